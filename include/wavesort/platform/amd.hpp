@@ -1,0 +1,131 @@
+// AMD GPUs, under hipcc. Wave operations come from rocPRIM, by names that it has from ROCm 5.2 to 7.
+#pragma once
+
+#include <hip/hip_bfloat16.h>
+#include <hip/hip_fp16.h>
+#include <hip/hip_runtime.h>
+
+#include <array>
+#include <rocprim/intrinsics.hpp>
+#include <rocprim/warp/warp_reduce.hpp>
+#include <rocprim/warp/warp_scan.hpp>
+#include <type_traits>
+#include <wavesort/platform/common.hpp>
+
+#define WAVESORT_DEVICE __device__ __forceinline__
+#define WAVESORT_HOST_DEVICE __host__ __device__ __forceinline__
+#define WAVESORT_UNROLL _Pragma("unroll")
+#define WAVESORT_NO_UNROLL _Pragma("nounroll")
+// HIP's second bound counts waves, not blocks, and forces spills where it cannot be met.
+#define WAVESORT_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads)
+
+namespace wavesort::detail {
+
+using half_type = ::__half;
+using bfloat16_type = ::hip_bfloat16;
+
+inline constexpr const char* platform_name = "AMD";
+inline constexpr std::array platform_families{gpu_family::cdna, gpu_family::rdna};
+
+// The host pass takes the wider wave, so that it accepts whatever some device pass accepts.
+#if defined(__GFX9__) || defined(__GFX8__) || !defined(__HIP_DEVICE_COMPILE__)
+inline constexpr unsigned wave_size = 64;
+#else
+inline constexpr unsigned wave_size = 32;
+#endif
+inline constexpr gpu_family device_family = wave_size == 64 ? gpu_family::cdna : gpu_family::rdna;
+using lane_mask = std::conditional_t<wave_size == 64, u64, u32>;
+
+WAVESORT_DEVICE unsigned lane_id() { return ::rocprim::lane_id(); }
+
+template <unsigned Width = wave_size>
+WAVESORT_DEVICE lane_mask ballot(bool vote) {
+  const auto votes = static_cast<lane_mask>(::rocprim::ballot(vote));
+  return (votes >> (lane_id() & ~(Width - 1))) & (~lane_mask{0} >> (wave_size - Width));
+}
+
+template <unsigned Width = wave_size>
+WAVESORT_DEVICE u32 shuffle(u32 value, unsigned lane) {
+  return ::rocprim::warp_shuffle(value, static_cast<int>(lane), static_cast<int>(Width));
+}
+
+template <unsigned Width = wave_size>
+WAVESORT_DEVICE u32 shuffle_xor(u32 value, unsigned mask) {
+  return ::rocprim::warp_shuffle_xor(value, static_cast<int>(mask), static_cast<int>(Width));
+}
+
+template <unsigned Width = wave_size>
+WAVESORT_DEVICE u32 shuffle_up(u32 value, unsigned delta) {
+  return ::rocprim::warp_shuffle_up(value, delta, static_cast<int>(Width));
+}
+
+// Lanes run in step, so this only restrains the compiler. rocPRIM's own lacks the fences before ROCm 5.4.
+template <unsigned Width = wave_size>
+WAVESORT_DEVICE void wave_barrier() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+  __builtin_amdgcn_wave_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
+
+// These two are templates so that only a device pass instantiates rocPRIM's classes, at its own wave size.
+template <unsigned Width = wave_size>
+WAVESORT_DEVICE u32 wave_inclusive_sum(u32 value) {
+  using scan = ::rocprim::warp_scan<u32, Width>;
+  typename scan::storage_type unused;  // empty for a power of two
+  u32 sum = 0;
+  scan().inclusive_scan(value, sum, unused);
+  return sum;
+}
+
+template <unsigned Width = wave_size>
+WAVESORT_DEVICE u32 wave_max(u32 value) {
+  using reduce = ::rocprim::warp_reduce<u32, Width, true>;
+  typename reduce::storage_type unused;
+  u32 most = 0;
+  reduce().reduce(value, most, unused, ::rocprim::maximum<u32>());
+  return most;
+}
+
+// Agent scope reaches past the L2 of one die of an MI300, which `volatile` does not promise.
+template <class T>
+WAVESORT_DEVICE T load_relaxed(const T* from) {
+  return __hip_atomic_load(from, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
+template <class T>
+WAVESORT_DEVICE void store_relaxed(T* to, T value) {
+  __hip_atomic_store(to, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+
+WAVESORT_DEVICE void back_off() { __builtin_amdgcn_s_sleep(1); }
+
+template <class T>
+WAVESORT_DEVICE T& block_memory() {
+  __shared__ T memory;
+  return memory;
+}
+
+WAVESORT_DEVICE void enter_kernel() {}
+
+template <class Tag>
+[[nodiscard]] hipError_t query_device(device_info& info) {
+  int device = 0;
+  int lanes = 0;
+  int multiprocessors = 0;
+  hipError_t error = hipGetDevice(&device);
+  if (error == hipSuccess) error = hipDeviceGetAttribute(&lanes, hipDeviceAttributeWarpSize, device);
+  if (error == hipSuccess) {
+    error = hipDeviceGetAttribute(&multiprocessors, hipDeviceAttributeMultiprocessorCount, device);
+  }
+  info = {lanes == 64 ? gpu_family::cdna : gpu_family::rdna, static_cast<unsigned>(multiprocessors), false};
+  return error;
+}
+
+template <class Argument>
+[[nodiscard]] hipError_t launch(void (*kernel)(Argument), launch_shape shape, hipStream_t stream, Argument argument) {
+  void* arguments[] = {&argument};
+  return hipLaunchKernel(reinterpret_cast<const void*>(kernel), dim3(shape.blocks), dim3(shape.threads), arguments, 0,
+                         stream);
+}
+
+}  // namespace wavesort::detail

@@ -1,0 +1,45 @@
+// The vocabulary that the three platforms share.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace wavesort::detail {
+
+using u8 = std::uint8_t;
+using u16 = std::uint16_t;
+using u32 = std::uint32_t;
+using u64 = std::uint64_t;
+
+/// GPUs that share a tuning table.
+enum class gpu_family : u8 {
+  cdna,    ///< AMD with 64 lanes: gfx9
+  rdna,    ///< AMD with 32 lanes: gfx10 and later
+  turing,  ///< NVIDIA code built for less than sm_80, which may meet a GPU with 64 KiB of shared memory a block
+  hopper,  ///< NVIDIA code built for sm_80 or later
+};
+
+/// The most shared memory that every GPU of a family gives a block.
+constexpr std::size_t shared_memory_limit(gpu_family family) {
+  return std::size_t{family == gpu_family::hopper ? 99U : 64U} * 1024;
+}
+
+/// Storage that is sized by waves assumes the narrowest, because the host must know its size and not the wave's.
+inline constexpr unsigned min_wave_size = 32;
+inline constexpr unsigned max_wave_size = 64;
+
+/// What the host needs to know of the current device.
+struct device_info {
+  gpu_family family{};
+  unsigned multiprocessors = 0;
+  bool overlaps_launches = false;  ///< a kernel may start while the last one drains, and wait in `enter_kernel`
+};
+
+struct launch_shape {
+  unsigned blocks = 0;
+  unsigned threads = 0;
+  std::size_t shared_bytes = 0;  ///< the size of the type that the kernel gives to `block_memory`
+  bool overlap = false;          ///< only where `device_info::overlaps_launches`
+};
+
+}  // namespace wavesort::detail

@@ -1,0 +1,188 @@
+// NVIDIA GPUs, under nvcc.
+#pragma once
+
+// HIP's own NVIDIA headers may be installed and yet not suit this CUDA, so they are taken only on request.
+#if defined(__HIP_PLATFORM_NVIDIA__)
+#include <hip/hip_runtime.h>
+#else
+#include <wavesort/platform/hip_on_cuda.hpp>
+#endif
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#include <array>
+#include <atomic>
+#include <wavesort/platform/common.hpp>
+
+#define WAVESORT_DEVICE __device__ __forceinline__
+#define WAVESORT_HOST_DEVICE __host__ __device__ __forceinline__
+#if defined(__CUDA_ARCH__)
+#define WAVESORT_UNROLL _Pragma("unroll")
+#define WAVESORT_NO_UNROLL _Pragma("unroll 1")
+#else
+#define WAVESORT_UNROLL
+#define WAVESORT_NO_UNROLL
+#endif
+// sm_86, sm_89 and sm_120 hold 1,536 threads a multiprocessor and sm_75 1,024; a bound past that draws a warning.
+#if defined(__CUDA_ARCH__) && (__CUDA_ARCH__ == 800 || (__CUDA_ARCH__ >= 900 && __CUDA_ARCH__ < 1100))
+#define WAVESORT_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads, blocks)
+#else
+#define WAVESORT_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads)
+#endif
+
+namespace wavesort::detail {
+
+using half_type = ::__half;
+using bfloat16_type = ::__nv_bfloat16;
+
+inline constexpr const char* platform_name = "NVIDIA";
+inline constexpr std::array platform_families{gpu_family::turing, gpu_family::hopper};
+
+inline constexpr unsigned wave_size = 32;
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+inline constexpr gpu_family device_family = gpu_family::turing;
+#else
+inline constexpr gpu_family device_family = gpu_family::hopper;
+#endif
+using lane_mask = u32;
+
+WAVESORT_DEVICE unsigned lane_id() {
+  unsigned lane = 0;
+  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+  return lane;
+}
+
+template <unsigned Width>
+WAVESORT_DEVICE lane_mask group_members() {
+  if constexpr (Width == wave_size) {
+    return ~0U;
+  } else {
+    return ((1U << Width) - 1) << (lane_id() & ~(Width - 1));
+  }
+}
+
+template <unsigned Width = wave_size>
+WAVESORT_DEVICE lane_mask ballot(bool vote) {
+  return (__ballot_sync(group_members<Width>(), vote) & group_members<Width>()) >> (lane_id() & 31 & ~(Width - 1));
+}
+
+template <unsigned Width = wave_size>
+WAVESORT_DEVICE u32 shuffle(u32 value, unsigned lane) {
+  return __shfl_sync(group_members<Width>(), value, static_cast<int>(lane), Width);
+}
+
+template <unsigned Width = wave_size>
+WAVESORT_DEVICE u32 shuffle_xor(u32 value, unsigned mask) {
+  return __shfl_xor_sync(group_members<Width>(), value, static_cast<int>(mask), Width);
+}
+
+template <unsigned Width = wave_size>
+WAVESORT_DEVICE u32 shuffle_up(u32 value, unsigned delta) {
+  return __shfl_up_sync(group_members<Width>(), value, delta, Width);
+}
+
+template <unsigned Width = wave_size>
+WAVESORT_DEVICE void wave_barrier() {
+  __syncwarp(group_members<Width>());
+}
+
+WAVESORT_DEVICE u32 wave_inclusive_sum(u32 value) {
+  WAVESORT_UNROLL
+  for (unsigned delta = 1; delta < wave_size; delta *= 2) {
+    const u32 below = shuffle_up(value, delta);
+    if (lane_id() >= delta) value += below;
+  }
+  return value;
+}
+
+WAVESORT_DEVICE u32 wave_max(u32 value) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(~0U, value);
+#else
+  for (unsigned mask = 1; mask < wave_size; mask *= 2) value = max(value, shuffle_xor(value, mask));
+  return value;
+#endif
+}
+
+WAVESORT_DEVICE u32 load_relaxed(const u32* from) {
+  u32 value = 0;
+  asm volatile("ld.relaxed.gpu.u32 %0, [%1];" : "=r"(value) : "l"(from) : "memory");
+  return value;
+}
+
+WAVESORT_DEVICE u64 load_relaxed(const u64* from) {
+  u64 value = 0;
+  asm volatile("ld.relaxed.gpu.u64 %0, [%1];" : "=l"(value) : "l"(from) : "memory");
+  return value;
+}
+
+WAVESORT_DEVICE void store_relaxed(u32* to, u32 value) {
+  asm volatile("st.relaxed.gpu.u32 [%0], %1;" ::"l"(to), "r"(value) : "memory");
+}
+
+WAVESORT_DEVICE void store_relaxed(u64* to, u64 value) {
+  asm volatile("st.relaxed.gpu.u64 [%0], %1;" ::"l"(to), "l"(value) : "memory");
+}
+
+WAVESORT_DEVICE void back_off() { __nanosleep(20); }
+
+// Only dynamic shared memory may exceed 48 KiB.
+template <class T>
+WAVESORT_DEVICE T& block_memory() {
+  extern __shared__ __align__(128) unsigned char wavesort_block_memory[];
+  static_assert(alignof(T) <= 128);
+  return *reinterpret_cast<T*>(wavesort_block_memory);
+}
+
+// Waits until the kernel before this one has ended and its writes are visible, then lets the next one be set up.
+WAVESORT_DEVICE void enter_kernel() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+template <class Tag>
+__global__ void architecture_probe() {}
+
+// The family follows the code that the driver picked for the device, which may be older than the device.
+template <class Tag>
+[[nodiscard]] hipError_t query_device(device_info& info) {
+  static std::array<std::atomic<int>, 64> known_versions{};
+  int device = 0;
+  int multiprocessors = 0;
+  cudaError_t error = cudaGetDevice(&device);
+  if (error == cudaSuccess) error = cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
+  if (error != cudaSuccess) return static_cast<hipError_t>(error);
+
+  const auto slot = static_cast<std::size_t>(device);
+  int version = slot < known_versions.size() ? known_versions[slot].load(std::memory_order_relaxed) : 0;
+  if (version == 0) {
+    cudaFuncAttributes attributes{};
+    error = cudaFuncGetAttributes(&attributes, architecture_probe<Tag>);
+    version = attributes.ptxVersion;
+    if (slot < known_versions.size()) known_versions[slot].store(version, std::memory_order_relaxed);
+  }
+  info = {version < 80 ? gpu_family::turing : gpu_family::hopper, static_cast<unsigned>(multiprocessors),
+          version >= 90};
+  return static_cast<hipError_t>(error);
+}
+
+template <class Argument>
+[[nodiscard]] hipError_t launch(void (*kernel)(Argument), launch_shape shape, hipStream_t stream, Argument argument) {
+  constexpr std::size_t granted_unasked = 48 * 1024;
+  if (shape.shared_bytes > granted_unasked) {
+    const cudaError_t error =
+        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(shape.shared_bytes));
+    if (error != cudaSuccess) return static_cast<hipError_t>(error);
+  }
+  cudaLaunchAttribute overlap{};
+  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{dim3(shape.blocks), dim3(shape.threads),    shape.shared_bytes, stream,
+                                  &overlap,           shape.overlap ? 1U : 0U};
+  void* arguments[] = {&argument};
+  return static_cast<hipError_t>(cudaLaunchKernelExC(&config, reinterpret_cast<const void*>(kernel), arguments));
+}
+
+}  // namespace wavesort::detail

@@ -1,0 +1,48 @@
+// Chooses the platform. Each one brings the HIP runtime and defines these names, all in wavesort::detail:
+//
+//   WAVESORT_DEVICE, WAVESORT_HOST_DEVICE         function qualifiers
+//   WAVESORT_UNROLL, WAVESORT_NO_UNROLL           loop hints
+//   WAVESORT_LAUNCH_BOUNDS(threads, blocks)       `blocks` is how many should fit a multiprocessor
+//   half_type, bfloat16_type
+//
+// For device code only, since one binary may hold code for both wave sizes:
+//
+//   wave_size, lane_mask, device_family
+//   lane_id()
+//   ballot<Width>(bool)                           bit i is the vote of lane i of the caller's group
+//   shuffle<Width>(u32, lane), shuffle_xor<Width>(u32, mask), shuffle_up<Width>(u32, delta)
+//   wave_barrier<Width>()                         orders the group's accesses to shared memory
+//   wave_inclusive_sum(u32)                       over the lanes that the wave has
+//   wave_max(u32)                                 over a whole wave; every lane gets it
+//   load_relaxed(const T*), store_relaxed(T*, T)  atomic at device scope, for u32 and u64
+//   back_off()                                    belongs in every spin loop
+//   block_memory<T>()                             the kernel's shared memory, uninitialised; one T a kernel
+//   enter_kernel()                                the first statement of a kernel that may be launched with `overlap`
+//
+// A group is `Width` aligned lanes, `Width` being a power of two up to `wave_size`, its default. All the lanes that a
+// group has call together; other groups need not. Lanes are numbered within the group.
+//
+// For the host:
+//
+//   platform_name, platform_families              the families that this build can meet
+//   query_device<Tag>(device_info&)               `Tag` ties the answer to the caller's translation unit
+//   launch(kernel, launch_shape, stream, argument)
+#pragma once
+
+#if defined(__HIPCC__) && !defined(__CUDACC__) && !defined(WAVESORT_EMULATOR)
+#include <wavesort/platform/amd.hpp>
+#elif defined(__CUDACC__) && !defined(WAVESORT_EMULATOR)
+#include <wavesort/platform/nvidia.hpp>
+#elif defined(WAVESORT_EMULATOR)
+#include <wavesort/platform/emulator.hpp>
+#else
+#error "wavesort needs a GPU compiler (hipcc or nvcc). To run on the CPU, link the CMake target wavesort::emulator."
+#endif
+
+namespace wavesort {
+
+/// The platform's 16-bit floating-point types.
+using half = detail::half_type;
+using bfloat16 = detail::bfloat16_type;
+
+}  // namespace wavesort
