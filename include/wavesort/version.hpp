@@ -1,0 +1,12 @@
+// The library's version. The CMake package reads its own from here.
+#pragma once
+
+// Macros, so that #if can test them.
+// NOLINTBEGIN(modernize-macro-to-enum)
+#define WAVESORT_VERSION_MAJOR 0
+#define WAVESORT_VERSION_MINOR 1
+#define WAVESORT_VERSION_PATCH 0
+// NOLINTEND(modernize-macro-to-enum)
+
+/// 1.2.3 is 100203, as in rocPRIM and CUB.
+#define WAVESORT_VERSION ((WAVESORT_VERSION_MAJOR * 100000) + (WAVESORT_VERSION_MINOR * 100) + WAVESORT_VERSION_PATCH)

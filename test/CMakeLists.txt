@@ -1,0 +1,62 @@
+# Tests are found by their paths:
+#
+#   support/*.cpp, instances/*.cpp   one static library, so that each sort is compiled once
+#   <name>/*_test.cpp                the GoogleTest program <name>_test, with the other .cpp files beside them;
+#                                    emulator/ is built for the emulator only, and gpu/ for GPUs only
+#   compile_errors/*.cpp             must not compile; the first line is "// expect: <part of the message>"
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_library(test_common INTERFACE)
+target_include_directories(test_common INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(test_common INTERFACE GTest::gtest)
+if(TARGET GTest::gmock)
+  target_link_libraries(test_common INTERFACE GTest::gmock)
+endif()
+
+set(suite_libraries test_common GTest::gtest_main)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp instances/*.cpp)
+if(support_sources)
+  add_library(test_support STATIC)
+  wavesort_hip_sources(test_support ${support_sources})
+  target_link_libraries(test_support PUBLIC test_common)
+  list(PREPEND suite_libraries test_support)
+endif()
+
+file(GLOB suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*_test.cpp)
+list(TRANSFORM suites REPLACE "/.*" "")
+list(REMOVE_DUPLICATES suites)
+if(WAVESORT_PLATFORM STREQUAL "emulator")
+  list(REMOVE_ITEM suites gpu)
+else()
+  list(REMOVE_ITEM suites emulator)
+endif()
+
+foreach(suite IN LISTS suites)
+  file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
+  add_executable(${suite}_test)
+  wavesort_hip_sources(${suite}_test ${sources})
+  target_link_libraries(${suite}_test PRIVATE ${suite_libraries})
+  if(WAVESORT_PLATFORM STREQUAL "emulator")
+    gtest_discover_tests(${suite}_test TEST_PREFIX ${suite}/ NO_PRETTY_VALUES
+      DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit)
+  else()
+    # A process for each case would spend longer on starting the GPU than on sorting.
+    add_test(NAME ${suite} COMMAND ${suite}_test)
+    set_tests_properties(${suite} PROPERTIES LABELS unit RESOURCE_LOCK gpu)
+  endif()
+endforeach()
+
+if(WAVESORT_PLATFORM STREQUAL "emulator")
+  set(syntax_check "${CMAKE_CXX_COMPILER}" -std=c++20 -fsyntax-only -DWAVESORT_EMULATOR
+    -DWAVESORT_EMULATED_WAVE_SIZE=${WAVESORT_EMULATED_WAVE_SIZE}
+    "-I${PROJECT_SOURCE_DIR}/include" "-I${PROJECT_SOURCE_DIR}/include/wavesort/platform/emulator/include"
+    "-I${CMAKE_CURRENT_SOURCE_DIR}" "-idirafter$<TARGET_PROPERTY:Boost::headers,INTERFACE_INCLUDE_DIRECTORIES>")
+  file(GLOB refused_sources CONFIGURE_DEPENDS compile_errors/*.cpp)
+  foreach(source IN LISTS refused_sources)
+    cmake_path(GET source STEM name)
+    add_test(NAME compile_errors/${name} COMMAND "${CMAKE_COMMAND}" "-DCOMPILER=${syntax_check}" "-DSOURCE=${source}"
+      -P "${PROJECT_SOURCE_DIR}/cmake/expect_compile_error.cmake")
+    set_tests_properties(compile_errors/${name} PROPERTIES LABELS compile_errors)
+  endforeach()
+endif()
