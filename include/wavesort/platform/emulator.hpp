@@ -1,0 +1,109 @@
+// The emulator: a plain C++ compiler builds a HIP program, and its kernels run on the CPU, one fiber a GPU thread.
+//
+//   emulator/control.hpp    what a test may set and ask
+//   emulator/runtime.hpp    HIP's host functions, on top of memory.hpp and queue.hpp
+//   emulator/device.hpp     HIP's device functions, on top of block.hpp
+//   emulator/grid.hpp       runs the blocks of a launch; block.hpp runs the threads of a block
+#pragma once
+
+#include <array>
+#include <type_traits>
+#include <wavesort/platform/common.hpp>
+#include <wavesort/platform/emulator/control.hpp>
+#include <wavesort/platform/emulator/device.hpp>
+#include <wavesort/platform/emulator/half.hpp>
+#include <wavesort/platform/emulator/launch.hpp>
+#include <wavesort/platform/emulator/runtime.hpp>
+
+#define WAVESORT_DEVICE inline
+#define WAVESORT_HOST_DEVICE inline
+#define WAVESORT_UNROLL
+#define WAVESORT_NO_UNROLL
+#define WAVESORT_LAUNCH_BOUNDS(threads, blocks)
+
+namespace wavesort::detail {
+
+using half_type = ::__half;
+using bfloat16_type = ::hip_bfloat16;
+
+inline constexpr unsigned wave_size = emulator::lanes_per_wave;
+inline constexpr gpu_family device_family = wave_size == 64 ? gpu_family::cdna : gpu_family::rdna;
+using lane_mask = std::conditional_t<wave_size == 64, u64, u32>;
+
+inline constexpr const char* platform_name = "emulator";
+inline constexpr std::array platform_families{device_family};
+
+inline unsigned lane_id() { return emulator::now.lane_id; }
+
+template <unsigned Width = wave_size>
+lane_mask ballot(bool vote, emulator::site at = emulator::site::here()) {
+  return static_cast<lane_mask>(emulator::with_group<Width>(emulator::operation::ballot, at, vote));
+}
+
+template <unsigned Width = wave_size>
+u32 shuffle(u32 value, unsigned lane, emulator::site at = emulator::site::here()) {
+  const unsigned source = emulator::lane_at(lane, Width);
+  return static_cast<u32>(emulator::with_group<Width>(emulator::operation::shuffle, at, value, source));
+}
+
+template <unsigned Width = wave_size>
+u32 shuffle_xor(u32 value, unsigned mask, emulator::site at = emulator::site::here()) {
+  const unsigned source = emulator::lane_across(mask, Width);
+  return static_cast<u32>(emulator::with_group<Width>(emulator::operation::shuffle, at, value, source));
+}
+
+template <unsigned Width = wave_size>
+u32 shuffle_up(u32 value, unsigned delta, emulator::site at = emulator::site::here()) {
+  const unsigned source = emulator::lane_below(delta, Width);
+  return static_cast<u32>(emulator::with_group<Width>(emulator::operation::shuffle, at, value, source));
+}
+
+template <unsigned Width = wave_size>
+void wave_barrier(emulator::site at = emulator::site::here()) {
+  emulator::with_group<Width>(emulator::operation::wave_barrier, at);
+}
+
+inline u32 wave_inclusive_sum(u32 value, emulator::site at = emulator::site::here()) {
+  return static_cast<u32>(emulator::with_group<wave_size>(emulator::operation::inclusive_sum, at, value));
+}
+
+inline u32 wave_max(u32 value, emulator::site at = emulator::site::here()) {
+  return static_cast<u32>(emulator::with_group<wave_size>(emulator::operation::max, at, value));
+}
+
+template <emulator::atomic_integer T>
+T load_relaxed(const T* from) {
+  emulator::before_atomic(from);
+  return *from;
+}
+
+template <emulator::atomic_integer T>
+void store_relaxed(T* to, std::type_identity_t<T> value) {
+  ::atomicExch(to, value);
+}
+
+inline void back_off(emulator::site at = emulator::site::here()) { emulator::sleep(at); }
+
+template <class T>
+T& block_memory() {
+  static_assert(alignof(T) <= emulator::allocation_alignment);
+  return *static_cast<T*>(emulator::dynamic_shared(sizeof(T)));
+}
+
+inline void enter_kernel() {}
+
+template <class Tag>
+[[nodiscard]] hipError_t query_device(device_info& info) {
+  int multiprocessors = 0;
+  const hipError_t error = hipDeviceGetAttribute(&multiprocessors, hipDeviceAttributeMultiprocessorCount, 0);
+  info = {device_family, static_cast<unsigned>(multiprocessors), false};
+  return error;
+}
+
+template <class Argument>
+[[nodiscard]] hipError_t launch(void (*kernel)(Argument), launch_shape shape, hipStream_t stream, Argument argument) {
+  return emulator::launch_closure([kernel, argument] { kernel(argument); }, reinterpret_cast<const void*>(kernel),
+                                  {shape.blocks, shape.threads, shape.shared_bytes, stream});
+}
+
+}  // namespace wavesort::detail

@@ -1,0 +1,161 @@
+// The state of the emulated GPU that tests set and inspect. It is one for the process.
+#pragma once
+
+#include <pthread.h>
+
+#include <array>
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <wavesort/platform/emulator/types.hpp>
+
+#pragma GCC visibility push(default)
+namespace wavesort::detail::emulator {
+
+inline constexpr unsigned default_resident_blocks = 4;
+inline constexpr unsigned default_multiprocessors = 2;
+
+struct machine_state {
+  u64 seed = 0;
+  bool has_seed = false;
+  unsigned resident_blocks = default_resident_blocks;
+  unsigned multiprocessors = default_multiprocessors;
+  u64 launches = 0;
+  u64 fallible_calls = 0;
+  u64 calls_to_failure = 0;
+  hipError_t injected_error = hipSuccess;
+  std::size_t live_allocations = 0;
+};
+
+inline constinit machine_state machine;
+inline constinit thread_local std::array<char, 768> fault_text{};
+
+/// Guards all emulator state. Every runtime call holds it throughout, so one kernel runs at a time.
+class machine_lock {
+ public:
+  machine_lock() { pthread_mutex_lock(&mutex_); }
+  ~machine_lock() { pthread_mutex_unlock(&mutex_); }
+  machine_lock(const machine_lock&) = delete;
+  machine_lock& operator=(const machine_lock&) = delete;
+
+ private:
+  static inline pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
+};
+
+inline u64 seed_while_locked() {
+  if (!machine.has_seed) {
+    const char* text = std::getenv("WAVESORT_SEED");
+    machine.seed = text != nullptr && *text != '\0' ? std::strtoull(text, nullptr, 0) : 1;
+    machine.has_seed = true;
+  }
+  return machine.seed;
+}
+
+/// Counts a call that `fail_call` can reach, and gives the error that it must return.
+inline hipError_t fallible_call() {
+  ++machine.fallible_calls;
+  return machine.calls_to_failure != 0 && --machine.calls_to_failure == 0 ? machine.injected_error : hipSuccess;
+}
+
+/// Keeps the message for `last_fault`, and prints it, since the program may only look at the error code.
+[[gnu::format(printf, 1, 2), gnu::cold]] inline void report_fault(const char* format, ...) {
+  std::array<char, 640> cause{};
+  std::va_list arguments;
+  va_start(arguments, format);
+  std::vsnprintf(cause.data(), cause.size(), format, arguments);
+  va_end(arguments);
+  std::snprintf(fault_text.data(), fault_text.size(), "%s [WAVESORT_SEED=%llu, %u lanes, %u resident blocks]",
+                cause.data(), static_cast<unsigned long long>(seed_while_locked()), lanes_per_wave,
+                machine.resident_blocks);
+  std::fprintf(stderr, "wavesort emulator: %s\n", fault_text.data());
+}
+
+/// The environment's WAVESORT_SEED, or 1, until `set_seed`. A launch's schedule does not depend on earlier launches,
+/// so the seed repeats a failure when its test runs alone.
+inline u64 seed() {
+  const machine_lock lock;
+  return seed_while_locked();
+}
+
+inline void set_seed(u64 value) {
+  const machine_lock lock;
+  machine.seed = value;
+  machine.has_seed = true;
+}
+
+/// The most blocks that are in flight at once.
+inline unsigned resident_blocks() {
+  const machine_lock lock;
+  return machine.resident_blocks;
+}
+
+inline void set_resident_blocks(unsigned count) {
+  const machine_lock lock;
+  machine.resident_blocks = count == 0 ? 1 : count;
+}
+
+/// What device queries report. It does not limit `resident_blocks`.
+inline unsigned multiprocessors() {
+  const machine_lock lock;
+  return machine.multiprocessors;
+}
+
+inline void set_multiprocessors(unsigned count) {
+  const machine_lock lock;
+  machine.multiprocessors = count == 0 ? 1 : count;
+}
+
+/// The last fault that this host thread met, or "".
+inline const char* last_fault() { return fault_text.data(); }
+
+inline std::size_t live_allocations() {
+  const machine_lock lock;
+  return machine.live_allocations;
+}
+
+/// Kernels run so far. A captured launch counts at each replay, and not when it is recorded.
+inline u64 launch_count() {
+  const machine_lock lock;
+  return machine.launches;
+}
+
+/// Allocations, memsets, copies, launches and device queries called so far, captured or not.
+inline u64 call_count() {
+  const machine_lock lock;
+  return machine.fallible_calls;
+}
+
+/// Makes the `k`-th of those calls from now do nothing and return `error`. 1 is the next; 0 cancels.
+inline void fail_call(u64 k, hipError_t error = hipErrorUnknown) {
+  const machine_lock lock;
+  machine.calls_to_failure = k;
+  machine.injected_error = error;
+}
+
+/// Whether the call that `fail_call` chose is still to come.
+inline bool failure_pending() {
+  const machine_lock lock;
+  return machine.calls_to_failure != 0;
+}
+
+/// Restores the seed and the two block counts, and cancels `fail_call`, when it goes out of scope.
+class scoped_settings {
+ public:
+  scoped_settings() = default;
+  ~scoped_settings() {
+    set_seed(seed_);
+    set_resident_blocks(resident_blocks_);
+    set_multiprocessors(multiprocessors_);
+    fail_call(0);
+  }
+  scoped_settings(const scoped_settings&) = delete;
+  scoped_settings& operator=(const scoped_settings&) = delete;
+
+ private:
+  u64 seed_ = seed();
+  unsigned resident_blocks_ = resident_blocks();
+  unsigned multiprocessors_ = multiprocessors();
+};
+
+}  // namespace wavesort::detail::emulator
+#pragma GCC visibility pop
