@@ -1,0 +1,30 @@
+// Inputs, made on the device. Each item depends on its position alone, so every run sees the same data.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "harness/device.hpp"
+
+namespace bench {
+
+enum class distribution : std::uint8_t {
+  uniform,
+  below_2p20,
+  and_of_four,  ///< each bit is set one time in 16
+  zipf,         ///< 2^20 distinct keys, the k-th commonest in proportion to 1 / k
+  sorted,       ///< spread over the whole range
+  all_equal,
+  normal,     ///< float or double, by the width
+  splats,     ///< one of 8,160 screen tiles, above the 32 bits of a positive float depth
+  morton,     ///< codes of 3-D points in 256 Gaussian clusters of very different radii
+  positions,  ///< 0, 1, 2, ...
+};
+
+/// `n` items of `width` bytes each: 1, 2, 4 or 8.
+buffer generate(arena& memory, std::size_t n, std::size_t width, distribution kind);
+
+/// The `count` + 1 offsets, as int, of segments of one length.
+buffer equal_offsets(arena& memory, std::size_t count, std::size_t length);
+
+}  // namespace bench

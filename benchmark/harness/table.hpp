@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "harness/measure.hpp"
+
+namespace bench {
+
+/// Prints each row as it is measured, which shows progress, and keeps what there is if the GPU hangs.
+class table {
+ public:
+  static void print_heading(const machine& where);
+  void add(const std::string& name, const measurement& result, bool headline);
+  void add_skipped(const std::string& name, const char* reason);
+  void add_failed(const std::string& name, const char* reason);
+  void print_summary() const;
+
+  [[nodiscard]] bool failed() const { return failures_ > 0; }
+
+ private:
+  struct group {
+    std::string name;
+    std::vector<double> ratios;
+  };
+
+  std::vector<group> groups_;
+  std::vector<double> headline_ratios_;
+  std::size_t skips_ = 0;
+  std::size_t failures_ = 0;
+};
+
+}  // namespace bench
