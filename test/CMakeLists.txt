@@ -60,3 +60,6 @@ if(WAVESORT_PLATFORM STREQUAL "emulator")
     set_tests_properties(compile_errors/${name} PROPERTIES LABELS compile_errors)
   endforeach()
 endif()
+
+add_subdirectory(package)
+add_subdirectory(structure)

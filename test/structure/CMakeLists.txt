@@ -1,0 +1,41 @@
+set(rules "${CMAKE_CURRENT_SOURCE_DIR}/rules.cmake")
+add_test(NAME structure/rules COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}/include/wavesort" -P "${rules}")
+add_test(NAME structure/rules_catch_breaches COMMAND "${CMAKE_COMMAND}" "-DRULES=${rules}"
+  "-DWORK=${CMAKE_CURRENT_BINARY_DIR}/breaches" -P "${CMAKE_CURRENT_SOURCE_DIR}/breaches.cmake")
+
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/include"
+  "${PROJECT_SOURCE_DIR}/include/*.hpp")
+if(WAVESORT_PLATFORM STREQUAL "emulator")
+  list(FILTER headers EXCLUDE REGEX "/platform/(amd|nvidia|hip_on_cuda)")
+elseif(WAVESORT_PLATFORM STREQUAL "amd")
+  list(FILTER headers EXCLUDE REGEX "/platform/(emulator|nvidia|hip_on_cuda)")
+else()
+  # nvcc has no quick syntax check, so the headers that all platforms share are left to the other two.
+  list(FILTER headers INCLUDE REGEX "/wavesort.hpp|/platform/(nvidia|hip_on_cuda)")
+endif()
+
+set(sources)
+foreach(header IN LISTS headers)
+  string(MAKE_C_IDENTIFIER "${header}" name)
+  # The second time shows that it has a guard.
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "#include <${header}>\n#include <${header}>\n")
+  list(APPEND sources "${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp")
+endforeach()
+add_library(headers_alone OBJECT EXCLUDE_FROM_ALL)
+wavesort_hip_sources(headers_alone ${sources})
+set_target_properties(headers_alone PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
+if(WAVESORT_PLATFORM STREQUAL "nvidia")
+  target_compile_options(headers_alone PRIVATE --Werror=all-warnings -Xcompiler=-Werror)
+else()
+  target_compile_options(headers_alone PRIVATE -Werror -O0)
+endif()
+if(WAVESORT_PLATFORM STREQUAL "amd")
+  # The host pass parses device code too.
+  target_compile_options(headers_alone PRIVATE --cuda-host-only -Wno-unused-command-line-argument)
+endif()
+add_test(NAME structure/headers_alone
+  COMMAND "${CMAKE_COMMAND}" --build "${PROJECT_BINARY_DIR}" --target headers_alone --parallel 1)
+
+set_tests_properties(structure/rules structure/rules_catch_breaches structure/headers_alone PROPERTIES LABELS structure)
+# The longest test starts first.
+set_tests_properties(structure/headers_alone PROPERTIES COST 1000)
