@@ -1,0 +1,166 @@
+// Stable ranking of a block's items by one digit.
+#pragma once
+
+#include <wavesort/block/scan.hpp>
+#include <wavesort/core/sort_interface.hpp>
+
+namespace wavesort {
+
+/// Gives each item its place in a stable sort by a digit of up to `Bits` bits. All the block's threads call together.
+///
+/// Items are held *team-striped*: each team of 16 threads holds a run of consecutive positions, dealt out to its
+/// threads in turn, so that loads coalesce. `layout` says which positions a thread holds.
+///
+/// A team has one word for each digit: a running count below, and above it a bit for each of its threads. To rank a row
+/// the threads OR in their bits and read the word back, which tells each its peers and their base at once. That is
+/// three accesses a key, whatever the digit's width and the wave's, and it assumes nothing of the order of atomics.
+template <unsigned DimX, unsigned Items, unsigned Bits = 8, unsigned DimY = 1, unsigned DimZ = 1>
+class block_radix_rank {
+  static constexpr unsigned threads = DimX * DimY * DimZ;
+  static constexpr unsigned team_size = 16;
+  static constexpr unsigned team_pairs = detail::ceil_div(threads, 2 * team_size);
+  static_assert(Bits >= 1 && Bits <= 8, "wavesort: a digit has 1 to 8 bits");
+  static_assert(Items >= 1 && threads * Items < 65536, "wavesort: a block ranks 1 to 65,535 items");
+  using scan = block_scan<detail::u32, DimX, DimY, DimZ>;
+
+  /// Two teams' words lie side by side, so the halves of a 32-lane wave never meet in a bank.
+  struct alignas(8) word_pair {
+    detail::u32 of_team[2];
+  };
+
+ public:
+  static constexpr unsigned digits = 1U << Bits;
+  static constexpr unsigned digits_per_thread = detail::ceil_div(digits, threads);
+
+  /// Belongs in shared memory. Put a barrier between two uses of it.
+  struct storage {
+    word_pair words[team_pairs * digits];
+    typename scan::storage totals;
+  };
+
+  /// The positions that this thread holds, out of `valid`. A short tile is spread over all the teams, in fewer rows.
+  struct layout {
+    unsigned rows;  ///< the same in every thread
+    unsigned held;  ///< this thread's items are [0, held)
+    unsigned first;
+    unsigned stride;
+
+    WAVESORT_DEVICE layout() : layout(Items, Items) {}
+    WAVESORT_DEVICE explicit layout(unsigned valid) : layout(detail::ceil_div(valid, threads), 0) {
+      held = detail::lesser(detail::ceil_div(detail::excess(valid, first), stride), rows);
+    }
+    WAVESORT_DEVICE unsigned position(unsigned item) const { return first + item * stride; }
+
+   private:
+    WAVESORT_DEVICE layout(unsigned row_count, unsigned item_count)
+        : rows(row_count),
+          held(item_count),
+          first(thread() / team_size * team_size * rows + thread() % team_size),
+          stride(threads % team_size == 0 ? team_size
+                                          : detail::lesser(threads - thread() / team_size * team_size, team_size)) {}
+  };
+
+  /// For the digits that this thread owns, `thread * digits_per_thread + i`: how many items have each, and the rank of
+  /// the first. Entries for digits past the last are zero counts.
+  struct digit_counts {
+    detail::u32 count[digits_per_thread];
+    detail::u32 start[digits_per_thread];
+  };
+
+  WAVESORT_DEVICE explicit block_radix_rank(storage& shared) : shared_(shared) {}
+
+  /// Sets `ranks[i]` for the items that this thread holds. `digit_of(key)` is below `digits`.
+  template <class Key, class DigitOf>
+  WAVESORT_DEVICE digit_counts rank(const Key (&keys)[Items], unsigned (&ranks)[Items], DigitOf digit_of,
+                                    const layout& tile = {}) {
+    const auto digit_at = [&](unsigned i) { return static_cast<unsigned>(digit_of(keys[i])); };
+    const digit_counts counts = count(tile, digit_at, [](unsigned /*digit*/, unsigned /*count*/) {});
+    place(tile, digit_at, [&](unsigned i, unsigned rank) { ranks[i] = rank; });
+    return counts;
+  }
+
+  /// The first half of `rank`. `digit_at(i)` is the digit of this thread's item i. A digit's owner calls
+  /// `on_count(digit, count)` as soon as it knows the count, which lets other blocks hear of it early.
+  template <class DigitAt, class OnCount>
+  WAVESORT_DEVICE digit_counts count(const layout& tile, DigitAt digit_at, OnCount on_count) {
+    clear();
+    detail::for_rows<Items>(tile.rows, [&](unsigned i) {
+      if (i < tile.held) atomicAdd(&word(digit_at(i)), 1U);
+    });
+    __syncthreads();
+
+    digit_counts counts{};
+    for_owned_digits([&](unsigned i, unsigned digit) {
+      WAVESORT_UNROLL
+      for (unsigned pair = 0; pair < team_pairs; ++pair) {
+        const word_pair both = shared_.words[pair * digits + digit];
+        counts.count[i] += both.of_team[0] + both.of_team[1];
+      }
+      counts.start[i] = counts.count[i];
+      on_count(digit, counts.count[i]);
+    });
+    scan(shared_.totals).exclusive(counts.start, 0);
+    for_owned_digits([&](unsigned i, unsigned digit) {
+      detail::u32 next = counts.start[i];
+      WAVESORT_UNROLL
+      for (unsigned pair = 0; pair < team_pairs; ++pair) {
+        const word_pair both = shared_.words[pair * digits + digit];
+        shared_.words[pair * digits + digit] = {{next, next + both.of_team[0]}};
+        next += both.of_team[0] + both.of_team[1];
+      }
+    });
+    __syncthreads();
+    return counts;
+  }
+
+  /// The second half of `rank`: calls `on_rank(i, rank)` for each item that this thread holds.
+  template <class DigitAt, class OnRank>
+  WAVESORT_DEVICE void place(const layout& tile, DigitAt digit_at, OnRank on_rank) {
+    constexpr detail::u32 count_mask = 0xffff;
+    const detail::u32 my_bit = (count_mask + 1) << (thread() % team_size);
+    const detail::u32 earlier_bits = (my_bit - 1) & ~count_mask;
+    const detail::u32 later_bits = ~(my_bit | (my_bit - 1));
+    detail::for_rows<Items>(tile.rows, [&](unsigned i) {
+      const bool held = i < tile.held;
+      detail::u32& mine = word(held ? digit_at(i) : 0);
+      if (held) atomicOr(&mine, my_bit);
+      detail::wave_barrier();
+      const detail::u32 seen = mine;
+      detail::wave_barrier();
+      const unsigned rank = (seen & count_mask) + static_cast<unsigned>(__popc(seen & earlier_bits));
+      if (held && (seen & later_bits) == 0) mine = rank + 1;
+      detail::wave_barrier();
+      if (held) on_rank(i, rank);
+    });
+  }
+
+  /// Calls `body(i, digit)` for each digit that this thread owns; `i` indexes `digit_counts`.
+  template <class Body>
+  static WAVESORT_DEVICE void for_owned_digits(Body body) {
+    WAVESORT_UNROLL
+    for (unsigned i = 0; i < digits_per_thread; ++i) {
+      const unsigned digit = thread() * digits_per_thread + i;
+      if (threads * digits_per_thread == digits || digit < digits) body(i, digit);
+    }
+  }
+
+ private:
+  static WAVESORT_DEVICE unsigned thread() { return detail::flat_thread_id<DimX, DimY, DimZ>(); }
+
+  WAVESORT_DEVICE detail::u32& word(unsigned digit) {
+    return shared_.words[thread() / (2 * team_size) * digits + digit].of_team[thread() / team_size % 2];
+  }
+
+  /// Each pair of teams clears its own words, so a wave barrier is enough.
+  WAVESORT_DEVICE void clear() {
+    constexpr unsigned both = 2 * team_size;
+    const unsigned pair = thread() / both;
+    const unsigned stride = threads % both == 0 ? both : detail::lesser(threads - pair * both, both);
+    for (unsigned digit = thread() % both; digit < digits; digit += stride) shared_.words[pair * digits + digit] = {};
+    detail::wave_barrier();
+  }
+
+  storage& shared_;
+};
+
+}  // namespace wavesort

@@ -1,0 +1,129 @@
+// The three arrays that a sort moves items between. The device chooses among them, so the choice is data.
+#pragma once
+
+#include <wavesort/core/blob.hpp>
+#include <wavesort/core/ranges.hpp>
+
+namespace wavesort::detail {
+
+enum class side : u8 { input, output, spare };
+
+/// Items of `Pieces` pieces each, behind pointers. A null `input` stands for each item's position in its range.
+template <class Piece, unsigned Pieces>
+struct pointer_buffers {
+  using piece = Piece;
+  static constexpr unsigned pieces = Pieces;
+
+  const Piece* input;
+  Piece* output;
+  Piece* spare;
+
+  struct view {
+    Piece* items;
+
+    template <class Index>
+    WAVESORT_DEVICE Piece get(Index i, unsigned part = 0) const {
+      return items[Pieces == 1 ? i : static_cast<u64>(i) * Pieces + part];
+    }
+    template <class Index>
+    WAVESORT_DEVICE void set(Index i, const Piece& bits, unsigned part = 0) const {
+      items[Pieces == 1 ? i : static_cast<u64>(i) * Pieces + part] = bits;
+    }
+  };
+
+  [[nodiscard]] WAVESORT_HOST_DEVICE bool generates(side from) const { return from == side::input && input == nullptr; }
+
+  /// The items from `first` on. Nothing writes through a view of the input.
+  [[nodiscard]] WAVESORT_DEVICE view at(side which, u64 first) const {
+    Piece* const items = which == side::input ? const_cast<Piece*>(input) : which == side::output ? output : spare;
+    return {items + first * Pieces};
+  }
+};
+
+/// The same, where the input or the output is an iterator over `T`.
+template <class T, class Piece, class Input, class Output>
+struct iterator_buffers {
+  using piece = Piece;
+  static constexpr unsigned pieces = sizeof(T) / sizeof(Piece);
+
+  Input input;
+  Output output;
+  Piece* spare;
+
+  struct view {
+    mutable iterator_buffers buffers;
+    side which;
+    u64 first;
+
+    template <class Index>
+    WAVESORT_DEVICE Piece get(Index i, unsigned part = 0) const {
+      const auto at = static_cast<std::ptrdiff_t>(first + static_cast<u64>(i));
+      if (which == side::spare) return buffers.spare[at * pieces + part];
+      return which == side::input ? read(buffers.input, at, part) : read(buffers.output, at, part);
+    }
+
+    template <class Index>
+    WAVESORT_DEVICE void set(Index i, const Piece& bits, unsigned part = 0) const {
+      const auto at = static_cast<std::ptrdiff_t>(first + static_cast<u64>(i));
+      if (which == side::spare) {
+        buffers.spare[at * pieces + part] = bits;
+      } else if constexpr (pieces == 1) {
+        buffers.output[at] = copy_bits<T>(bits);
+      } else if constexpr (refers_to_items<Output>) {
+        reinterpret_cast<Piece*>(&buffers.output[at])[part] = bits;
+      } else {
+        auto whole = copy_bits<all_pieces>(static_cast<T>(buffers.output[at]));
+        whole.part[part] = bits;
+        buffers.output[at] = copy_bits<T>(whole);
+      }
+    }
+  };
+
+  [[nodiscard]] WAVESORT_HOST_DEVICE bool generates([[maybe_unused]] side from) const {
+    if constexpr (std::is_pointer_v<Input>) {
+      return from == side::input && input == nullptr;
+    } else {
+      return false;
+    }
+  }
+
+  [[nodiscard]] WAVESORT_DEVICE view at(side which, u64 first) const { return {*this, which, first}; }
+
+  struct all_pieces {
+    Piece part[pieces];
+  };
+
+  template <class Range>
+  static constexpr bool refers_to_items = std::is_lvalue_reference_v<decltype(std::declval<Range&>()[0])>;
+
+  template <class Range>
+  static WAVESORT_DEVICE Piece read(Range& range, std::ptrdiff_t at, [[maybe_unused]] unsigned part) {
+    if constexpr (pieces == 1) {
+      return copy_bits<Piece>(static_cast<T>(range[at]));
+    } else if constexpr (refers_to_items<Range>) {
+      return reinterpret_cast<const Piece*>(&range[at])[part];
+    } else {
+      return copy_bits<all_pieces>(static_cast<T>(range[at])).part[part];
+    }
+  }
+};
+
+/// The values of a sort that has none.
+struct no_buffers {
+  using piece = no_value;
+  static constexpr unsigned pieces = 0;
+  no_value* spare = nullptr;
+};
+
+template <class Piece, class Input, class Output>
+auto make_buffers(Input input, Output output, element_of<Output>* spare) {
+  using item = element_of<Output>;
+  if constexpr (std::is_pointer_v<Input> && std::is_pointer_v<Output>) {
+    return pointer_buffers<Piece, sizeof(item) / sizeof(Piece)>{
+        reinterpret_cast<const Piece*>(input), reinterpret_cast<Piece*>(output), reinterpret_cast<Piece*>(spare)};
+  } else {
+    return iterator_buffers<item, Piece, Input, Output>{input, output, reinterpret_cast<Piece*>(spare)};
+  }
+}
+
+}  // namespace wavesort::detail

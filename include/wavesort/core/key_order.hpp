@@ -1,0 +1,132 @@
+// The key codec. Direction, bit range and NaN order are data in it, so they cost no kernels.
+#pragma once
+
+#include <wavesort/core/blob.hpp>
+#include <wavesort/core/key_traits.hpp>
+
+namespace wavesort {
+
+/// As an `end_bit`: the whole key.
+inline constexpr unsigned all_bits = ~0U;
+
+/// An order of radix keys: by bits [`begin_bit`, `end_bit`) of their codes.
+struct radix_order {
+  bool descending = false;
+  unsigned begin_bit = 0;
+  unsigned end_bit = all_bits;
+  nan_order nans = nan_order::by_bits;
+};
+
+namespace detail {
+
+template <class Code>
+inline constexpr Code top_bit = static_cast<Code>(Code{1} << (bits_in<Code> - 1));
+
+template <class Code>
+WAVESORT_HOST_DEVICE constexpr Code low_bits(unsigned count) {
+  return static_cast<Code>(count >= bits_in<Code> ? ~Code{0} : (Code{1} << count) - 1);
+}
+
+/// Serves signed and unsigned integers alike: the sign is one more bit to flip.
+template <class Code>
+struct integer_codec {
+  using bits = Code;
+  using code = Code;
+  Code flip;
+
+  WAVESORT_HOST_DEVICE Code operator()(Code key) const { return key ^ flip; }
+};
+
+/// Works on bits alone, so denormals and -ffast-math change nothing.
+template <class Code>
+struct float_codec {
+  using bits = Code;
+  using code = Code;
+  Code flip;
+  Code most_ordinary;  ///< a magnitude above this one gets `nan_code`
+  Code nan_code;
+
+  WAVESORT_HOST_DEVICE Code operator()(Code key) const {
+    constexpr Code sign = top_bit<Code>;
+    const auto magnitude = static_cast<Code>(key & (sign - 1));
+    const auto ascending = static_cast<Code>(key > sign ? ~key : key | sign);  // -0 takes the side of +0
+    return magnitude > most_ordinary ? nan_code : static_cast<Code>(ascending ^ flip);
+  }
+};
+
+template <class Key>
+struct user_codec {
+  using bits = bits_of<Key>;
+  using code = unsigned_of_size<sizeof(key_traits<Key>::encode(std::declval<const Key&>()))>;
+  code flip;
+
+  WAVESORT_DEVICE code operator()(const bits& key) const {
+    return static_cast<code>(key_traits<Key>::encode(copy_bits<Key>(key)) ^ flip);
+  }
+};
+
+template <radix_key Key>
+using codec_for = std::conditional_t<user_key<Key>, user_codec<Key>,
+                                     std::conditional_t<float_key<Key>, float_codec<unsigned_of_size<sizeof(Key)>>,
+                                                        integer_codec<unsigned_of_size<sizeof(Key)>>>>;
+
+/// The width of a key's code, which is where its bit range ends by default.
+template <class Key>
+inline constexpr unsigned key_bits = bits_in<Key>;
+template <user_key Key>
+inline constexpr unsigned key_bits<Key> = bits_in<typename user_codec<Key>::code>;
+
+inline constexpr unsigned radix_bits = 8;
+inline constexpr unsigned radix = 1U << radix_bits;
+
+/// Bits [`shift`, `shift + width`) of a code.
+struct digit_place {
+  unsigned shift;
+  unsigned width;
+};
+
+template <class Codec>
+struct key_order {
+  using bits = typename Codec::bits;
+  using code = typename Codec::code;
+
+  Codec codec;
+  code in_range;
+  unsigned begin_bit;
+  unsigned end_bit;
+
+  /// Keys compare as these do.
+  WAVESORT_DEVICE code operator()(const bits& key) const { return codec(key) & in_range; }
+
+  WAVESORT_DEVICE unsigned digit(const bits& key, digit_place place) const {
+    return static_cast<unsigned>(codec(key) >> place.shift) & ((1U << place.width) - 1);
+  }
+
+  /// Digits are cut from the top of the range down, so only the least significant one can be short.
+  WAVESORT_HOST_DEVICE digit_place digit_below(unsigned top) const {
+    const unsigned width = lesser(top - begin_bit, radix_bits);
+    return {top - width, width};
+  }
+
+  WAVESORT_HOST_DEVICE unsigned digits() const { return ceil_div(end_bit - begin_bit, radix_bits); }
+};
+
+template <radix_key Key>
+WAVESORT_HOST_DEVICE key_order<codec_for<Key>> make_key_order(radix_order order) {
+  using code = typename codec_for<Key>::code;
+  constexpr auto ones = static_cast<code>(~code{0});
+  codec_for<Key> codec{};
+  codec.flip = order.descending ? ones : code{0};
+  if constexpr (!user_key<Key> && float_key<Key>) {
+    codec.most_ordinary = order.nans == nan_order::by_bits ? ones : static_cast<code>(infinity_bits<Key>);
+    codec.nan_code = order.nans == nan_order::first ? code{0} : ones;
+  } else if constexpr (!user_key<Key> && (std::is_signed_v<Key> || std::same_as<Key, i128>)) {
+    codec.flip ^= top_bit<code>;
+  }
+  const unsigned end = lesser(order.end_bit, bits_in<code>);
+  const unsigned begin = lesser(order.begin_bit, end);
+  return {codec, static_cast<code>(low_bits<code>(end) ^ low_bits<code>(begin)), begin, end};
+}
+
+}  // namespace detail
+}  // namespace wavesort

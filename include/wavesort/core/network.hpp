@@ -1,0 +1,99 @@
+// Sorting networks over one thread's registers. Every comparator puts the lesser item at the lower index, so leaving
+// out those that reach past the valid count acts as if the rest were infinite, and no sentinel is needed.
+#pragma once
+
+#include <utility>
+#include <wavesort/core/sort_interface.hpp>
+
+namespace wavesort::detail {
+
+template <unsigned Items>
+struct comparator_list {
+  unsigned size = 0;
+  unsigned low[Items * Items]{};
+  unsigned high[Items * Items]{};
+
+  constexpr void add(unsigned a, unsigned b) {
+    low[size] = a;
+    high[size++] = b;
+  }
+
+  /// Batcher's odd-even merge sort of [first, first + count).
+  constexpr void add_sort(unsigned first, unsigned count) {
+    for (unsigned run = 1; run < count; run *= 2) {
+      for (unsigned gap = run; gap >= 1; gap /= 2) {
+        for (unsigned i = 0; i + gap < count; ++i) {
+          const bool same_merge = i / (2 * run) == (i + gap) / (2 * run);
+          if (same_merge && ((i & gap) != 0) == (gap != run)) add(first + i, first + i + gap);
+        }
+      }
+    }
+  }
+
+  /// Sorts a bitonic sequence. Halving works for any even length; an odd one gets a full sort.
+  constexpr void add_bitonic_merge(unsigned first, unsigned count) {  // NOLINT(misc-no-recursion): compile time only
+    if (count % 2 != 0) {
+      add_sort(first, count);
+      return;
+    }
+    for (unsigned i = first; i < first + count / 2; ++i) add(i, i + count / 2);
+    add_bitonic_merge(first, count / 2);
+    add_bitonic_merge(first + count / 2, count / 2);
+  }
+};
+
+enum class network_kind : u8 { sort, bitonic_merge };
+
+template <unsigned Items, network_kind Kind>
+constexpr comparator_list<Items> make_network() {
+  comparator_list<Items> list;
+  if (Kind == network_kind::sort) list.add_sort(0, Items);
+  if (Kind == network_kind::bitonic_merge) list.add_bitonic_merge(0, Items);
+  return list;
+}
+
+template <class T>
+WAVESORT_DEVICE void swap_if(bool condition, T& a, T& b) {
+  const T first = condition ? b : a;
+  b = condition ? a : b;
+  a = first;
+}
+
+/// `first` is the position of this thread's item 0, which `valid` is measured against.
+template <unsigned Items, network_kind Kind>
+class thread_network {
+  static constexpr comparator_list<Items> list = make_network<Items, Kind>();
+  static constexpr unsigned size = list.size;
+  template <unsigned C>
+  static constexpr unsigned low = list.low[C];
+  template <unsigned C>
+  static constexpr unsigned high = list.high[C];
+
+ public:
+  /// With `run` a power of two below `Items`, the sort network sorts each aligned run of that many items by itself.
+  template <class Key, class Value, class Valid, class Less>
+  static WAVESORT_DEVICE void apply(Key (&keys)[Items], Value (&values)[Items], unsigned first, Valid valid, Less less,
+                                    unsigned run = ~0U) {
+    apply_all(keys, values, first, valid, less, run, std::make_integer_sequence<unsigned, size>{});
+  }
+
+ private:
+  template <unsigned Low, unsigned High, class Key, class Value, class Valid, class Less>
+  static WAVESORT_DEVICE void compare(Key (&keys)[Items], Value (&values)[Items], unsigned first, Valid valid,
+                                      Less& less, unsigned run) {
+    const bool swap = (Low ^ High) < run && is_valid(first + High, valid) && less(keys[High], keys[Low]);
+    swap_if(swap, keys[Low], keys[High]);
+    if constexpr (!std::same_as<Value, no_value>) swap_if(swap, values[Low], values[High]);
+  }
+
+  template <class Key, class Value, class Valid, class Less, unsigned... C>
+  static WAVESORT_DEVICE void apply_all(Key (&keys)[Items], Value (&values)[Items], [[maybe_unused]] unsigned first,
+                                        [[maybe_unused]] Valid valid, Less& less, [[maybe_unused]] unsigned run,
+                                        std::integer_sequence<unsigned, C...> /*comparators*/) {
+    // A braced list, unlike a fold, does not nest, so a long network stays within the compiler's depth limit.
+    [[maybe_unused]] const bool in_order[] = {
+        true, (compare<low<C>, high<C>>(keys, values, first, valid, less, run), true)...};
+  }
+};
+
+}  // namespace wavesort::detail

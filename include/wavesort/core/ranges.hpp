@@ -1,0 +1,92 @@
+// What counts as a range: a pointer, or anything that device code can index.
+#pragma once
+
+#include <wavesort/core/utility.hpp>
+
+namespace wavesort::detail {
+
+template <class Range>
+concept indexable = std::copy_constructible<Range> && requires(Range range, std::ptrdiff_t i) { range[i]; };
+
+template <class Range>
+struct element {
+  using type = std::remove_cvref_t<decltype(std::declval<Range&>()[std::ptrdiff_t{}])>;
+};
+
+template <class Range>
+  requires requires { typename Range::value_type; }
+struct element<Range> {
+  using type = std::remove_cv_t<typename Range::value_type>;
+};
+
+template <class Range>
+using element_of = typename element<Range>::type;
+
+template <class Range, class T>
+concept writable_with = indexable<Range> && requires(Range range, std::ptrdiff_t i, const T& item) { range[i] = item; };
+
+template <class Range>
+concept offset_range = indexable<Range> && count_type<element_of<Range>>;
+
+/// An integer as a signed 64-bit one, which is then no less than the limit of any count if it was too large.
+template <count_type Integer>
+WAVESORT_HOST_DEVICE constexpr i64 saturated(Integer value) {
+  if constexpr (std::is_unsigned_v<Integer>) {
+    return static_cast<i64>(lesser(static_cast<u64>(value), ~u64{0} >> 1));
+  } else {
+    return value;
+  }
+}
+
+/// Integers in device memory whose type is known only when running, so that all such types share kernels.
+class integer_array {
+ public:
+  integer_array() = default;
+  template <count_type Integer>
+  explicit integer_array(const Integer* data)
+      : data_(data), bytes_(sizeof(Integer)), signed_(std::is_signed_v<Integer>) {}
+
+  [[nodiscard]] WAVESORT_HOST_DEVICE const void* data() const { return data_; }
+  [[nodiscard]] unsigned element_bytes() const { return bytes_; }
+
+  WAVESORT_DEVICE i64 operator[](std::ptrdiff_t i) const {
+    if (bytes_ == 4) return at<u32>(i);
+    if (bytes_ == 8) return at<u64>(i);
+    return bytes_ == 2 ? at<u16>(i) : at<u8>(i);
+  }
+
+ private:
+  template <class Unsigned>
+  WAVESORT_DEVICE i64 at(std::ptrdiff_t i) const {
+    const Unsigned value = static_cast<const Unsigned*>(data_)[i];
+    return signed_ ? i64{static_cast<std::make_signed_t<Unsigned>>(value)} : saturated(value);
+  }
+
+  const void* data_ = nullptr;
+  unsigned bytes_ = 0;
+  bool signed_ = false;
+};
+
+template <offset_range Range>
+auto erase_offsets(Range range) {
+  if constexpr (std::is_pointer_v<Range>) {
+    return integer_array(range);
+  } else {
+    return range;
+  }
+}
+
+/// The most items, segments or rows in one call. It keeps tile numbers within 32 bits.
+inline constexpr u64 max_count = u64{1} << 38;
+
+/// How many items an array has: `capacity`, or a count on the device that is clamped to it.
+struct array_extent {
+  u64 capacity = 0;
+  integer_array live;
+
+  [[nodiscard]] WAVESORT_DEVICE u64 count() const {
+    return live.data() == nullptr ? capacity : lesser(static_cast<u64>(larger(live[0], 0)), capacity);
+  }
+};
+
+}  // namespace wavesort::detail

@@ -1,0 +1,41 @@
+// Carves a caller's scratch into arrays.
+#pragma once
+
+#include <cinttypes>
+#include <wavesort/core/error.hpp>
+#include <wavesort/core/utility.hpp>
+
+namespace wavesort::detail {
+
+/// A plan has one function that takes its arrays from this. Run on null it measures, and on memory it also places.
+class scratch_layout {
+ public:
+  /// A cache line or two on every GPU, so that arrays start as `hipMalloc`'s would.
+  static constexpr std::size_t alignment = 256;
+
+  explicit scratch_layout(void* scratch)
+      : base_(static_cast<std::byte*>(scratch)),
+        skipped_((alignment - reinterpret_cast<std::uintptr_t>(scratch) % alignment) % alignment) {}
+
+  template <class T>
+  T* take(u64 count) {
+    const std::size_t offset = skipped_ + used_;
+    used_ += ceil_div<std::size_t>(count * sizeof(T), alignment) * alignment;
+    return base_ == nullptr ? nullptr : reinterpret_cast<T*>(base_ + offset);
+  }
+
+  /// Never zero, and enough at any alignment.
+  [[nodiscard]] std::size_t bytes() const { return used_ + alignment; }
+
+ private:
+  std::byte* base_;
+  std::size_t skipped_;
+  std::size_t used_ = 0;
+};
+
+[[nodiscard]] inline hipError_t check_scratch_size(std::size_t given, std::size_t needed) {
+  if (given >= needed) return hipSuccess;
+  return fail(hipErrorInvalidValue, "scratch is too small: it has %zu bytes and this call needs %zu", given, needed);
+}
+
+}  // namespace wavesort::detail

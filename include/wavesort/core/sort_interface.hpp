@@ -1,0 +1,78 @@
+// The calling convention of every warp and block sort.
+#pragma once
+
+#include <wavesort/core/functional.hpp>
+#include <wavesort/core/utility.hpp>
+
+namespace wavesort::detail {
+
+/// A valid count that is known, when compiling, to be the whole tile. It lets a sort drop its bounds tests.
+struct whole_tile {};
+
+/// Whether the item at `position` takes part.
+WAVESORT_DEVICE bool is_valid(unsigned position, unsigned valid) { return position < valid; }
+WAVESORT_DEVICE bool is_valid(unsigned /*position*/, whole_tile /*valid*/) { return true; }
+
+template <unsigned Capacity>
+WAVESORT_DEVICE unsigned valid_count(unsigned valid) {
+  return valid;
+}
+template <unsigned Capacity>
+WAVESORT_DEVICE unsigned valid_count(whole_tile /*valid*/) {
+  return Capacity;
+}
+
+template <unsigned Capacity, count_type Count>
+WAVESORT_DEVICE unsigned clamp_count(Count count) {
+  return count > 0 ? static_cast<unsigned>(lesser(static_cast<u64>(count), Capacity)) : 0;
+}
+
+/// A comparator or a `radix_order`, as opposed to a count or an array of values.
+template <class T>
+concept order_argument = std::is_class_v<T> || (std::is_pointer_v<T> && std::is_function_v<std::remove_pointer_t<T>>);
+
+/// Gives `Sort` its overloads of `sort(keys, [values,] [valid,] [order])`. All the threads of the warp or block call
+/// together, with the same `valid` and `order`. Thread t holds positions [t * Items, (t + 1) * Items), before and
+/// after. Items at `valid` and past it are never compared and stay as they are; `valid` is clamped to [0, capacity].
+///
+/// `Sort` supplies `run(keys, values, valid, order)`, where `values` may be an array of `no_value` and `valid` is an
+/// `unsigned` or `whole_tile`.
+template <class Sort, class Key, class Value, unsigned Threads, unsigned Items>
+class sort_interface {
+  static_assert(Items >= 1, "wavesort: a sort needs at least one item a thread");
+  static_assert(Threads >= 1 && Threads <= 1024, "wavesort: a block has 1 to 1,024 threads");
+
+ protected:
+  using value_type = value_or_none<Value>;
+  static constexpr bool has_values = !std::is_void_v<Value>;
+
+ public:
+  static constexpr unsigned capacity = Threads * Items;
+
+  template <order_argument Order = less<>>
+  WAVESORT_DEVICE void sort(Key (&keys)[Items], Order order = {}) {
+    no_value values[Items];
+    self().run(keys, values, whole_tile{}, order);
+  }
+
+  template <count_type Count, order_argument Order = less<>>
+  WAVESORT_DEVICE void sort(Key (&keys)[Items], Count valid, Order order = {}) {
+    no_value values[Items];
+    self().run(keys, values, clamp_count<capacity>(valid), order);
+  }
+
+  template <order_argument Order = less<>>
+  WAVESORT_DEVICE void sort(Key (&keys)[Items], value_type (&values)[Items], Order order = {}) {
+    self().run(keys, values, whole_tile{}, order);
+  }
+
+  template <count_type Count, order_argument Order = less<>>
+  WAVESORT_DEVICE void sort(Key (&keys)[Items], value_type (&values)[Items], Count valid, Order order = {}) {
+    self().run(keys, values, clamp_count<capacity>(valid), order);
+  }
+
+ private:
+  WAVESORT_DEVICE Sort& self() { return static_cast<Sort&>(*this); }
+};
+
+}  // namespace wavesort::detail

@@ -1,0 +1,125 @@
+// Small tools for host and device code. nvcc does not let device code call the standard library's.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <type_traits>
+#include <wavesort/platform/platform.hpp>
+
+namespace wavesort::detail {
+
+using i64 = std::int64_t;
+__extension__ using u128 = unsigned __int128;
+__extension__ using i128 = __int128;
+
+/// The value of a sort that has only keys.
+struct no_value {};
+
+template <class Value>
+using value_or_none = std::conditional_t<std::is_void_v<Value>, no_value, Value>;
+
+template <class T>
+concept trivially_copyable = std::is_trivially_copyable_v<T>;
+
+template <class T>
+concept optional_value = std::is_void_v<T> || trivially_copyable<T>;
+
+/// A type for counts and offsets.
+template <class T>
+concept count_type = std::integral<T> && !std::same_as<T, bool> && sizeof(T) <= sizeof(u64);
+
+template <std::size_t Bytes>
+using unsigned_of_size =
+    std::conditional_t<Bytes <= 2, std::conditional_t<Bytes == 1, u8, u16>,
+                       std::conditional_t<Bytes <= 4, u32, std::conditional_t<Bytes <= 8, u64, u128>>>;
+
+template <class T>
+inline constexpr unsigned bits_in = 8 * sizeof(T);
+
+template <class T>
+WAVESORT_HOST_DEVICE constexpr T lesser(T a, std::type_identity_t<T> b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+WAVESORT_HOST_DEVICE constexpr T larger(T a, std::type_identity_t<T> b) {
+  return a < b ? b : a;
+}
+
+template <class T>
+WAVESORT_HOST_DEVICE constexpr T ceil_div(T a, std::type_identity_t<T> b) {
+  return (a + b - 1) / b;
+}
+
+/// `a - b`, or zero where that would be negative.
+template <class T>
+WAVESORT_HOST_DEVICE constexpr T excess(T a, std::type_identity_t<T> b) {
+  return a < b ? T{0} : a - b;
+}
+
+WAVESORT_HOST_DEVICE constexpr bool is_power_of_two(u64 x) { return x != 0 && (x & (x - 1)) == 0; }
+
+/// The number of bits up to and including the highest one that is set.
+template <class Unsigned>
+WAVESORT_DEVICE unsigned bit_length(Unsigned x) {
+  if constexpr (sizeof(x) <= 4) {
+    return 32 - static_cast<unsigned>(__clz(static_cast<int>(x)));
+  } else if constexpr (sizeof(x) == 8) {
+    return 64 - static_cast<unsigned>(__clzll(static_cast<long long>(x)));
+  } else {
+    const auto high = static_cast<u64>(x >> 64);
+    return high != 0 ? 64 + bit_length(high) : bit_length(static_cast<u64>(x));
+  }
+}
+
+/// Room for `Count` objects that runs no constructor, so that it can stand in shared memory and in a union.
+template <class T, std::size_t Count>
+struct uninitialized_array {
+  alignas(T) unsigned char bytes[sizeof(T) * Count];
+
+  WAVESORT_HOST_DEVICE T& operator[](unsigned i) { return reinterpret_cast<T*>(bytes)[i]; }
+  WAVESORT_HOST_DEVICE const T& operator[](unsigned i) const { return reinterpret_cast<const T*>(bytes)[i]; }
+};
+
+/// The bytes of `from` as a `To`, which needs no default constructor. Bytes that `from` lacks are zero.
+template <class To, class From>
+WAVESORT_HOST_DEVICE To copy_bits(const From& from) {
+  if constexpr (std::same_as<To, From>) {
+    return from;
+  } else {
+    union room {
+      unsigned char bytes[sizeof(To)];
+      To object;
+      WAVESORT_HOST_DEVICE room() : bytes{} {}
+    } to;
+    __builtin_memcpy(static_cast<void*>(&to), static_cast<const void*>(&from),
+                     sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
+    return to.object;
+  }
+}
+
+/// This thread's place in a block of the given shape, counted along x first. Waves are cut from this order.
+template <unsigned DimX, unsigned DimY, unsigned DimZ>
+WAVESORT_DEVICE unsigned flat_thread_id() {
+  unsigned id = threadIdx.x;
+  if constexpr (DimY > 1) id += threadIdx.y * DimX;
+  if constexpr (DimZ > 1) id += threadIdx.z * DimX * DimY;
+  return id;
+}
+
+/// Calls `body(i)`, unrolled, for each `i` below `rows` and perhaps for up to three more, though never for `Items`.
+/// Testing once in four rows leaves the compiler straight code in which to overlap their loads.
+template <unsigned Items, class Body>
+WAVESORT_DEVICE void for_rows(unsigned rows, Body body) {
+  WAVESORT_UNROLL
+  for (unsigned first = 0; first < Items; first += 4) {
+    if (first < rows) {
+      WAVESORT_UNROLL
+      for (unsigned i = first; i < first + 4; ++i) {
+        if (i < Items) body(i);
+      }
+    }
+  }
+}
+
+}  // namespace wavesort::detail

@@ -1,0 +1,90 @@
+// The kernels that give each block whole ranges to sort on chip.
+#pragma once
+
+#include <wavesort/block/radix_sort.hpp>
+#include <wavesort/kernel/bucket_sort.hpp>
+#include <wavesort/kernel/work_lists.hpp>
+
+namespace wavesort::detail {
+
+/// Drains one list of buckets or, without a list, sorts `rows` rows of the input.
+template <class Job, unsigned Class>
+struct bucket_kernel {
+  Job job;
+  bucket_list list;
+  const u64* listed;
+  u64 rows;
+  array_extent row;
+
+  template <gpu_family Family>
+  struct on {
+    static constexpr tile_shape shape = Job::template policy<Family>.bucket[Class];
+    using sort = bucket_sort<Job, shape.threads, shape.items>;
+    using storage = typename sort::storage;
+
+    static WAVESORT_DEVICE void run(const bucket_kernel& self, storage& shared) {
+      const u64 count = self.listed != nullptr ? lesser(*self.listed, self.list.capacity) : self.rows;
+      const auto bucket_at = [&](u64 i) {
+        if (i >= count) return bucket{};
+        if (self.listed != nullptr) return self.list.buckets[i];
+        return bucket{i * self.row.capacity, static_cast<u32>(self.row.count()), side::input};
+      };
+      bucket next = bucket_at(blockIdx.x);
+      for (u64 i = blockIdx.x; next.length != 0;) {
+        const bucket now = next;
+        i += gridDim.x;
+        next = bucket_at(i);
+        sort::run(self.job, {now.begin, now.length, now.where}, shared);
+        __syncthreads();
+      }
+    }
+  };
+};
+
+/// The LSD sort of an array that fits one block. The keys carry their positions, which the values then follow.
+template <class Job>
+struct one_block_lsd_kernel {
+  Job job;
+  array_extent extent;
+
+  template <gpu_family Family>
+  struct on {
+    static constexpr tile_shape shape = Job::template policy<Family>.bucket[Job::tuning::usual_class];
+    static constexpr unsigned threads = shape.threads;
+    static constexpr unsigned items = shape.items;
+    using position = std::conditional_t<Job::has_values, u16, no_value>;
+    using passes = radix_sort_passes<typename Job::key, position, threads, items, 1, 1>;
+    using storage = typename passes::storage;
+
+    static WAVESORT_DEVICE void run(const one_block_lsd_kernel& self, storage& shared) {
+      const Job& job = self.job;
+      const auto count = static_cast<unsigned>(self.extent.count());
+      const typename passes::ranker::layout unsorted(count);
+      const striped_layout<threads, items> sorted(count);
+      typename Job::key keys[items]{};
+      position sources[items]{};
+      load_keys(job, {0, count, side::input}, 0, unsorted, keys);
+      if constexpr (Job::has_values) {
+        for_held<items>(unsorted, [&](unsigned i) { sources[i] = static_cast<u16>(unsorted.position(i)); });
+      }
+      passes::sort(
+          shared, keys, sources, unsorted, job.order, count, [&](unsigned i) { return sorted.position(i); }, keys,
+          sources);
+
+      const auto keys_out = job.keys.at(side::output, 0);
+      for_held<items>(sorted, [&](unsigned i) { keys_out.set(sorted.position(i), keys[i]); });
+      if constexpr (Job::has_values) {
+        const auto values_out = job.values.at(side::output, 0);
+        WAVESORT_NO_UNROLL
+        for (unsigned part = 0; part < Job::value_pieces; ++part) {
+          typename Job::piece values[items]{};
+          for_held<items>(sorted, [&](unsigned i) { values[i] = input_value(job, 0, sources[i], part); });
+          __syncthreads();  // in place, all are read before any is written
+          for_held<items>(sorted, [&](unsigned i) { values_out.set(sorted.position(i), values[i], part); });
+        }
+      }
+    }
+  };
+};
+
+}  // namespace wavesort::detail

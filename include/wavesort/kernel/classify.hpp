@@ -1,0 +1,167 @@
+// Reads the segments' offsets. Sorts the small segments on the spot, and lists the medium and large ones.
+#pragma once
+
+#include <wavesort/block/radix_rank.hpp>
+#include <wavesort/kernel/small_sort.hpp>
+#include <wavesort/kernel/work_lists.hpp>
+
+namespace wavesort::detail {
+
+template <class Begins, class Ends>
+struct segment_offsets {
+  mutable Begins begins;
+  mutable Ends ends;
+  u64 count;
+  u64 n;
+
+  struct bounds {
+    i64 begin;
+    i64 end;
+  };
+
+  WAVESORT_DEVICE bounds operator[](u64 segment) const {
+    const auto i = static_cast<std::ptrdiff_t>(segment);
+    return {saturated(static_cast<element_of<Begins>>(begins[i])), saturated(static_cast<element_of<Ends>>(ends[i]))};
+  }
+
+  [[nodiscard]] WAVESORT_HOST_DEVICE bool is_good(bounds segment) const {
+    return segment.begin >= 0 && segment.begin <= segment.end && static_cast<u64>(segment.end) <= n;
+  }
+};
+
+/// A block takes `chunk` neighbouring segments at a time. The small ones never reach a list in device memory, and are
+/// sorted while their neighbours share cache lines with them.
+template <class Job, class Offsets>
+struct classify_kernel {
+  Job job;
+  Offsets offsets;
+  work_lists lists;
+  unsigned chunk;
+  unsigned small_limit;
+  bool clears_counts;  ///< only for a grid of one block
+  bool counts_small;
+
+  template <gpu_family>
+  struct on {
+    static constexpr tile_shape shape = small_sort_shape;
+    static constexpr unsigned threads = shape.threads;
+    // Class c holds segments of up to 2^c items. The last class holds those that are not sorted here.
+    using ranker = block_radix_rank<threads, segments_per_thread, 4>;
+    static constexpr unsigned not_small = ranker::digits - 1;
+    using sort = small_sort<Job>;
+
+    struct storage {
+      typename ranker::storage ranking;
+      small_segment segments[threads * segments_per_thread];
+      u32 class_start[ranker::digits];
+      typename sort::storage sorting;
+    };
+
+    static WAVESORT_DEVICE void run(const classify_kernel& self, storage& shared) {
+      if (self.clears_counts) {
+        if (threadIdx.x == 0) *self.lists.counts = {};
+        __syncthreads();
+      }
+      for (u64 first = u64{blockIdx.x} * self.chunk; first < self.offsets.count; first += u64{gridDim.x} * self.chunk) {
+        classify(self, first, shared);
+        __syncthreads();
+        if (self.counts_small && threadIdx.x == 0) fetch_add(&self.lists.counts->small, shared.class_start[not_small]);
+        sort_small(self, shared);
+      }
+    }
+
+    static WAVESORT_DEVICE void classify(const classify_kernel& self, u64 first, storage& shared) {
+      const typename ranker::layout layout(static_cast<unsigned>(lesser(self.offsets.count - first, self.chunk)));
+      typename Offsets::bounds bounds[segments_per_thread]{};
+      for_held<segments_per_thread>(layout, [&](unsigned i) { bounds[i] = self.offsets[first + layout.position(i)]; });
+      unsigned classes[segments_per_thread]{};
+      for_held<segments_per_thread>(layout, [&](unsigned i) {
+        const u64 length = self.offsets.is_good(bounds[i]) ? static_cast<u64>(bounds[i].end - bounds[i].begin) : 0;
+        classes[i] = length - 1 < self.small_limit ? bit_length(static_cast<u32>(length - 1)) : not_small;
+        if (length > self.small_limit) list(self, {static_cast<u64>(bounds[i].begin), length, side::input});
+      });
+
+      // The ranking's barriers also keep these writes after the last chunk's reads.
+      unsigned ranks[segments_per_thread]{};
+      const auto counts = ranker(shared.ranking).rank(classes, ranks, [](unsigned c) { return c; }, layout);
+      ranker::for_owned_digits([&](unsigned i, unsigned c) { shared.class_start[c] = counts.start[i]; });
+      for_held<segments_per_thread>(layout, [&](unsigned i) {
+        if (classes[i] == not_small) return;
+        shared.segments[ranks[i]] = {static_cast<u64>(bounds[i].begin),
+                                     static_cast<unsigned>(bounds[i].end - bounds[i].begin)};
+      });
+    }
+
+    static WAVESORT_DEVICE void list(const classify_kernel& self, item_range segment) {
+      if (self.lists.fits_on_chip(segment.length)) {
+        self.lists.push_bucket(segment);
+      } else if (load_relaxed(&self.lists.counts->admitted) <= self.offsets.n &&
+                 fetch_add(&self.lists.counts->admitted, segment.length) + segment.length <= self.offsets.n) {
+        // Only overlapping segments can add up to more than the array, and the lists have no room for those. The
+        // first test keeps their sum from wrapping round.
+        self.lists.push_large(segment, self.job.order.end_bit, 0);
+      }
+    }
+
+    /// Deals the wave-loads of all the classes out to the waves in turn.
+    static WAVESORT_DEVICE void sort_small(const classify_kernel& self, storage& shared) {
+      constexpr unsigned waves = threads / wave_size;
+      unsigned turn = threadIdx.x / wave_size;
+      WAVESORT_NO_UNROLL
+      for (unsigned c = 0; 1U << c <= max_small_segment; ++c) {
+        const unsigned start = shared.class_start[c];
+        const unsigned count = shared.class_start[c + 1] - start;
+        if (count == 0) continue;
+        const unsigned at_once = sort::segments_a_wave(c);
+        const unsigned loads = ceil_div(count, at_once);
+        for (; turn < loads; turn += waves) {
+          const unsigned first = turn * at_once;
+          const auto segment_at = [&](unsigned j) {
+            return first + j < count ? shared.segments[start + first + j] : small_segment(0, 0);
+          };
+          sort::run(self.job, c, segment_at, shared.sorting);
+        }
+        turn -= loads;
+      }
+    }
+  };
+};
+
+/// For `debug_synchronous`: one block finds the first segment that would be skipped.
+template <class Offsets>
+struct find_bad_segment_kernel {
+  struct finding {
+    u64 index;  ///< the segment count if all are good
+    typename Offsets::bounds bounds;
+  };
+
+  Offsets offsets;
+  finding* found;
+
+  template <gpu_family>
+  struct on {
+    static constexpr unsigned threads = 256;
+    static constexpr tile_shape shape{threads, 1, 1};
+    struct storage {
+      u32 first_thread;
+    };
+
+    static WAVESORT_DEVICE void run(const find_bad_segment_kernel& self, storage& shared) {
+      if (threadIdx.x == 0) {
+        shared.first_thread = threads;
+        *self.found = {self.offsets.count, {}};
+      }
+      for (u64 first = 0; first < self.offsets.count; first += threads) {
+        const u64 index = first + threadIdx.x;
+        const bool bad = index < self.offsets.count && !self.offsets.is_good(self.offsets[index]);
+        if (__syncthreads_or(bad) == 0) continue;
+        if (bad) atomicMin(&shared.first_thread, threadIdx.x);
+        __syncthreads();
+        if (threadIdx.x == shared.first_thread) *self.found = {index, self.offsets[index]};
+        return;
+      }
+    }
+  };
+};
+
+}  // namespace wavesort::detail

@@ -1,0 +1,48 @@
+// The one `__global__` function. A kernel is a struct of its arguments with a member template `on<gpu_family>`, which
+// has a `tile_shape shape`, a type `storage` for its shared memory, and a static `run(arguments, storage)`.
+#pragma once
+
+#include <wavesort/core/config.hpp>
+#include <wavesort/core/utility.hpp>
+
+namespace wavesort::detail {
+
+template <class Kernel>
+struct device_shape {
+  static constexpr unsigned threads = Kernel::template on<device_family>::shape.threads;
+  static constexpr unsigned blocks = Kernel::template on<device_family>::shape.blocks;
+};
+
+template <class Kernel>
+__global__ void WAVESORT_LAUNCH_BOUNDS(device_shape<Kernel>::threads, device_shape<Kernel>::blocks)
+    run_kernel(Kernel arguments) {
+  using body = typename Kernel::template on<device_family>;
+  enter_kernel();
+  body::run(arguments, block_memory<typename body::storage>());
+}
+
+/// HIP's 64-bit atomics take `unsigned long long`, which `u64` need not be.
+WAVESORT_DEVICE u64 fetch_add(u64* counter, u64 amount) {
+  return atomicAdd(reinterpret_cast<unsigned long long*>(counter), static_cast<unsigned long long>(amount));
+}
+
+/// Zeroes `count` words. A memset would do, but the next kernel cannot be set up while a memset runs.
+struct zero_kernel {
+  u64* words;
+  u64 count;
+
+  template <gpu_family>
+  struct on {
+    static constexpr unsigned threads = 256;
+    static constexpr tile_shape shape{threads, 1, 4};
+    struct storage {};
+
+    static WAVESORT_DEVICE void run(const zero_kernel& self, storage& /*shared*/) {
+      for (u64 i = u64{blockIdx.x} * threads + threadIdx.x; i < self.count; i += u64{gridDim.x} * threads) {
+        self.words[i] = 0;
+      }
+    }
+  };
+};
+
+}  // namespace wavesort::detail

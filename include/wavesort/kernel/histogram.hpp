@@ -1,0 +1,151 @@
+// Counts every digit of one array in one pass. The last block to finish scans the counts and plans the sweep.
+#pragma once
+
+#include <wavesort/kernel/look_back.hpp>
+#include <wavesort/kernel/partition.hpp>
+#include <wavesort/kernel/sweep_plan.hpp>
+#include <wavesort/kernel/work_lists.hpp>
+#include <wavesort/warp/scan.hpp>
+
+namespace wavesort::detail {
+
+/// Starts as zero.
+template <unsigned Digits>
+struct sweep_state {
+  task_counters tasks;
+  /// Counts, then tagged starts, from the most significant digit down. A short digit is counted in the top of its byte.
+  u64 starts[Digits][radix];
+  sweep_plan plan;
+  u32 blocks_done;
+};
+
+template <class Job>
+struct histogram_kernel {
+  Job job;
+  array_extent extent;
+  sweep_state<Job::max_digits>* state;
+  look_back_state chains;
+  work_lists lists;  ///< all zero where no bottom level follows
+  bool force_msb;
+
+  template <gpu_family Family>
+  struct on {
+    static constexpr tile_shape shape = Job::tuning::histogram;
+    static constexpr unsigned threads = shape.threads;
+    static constexpr unsigned items = shape.items;
+    static constexpr unsigned pass_threads = Job::template policy<Family>.pass.threads;
+    static constexpr unsigned pass_items = Job::template policy<Family>.pass.items;
+
+    // Two digits share a word, 16 bits each. Lanes count in different columns, which keeps them to their own banks.
+    static constexpr unsigned digits = Job::max_digits;
+    static constexpr unsigned rows = ceil_div(digits, 2) * radix;
+    static constexpr unsigned columns =
+        lesser(lesser((Family == gpu_family::hopper ? 16384U : 8192U) / rows, 32), threads / 16);
+    static constexpr unsigned tiles_before_overflow = 0xffff / ceil_div(threads, columns) / items;
+
+    struct storage {
+      u32 counts[rows * columns];
+      digit_summary summaries[digits];
+    };
+
+    static WAVESORT_DEVICE void run(const histogram_kernel& self, storage& shared) {
+      const u64 n = self.extent.count();
+      const u64 pass_tiles = ceil_div(n, tile_length(n, pass_threads, pass_items));
+      for (u32 tile = blockIdx.x; tile < pass_tiles; tile += gridDim.x) self.chains.template clear<threads>(tile, tile);
+
+      if (u64{blockIdx.x} * threads * items < n) {
+        count(self.job, n, shared);
+        publish(self, shared);
+      }
+      __threadfence();  // release the counts
+      __syncthreads();
+      const bool last = threadIdx.x == 0 && atomicAdd(&self.state->blocks_done, 1U) == gridDim.x - 1;
+      if (__syncthreads_or(last) == 0) return;
+      __threadfence();  // acquire them
+
+      summarise(self, n, shared);
+      __syncthreads();
+      if (threadIdx.x != 0) return;
+      if (n != 0 && self.lists.fits_on_chip(n)) {  // only where the count was on the device
+        self.lists.push_bucket({0, n, side::input});
+      } else {
+        const unsigned on_chip = self.lists.by_class[bucket_classes - 1].longest;
+        self.state->plan = plan_sweep(self.job, n, shared.summaries, on_chip, self.force_msb);
+      }
+    }
+
+    static WAVESORT_DEVICE void count(const Job& job, u64 n, storage& shared) {
+      using code = typename Job::code;
+      for (unsigned i = threadIdx.x; i < rows * columns; i += threads) shared.counts[i] = 0;
+      __syncthreads();
+      u32* const column = shared.counts + threadIdx.x % columns;
+      const unsigned to_top = (bits_in<code> - job.order.end_bit) % bits_in<code>;
+      const auto count_tile = [&](u64 first, const striped_layout<threads, items>& layout) {
+        typename Job::key keys[items]{};
+        load_keys(job, {0, n, side::input}, first, layout, keys);
+        for_held<items>(layout, [&](unsigned i) {
+          const auto aligned = static_cast<code>(job.order(keys[i]) << to_top);
+          WAVESORT_UNROLL
+          for (unsigned d = 0; d < digits; ++d) {
+            const unsigned digit = static_cast<unsigned>(aligned >> (digits - 1 - d) * radix_bits) % radix;
+            atomicAdd(column + (d / 2 * radix + digit) * columns, 1U << d % 2 * 16);
+          }
+        });
+      };
+      constexpr unsigned tile = threads * items;
+      u64 first = u64{blockIdx.x} * tile;
+      for (; first + tile <= n; first += u64{gridDim.x} * tile) count_tile(first, {});
+      if (first < n) count_tile(first, striped_layout<threads, items>(static_cast<unsigned>(n - first)));
+      __syncthreads();
+    }
+
+    static WAVESORT_DEVICE void publish(const histogram_kernel& self, const storage& shared) {
+      for (unsigned row = threadIdx.x; row < rows; row += threads) {
+        u32 sums[2]{};
+        for (unsigned c = 0; c < columns; ++c) {
+          const u32 word = shared.counts[row * columns + (c + row) % columns];
+          sums[0] += word & 0xffff;
+          sums[1] += word >> 16;
+        }
+        WAVESORT_UNROLL
+        for (unsigned half = 0; half < 2; ++half) {
+          if (sums[half] != 0) fetch_add(&self.state->starts[row / radix * 2 + half][row % radix], sums[half]);
+        }
+      }
+    }
+
+    /// Turns each digit's counts into starts, 32 lanes to a digit.
+    static WAVESORT_DEVICE void summarise(const histogram_kernel& self, u64 n, storage& shared) {
+      constexpr unsigned lanes = min_wave_size;
+      constexpr unsigned per_lane = radix / lanes;
+      const float total = static_cast<float>(larger(n, 1));
+      for (unsigned d = threadIdx.x / lanes; d < self.job.order.digits(); d += threads / lanes) {
+        u64* const mine = self.state->starts[d] + threadIdx.x % lanes * per_lane;
+        u64 counts[per_lane];
+        WAVESORT_UNROLL
+        for (unsigned i = 0; i < per_lane; ++i) counts[i] = load_relaxed(mine + i);
+        u64 sum = 0;
+        float spread = 0;
+        bool holds_all = false;
+        WAVESORT_UNROLL
+        for (const u64 count : counts) {
+          const float deviation = static_cast<float>(count) - total / radix;
+          sum += count;
+          spread += deviation * deviation;
+          holds_all = holds_all || count == n;
+        }
+        u64 start = warp_scan<u64, lanes>::exclusive(sum, 0);
+        WAVESORT_UNROLL
+        for (unsigned i = 0; i < per_lane; ++i) {
+          mine[i] = start | look_back_state::final_tag;
+          start += counts[i];
+        }
+        const float repeats = warp_scan<float, lanes>::total(spread) / total;
+        const bool varies = ballot<lanes>(holds_all) == 0;
+        if (threadIdx.x % lanes == 0) shared.summaries[d] = {repeats / total + 1.0F / radix, repeats, varies};
+      }
+    }
+  };
+};
+
+}  // namespace wavesort::detail

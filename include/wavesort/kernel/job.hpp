@@ -1,0 +1,55 @@
+// What every kernel of one radix sort is given.
+#pragma once
+
+#include <wavesort/core/buffers.hpp>
+#include <wavesort/core/key_order.hpp>
+#include <wavesort/tuning/tuning.hpp>
+
+namespace wavesort::detail {
+
+/// Which memory the input shares. A pass reads and writes at once, so it may not write there.
+enum class aliasing : u8 {
+  none,
+  output,     ///< the keys and any values are already in the output
+  in_output,  ///< some of the input may lie in the output
+  spare,
+};
+
+template <class Order, class Keys, class Values, class Tuning>
+struct sort_job {
+  using key = typename Order::bits;
+  using code = typename Order::code;
+  using piece = typename Values::piece;
+  using tuning = Tuning;
+  static constexpr unsigned value_pieces = Values::pieces;
+  static constexpr bool has_values = value_pieces != 0;
+  static constexpr unsigned max_digits = sizeof(code);
+  template <gpu_family Family>
+  static constexpr sort_policy policy = Tuning::on(Family);
+
+  Order order;
+  Keys keys;
+  Values values;
+  aliasing alias;
+
+  /// Where a pass that reads `from` writes: the output if that is `wanted` and possible.
+  [[nodiscard]] WAVESORT_DEVICE side target(side from, side wanted) const {
+    if (from != side::input) return from == side::output ? side::spare : side::output;
+    if (alias == aliasing::none) return wanted;
+    return alias == aliasing::spare ? side::output : side::spare;
+  }
+
+  [[nodiscard]] WAVESORT_DEVICE bool is_output(side where) const {
+    return where == side::output || (where == side::input && alias == aliasing::output);
+  }
+};
+
+/// Items [begin, begin + length) of one side. On the input side this is always a whole array, row or segment, so
+/// generated values count from its beginning.
+struct item_range {
+  u64 begin;
+  u64 length;
+  side where;
+};
+
+}  // namespace wavesort::detail

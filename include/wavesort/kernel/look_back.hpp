@@ -1,0 +1,118 @@
+// Tells a tile how many items with each digit come before its own, while the tiles before it are still running.
+#pragma once
+
+#include <wavesort/core/key_order.hpp>
+#include <wavesort/tuning/tuning.hpp>
+
+namespace wavesort::detail {
+
+/// Every word that passes between tiles holds its own flag, so relaxed atomics are enough.
+///
+/// A status word has 30 bits of count, so a range is cut into chains of fewer than 2^30 items. A chain starts from a
+/// row of 64-bit bases: the range's digit starts for the first, and what the chain before it left for the others.
+struct look_back_state {
+  u32* status;  ///< `radix` words a tile
+  u64* bases;   ///< `radix` words a chain
+  unsigned chain_shift;
+
+  static constexpr unsigned count_bits = 30;
+  static constexpr unsigned tag_shift = 56;
+  /// A base is ready for pass p once its tag exceeds p. This one is ready for all.
+  static constexpr u64 final_tag = u64{0xff} << tag_shift;
+
+  /// Must come before the first pass over this tile. Later passes need no clearing.
+  template <unsigned Threads>
+  WAVESORT_DEVICE void clear(u32 tile, u32 tile_in_range) const {
+    const bool opens_chain = tile_in_range != 0 && (tile_in_range & ((1U << chain_shift) - 1)) == 0;
+    for (unsigned digit = threadIdx.x; digit < radix; digit += Threads) {
+      status[u64{tile} * radix + digit] = 0;
+      // Two chains that need a row begin a whole chain apart, so they never share one.
+      if (opens_chain) bases[u64{tile >> chain_shift} * radix + digit] = 0;
+    }
+  }
+};
+
+/// One tile's part in one pass. The tiles of a range have consecutive numbers and must be taken in order, by ticket.
+class look_back {
+  static constexpr unsigned count_bits = look_back_state::count_bits;
+  static constexpr u32 count_mask = (1U << count_bits) - 1;
+  // Flags advance by two each pass, modulo four, so the last pass's `complete` reads as nothing yet.
+  static constexpr u32 partial = 1U << count_bits;
+  static constexpr u32 complete = 2U << count_bits;
+
+ public:
+  /// `starts[digit << spread]` is where the range's items with that digit begin, tagged when ready.
+  WAVESORT_DEVICE look_back(const look_back_state& state, u32 tile, u32 tile_in_range, bool last_tile, unsigned pass,
+                            const u64* starts, unsigned spread)
+      : state_(state), tile_(tile), pass_(pass), starts_(starts), spread_(spread) {
+    const u32 chain_mask = (1U << state.chain_shift) - 1;
+    earlier_ = tile_in_range & chain_mask;
+    first_chain_ = earlier_ == tile_in_range;
+    closes_chain_ = earlier_ == chain_mask && !last_tile;
+  }
+
+  WAVESORT_DEVICE void announce(unsigned digit, u32 count) const {
+    store_relaxed(status(digit), count + (earlier_ == 0 ? complete : partial) + rotation());
+  }
+
+  /// Where in the range this tile's items with `digit` go. Waits for earlier tiles.
+  [[nodiscard]] WAVESORT_DEVICE u64 resolve(unsigned digit, u32 count) const {
+    const u64* const base_word =
+        first_chain_ ? starts_ + (digit << spread_) % radix : chain_base(tile_ - earlier_, digit);
+    u64 base = load_relaxed(base_word);
+    u32 before = 0;
+    if (earlier_ != 0) {
+      before = sum_earlier(status(digit));
+      store_relaxed(status(digit), before + count + complete + rotation());
+    }
+    while (base >> look_back_state::tag_shift <= pass_) {
+      back_off();
+      base = load_relaxed(base_word);
+    }
+    base = (base & ~look_back_state::final_tag) + before;
+    if (closes_chain_) {
+      store_relaxed(chain_base(tile_ + 1, digit), (base + count) | u64{pass_ + 1} << look_back_state::tag_shift);
+    }
+    return base;
+  }
+
+ private:
+  [[nodiscard]] WAVESORT_DEVICE u32 rotation() const { return pass_ << (count_bits + 1); }
+  [[nodiscard]] WAVESORT_DEVICE u32* status(unsigned digit) const { return state_.status + u64{tile_} * radix + digit; }
+  [[nodiscard]] WAVESORT_DEVICE u64* chain_base(u32 first_tile, unsigned digit) const {
+    return state_.bases + u64{first_tile >> state_.chain_shift} * radix + digit;
+  }
+
+  /// The chain's first tile is never `partial`, so the walk stops there at the latest.
+  [[nodiscard]] WAVESORT_DEVICE u32 sum_earlier(const u32* mine) const {
+    u32 sum = 0;
+    for (u32 back = 1;;) {
+      u32 seen[look_back_window];
+      WAVESORT_UNROLL
+      for (unsigned i = 0; i < look_back_window; ++i) {
+        seen[i] = load_relaxed(mine - u64{lesser(back + i, earlier_)} * radix) - rotation();
+      }
+      WAVESORT_UNROLL
+      for (const u32 word : seen) {
+        if (word < partial) {
+          back_off();
+          break;
+        }
+        sum += word & count_mask;
+        if (word >= complete) return sum;
+        ++back;
+      }
+    }
+  }
+
+  const look_back_state& state_;
+  u32 tile_;
+  u32 earlier_ = 0;  ///< tiles before this one in its chain
+  unsigned pass_;
+  const u64* starts_;
+  unsigned spread_;
+  bool first_chain_ = false;
+  bool closes_chain_ = false;
+};
+
+}  // namespace wavesort::detail

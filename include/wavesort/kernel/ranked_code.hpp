@@ -1,0 +1,53 @@
+// A key's code joined to its position. No two are equal, so any sort of them is a stable sort of the keys.
+#pragma once
+
+#include <wavesort/core/blob.hpp>
+
+namespace wavesort::detail {
+
+/// Up to 32 bits of code share one integer with a 16-bit position.
+template <class Code, bool Joined = (sizeof(Code) <= 4)>
+class ranked_code {
+  using word = unsigned_of_size<sizeof(Code) + 2>;
+  static constexpr unsigned shift = bits_in<word> / 2;
+
+ public:
+  ranked_code() = default;
+  WAVESORT_DEVICE ranked_code(Code code, unsigned position) : word_(word{code} << shift | position) {}
+  [[nodiscard]] WAVESORT_DEVICE unsigned position() const { return static_cast<u16>(word_); }
+  WAVESORT_DEVICE bool operator<(const ranked_code& other) const { return word_ < other.word_; }
+
+ private:
+  word word_;
+};
+
+/// Wider codes are kept as words, so that no padding takes room in registers or shared memory.
+template <class Code>
+class ranked_code<Code, false> {
+  using words = blob<sizeof(Code), 4>;
+
+ public:
+  ranked_code() = default;
+  WAVESORT_DEVICE ranked_code(Code code, unsigned position) : code_(copy_bits<words>(code)), position_(position) {}
+  [[nodiscard]] WAVESORT_DEVICE unsigned position() const { return position_; }
+  WAVESORT_DEVICE bool operator<(const ranked_code& other) const {
+    const auto mine = copy_bits<Code>(code_);
+    const auto theirs = copy_bits<Code>(other.code_);
+    return position_ < other.position_ ? mine <= theirs : mine < theirs;
+  }
+
+ private:
+  words code_;
+  u32 position_;
+};
+
+struct distinct_less {
+  static constexpr bool never_ties = true;
+
+  template <class T>
+  WAVESORT_DEVICE bool operator()(const T& a, const T& b) const {
+    return a < b;
+  }
+};
+
+}  // namespace wavesort::detail

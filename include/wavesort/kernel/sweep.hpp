@@ -1,0 +1,58 @@
+// Runs all the planned partition passes over one array, in one launch.
+#pragma once
+
+#include <wavesort/kernel/histogram.hpp>
+
+namespace wavesort::detail {
+
+template <class Job>
+struct sweep_kernel {
+  Job job;
+  sweep_state<Job::max_digits>* state;
+  look_back_state chains;
+
+  template <gpu_family Family>
+  struct on {
+    static constexpr tile_shape shape = Job::template policy<Family>.pass;
+    static constexpr unsigned threads = shape.threads;
+    static constexpr unsigned items = shape.items;
+    using partition = partition_pass<Job, threads, items>;
+
+    struct storage {
+      typename partition::storage pass;
+      task_queue::storage queue;
+    };
+
+    static WAVESORT_DEVICE void run(const sweep_kernel& self, storage& shared) {
+      const Job& job = self.job;
+      const sweep_plan plan = self.state->plan;
+      const unsigned length = tile_length(plan.n, threads, items);
+      const auto tiles = static_cast<u32>(ceil_div(plan.n, length));
+      const auto count_of = [&](u64 tile) { return static_cast<unsigned>(lesser(plan.n - tile * length, length)); };
+      task_queue queue(self.state->tasks, shared.queue);
+
+      side from = side::input;
+      unsigned pass = 0;
+      for (u32 left = plan.digits; left != 0; ++pass) {
+        const unsigned d = bit_length(left) - 1;
+        const digit_place digit = job.order.digit_below(job.order.end_bit - d * radix_bits);
+        const side to = job.target(from, plan.first_target);
+        queue.run(tiles, [&](u64 task) {
+          const auto tile = static_cast<u32>(task);
+          const look_back offsets(self.chains, tile, tile, tile + 1 == tiles, pass, self.state->starts[d],
+                                  radix_bits - digit.width);
+          partition::run(job, {{0, plan.n, from}, u64{tile} * length, count_of(tile), to, digit}, offsets, shared.pass);
+        });
+        from = to;
+        left ^= 1U << d;
+        if (left != 0 || plan.copy) queue.wait();
+      }
+      if (plan.copy) {
+        queue.run(tiles,
+                  [&](u64 tile) { copy_to_output<threads>(job, {0, plan.n, from}, tile * length, count_of(tile)); });
+      }
+    }
+  };
+};
+
+}  // namespace wavesort::detail

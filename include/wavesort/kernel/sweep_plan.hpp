@@ -1,0 +1,65 @@
+// Chooses, on the device, which digits of one array get a partition pass.
+#pragma once
+
+#include <wavesort/kernel/job.hpp>
+
+namespace wavesort::detail {
+
+/// What the histogram of one digit says about the keys.
+struct digit_summary {
+  float collision;  ///< the chance that two keys share the digit
+  float repeats;  ///< chi-square over 256 bins: about 1 for distinct random keys, and about r where each comes r times
+  bool varies;
+};
+
+/// The chosen digits are swept from the least significant up. If they are all that vary, that is an LSD sort. If they
+/// are only the leading ones, it leaves the buckets of an MSB sort, for the cost of one histogram.
+struct sweep_plan {
+  u64 n;
+  u32 digits;  ///< bit d stands for the digit that is d below the most significant
+  side first_target;
+  side result;
+  bool copy;            ///< from `result` to the output, after the passes
+  bool leaves_buckets;  ///< runs of keys that agree from `bucket_shift` up are still to be sorted
+  unsigned bucket_shift;
+};
+
+/// `on_chip` is the longest bucket that fits on chip, or zero where no bottom level follows.
+template <class Job>
+WAVESORT_DEVICE sweep_plan plan_sweep(const Job& job, u64 n, const digit_summary* summaries, unsigned on_chip,
+                                      bool force_msb) {
+  // Forced, MSB sweeps two digits at most, and leaves what is still too large to be split bucket by bucket.
+  const unsigned most_leading = force_msb ? 2 : Job::max_digits;
+  u32 varying = 0;
+  u32 leading = 0;
+  unsigned lowest_leading = 0;
+  // The size of the bucket that a typical key lands in, were the digits independent. Being wrong costs only time.
+  auto bucket_size = static_cast<float>(n);
+  auto repeats = static_cast<float>(n);
+  for (unsigned d = 0; d < job.order.digits(); ++d) {
+    if (!summaries[d].varies) continue;
+    varying |= 1U << d;
+    repeats = lesser(repeats, summaries[d].repeats);
+    const bool too_large = leading == 0 || bucket_size > 0.9F * static_cast<float>(on_chip);
+    if (too_large && static_cast<unsigned>(__popc(leading)) < most_leading) {
+      leading |= 1U << d;
+      lowest_leading = d;
+      bucket_size *= summaries[d].collision;
+    }
+  }
+  const auto saved = static_cast<unsigned>(__popc(varying ^ leading));
+  const bool pays = saved >= passes_a_finish_must_save && repeats <= repeats_that_favour_lsd;
+
+  sweep_plan plan{};
+  plan.n = n;
+  plan.leaves_buckets = on_chip != 0 && saved != 0 && (force_msb || pays);
+  plan.digits = plan.leaves_buckets ? leading : varying;
+  plan.bucket_shift = job.order.digit_below(job.order.end_bit - lowest_leading * radix_bits).shift;
+  const bool odd = __popc(plan.digits) % 2 != 0;
+  plan.first_target = job.target(side::input, odd ? side::output : side::spare);
+  plan.result = plan.digits == 0 ? side::input : odd ? plan.first_target : job.target(plan.first_target, side::output);
+  plan.copy = !plan.leaves_buckets && !job.is_output(plan.result);
+  return plan;
+}
+
+}  // namespace wavesort::detail

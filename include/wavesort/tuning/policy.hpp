@@ -1,0 +1,26 @@
+// What a tuning table holds.
+#pragma once
+
+#include <wavesort/core/config.hpp>
+#include <wavesort/core/utility.hpp>
+
+namespace wavesort::detail {
+
+/// On-chip sorts come in three sizes, so that a short range does not tie up a large block.
+inline constexpr unsigned bucket_classes = 3;
+
+struct sort_policy {
+  tile_shape pass;
+  tile_shape bucket[bucket_classes];
+};
+
+/// Serves keys and value pieces of up to these sizes. The first row that fits is taken, else the last.
+struct tuning_row {
+  unsigned key_bytes;
+  unsigned value_bytes;
+  sort_policy policy;
+};
+
+WAVESORT_HOST_DEVICE constexpr unsigned capacity_of(tile_shape shape) { return shape.threads * shape.items; }
+
+}  // namespace wavesort::detail

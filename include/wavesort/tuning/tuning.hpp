@@ -1,0 +1,97 @@
+// From a Config, the item sizes and a GPU family to one policy.
+#pragma once
+
+#include <wavesort/tuning/hopper.hpp>
+#include <wavesort/tuning/portable.hpp>
+
+namespace wavesort::detail {
+
+template <std::size_t Rows>
+constexpr sort_policy look_up(const tuning_row (&table)[Rows], unsigned key_bytes, unsigned value_bytes) {
+  for (const tuning_row& row : table) {
+    if (key_bytes <= row.key_bytes && value_bytes <= row.value_bytes) return row.policy;
+  }
+  // A user's key may be wider than any row. Its tiles shrink to take the same room.
+  sort_policy policy = table[Rows - 1].policy;
+  const auto shrink = [&](tile_shape& shape) {
+    const unsigned capacity = larger(capacity_of(shape) * table[Rows - 1].key_bytes / key_bytes, max_wave_size);
+    shape.threads = lesser(shape.threads, capacity / max_wave_size * max_wave_size);
+    shape.items = capacity / shape.threads;
+  };
+  shrink(policy.pass);
+  for (tile_shape& shape : policy.bucket) shrink(shape);
+  return policy;
+}
+
+/// A `tile_shape` as a type, which nvcc needs of a kernel's template argument.
+template <unsigned Threads, unsigned Items, unsigned Blocks>
+struct shape_setting {
+  static constexpr bool given = Threads != 0;
+  static constexpr tile_shape shape{Threads, Items, Blocks};
+  static_assert(!given || (Threads % max_wave_size == 0 && Threads <= 1024 && Items >= 1 && Blocks >= 1),
+                "wavesort: a tile_shape has a multiple of 64 threads, up to 1,024, and at least one item and block");
+};
+
+/// Holds only what changes the kernels, so configurations that differ otherwise share them.
+template <unsigned KeyBytes, unsigned ValueBytes, class Tile, class OnChip>
+struct sort_tuning {
+  static_assert(KeyBytes <= 256,
+                "wavesort: a key has at most 256 bytes; sort a smaller key with the rest as its value");
+
+  /// A Config gives one on-chip shape, which then stands as the largest class and the only one.
+  static constexpr unsigned first_class = OnChip::given ? bucket_classes - 1 : 0;
+  static constexpr unsigned usual_class = OnChip::given ? bucket_classes - 1 : 1;
+
+  /// The histogram pass is bound by memory, and needs only many loads in flight.
+  static constexpr tile_shape histogram =
+      Tile::given ? tile_shape{Tile::shape.threads, 4, 1} : tile_shape{512, lesser(larger(64 / KeyBytes, 1), 16), 3};
+
+  static constexpr sort_policy on(gpu_family family) {
+    sort_policy policy = family == gpu_family::hopper ? look_up(hopper_table, KeyBytes, ValueBytes)
+                         : family == gpu_family::cdna ? look_up(cdna_table, KeyBytes, ValueBytes)
+                                                      : look_up(rdna_table, KeyBytes, ValueBytes);
+    if (Tile::given) policy.pass = Tile::shape;
+    for (tile_shape& shape : policy.bucket) shape = OnChip::given ? OnChip::shape : shape;
+    return policy;
+  }
+};
+
+template <class Config, unsigned KeyBytes, unsigned ValueBytes>
+using tuning_for =
+    sort_tuning<KeyBytes, ValueBytes, shape_setting<Config::tile.threads, Config::tile.items, Config::tile.blocks>,
+                shape_setting<Config::on_chip.threads, Config::on_chip.items, Config::on_chip.blocks>>;
+
+/// A small input is cut finer, toward this many pieces, so that it still spreads over the GPU. It is not the
+/// multiprocessor count because the size of scratch depends on it.
+inline constexpr unsigned pieces_to_fill_gpu = 128;
+
+/// How many of `n` items go in one piece: a multiple of `step`, from `least` to `most`.
+WAVESORT_HOST_DEVICE constexpr unsigned piece_length(u64 n, unsigned step, unsigned least, unsigned most) {
+  return static_cast<unsigned>(
+      lesser<u64>(larger<u64>(ceil_div(n, u64{pieces_to_fill_gpu} * step) * step, least), most));
+}
+
+/// No fewer than the pieces of `piece_length`, and never falls as `n` grows.
+constexpr u64 most_pieces(u64 n, unsigned least, unsigned most) {
+  return larger(ceil_div(n, most), lesser(ceil_div(n, least), pieces_to_fill_gpu));
+}
+
+/// The tiles that a look-back reads at a time. A window of 8 measured no faster.
+inline constexpr unsigned look_back_window = 4;
+
+/// The block that classifies segments and sorts the small ones: 8 items a lane hold 256 in the narrowest wave.
+inline constexpr tile_shape small_sort_shape{256, 8, 4};
+inline constexpr unsigned segments_per_thread = 2;
+
+/// The on-chip sort spreads its bins again if one has more items than the first, which chance alone almost never gives.
+/// Past the second, ranking inside a bin by counting would cost more than a bitonic sort of everything.
+inline constexpr unsigned uneven_bin = 12;
+inline constexpr unsigned crowded_bin = 48;
+
+/// An on-chip finish costs more than one partition pass and less than two.
+inline constexpr unsigned passes_a_finish_must_save = 2;
+
+/// Keys that repeat more often than this, on average, crowd the on-chip sort's bins, and LSD is faster.
+inline constexpr float repeats_that_favour_lsd = 16;
+
+}  // namespace wavesort::detail

@@ -1,0 +1,61 @@
+// Shuffles and a maximum for types of any size, a word at a time.
+#pragma once
+
+#include <wavesort/core/utility.hpp>
+
+namespace wavesort {
+
+/// The lanes in a wave: 64 or 32. For device code only, because one binary may hold code for both.
+inline constexpr unsigned wave_size = detail::wave_size;
+
+namespace detail {
+
+template <unsigned Lanes>
+inline constexpr bool is_logical_warp = is_power_of_two(Lanes) && Lanes <= wave_size;
+
+template <class T, class Move>
+WAVESORT_DEVICE T move_words(const T& item, Move move) {
+  if constexpr (std::is_empty_v<T>) {
+    return item;
+  } else {
+    struct word_array {
+      u32 words[(sizeof(T) + 3) / 4];
+    };
+    auto moved = copy_bits<word_array>(item);
+    WAVESORT_UNROLL
+    for (u32& word : moved.words) word = move(word);
+    return copy_bits<T>(moved);
+  }
+}
+
+template <unsigned Width, class T>
+WAVESORT_DEVICE T item_from(const T& item, unsigned lane) {
+  return move_words(item, [=](u32 word) { return shuffle<Width>(word, lane); });
+}
+
+template <unsigned Width, class T>
+WAVESORT_DEVICE T item_across(const T& item, unsigned mask) {
+  return move_words(item, [=](u32 word) { return shuffle_xor<Width>(word, mask); });
+}
+
+template <unsigned Width, class T>
+WAVESORT_DEVICE T item_below(const T& item, unsigned delta) {
+  return move_words(item, [=](u32 word) { return shuffle_up<Width>(word, delta); });
+}
+
+/// The greatest of a whole wave's unsigned integers.
+template <class Unsigned>
+WAVESORT_DEVICE Unsigned wave_greatest(Unsigned value) {
+  if constexpr (sizeof(Unsigned) <= 4) {
+    return static_cast<Unsigned>(wave_max(u32{value}));
+  } else {
+    using half_word = unsigned_of_size<sizeof(Unsigned) / 2>;
+    const auto mine = static_cast<half_word>(value >> bits_in<half_word>);
+    const half_word high = wave_greatest(mine);
+    const half_word low = wave_greatest(mine == high ? static_cast<half_word>(value) : half_word{0});
+    return Unsigned{high} << bits_in<half_word> | low;
+  }
+}
+
+}  // namespace detail
+}  // namespace wavesort

@@ -1,0 +1,13 @@
+// All of wavesort, and the HIP runtime.
+#pragma once
+
+#include <wavesort/block/bitonic_sort.hpp>
+#include <wavesort/block/radix_rank.hpp>
+#include <wavesort/block/radix_sort.hpp>
+#include <wavesort/block/scan.hpp>
+#include <wavesort/device/msb_radix_sort.hpp>
+#include <wavesort/device/radix_sort.hpp>
+#include <wavesort/device/segmented_radix_sort.hpp>
+#include <wavesort/version.hpp>
+#include <wavesort/warp/bitonic_sort.hpp>
+#include <wavesort/warp/scan.hpp>
