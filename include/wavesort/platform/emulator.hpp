@@ -35,31 +35,32 @@ inline constexpr std::array platform_families{device_family};
 
 inline unsigned lane_id() { return emulator::now.lane_id; }
 
+// The frequent operations are inlined for the reason that `switch_fiber` gives.
 template <unsigned Width = wave_size>
-lane_mask ballot(bool vote, emulator::site at = emulator::site::here()) {
+[[gnu::always_inline]] inline lane_mask ballot(bool vote, emulator::site at = emulator::site::here()) {
   return static_cast<lane_mask>(emulator::with_group<Width>(emulator::operation::ballot, at, vote));
 }
 
 template <unsigned Width = wave_size>
-u32 shuffle(u32 value, unsigned lane, emulator::site at = emulator::site::here()) {
+[[gnu::always_inline]] inline u32 shuffle(u32 value, unsigned lane, emulator::site at = emulator::site::here()) {
   const unsigned source = emulator::lane_at(lane, Width);
   return static_cast<u32>(emulator::with_group<Width>(emulator::operation::shuffle, at, value, source));
 }
 
 template <unsigned Width = wave_size>
-u32 shuffle_xor(u32 value, unsigned mask, emulator::site at = emulator::site::here()) {
+[[gnu::always_inline]] inline u32 shuffle_xor(u32 value, unsigned mask, emulator::site at = emulator::site::here()) {
   const unsigned source = emulator::lane_across(mask, Width);
   return static_cast<u32>(emulator::with_group<Width>(emulator::operation::shuffle, at, value, source));
 }
 
 template <unsigned Width = wave_size>
-u32 shuffle_up(u32 value, unsigned delta, emulator::site at = emulator::site::here()) {
+[[gnu::always_inline]] inline u32 shuffle_up(u32 value, unsigned delta, emulator::site at = emulator::site::here()) {
   const unsigned source = emulator::lane_below(delta, Width);
   return static_cast<u32>(emulator::with_group<Width>(emulator::operation::shuffle, at, value, source));
 }
 
 template <unsigned Width = wave_size>
-void wave_barrier(emulator::site at = emulator::site::here()) {
+[[gnu::always_inline]] inline void wave_barrier(emulator::site at = emulator::site::here()) {
   emulator::with_group<Width>(emulator::operation::wave_barrier, at);
 }
 

@@ -179,8 +179,7 @@ inline void converge(wave_state& wave) {
 // waits therefore runs a whole block on one stack with no switch.
 [[noreturn]] inline void run_threads(transfer_t from) noexcept {
   fiber& self = *now.lane->home;
-  finish_switch(*static_cast<fiber*>(from.data), self);
-  arrive(from);
+  arrive(from, self);
   for (;;) {
     now.invoke(now.closure);
     now.lane->home = nullptr;
@@ -192,7 +191,7 @@ inline void converge(wave_state& wave) {
       now.lane->home = &self;
     } else {
       now.fibers->release(&self);
-      arrive(depart(self, *next));
+      switch_fiber(self, *next);
     }
   }
 }
@@ -204,21 +203,22 @@ inline void converge(wave_state& wave) {
   return now.host;
 }
 
-[[nodiscard, gnu::always_inline]] inline transfer_t depart_to_next_lane(fiber& self) {
-  if (!pick_lane()) return depart(self, now.host);
-  return depart(self, now.lane->home != nullptr ? *now.lane->home : start_lane());
+/// The fiber of a ready lane, which becomes the running one, or else the host's.
+[[nodiscard, gnu::always_inline]] inline fiber& next_fiber() {
+  if (!pick_lane()) return now.host;
+  return now.lane->home != nullptr ? *now.lane->home : start_lane();
 }
 
-[[nodiscard, gnu::noinline]] inline transfer_t depart_to_host(stop_reason reason, const lane_state* other = nullptr) {
+[[nodiscard]] inline fiber& stop(stop_reason reason, const lane_state* other = nullptr) {
   now.stopped = reason;
   now.other = other;
-  return depart(*now.lane->home, now.host);
+  return now.host;
 }
 
 /// Lets other blocks run; the caller stays ready.
-[[nodiscard]] inline transfer_t preempt() {
+[[nodiscard]] inline fiber& preempt() {
   now.wave->ready |= lane_bit(now.lane_id);
-  return depart_to_host(stop_reason::preempted);
+  return stop(stop_reason::preempted);
 }
 
 [[gnu::always_inline]] inline lane_state& wait_in(operation kind, site at, unsigned width) {
@@ -229,13 +229,13 @@ inline void converge(wave_state& wave) {
   return lane;
 }
 
-[[nodiscard, gnu::noinline]] inline transfer_t meet_group(operation kind, site at, unsigned width) {
+[[nodiscard, gnu::noinline]] inline fiber& meet_group(operation kind, site at, unsigned width) {
   const lane_state& lane = wait_in(kind, at, width);
   wave_state& wave = *now.wave;
   const u64 members = group_of(now.lane_id, width) & wave.present;
   u64& arrived = wave.arrived[lowest_lane(width)];
   if (const u64 earlier = arrived & members; earlier != 0 && !same_call(lane, wave.lanes[lowest_lane(earlier)])) {
-    return depart_to_host(stop_reason::mismatch, &wave.lanes[lowest_lane(earlier)]);
+    return stop(stop_reason::mismatch, &wave.lanes[lowest_lane(earlier)]);
   }
   arrived |= lane_bit(now.lane_id);
   if ((arrived & members) == members) {
@@ -244,7 +244,7 @@ inline void converge(wave_state& wave) {
     // Rarely, because a wave's stacks fit the cache and a block's do not.
     if (random_below(32 * lanes_per_wave) < width) pick_wave();
   }
-  return depart_to_next_lane(*lane.home);
+  return next_fiber();
 }
 
 /// An operation that all the lanes of the caller's group must make, from the same line.
@@ -254,7 +254,7 @@ template <unsigned Width>
   lane_state& lane = *now.lane;
   lane.value = value;
   lane.source = static_cast<u8>(source);
-  arrive(meet_group(kind, at, Width));
+  switch_fiber(*lane.home, meet_group(kind, at, Width));
   return lane.result;
 }
 
@@ -266,7 +266,7 @@ template <unsigned Width>
   lane.source = static_cast<u8>(source);
   wave.converging |= lane_bit(now.lane_id);
   if ((wave.ready | wave.sleeping) == 0) converge(wave);
-  arrive(depart_to_next_lane(*lane.home));
+  switch_fiber(*lane.home, next_fiber());
   return lane.result;
 }
 
@@ -280,13 +280,13 @@ inline unsigned lane_above(unsigned delta, unsigned width) {
   return now.lane_id + (delta < width - (now.lane_id & (width - 1)) ? delta : 0);
 }
 
-[[nodiscard, gnu::noinline]] inline transfer_t meet_block(site at, bool vote) {
+[[nodiscard, gnu::noinline]] inline fiber& meet_block(site at, bool vote) {
   const lane_state& lane = wait_in(operation::block_barrier, at, 0);
   block_state& block = *now.block;
   if (block.at_barrier++ == 0) {
     block.first_at_barrier = &lane;
   } else if (!same_call(lane, *block.first_at_barrier)) {
-    return depart_to_host(stop_reason::mismatch, block.first_at_barrier);
+    return stop(stop_reason::mismatch, block.first_at_barrier);
   }
   block.votes += vote ? 1 : 0;
   if (block.at_barrier == now.threads) {
@@ -296,12 +296,13 @@ inline unsigned lane_above(unsigned delta, unsigned width) {
     if (random_below(8) == 0) return preempt();
     pick_wave();
   }
-  return depart_to_next_lane(*lane.home);
+  return next_fiber();
 }
 
 /// Returns how many threads voted.
 [[gnu::always_inline]] inline unsigned block_barrier(site at, bool vote) {
-  arrive(meet_block(at, vote));
+  fiber& self = *now.lane->home;
+  switch_fiber(self, meet_block(at, vote));
   return now.block->barrier_result;
 }
 
@@ -309,29 +310,32 @@ inline unsigned lane_above(unsigned delta, unsigned width) {
 [[gnu::noinline]] inline void sleep(site at) {
   const lane_state& lane = wait_in(operation::sleep, at, 0);
   now.wave->sleeping |= lane_bit(now.lane_id);
-  arrive(depart_to_next_lane(*lane.home));
+  switch_fiber(*lane.home, next_fiber());
 }
 
 /// May let other threads run first. `address` is null for a fence.
 [[gnu::noinline]] inline void before_atomic(const void* address) {
   constexpr u64 spin_limit = u64{1} << 24;
   block_state& block = *now.block;
-  if (++now.idle_atomics > spin_limit) arrive(depart_to_host(stop_reason::spinning));
+  fiber& self = *now.lane->home;
+  if (++now.idle_atomics > spin_limit) switch_fiber(self, stop(stop_reason::spinning));
   if (reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(&block.shared) >= max_shared_bytes) {
     // The odds fall as the block goes on, so that one with three accesses is likely to be stopped between them, and one
     // with thousands is stopped a few dozen times.
     if (block.global_accesses < 8192) ++block.global_accesses;
-    if (random_below(6 + block.global_accesses) < 3) return arrive(preempt());
+    if (random_below(6 + block.global_accesses) < 3) {
+      switch_fiber(self, preempt());
+      return;
+    }
   }
   if (random_below(32) != 0) return;
-  fiber& self = *now.lane->home;
   now.wave->ready |= lane_bit(now.lane_id);
   if (random_below(32) == 0) pick_wave();
-  arrive(depart_to_next_lane(self));
+  switch_fiber(self, next_fiber());
 }
 
 inline void* dynamic_shared(std::size_t bytes) {
-  if (bytes > now.shared_bytes) arrive(depart_to_host(stop_reason::shared_overrun));
+  if (bytes > now.shared_bytes) switch_fiber(*now.lane->home, stop(stop_reason::shared_overrun));
   return now.block->shared.data();
 }
 

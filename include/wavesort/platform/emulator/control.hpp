@@ -54,7 +54,8 @@ inline u64 seed_while_locked() {
 /// Counts a call that `fail_call` can reach, and gives the error that it must return.
 inline hipError_t fallible_call() {
   ++machine.fallible_calls;
-  return machine.calls_to_failure != 0 && --machine.calls_to_failure == 0 ? machine.injected_error : hipSuccess;
+  if (machine.calls_to_failure == 0) return hipSuccess;
+  return --machine.calls_to_failure == 0 ? machine.injected_error : hipSuccess;
 }
 
 /// Keeps the message for `last_fault`, and prints it, since the program may only look at the error code.

@@ -183,20 +183,23 @@ T __ldg(const T* from) {
 // As fmin and fmax do, these prefer a number to a NaN.
 template <class A, class B, class Common = std::common_type_t<A, B>>
   requires(std::is_arithmetic_v<A> && std::is_arithmetic_v<B>)
-constexpr Common min(A a, B b) {
-  return static_cast<Common>(b) < static_cast<Common>(a) || a != a ? static_cast<Common>(b) : static_cast<Common>(a);
+Common min(A a, B b) {
+  return static_cast<Common>(b) < static_cast<Common>(a) || std::isnan(a) ? static_cast<Common>(b)
+                                                                          : static_cast<Common>(a);
 }
 template <class A, class B, class Common = std::common_type_t<A, B>>
   requires(std::is_arithmetic_v<A> && std::is_arithmetic_v<B>)
-constexpr Common max(A a, B b) {
-  return static_cast<Common>(a) < static_cast<Common>(b) || a != a ? static_cast<Common>(b) : static_cast<Common>(a);
+Common max(A a, B b) {
+  return static_cast<Common>(a) < static_cast<Common>(b) || std::isnan(a) ? static_cast<Common>(b)
+                                                                          : static_cast<Common>(a);
 }
 
 }  // namespace wavesort::detail::emulator::api
 // NOLINTEND(bugprone-reserved-identifier)
 
-using namespace wavesort::detail::emulator::api;
+using namespace wavesort::detail::emulator::api;  // NOLINT(google-build-using-namespace): HIP's names are global.
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `type` is a type.
+// NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type.
 #define HIP_DYNAMIC_SHARED(type, name) \
   type* const name = static_cast<type*>(::wavesort::detail::emulator::dynamic_shared(0));
+// NOLINTEND(bugprone-macro-parentheses)

@@ -5,6 +5,7 @@
 
 #include <boost/context/detail/fcontext.hpp>
 #include <cstddef>
+#include <new>
 #include <vector>
 
 #if defined(__SANITIZE_ADDRESS__)
@@ -50,21 +51,26 @@ inline void allow_access(const void* /*memory*/, std::size_t /*bytes*/) {}
 [[gnu::always_inline]] inline void finish_switch(fiber& /*from*/, const fiber& /*to*/) {}
 #endif
 
-// A switch is `arrive(depart(from, to))`, in two halves so that `depart` can be a tail call. The jump then lands in the
-// kernel itself; any `ret` on the way there would be mispredicted, as the calls before it were another fiber's.
-[[nodiscard, gnu::always_inline]] inline transfer_t depart(fiber& from, fiber& to) {
-  if (&from == &to) return {from.context, &from};
-#if defined(WAVESORT_EMULATOR_ASAN)
-  start_switch(from, to);
-  const transfer_t back = boost::context::detail::jump_fcontext(to.context, &from);
-  finish_switch(*static_cast<fiber*>(back.data), from);
-  return back;
-#else
-  return boost::context::detail::jump_fcontext(to.context, &from);
-#endif
+/// The first thing that a fiber does when it gets the CPU.
+[[gnu::always_inline]] inline void arrive(transfer_t transfer, const fiber& self) {
+  fiber& from = *static_cast<fiber*>(transfer.data);
+  finish_switch(from, self);
+  from.context = transfer.fctx;
 }
 
-[[gnu::always_inline]] inline void arrive(transfer_t from) { static_cast<fiber*>(from.data)->context = from.fctx; }
+// Inlined into the kernel, because a `ret` just after a switch is mispredicted: the calls before it were another
+// fiber's. For the same reason, the functions that choose `to` return it and do not switch themselves.
+// Sanitized builds call it instead, as an instrumented copy at every barrier would slow their compilation.
+#if defined(WAVESORT_EMULATOR_ASAN)
+[[gnu::noinline]]
+#else
+[[gnu::always_inline]]
+#endif
+inline void switch_fiber(fiber& from, const fiber& to) {
+  if (&from == &to) return;
+  start_switch(from, to);
+  arrive(boost::context::detail::jump_fcontext(to.context, &from), from);
+}
 
 /// Fibers last as long as the process, and only the pages that they touch take memory.
 class fiber_pool {

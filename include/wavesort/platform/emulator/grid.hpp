@@ -1,6 +1,7 @@
 // Runs the blocks of one launch on the calling thread, and explains why a launch cannot finish.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <cstring>
@@ -27,8 +28,8 @@ struct kernel_call {
 inline u64 volume(dim3 size) {
   constexpr u64 limit = u64{1} << 32;
   const u64 plane = u64{size.x} * size.y;
-  const u64 all = (plane < limit ? plane : limit) * size.z;
-  return all < limit ? all : limit;
+  const u64 all = std::min(plane, limit) * size.z;
+  return std::min(all, limit);
 }
 
 inline dim3 position(unsigned linear, dim3 size) {
@@ -109,8 +110,7 @@ class grid_runner {
 
     // Where `__shared__` variables cannot be found, they are private to a block only if it is alone.
     slot_count_ = variables_.prepare(call.code) ? machine.resident_blocks : 1;
-    if (slot_count_ > blocks_) slot_count_ = blocks_;
-    if (slot_count_ > max_resident_threads / now.threads) slot_count_ = max_resident_threads / now.threads;
+    slot_count_ = std::min({slot_count_, blocks_, max_resident_threads / now.threads});
     while (slots_.size() < slot_count_) slots_.push_back(new block_state);
   }
 
@@ -148,7 +148,7 @@ class grid_runner {
       }
     }
     for (unsigned first = 0; first < now.threads; first += lanes_per_wave) {
-      const unsigned lanes = now.threads - first < lanes_per_wave ? now.threads - first : lanes_per_wave;
+      const unsigned lanes = std::min(now.threads - first, lanes_per_wave);
       const u64 present = ~u64{0} >> (64 - lanes);
       block.waves[first / lanes_per_wave] = {.present = present, .ready = present, .lanes = &block.lanes[first]};
     }
@@ -164,7 +164,7 @@ class grid_runner {
     now.wave = &block.waves[random_below(now.waves)];
     now.stopped = stop_reason::no_ready_lane;
     variables_.restore(block.variables);
-    arrive(depart_to_next_lane(now.host));
+    switch_fiber(now.host, next_fiber());
     variables_.save(block.variables);
   }
 
@@ -208,8 +208,6 @@ class grid_runner {
     if (block.progress_seen != now.progress) block.idle_rounds = 0;
     block.progress_seen = now.progress;
     ++block.idle_rounds;
-    // Loops that sleep are judged by their rounds, however many atomics a round has.
-    now.idle_atomics = 0;
     for (std::size_t slot = 0; slot < slot_count_; ++slot) {
       const block_state& each = *slots_[slot];
       const bool stuck = each.progress_seen == now.progress && each.idle_rounds >= deadlock_rounds;

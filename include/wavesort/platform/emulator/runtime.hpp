@@ -344,4 +344,4 @@ inline hipError_t hipGraphExecDestroy(hipGraphExec_t executable) {
 }  // namespace wavesort::detail::emulator::api
 
 // HIP's names are global. They are defined in a namespace so that their bodies see the emulator's.
-using namespace wavesort::detail::emulator::api;
+using namespace wavesort::detail::emulator::api;  // NOLINT(google-build-using-namespace)

@@ -25,7 +25,9 @@ struct tls_index {
 void* tls_address(tls_index* index) __asm__("__tls_get_addr");
 
 // Local to each translation unit, so a module whose table has it was stripped of none of the variables.
-[[gnu::used]] static __shared__ char symbol_table_witness;
+// The constructor is there to keep the linker from collecting it.
+static thread_local volatile char wavesort_symbol_witness;
+[[gnu::constructor]] static void keep_witness() { wavesort_symbol_witness = 1; }
 
 class shared_variables {
  public:
@@ -121,7 +123,7 @@ class shared_variables {
         const ElfW(Sym)& symbol = symbols[i];
         if (ELF64_ST_TYPE(symbol.st_info) != STT_TLS || symbol.st_shndx == SHN_UNDEF) continue;
         const char* name = image + sections[table->sh_link].sh_offset + symbol.st_name;
-        if (std::strstr(name, "symbol_table_witness") != nullptr) {
+        if (std::strstr(name, "wavesort_symbol_witness") != nullptr) {
           witnessed = true;
         } else if (std::strstr(name, "B15wavesort_shared") != nullptr) {
           variables_.push_back({{module.dlpi_tls_modid, symbol.st_value}, symbol.st_size});
