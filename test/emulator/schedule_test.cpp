@@ -97,7 +97,8 @@ TEST_F(EmulatorSchedule, TicketsFinishAndWaitOnlyWhenBlocksOverlap) {
     EXPECT_EQ(totals[199], 200U);
     const auto waits = std::count(waited + 0, waited + 200, 1U);
     EXPECT_EQ(waits > 0, resident > 1);
-    EXPECT_LT(waits, 199);
+    // Some tile finds its predecessor done, except that many resident blocks may form one long queue.
+    EXPECT_TRUE(resident > 4 || waits < 199);
   }
 }
 
