@@ -10,8 +10,8 @@ from pathlib import Path
 
 LDS_LIMIT = 64 * 1024
 REMARK = re.compile(r"remark: +(?P<key>[^:\[]+?)(?: \[[^]]*\])?: (?P<value>\S+) \[-Rpass-analysis")
-# The name is the word before the parameters, which follow the return type and any launch bounds.
-KERNEL = re.compile(r"__global__[^;{]*?\bvoid\s+(?:WAVESORT_LAUNCH_BOUNDS\((?:[^()]|\([^()]*\))*\)\s*)?(\w+)\s*\(")
+# A kernel is a struct of this name, given as the template argument of the one __global__ function.
+KERNEL = re.compile(r"^struct (\w+_kernel) \{", re.MULTILINE)
 
 
 @dataclass
@@ -37,13 +37,16 @@ def read_kernels(report: str) -> list[Kernel]:
 
 
 def declared_kernels(include: Path) -> set[str]:
-    headers = (path for path in include.rglob("*.hpp") if "platform" not in path.relative_to(include).parts)
-    return {name for path in headers for name in KERNEL.findall(path.read_text(encoding="utf-8"))}
+    names = {name for path in include.rglob("*.hpp") for name in KERNEL.findall(path.read_text(encoding="utf-8"))}
+    if not names:
+        sys.exit(f"error: {include} declares no kernel")
+    return names
 
 
 def readable(symbol: str) -> str:
     name = subprocess.run(["llvm-cxxfilt-19", symbol], capture_output=True, text=True, check=True).stdout
-    return re.sub(r"^void |wavesort::(detail::)?", "", name.strip())
+    name = re.sub(r"^void |wavesort::(detail::)?", "", name.strip())
+    return name.replace("unsigned int", "u32").replace("unsigned long", "u64")
 
 
 def main() -> None:

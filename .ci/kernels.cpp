@@ -21,3 +21,15 @@ hipError_t sort_segments(void* scratch, std::size_t& bytes, float* keys, std::ui
   return wavesort::segmented_radix_sort_pairs(scratch, bytes, keys, keys, values, values, n, segments, offsets,
                                               offsets + 1);
 }
+
+hipError_t sort_rows(void* scratch, std::size_t& bytes, float* keys, std::uint32_t* values, int count, int length) {
+  namespace detail = wavesort::detail;
+  return detail::radix_call<wavesort::default_config>(
+      scratch, bytes, detail::in_out{keys, keys}, detail::in_out{values, values}, detail::row_shape{count, length},
+      detail::two_call_options(false, 0, wavesort::all_bits, nullptr, false));
+}
+
+// Keys of so few digits never take the MSB sort.
+hipError_t sort_2_bytes(void* scratch, std::size_t& bytes, std::uint16_t* keys, std::size_t n) {
+  return wavesort::radix_sort_keys(scratch, bytes, keys, keys, n);
+}
