@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <wavesort/wavesort.hpp>
 
+// Nothing calls these, so only external linkage keeps their kernels.
+// NOLINTBEGIN(misc-use-internal-linkage)
 hipError_t sort_4_bytes(void* scratch, std::size_t& bytes, std::uint32_t* keys, std::size_t n) {
   return wavesort::radix_sort_keys(scratch, bytes, keys, keys, n);
 }
@@ -33,3 +35,4 @@ hipError_t sort_rows(void* scratch, std::size_t& bytes, float* keys, std::uint32
 hipError_t sort_2_bytes(void* scratch, std::size_t& bytes, std::uint16_t* keys, std::size_t n) {
   return wavesort::radix_sort_keys(scratch, bytes, keys, keys, n);
 }
+// NOLINTEND(misc-use-internal-linkage)
