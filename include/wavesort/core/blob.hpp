@@ -25,7 +25,8 @@ using bits_of = bits_of_size<sizeof(T), useful_alignment<T>>;
 
 template <class T>
 constexpr std::size_t piece_bytes() {
-  std::size_t bytes = widest_access;
+  // Pieces of over 8 bytes get short tiles, whose counters would break the bound on scratch for items this small.
+  std::size_t bytes = sizeof(T) <= 10 ? lesser<std::size_t>(sizeof(T), 8) : widest_access;
   while (sizeof(T) % bytes != 0) bytes -= useful_alignment<T>;
   return bytes;
 }
