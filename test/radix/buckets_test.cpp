@@ -1,0 +1,116 @@
+// Inputs that strain the MSB sort's splitting, merging and bottom level, and the automatic choice of it.
+#include <gtest/gtest.h>
+
+#include "instances/radix_table.hpp"
+#include "support/sort_trial.hpp"
+
+namespace wavesort::test {
+namespace {
+
+/// Shuffled 64-bit keys, of which `sizes[i]` have the leading digit i. The bits of `noise` are random.
+sort_case case_of_buckets(const std::vector<std::size_t>& sizes, u64 noise = ~u64{0} >> 8) {
+  random_source random(sizes.size());
+  key_vector keys;
+  for (u64 digit = 0; digit < sizes.size(); ++digit) {
+    for (std::size_t i = 0; i < sizes[digit]; ++i) keys.push_back(digit << 56 | (random() & noise));
+  }
+  random.shuffle(keys);
+  return {.n = keys.size(), .given_keys = keys};
+}
+
+class SkewedKeys : public testing::TestWithParam<distribution> {};
+INSTANTIATE_TEST_SUITE_P(, SkewedKeys, testing::ValuesIn(all_distributions),
+                         [](const auto& test) { return std::string(name_of(test.param)); });
+
+TEST_P(SkewedKeys, AreSortedByEveryFamily) {
+  for (const sorter& sort : sorters_of("tiny_u64_u32")) {
+    EXPECT_TRUE(sorts(sort, {.n = 300, .keys = GetParam()}));
+    EXPECT_TRUE(sorts(sort, {.n = 2500, .keys = GetParam(), .order = {.descending = true}}));
+  }
+}
+
+// Whether the bins of the on-chip sort are even, uneven or crowded depends on the keys.
+TEST_P(SkewedKeys, AreSortedOnChipInTheTunedShapes) {
+  EXPECT_TRUE(sorts(sorter_named("msb_tuned_u64_u32"), {.n = 2200, .keys = GetParam()}));
+  EXPECT_TRUE(sorts(sorter_named("msb_tuned_u32"), {.n = 3500, .keys = GetParam()}));
+}
+
+using BucketSort = sorter_suite;
+INSTANTIATE_TEST_SUITE_P(, BucketSort,
+                         testing::Values(sorter_named("msb_tiny_u64_u32"), sorter_named("auto_tiny_u64_u32"),
+                                         sorter_named("segmented_tiny_u64_u32"), sorter_named("msb_tuned_u64_u32")),
+                         testing::PrintToStringParamName());
+
+// With the second digit shared, no pass but the first changes the buckets' sizes.
+TEST_P(BucketSort, SortsBucketsOnBothSidesOfEachCapacity) {
+  for (const std::size_t capacity : GetParam().capacities) {
+    std::vector<std::size_t> sizes{capacity - 1, 1, capacity, capacity + 1, 0, 2};
+    if (3 * capacity < GetParam().largest_block()) sizes.push_back(GetParam().largest_block());
+    EXPECT_TRUE(sorts(GetParam(), case_of_buckets(sizes, 0xff)));
+    EXPECT_TRUE(sorts(GetParam(), case_of_buckets(sizes)));
+  }
+}
+
+TEST_P(BucketSort, MergesTinyBucketsRoundAHeavyOne) {
+  std::vector<std::size_t> sizes(256);
+  for (std::size_t i = 0; i < sizes.size(); ++i) sizes[i] = i % 7;
+  for (const std::size_t heavy : {0U, 100U, 255U}) {
+    std::vector<std::size_t> with_heavy = sizes;
+    with_heavy[heavy] = GetParam().largest_block() + 1;
+    EXPECT_TRUE(sorts(GetParam(), case_of_buckets(with_heavy)));
+  }
+}
+
+TEST_P(BucketSort, FinishesLargeBucketsOfEqualKeys) {
+  const std::size_t large = GetParam().largest_block() + 1;
+  sort_case input = case_of_buckets({large, 3, large}, 0);
+  input.given_keys->back() ^= 0x0001'0001'0001'0001;
+  for (const storage_plan storage : {storage_plan::apart, storage_plan::in_place}) {
+    input.storage = storage;
+    EXPECT_TRUE(sorts(GetParam(), input));
+  }
+}
+
+// Each digit parts a few keys from the rest, which stay too many for the chip down to the last digit.
+TEST(Buckets, AHeavyOneIsSplitAtEveryLevel) {
+  for (const char* name :
+       {"msb_tiny_u64_u32", "segmented_tiny_u64_u32", "msb_tiny_i128_u64", "segmented_tiny_u128_u64"}) {
+    const sorter& sort = sorter_named(name);
+    random_source random;
+    key_vector keys(2 * sort.largest_block());
+    for (u128& key : keys) key = random.below(2);
+    for (unsigned bit = 8; bit < sort.key.bits; bit += 4) keys.push_back(u128{1} << bit);
+    random.shuffle(keys);
+    for (const storage_plan storage : {storage_plan::apart, storage_plan::in_place, storage_plan::double_buffers}) {
+      sort_trial trial(sort, {.n = keys.size(), .given_keys = keys, .storage = storage});
+      const std::string report = trial.debug_report();
+      EXPECT_PRED_FORMAT2(testing::IsSubstring, "level " + std::to_string(sort.key.bytes - 3), report);
+      EXPECT_TRUE(trial.is_sorted());
+    }
+  }
+}
+
+TEST(Buckets, AreChosenForSpreadKeysAndNotForRepeatedOnes) {
+  const std::pair<distribution, const char*> expectations[] = {{distribution::uniform, "as MSB"},
+                                                               {distribution::two_values, "as LSD"}};
+  for (const auto& [keys, expected] : expectations) {
+    sort_trial trial(sorter_named("auto_tiny_u64_u32"), {.n = 3000, .keys = keys});
+    const std::string report = trial.debug_report();
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, expected, report);
+    EXPECT_TRUE(trial.is_sorted());
+  }
+}
+
+// The leading digits are equal in half of the keys, and the histograms take digits to be independent.
+TEST(Buckets, LargerThanTheHistogramsPromiseAreSplit) {
+  random_source random;
+  key_vector keys(4000);
+  for (u128& key : keys)
+    key = random.one_in(2) ? random() : random.below(4) * 0x0101'0101'0000'0000 + random.below(1U << 30);
+  for (const char* name : {"auto_tiny_u64_u32", "msb_tiny_u64_u32"}) {
+    EXPECT_TRUE(sorts(sorter_named(name), {.n = keys.size(), .given_keys = keys}));
+  }
+}
+
+}  // namespace
+}  // namespace wavesort::test

@@ -1,0 +1,204 @@
+#include <gtest/gtest.h>
+
+#include <limits>
+#include <numeric>
+#include <wavesort/core/error.hpp>
+
+#include "instances/radix_table.hpp"
+#include "support/sort_trial.hpp"
+
+namespace wavesort::test {
+namespace {
+
+/// A length of each class: small, medium and large.
+std::vector<std::size_t> one_of_each_class(const sorter& sort) {
+  return {0, 1, 2, 7, 33, sort.small_segment, sort.small_segment + 1, sort.largest_block(), sort.largest_block() + 70};
+}
+
+sort_case of_keys(sort_case input, distribution keys, radix_order order = {}) {
+  input.keys = keys;
+  input.order = order;
+  return input;
+}
+
+using AnySegmentedSort = sorter_suite;
+INSTANTIATE_TEST_SUITE_P(, AnySegmentedSort,
+                         testing::ValuesIn(sorters_where([](const sorter& sort) { return sort.is_segmented(); })),
+                         testing::PrintToStringParamName());
+
+TEST_P(AnySegmentedSort, SucceedsWithNothingToSort) {
+  EXPECT_TRUE(sorts(GetParam(), {.n = 0, .segments = segment_list{}}));
+  EXPECT_TRUE(sorts(GetParam(), {.n = 0, .segments = segment_list{{0, 0}}}));
+  EXPECT_TRUE(sorts(GetParam(), {.n = 500, .segments = segment_list{}}));
+  EXPECT_TRUE(sorts(GetParam(), {.n = 500, .segments = segment_list{{0, 0}, {7, 7}, {500, 500}}}));
+}
+
+TEST_P(AnySegmentedSort, OrdersEdgeValuesAlikeAcrossEachClassBoundary) {
+  std::vector<std::size_t> boundaries = GetParam().capacities;
+  boundaries.insert(boundaries.end(), {2, 4, 8, 16, 32, 64, 128, 256, GetParam().small_segment});
+  std::vector<std::size_t> lengths;
+  for (const std::size_t boundary : boundaries) lengths.insert(lengths.end(), {boundary, boundary + 1});
+  // A handful of segments takes a shorter path than many.
+  lengths.resize(100, 3);
+  EXPECT_TRUE(sorts(GetParam(), of_keys(case_of_lengths(lengths), distribution::edges)));
+}
+
+TEST_P(AnySegmentedSort, LeavesGapsRoundUnorderedSegments) {
+  sort_case input = case_of_lengths(one_of_each_class(GetParam()), 5);
+  random_source().shuffle(*input.segments);
+  input.order.descending = true;
+  input.storage = storage_plan::double_buffers;
+  input.misaligned = true;
+  input.how = submission::captured;
+  EXPECT_TRUE(sorts(GetParam(), input));
+}
+
+TEST_P(AnySegmentedSort, SortsInEveryStorageAfterAnyNumberOfPasses) {
+  sort_case input = case_of_lengths(one_of_each_class(GetParam()), 3);
+  for (const storage_plan storage : all_storage_plans) {
+    input.storage = storage;
+    for (const unsigned end_bit : {0U, 8U, all_bits}) {
+      EXPECT_TRUE(sorts(GetParam(), of_keys(input, distribution::uniform, {.end_bit = end_bit})));
+    }
+  }
+}
+
+TEST_P(AnySegmentedSort, KeepsDuplicatesAndKeysThatEqualThePadding) {
+  const sort_case input = case_of_lengths(one_of_each_class(GetParam()));
+  for (const bool descending : {false, true}) {
+    EXPECT_TRUE(sorts(GetParam(), of_keys(input, distribution::padding, {.descending = descending})));
+    EXPECT_TRUE(sorts(GetParam(), of_keys(input, distribution::two_values, {.descending = descending})));
+  }
+}
+
+TEST_P(AnySegmentedSort, SortsByABitRange) {
+  const unsigned bits = GetParam().key.bits;
+  const sort_case input = case_of_lengths(one_of_each_class(GetParam()));
+  const radix_order orders[] = {
+      {false, 3, bits}, {true, bits - 1, all_bits}, {true, bits / 2 - 3, bits / 2 + 3}, {false, bits, bits}};
+  for (const radix_order order : orders) EXPECT_TRUE(sorts(GetParam(), of_keys(input, distribution::uniform, order)));
+}
+
+// Such segments may add up to far more than the lists hold, and a count of one may be stale by its scatter.
+TEST_P(AnySegmentedSort, StaysInBoundsWhenSegmentsOverlap) {
+  const sorter& sort = GetParam();
+  const auto large = static_cast<i64>(sort.largest_block()) + 1;
+  const auto medium = static_cast<i64>(sort.small_segment) + 1;
+  const std::pair<i64, i64> crowds[] = {{9, 300}, {medium, 90}, {large, 40}, {3 * large, 5}};
+  for (const auto& [length, count] : crowds) {
+    segment_list segments;
+    for (i64 i = 0; i < count; ++i) segments.push_back({10 + i % 7, 10 + i % 7 + length});
+    const auto n = static_cast<std::size_t>(length == large ? 4 * large : length + 30);
+    for (const storage_plan storage : {storage_plan::apart, storage_plan::in_place}) {
+      sort_trial trial(sort, {.n = n, .keys = distribution::heavy_buckets, .segments = segments, .storage = storage});
+      submit(submission::direct, [&](hipStream_t stream) { return trial.enqueue(stream); });
+      EXPECT_TRUE(trial.stayed_in_bounds());
+    }
+  }
+}
+
+TEST(SegmentedSort, SortsEveryLengthUpToLarge) {
+  const sorter& sort = sorter_named("segmented_tiny_u64_u32");
+  std::vector<std::size_t> lengths(sort.largest_block() + 10);
+  std::iota(lengths.begin(), lengths.end(), 0);
+  EXPECT_TRUE(sorts(sort, of_keys(case_of_lengths(lengths), distribution::shared_middle)));
+}
+
+TEST(SegmentedSort, SortsEverySmallLength) {
+  const sorter& sort = sorter_named("segmented_tuned_f32_u32");
+  std::vector<std::size_t> lengths(sort.small_segment + 2);
+  std::iota(lengths.begin(), lengths.end(), 0);
+  random_source().shuffle(lengths);
+  EXPECT_TRUE(sorts(sort, of_keys(case_of_lengths(lengths), distribution::few_values)));
+}
+
+TEST(SegmentedSort, SortsOneGiantAmongTinyOnes) {
+  random_source random;
+  std::vector<std::size_t> lengths(3000);
+  for (std::size_t& length : lengths) length = random.below(4);
+  lengths[1234] = 20'000;
+  for (const char* name : {"segmented_tiny_u64_u32", "segmented_tuned_u32"}) {
+    EXPECT_TRUE(sorts(sorter_named(name), case_of_lengths(lengths)));
+  }
+}
+
+// The shortest segments of a class are the most that its list can be asked to hold.
+TEST(SegmentedSort, ListsHoldAnArrayOfTheirShortestSegments) {
+  for (const char* name : {"segmented_tiny_u64_u32", "segmented_small0_u64_u32"}) {
+    const sorter& sort = sorter_named(name);
+    EXPECT_TRUE(sorts(sort, case_of_lengths(std::vector<std::size_t>(70, sort.small_segment + 1))));
+    EXPECT_TRUE(sorts(sort, case_of_lengths(std::vector<std::size_t>(35, sort.largest_block() + 1))));
+  }
+}
+
+TEST(SegmentedSort, TakesOffsetsOfEveryIntegerType) {
+  for (const unsigned bytes : {1U, 2U, 4U, 8U}) {
+    for (const bool is_signed : {false, true}) {
+      // An unsigned type is given an offset that would be negative in the signed one.
+      const i64 last = bytes == 1 ? (is_signed ? 127 : 255) : bytes == 2 && !is_signed ? 33'000 : 1000;
+      const segment_list segments{{last - 70, last}, {3, 20}, {is_signed ? -1 : 25, 23}};
+      EXPECT_TRUE(sorts(sorter_named("segmented_foreign_i64_f32"), {.n = static_cast<std::size_t>(last),
+                                                                    .segments = segments,
+                                                                    .offsets = {bytes, is_signed},
+                                                                    .misaligned = true}));
+    }
+  }
+}
+
+constexpr i64 extent = 1200;
+constexpr i64 greatest = std::numeric_limits<i64>::max();
+constexpr segment bad_segments[] = {{20, 10},
+                                    {-1, 5},
+                                    {extent - 3, extent + 1},
+                                    {extent + 1, extent + 1},
+                                    {0, greatest},
+                                    {-greatest - 1, 9},
+                                    {greatest, -greatest},
+                                    {0, (i64{1} << 32) + 9}};
+
+TEST(SegmentedSort, SkipsBadSegments) {
+  segment_list segments{{30, 40}, {50, 200}, {300, 1100}};
+  segments.insert(segments.begin() + 1, std::begin(bad_segments), std::end(bad_segments));
+  for (const char* name : {"segmented_tiny_u64_u32", "segmented_proxies_u32_bytes24", "segmented_tuned_u32"}) {
+    EXPECT_TRUE(sorts(sorter_named(name), {.n = extent, .segments = segments}));
+  }
+  EXPECT_TRUE(sorts(sorter_named("segmented_foreign_i64_f32"),
+                    {.n = extent, .segments = segments, .offsets = {.is_signed = false}}));
+}
+
+TEST(SegmentedSort, RefusesTheFirstBadSegmentWhenDebugging) {
+  sort_case input = case_of_lengths(std::vector<std::size_t>(extent / 2, 2));
+  input.segments->back() = {5, 4};
+  std::size_t index = 0;
+  for (const segment bad : bad_segments) {
+    sort_case with_bad = input;
+    (*with_bad.segments)[index] = bad;
+    sort_trial trial(sorter_named("segmented_tiny_u64_u32"), with_bad);
+    sort_call call = trial.call();
+    call.debug_synchronous = true;
+    EXPECT_EQ(trial.enqueue(call), hipErrorInvalidValue);
+    EXPECT_PRED_FORMAT2(
+        testing::IsSubstring,
+        "segment " + std::to_string(index) + " is [" + std::to_string(bad.begin) + ", " + std::to_string(bad.end) + ")",
+        last_error_message());
+    EXPECT_TRUE(trial.is_untouched());
+    index += 85;
+  }
+}
+
+TEST(SegmentedSort, ReportsTheClassesThatItsConfigSets) {
+  const std::pair<const char*, const char*> expectations[] = {
+      {"segmented_tiny_u64_u32", "7 segments: 2 small, 4 medium, 1 large"},
+      {"segmented_small0_u64_u32", "7 segments: 0 small, 6 medium, 1 large"},
+      {"segmented_small100_u64_u32", "7 segments: 4 small, 2 medium, 1 large"}};
+  for (const auto& [name, expected] : expectations) {
+    sort_trial trial(sorter_named(name), case_of_lengths({2, 64, 65, 100, 101, 384, 385}));
+    const std::string report = trial.debug_report();
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, expected, report);
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, " ms\n", report);
+    EXPECT_TRUE(trial.is_sorted());
+  }
+}
+
+}  // namespace
+}  // namespace wavesort::test
