@@ -1,0 +1,13 @@
+// expect: encode returns an unsigned integer
+#include <wavesort/device/msb_radix_sort.hpp>
+
+struct cell {
+  int index;
+};
+
+template <>
+struct wavesort::key_traits<cell> {
+  __host__ __device__ static int encode(const cell& key) { return key.index; }
+};
+
+hipError_t sort(std::size_t& bytes, cell* keys) { return wavesort::msb_radix_sort_keys(nullptr, bytes, keys, keys, 1); }
