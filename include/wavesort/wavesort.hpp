@@ -5,9 +5,12 @@
 #include <wavesort/block/radix_rank.hpp>
 #include <wavesort/block/radix_sort.hpp>
 #include <wavesort/block/scan.hpp>
+#include <wavesort/device/batched_sort.hpp>
 #include <wavesort/device/msb_radix_sort.hpp>
 #include <wavesort/device/radix_sort.hpp>
+#include <wavesort/device/scan.hpp>
 #include <wavesort/device/segmented_radix_sort.hpp>
+#include <wavesort/device/sort.hpp>
 #include <wavesort/version.hpp>
 #include <wavesort/warp/bitonic_sort.hpp>
 #include <wavesort/warp/scan.hpp>

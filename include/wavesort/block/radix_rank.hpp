@@ -34,7 +34,7 @@ class block_radix_rank {
 
   /// Belongs in shared memory. Put a barrier between two uses of it.
   struct storage {
-    word_pair words[team_pairs * digits];
+    word_pair words[team_pairs][digits + 1];  ///< the last takes the items that a thread does not hold
     typename scan::storage totals;
   };
 
@@ -73,27 +73,27 @@ class block_radix_rank {
   template <class Key, class DigitOf>
   WAVESORT_DEVICE digit_counts rank(const Key (&keys)[Items], unsigned (&ranks)[Items], DigitOf digit_of,
                                     const layout& tile = {}) {
-    const auto digit_at = [&](unsigned i) { return static_cast<unsigned>(digit_of(keys[i])); };
+    const auto digit_at = [&](unsigned i) { return i < tile.held ? static_cast<unsigned>(digit_of(keys[i])) : 0; };
     const digit_counts counts = count(tile, digit_at, [](unsigned /*digit*/, unsigned /*count*/) {});
     place(tile, digit_at, [&](unsigned i, unsigned rank) { ranks[i] = rank; });
     return counts;
   }
 
-  /// The first half of `rank`. `digit_at(i)` is the digit of this thread's item i. A digit's owner calls
+  /// The first half of `rank`. `digit_at(i)` is the digit of this thread's item i; it is also called, and
+  /// ignored, for up to three rows past `tile.rows`, so that the loop has no branch. A digit's owner calls
   /// `on_count(digit, count)` as soon as it knows the count, which lets other blocks hear of it early.
   template <class DigitAt, class OnCount>
   WAVESORT_DEVICE digit_counts count(const layout& tile, DigitAt digit_at, OnCount on_count) {
     clear();
-    detail::for_rows<Items>(tile.rows, [&](unsigned i) {
-      if (i < tile.held) atomicAdd(&word(digit_at(i)), 1U);
-    });
+    const team_words words(shared_, tile);
+    detail::for_rows<Items>(tile.rows, [&](unsigned i) { atomicAdd(&words(i, digit_at(i)), 1U); });
     __syncthreads();
 
     digit_counts counts{};
     for_owned_digits([&](unsigned i, unsigned digit) {
       WAVESORT_UNROLL
       for (unsigned pair = 0; pair < team_pairs; ++pair) {
-        const word_pair both = shared_.words[pair * digits + digit];
+        const word_pair both = shared_.words[pair][digit];
         counts.count[i] += both.of_team[0] + both.of_team[1];
       }
       counts.start[i] = counts.count[i];
@@ -104,8 +104,8 @@ class block_radix_rank {
       detail::u32 next = counts.start[i];
       WAVESORT_UNROLL
       for (unsigned pair = 0; pair < team_pairs; ++pair) {
-        const word_pair both = shared_.words[pair * digits + digit];
-        shared_.words[pair * digits + digit] = {{next, next + both.of_team[0]}};
+        const word_pair both = shared_.words[pair][digit];
+        shared_.words[pair][digit] = {{next, next + both.of_team[0]}};
         next += both.of_team[0] + both.of_team[1];
       }
     });
@@ -120,17 +120,27 @@ class block_radix_rank {
     const detail::u32 my_bit = (count_mask + 1) << (thread() % team_size);
     const detail::u32 earlier_bits = (my_bit - 1) & ~count_mask;
     const detail::u32 later_bits = ~(my_bit | (my_bit - 1));
+    const team_words words(shared_, tile);
     detail::for_rows<Items>(tile.rows, [&](unsigned i) {
-      const bool held = i < tile.held;
-      detail::u32& mine = word(held ? digit_at(i) : 0);
-      if (held) atomicOr(&mine, my_bit);
+      detail::u32& mine = words(i, digit_at(i));
+      atomicOr(&mine, my_bit);
       detail::wave_barrier();
       const detail::u32 seen = mine;
       detail::wave_barrier();
       const unsigned rank = (seen & count_mask) + static_cast<unsigned>(__popc(seen & earlier_bits));
-      if (held && (seen & later_bits) == 0) mine = rank + 1;
+      if ((seen & later_bits) == 0) mine = rank + 1;
       detail::wave_barrier();
-      if (held) on_rank(i, rank);
+      if (i < tile.held) on_rank(i, rank);
+    });
+  }
+
+  /// As `place`, at one access a key, but items with one digit are ranked in no fixed order.
+  template <class DigitAt, class OnRank>
+  WAVESORT_DEVICE void place_unstably(const layout& tile, DigitAt digit_at, OnRank on_rank) {
+    const team_words words(shared_, tile);
+    detail::for_rows<Items>(tile.rows, [&](unsigned i) {
+      const unsigned rank = atomicAdd(&words(i, digit_at(i)), 1U);
+      if (i < tile.held) on_rank(i, rank);
     });
   }
 
@@ -147,16 +157,35 @@ class block_radix_rank {
  private:
   static WAVESORT_DEVICE unsigned thread() { return detail::flat_thread_id<DimX, DimY, DimZ>(); }
 
-  WAVESORT_DEVICE detail::u32& word(unsigned digit) {
-    return shared_.words[thread() / (2 * team_size) * digits + digit].of_team[thread() / team_size % 2];
-  }
+  /// This thread's team's words. The offset is opaque so that an address takes one instruction.
+  class team_words {
+   public:
+    WAVESORT_DEVICE team_words(storage& shared, const layout& tile)
+        : bytes_(reinterpret_cast<unsigned char*>(shared.words)),
+          team_(detail::opaque(thread() / (2 * team_size) * (digits + 1) * 8 + thread() / team_size % 2 * 4)),
+          held_(tile.held) {}
+
+    WAVESORT_DEVICE detail::u32& operator()(unsigned item, unsigned digit) const {
+      return *reinterpret_cast<detail::u32*>(bytes_ + (team_ + (item < held_ ? digit : digits) * 8));
+    }
+
+   private:
+    unsigned char* bytes_;
+    unsigned team_;
+    unsigned held_;
+  };
 
   /// Each pair of teams clears its own words, so a wave barrier is enough.
   WAVESORT_DEVICE void clear() {
     constexpr unsigned both = 2 * team_size;
     const unsigned pair = thread() / both;
     const unsigned stride = threads % both == 0 ? both : detail::lesser(threads - pair * both, both);
-    for (unsigned digit = thread() % both; digit < digits; digit += stride) shared_.words[pair * digits + digit] = {};
+    WAVESORT_UNROLL
+    for (unsigned first = 0; first < digits; first += stride) {
+      const unsigned digit = first + thread() % both;
+      if (digit < digits) shared_.words[pair][digit] = {};
+    }
+    if (thread() % both == 0) shared_.words[pair][digits] = {};
     detail::wave_barrier();
   }
 

@@ -6,7 +6,7 @@
 
 namespace wavesort::detail {
 
-enum class side : u8 { input, output, spare };
+enum class side : u32 { input, output, spare };
 
 /// Items of `Pieces` pieces each, behind pointers. A null `input` stands for each item's position in its range.
 template <class Piece, unsigned Pieces>
@@ -23,20 +23,28 @@ struct pointer_buffers {
 
     template <class Index>
     WAVESORT_DEVICE Piece get(Index i, unsigned part = 0) const {
-      return items[Pieces == 1 ? i : static_cast<u64>(i) * Pieces + part];
+      return items[static_cast<i64>(i) * Pieces + part];
     }
     template <class Index>
     WAVESORT_DEVICE void set(Index i, const Piece& bits, unsigned part = 0) const {
-      items[Pieces == 1 ? i : static_cast<u64>(i) * Pieces + part] = bits;
+      items[static_cast<i64>(i) * Pieces + part] = bits;
+    }
+    /// The block's `Threads` threads call together.
+    template <unsigned Threads>
+    WAVESORT_DEVICE void prefetch_items(unsigned count) const {
+      constexpr unsigned line = larger<unsigned>(128 / sizeof(Piece), 1);
+      WAVESORT_NO_UNROLL
+      for (unsigned i = threadIdx.x * line; i < count * Pieces; i += Threads * line) prefetch(items + i);
     }
   };
 
   [[nodiscard]] WAVESORT_HOST_DEVICE bool generates(side from) const { return from == side::input && input == nullptr; }
 
-  /// The items from `first` on. Nothing writes through a view of the input.
+  /// The items from `first` on. Nothing writes through a view of the input. The address is opaque so that the compiler
+  /// adds `first` once, and not again for each item.
   [[nodiscard]] WAVESORT_DEVICE view at(side which, u64 first) const {
     Piece* const items = which == side::input ? const_cast<Piece*>(input) : which == side::output ? output : spare;
-    return {items + first * Pieces};
+    return {opaque_address(items + first * Pieces)};
   }
 };
 
@@ -77,6 +85,9 @@ struct iterator_buffers {
         buffers.output[at] = copy_bits<T>(whole);
       }
     }
+
+    template <unsigned Threads>
+    WAVESORT_DEVICE void prefetch_items(unsigned /*count*/) const {}
   };
 
   [[nodiscard]] WAVESORT_HOST_DEVICE bool generates([[maybe_unused]] side from) const {

@@ -89,6 +89,8 @@ template <class Codec>
 struct key_order {
   using bits = typename Codec::bits;
   using code = typename Codec::code;
+  static constexpr bool takes_any_bits =
+      std::same_as<Codec, integer_codec<code>> || std::same_as<Codec, float_codec<code>>;
 
   Codec codec;
   code in_range;
@@ -99,13 +101,24 @@ struct key_order {
   WAVESORT_DEVICE code operator()(const bits& key) const { return codec(key) & in_range; }
 
   WAVESORT_DEVICE unsigned digit(const bits& key, digit_place place) const {
-    return static_cast<unsigned>(codec(key) >> place.shift) & ((1U << place.width) - 1);
+    const unsigned mask = (1U << place.width) - 1;
+    if constexpr (std::same_as<Codec, integer_codec<code>>) {
+      // Flipping after the shift shares an instruction with the mask.
+      return (static_cast<unsigned>(key >> place.shift) ^ static_cast<unsigned>(codec.flip >> place.shift)) & mask;
+    } else {
+      return static_cast<unsigned>(codec(key) >> place.shift) & mask;
+    }
   }
 
   /// Digits are cut from the top of the range down, so only the least significant one can be short.
   WAVESORT_HOST_DEVICE digit_place digit_below(unsigned top) const {
     const unsigned width = lesser(top - begin_bit, radix_bits);
     return {top - width, width};
+  }
+
+  /// Whether keys that compare equal are sure to have the same bits.
+  WAVESORT_DEVICE bool is_one_to_one() const {
+    return std::same_as<Codec, integer_codec<code>> && end_bit - begin_bit == bits_in<code>;
   }
 
   WAVESORT_HOST_DEVICE unsigned digits() const { return ceil_div(end_bit - begin_bit, radix_bits); }

@@ -92,8 +92,8 @@ WAVESORT_HOST_DEVICE To copy_bits(const From& from) {
       To object;
       WAVESORT_HOST_DEVICE room() : bytes{} {}
     } to;
-    __builtin_memcpy(static_cast<void*>(&to), static_cast<const void*>(&from),
-                     sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
+    copy_bytes(static_cast<void*>(&to), static_cast<const void*>(&from),
+               sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
     return to.object;
   }
 }
@@ -107,15 +107,15 @@ WAVESORT_DEVICE unsigned flat_thread_id() {
   return id;
 }
 
-/// Calls `body(i)`, unrolled, for each `i` below `rows` and perhaps for up to three more, though never for `Items`.
-/// Testing once in four rows leaves the compiler straight code in which to overlap their loads.
-template <unsigned Items, class Body>
+/// Calls `body(i)`, unrolled, for each `i` below `rows` rounded up to a multiple of `Step`, but never for `Items`.
+/// Testing once in several rows leaves the compiler straight code in which to overlap their loads.
+template <unsigned Items, unsigned Step = 4, class Body>
 WAVESORT_DEVICE void for_rows(unsigned rows, Body body) {
   WAVESORT_UNROLL
-  for (unsigned first = 0; first < Items; first += 4) {
+  for (unsigned first = 0; first < Items; first += Step) {
     if (first < rows) {
       WAVESORT_UNROLL
-      for (unsigned i = first; i < first + 4; ++i) {
+      for (unsigned i = first; i < first + Step; ++i) {
         if (i < Items) body(i);
       }
     }

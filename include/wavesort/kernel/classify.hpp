@@ -116,9 +116,7 @@ struct classify_kernel {
         const unsigned loads = ceil_div(count, at_once);
         for (; turn < loads; turn += waves) {
           const unsigned first = turn * at_once;
-          const auto segment_at = [&](unsigned j) {
-            return first + j < count ? shared.segments[start + first + j] : small_segment(0, 0);
-          };
+          const auto segment_at = [&](unsigned j) { return shared.segments[start + lesser(first + j, count - 1)]; };
           sort::run(self.job, c, segment_at, shared.sorting);
         }
         turn -= loads;

@@ -1,6 +1,7 @@
 // Counts every digit of one array in one pass. The last block to finish scans the counts and plans the sweep.
 #pragma once
 
+#include <bit>
 #include <wavesort/kernel/look_back.hpp>
 #include <wavesort/kernel/partition.hpp>
 #include <wavesort/kernel/sweep_plan.hpp>
@@ -40,7 +41,7 @@ struct histogram_kernel {
     static constexpr unsigned digits = Job::max_digits;
     static constexpr unsigned rows = ceil_div(digits, 2) * radix;
     static constexpr unsigned columns =
-        lesser(lesser((Family == gpu_family::hopper ? 16384U : 8192U) / rows, 32), threads / 16);
+        lesser(lesser((Family == gpu_family::hopper ? 16384U : 8192U) / rows, 32), std::bit_floor(threads / 16));
     static constexpr unsigned tiles_before_overflow = 0xffff / ceil_div(threads, columns) / items;
 
     struct storage {
@@ -57,11 +58,11 @@ struct histogram_kernel {
         count(self.job, n, shared);
         publish(self, shared);
       }
-      __threadfence();  // release the counts
+      device_fence();  // release the counts
       __syncthreads();
       const bool last = threadIdx.x == 0 && atomicAdd(&self.state->blocks_done, 1U) == gridDim.x - 1;
       if (__syncthreads_or(last) == 0) return;
-      __threadfence();  // acquire them
+      device_fence();  // acquire them
 
       summarise(self, n, shared);
       __syncthreads();
@@ -69,8 +70,7 @@ struct histogram_kernel {
       if (n != 0 && self.lists.fits_on_chip(n)) {  // only where the count was on the device
         self.lists.push_bucket({0, n, side::input});
       } else {
-        const unsigned on_chip = self.lists.by_class[bucket_classes - 1].longest;
-        self.state->plan = plan_sweep(self.job, n, shared.summaries, on_chip, self.force_msb);
+        self.state->plan = plan_sweep(self.job, n, shared.summaries, self.lists.longest_bucket, self.force_msb);
       }
     }
 
@@ -78,7 +78,8 @@ struct histogram_kernel {
       using code = typename Job::code;
       for (unsigned i = threadIdx.x; i < rows * columns; i += threads) shared.counts[i] = 0;
       __syncthreads();
-      u32* const column = shared.counts + threadIdx.x % columns;
+      auto* const bytes = reinterpret_cast<unsigned char*>(shared.counts);
+      const unsigned column = threadIdx.x % columns * sizeof(u32);
       const unsigned to_top = (bits_in<code> - job.order.end_bit) % bits_in<code>;
       const auto count_tile = [&](u64 first, const striped_layout<threads, items>& layout) {
         typename Job::key keys[items]{};
@@ -88,7 +89,9 @@ struct histogram_kernel {
           WAVESORT_UNROLL
           for (unsigned d = 0; d < digits; ++d) {
             const unsigned digit = static_cast<unsigned>(aligned >> (digits - 1 - d) * radix_bits) % radix;
-            atomicAdd(column + (d / 2 * radix + digit) * columns, 1U << d % 2 * 16);
+            // Joined by OR, the digit's mask and the column are one instruction.
+            u32* const word = reinterpret_cast<u32*>(bytes + (digit * columns * unsigned{sizeof(u32)} | column));
+            atomicAdd(word + d / 2 * radix * columns, 1U << d % 2 * 16);
           }
         });
       };

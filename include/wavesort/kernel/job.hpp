@@ -23,6 +23,8 @@ struct sort_job {
   using tuning = Tuning;
   static constexpr unsigned value_pieces = Values::pieces;
   static constexpr bool has_values = value_pieces != 0;
+  /// A user's `encode` must see only the user's keys.
+  static constexpr bool takes_any_bits = Order::takes_any_bits;
   static constexpr unsigned max_digits = sizeof(code);
   template <gpu_family Family>
   static constexpr sort_policy policy = Tuning::on(Family);
@@ -33,13 +35,13 @@ struct sort_job {
   aliasing alias;
 
   /// Where a pass that reads `from` writes: the output if that is `wanted` and possible.
-  [[nodiscard]] WAVESORT_DEVICE side target(side from, side wanted) const {
+  [[nodiscard]] WAVESORT_HOST_DEVICE side target(side from, side wanted) const {
     if (from != side::input) return from == side::output ? side::spare : side::output;
     if (alias == aliasing::none) return wanted;
     return alias == aliasing::spare ? side::output : side::spare;
   }
 
-  [[nodiscard]] WAVESORT_DEVICE bool is_output(side where) const {
+  [[nodiscard]] WAVESORT_HOST_DEVICE bool is_output(side where) const {
     return where == side::output || (where == side::input && alias == aliasing::output);
   }
 };

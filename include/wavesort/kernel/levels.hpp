@@ -33,7 +33,7 @@ struct levels_kernel {
     struct storage {
       union {
         typename partition::storage pass;
-        u32 counts[radix];
+        u32 counts[radix + 1];  ///< the last takes the rows that a thread does not hold
         struct {
           typename block_scan<u64, threads>::storage scan;
           u64 starts[radix + 1];
@@ -45,7 +45,7 @@ struct levels_kernel {
     static WAVESORT_DEVICE void run(const levels_kernel& self, storage& shared) {
       const list_counts& counts = *self.lists.counts;
       const u64 seeds = self.swept == nullptr        ? self.rows
-                        : self.swept->leaves_buckets ? ceil_div(self.swept->n, self.lists.window)
+                        : self.swept->needs_search() ? ceil_div(self.swept->n, self.lists.window)
                                                      : 0;
       if (seeds == 0 && counts.ranges[0] == 0) return;
 
@@ -120,7 +120,7 @@ struct levels_kernel {
       const located_tile at = locate(self, level, tile);
       if (at.range.top == job.order.begin_bit) return;
       const striped_layout<threads, items> layout(at.count);
-      typename Job::key keys[items]{};
+      typename Job::key keys[items];
       load_keys(job, at.range.items, at.offset, layout, keys);
       const code first = job.order(job.keys.at(at.range.items.where, at.range.items.begin).get(0));
       self.chains.template clear<threads>(tile, at.in_range);
@@ -129,9 +129,11 @@ struct levels_kernel {
 
       const digit_place place = job.order.digit_below(at.range.top);
       code differences = 0;
-      for_held<items>(layout, [&](unsigned i) {
-        atomicAdd(&shared.task.counts[job.order.digit(keys[i], place)], 1U);
-        differences |= static_cast<code>(job.order(keys[i]) ^ first);
+      for_rows<items>(layout.rows, [&](unsigned i) {
+        const unsigned digit = job.order.digit(keys[i], place);
+        atomicAdd(&shared.task.counts[i < layout.held ? digit : radix], 1U);
+        const auto difference = static_cast<code>(job.order(keys[i]) ^ first);
+        if (i < layout.held) differences |= difference;
       });
       const u32 varying = wave_max(bit_length(differences));
       if (lane_id() == 0 && varying > at.range.varying) {
@@ -185,14 +187,8 @@ struct levels_kernel {
         }
         return;
       }
-      for (unsigned digit = threadIdx.x; digit < radix; digit += threads) {
-        const u64 next_cut = ceil_div(starts[digit + 1], self.lists.window) * self.lists.window;
-        if (starts[digit] + self.lists.window > next_cut) continue;  // no cut falls in this bucket
-        const unsigned past = first_where(digit + 1, radix + 1, [&](unsigned d) { return starts[d] > next_cut; });
-        self.lists.push_window(
-            origin + starts[digit], [&] { return origin + starts[digit + 1]; }, origin + starts[past - 1], to,
-            place.shift, level + 1);
-      }
+      self.lists.template push_partitioned<threads>(
+          {origin, range.items.length, to}, [&](unsigned digit) { return starts[digit]; }, place.shift, level + 1);
     }
 
     static WAVESORT_DEVICE void move_tile(const levels_kernel& self, unsigned level, u32 tile, storage& shared) {
@@ -202,8 +198,8 @@ struct levels_kernel {
       if (at.range.varying > place.shift) {
         const look_back offsets(self.chains, tile, at.in_range, at.offset + at.count == at.range.items.length, 0,
                                 self.starts + u64{at.range_index} * radix, 0);
-        partition::run(job, {at.range.items, at.offset, at.count, target_of(job, at.range, place), place}, offsets,
-                       shared.task.pass);
+        partition::run(job, {at.range.items, at.offset, at.count, target_of(job, at.range, place), place, true},
+                       offsets, shared.task.pass);
       } else if (at.range.varying == 0 && !job.is_output(at.range.items.where)) {
         copy_to_output<threads>(job, at.range.items, at.offset, at.count);
       }

@@ -17,15 +17,29 @@ struct partition_tile {
   unsigned count;
   side target;
   digit_place digit;
+  /// No earlier pass has ordered the range. Bare keys that differ only where their codes do then have no order to keep.
+  bool first_digit = false;
 };
 
+/// Ranks the keys into a stage in shared memory, from which runs with one digit go out together. Each piece of the
+/// values then takes the same way.
 template <class Job, unsigned Threads, unsigned Items>
 class partition_pass {
   using ranker = block_radix_rank<Threads, Items, radix_bits>;
   using key = typename Job::key;
+  using piece = typename Job::piece;
+  /// The stage is emptied four rows at a time, whose digits fill a word.
+  static constexpr unsigned batch = 32 / radix_bits;
+  static constexpr unsigned batches = ceil_div(Items, batch);
+
+  struct digit_reader {
+    decltype(Job::order) order;
+    digit_place place;
+  };
 
  public:
   struct storage {
+    digit_reader reader;
     typename ranker::storage ranking;
     i64 shift_of[radix];  ///< from a position in the stage to a position in the range
     tile_stage<Job, Threads * Items> stage;
@@ -35,35 +49,32 @@ class partition_pass {
   /// the range those items go.
   template <class Offsets>
   static WAVESORT_DEVICE void run(const Job& job, const partition_tile& tile, const Offsets& offsets, storage& shared) {
-#if defined(WS_SPLIT)
-    if (tile.count == Threads * Items) {
-      scatter(job, tile, offsets, shared, typename ranker::layout(), striped_layout<Threads, Items>());
-      return;
-    }
-#endif
-    scatter(job, tile, offsets, shared, typename ranker::layout(tile.count),
-            striped_layout<Threads, Items>(tile.count));
-  }
-
- private:
-  template <class Offsets>
-  static WAVESORT_DEVICE void scatter(const Job& job, const partition_tile& tile, const Offsets& offsets,
-                                      storage& shared, const typename ranker::layout& unsorted,
-                                      const striped_layout<Threads, Items>& sorted) {
-    key keys[Items]{};
+    const typename ranker::layout unsorted(tile.count);
+    key keys[Items];
     load_keys(job, tile.range, tile.offset, unsorted, keys);
-    const auto digit_at = [&](unsigned i) { return job.order.digit(keys[i], tile.digit); };
-
+    if (threadIdx.x == 0) shared.reader = {job.order, tile.digit};
     ranker ranking(shared.ranking);
-    const auto counts =
-        ranking.count(unsorted, digit_at, [&](unsigned digit, u32 count) { offsets.announce(digit, count); });
-    packed_fields<16, Items> ranks;
-    ranking.place(unsorted, digit_at, [&](unsigned i, unsigned rank) {
-      shared.stage.keys[rank] = keys[i];
-      if constexpr (Job::has_values) ranks.set(i, rank);
-    });
+    const auto counts = ranking.count(
+        unsorted, [&](unsigned i) { return job.order.digit(keys[i], tile.digit); },
+        [&](unsigned digit, u32 count) { offsets.announce(digit, count); });
 
-    [[maybe_unused]] value_mover<Job, Items, typename ranker::layout> values(job, tile.range, tile.offset, unsorted);
+    // Working the digits out again is cheaper than the registers that would keep them, which the compiler would spend
+    // if it could see that they are the same.
+    const digit_reader again = shared.reader;
+    [[maybe_unused]] u32 rank_pairs[ceil_div(Items, 2)]{};
+    const auto digit_at = [&](unsigned i) { return again.order.digit(keys[i], again.place); };
+    const auto stage_key = [&](unsigned i, unsigned rank) {
+      shared.stage.keys[rank] = keys[i];
+      if constexpr (Job::has_values) rank_pairs[i / 2] += rank << i % 2 * 16;
+    };
+    if (!Job::has_values && tile.first_digit && job.order.is_one_to_one()) {
+      ranking.place_unstably(unsorted, digit_at, stage_key);
+    } else {
+      ranking.place(unsorted, digit_at, stage_key);
+    }
+
+    [[maybe_unused]] piece values[Items]{};
+    if constexpr (Job::has_values) load_values(job, tile.range, tile.offset, unsorted, 0, values);
     ranker::for_owned_digits([&](unsigned i, unsigned digit) {
       // Where segments overlap, the keys may have changed since they were counted. This keeps the scatter inside.
       const u64 first = lesser(offsets.resolve(digit, counts.count[i]), tile.range.length - counts.count[i]);
@@ -71,20 +82,41 @@ class partition_pass {
     });
     __syncthreads();
 
-    packed_fields<radix_bits, Items> digits;
-    const auto destination = [&](unsigned i, unsigned digit) { return shared.shift_of[digit] + i * Threads; };
-    const auto keys_out = job.keys.at(tile.target, tile.range.begin);
-    for_held<Items>(sorted, [&](unsigned i) {
-      const key item = shared.stage.keys[sorted.position(i)];
+    u32 digits[batches + 1]{};
+    const auto keys_out = job.keys.at(tile.target, tile.range.begin + threadIdx.x);
+    for_staged(tile.count, digits, [&](unsigned row, u32& packed, unsigned shift) {
+      const key item = shared.stage.keys[row * Threads + threadIdx.x];
       const unsigned digit = job.order.digit(item, tile.digit);
-      keys_out.set(destination(i, digit) + threadIdx.x, item);
-      if constexpr (Job::has_values) digits.set(i, digit);
+      keys_out.set(shared.shift_of[digit] + row * Threads, item);
+      packed += digit << shift;
     });
     if constexpr (Job::has_values) {
-      const auto values_out = job.values.at(tile.target, tile.range.begin);
-      values.deliver(shared.stage, ranks, sorted, [&](unsigned i, const auto& piece, unsigned part) {
-        values_out.set(destination(i, digits[i]) + threadIdx.x, piece, part);
-      });
+      const auto values_out = job.values.at(tile.target, tile.range.begin + threadIdx.x);
+      WAVESORT_NO_UNROLL
+      for (unsigned part = 0; part < Job::value_pieces; ++part) {
+        if (part != 0) load_values(job, tile.range, tile.offset, unsorted, part, values);
+        __syncthreads();
+        for_held<Items>(unsorted,
+                        [&](unsigned i) { shared.stage.values[rank_pairs[i / 2] >> i % 2 * 16 & 0xffff] = values[i]; });
+        __syncthreads();
+        for_staged(tile.count, digits, [&](unsigned row, const u32& packed, unsigned shift) {
+          values_out.set(shared.shift_of[(packed >> shift) % radix] + row * Threads,
+                         shared.stage.values[row * Threads + threadIdx.x], part);
+        });
+      }
+    }
+  }
+
+ private:
+  /// Calls `body(row, word, shift)` for each row in which this thread has a staged item, whose digit belongs at `shift`
+  /// in `word`. Whole batches are straight code; what is left is a loop, and has the last word.
+  template <class Body>
+  static WAVESORT_DEVICE void for_staged(unsigned count, u32 (&digits)[batches + 1], Body body) {
+    const unsigned whole = count == Threads * Items ? Items : count / (batch * Threads) * batch;
+    for_rows<Items, batch>(whole, [&](unsigned row) { body(row, digits[row / batch], row % batch * radix_bits); });
+    WAVESORT_NO_UNROLL
+    for (unsigned row = whole; row * Threads + threadIdx.x < count; ++row) {
+      body(row, digits[batches], row % batch * radix_bits);
     }
   }
 };

@@ -42,58 +42,106 @@ class small_sort {
   /// How many segments of up to 2^`length_bits` items one call sorts.
   static WAVESORT_DEVICE unsigned segments_a_wave(unsigned length_bits) { return wave_size * items >> length_bits; }
 
-  /// The whole wave calls. `segment_at(j)` is its j-th segment, which may be empty.
+  /// The whole wave calls. `segment_at(j)` is its j-th segment, never empty; a wave with too few repeats its last.
   template <class SegmentAt>
   static WAVESORT_DEVICE void run(const Job& job, unsigned length_bits, SegmentAt segment_at, storage& shared) {
-    const unsigned lane = threadIdx.x % wave_size;
-    word* const slots = shared.slots + padded((threadIdx.x - lane) * items);
-    const unsigned offset_mask = (1U << length_bits) - 1;
-    // Calls `body(i, begin, offset)` for each of this lane's slots that has an item.
-    const auto for_items = [&](auto body) {
+    const wave_slots slots{shared.slots + padded((threadIdx.x - threadIdx.x % wave_size) * items), length_bits};
+    // Calls `body(i, begin, offset, slot)` for each of this lane's slots. One past its segment's end stands for the
+    // last item again, and repeats that item's loads and stores, which costs less than a branch.
+    const auto for_slots = [&](auto body) {
       WAVESORT_UNROLL
       for (unsigned i = 0; i < items; ++i) {
-        const unsigned slot = i * wave_size + lane;
+        const unsigned slot = striped(i);
         const small_segment segment = segment_at(slot >> length_bits);
-        if ((slot & offset_mask) < segment.length()) body(i, segment.begin(), slot & offset_mask);
+        const unsigned offset = lesser(slots.offset(slot), segment.length() - 1);
+        body(i, segment.begin(), offset, slot - slots.offset(slot) + offset);
       }
     };
 
-    typename Job::key keys[items]{};
-    bool filled[items]{};
-    for_items([&](unsigned i, u64 begin, unsigned offset) {
+    typename Job::key keys[items];
+    bool filled[items];
+    for_slots([&](unsigned i, u64 begin, unsigned offset, unsigned slot) {
       keys[i] = job.keys.at(side::input, begin).get(offset);
-      filled[i] = true;
+      filled[i] = slot == striped(i);
     });
-    // An empty slot gets the greatest code. Its position puts it after any item that has that code too.
+    word codes[items];
     WAVESORT_UNROLL
-    for (unsigned i = 0; i < items; ++i) {
-      slots[padded(i * wave_size + lane)] = filled[i] ? job.order(keys[i]) : static_cast<code>(~code{0});
+    for (unsigned i = 0; i < items; ++i) codes[i] = job.order(keys[i]);
+    if (!sort_by_leading_bits(slots, codes, filled)) {
+      sort<ranked_code<code>>(
+          slots, [&](unsigned i) { return filled[i] ? codes[i] : ~word{0}; },
+          [](word whole, unsigned offset) { return ranked_code<code>(static_cast<code>(whole), offset); },
+          [](const ranked_code<code>& item) { return item.position(); });
     }
-    wave_barrier();
-    ranked_code<code> ranked[items];
-    WAVESORT_UNROLL
-    for (unsigned i = 0; i < items; ++i) {
-      ranked[i] = {static_cast<code>(slots[padded(lane * items) + i]), (lane * items + i) & offset_mask};
-    }
-    warp_bitonic_sort<ranked_code<code>, wave_size, items>().sort_runs(ranked, offset_mask + 1, distinct_less{});
-    WAVESORT_UNROLL
-    for (unsigned i = 0; i < items; ++i) slots[padded(lane * items) + i] = ranked[i].position();
-    wave_barrier();
 
-    const auto source = [&](unsigned i) { return static_cast<unsigned>(slots[padded(i * wave_size + lane)]); };
     WAVESORT_NO_UNROLL
     for (unsigned part = 0; part < larger(Job::value_pieces, 1); ++part) {
-      [[maybe_unused]] typename Job::piece values[items]{};
-      for_items([&](unsigned i, u64 begin, unsigned /*offset*/) {
-        if (part == 0) keys[i] = job.keys.at(side::input, begin).get(source(i));
-        if constexpr (Job::has_values) values[i] = input_value(job, begin, source(i), part);
+      [[maybe_unused]] typename Job::piece values[items];
+      for_slots([&](unsigned i, u64 begin, unsigned /*offset*/, unsigned slot) {
+        const unsigned source = slots.offset(static_cast<unsigned>(slots[slot]));
+        if (part == 0) keys[i] = job.keys.at(side::input, begin).get(source);
+        if constexpr (Job::has_values) values[i] = input_value(job, begin, source, part);
       });
       wave_barrier();  // in place, all are read before any is written
-      for_items([&](unsigned i, u64 begin, unsigned offset) {
+      for_slots([&](unsigned i, u64 begin, unsigned offset, unsigned /*slot*/) {
         if (part == 0) job.keys.at(side::output, begin).set(offset, keys[i]);
         if constexpr (Job::has_values) job.values.at(side::output, begin).set(offset, values[i], part);
       });
     }
+  }
+
+ private:
+  struct wave_slots {
+    word* words;
+    unsigned length_bits;
+
+    WAVESORT_DEVICE word& operator[](unsigned slot) const { return words[padded(slot)]; }
+    [[nodiscard]] WAVESORT_DEVICE unsigned offset(unsigned slot) const { return slot & ((1U << length_bits) - 1); }
+  };
+
+  static WAVESORT_DEVICE unsigned striped(unsigned i) { return i * wave_size + threadIdx.x % wave_size; }
+
+  /// Sorts each segment's `join(word_of(i), offset)`, and leaves `result` of each in its slot. An empty slot has the
+  /// greatest word, and its offset puts it after any item that has that word too.
+  template <class Item, class WordOf, class Join, class Result>
+  static WAVESORT_DEVICE void sort(const wave_slots& slots, WordOf word_of, Join join, Result result) {
+    WAVESORT_UNROLL
+    for (unsigned i = 0; i < items; ++i) slots[striped(i)] = word_of(i);
+    wave_barrier();
+    const unsigned first = threadIdx.x % wave_size * items;
+    word* const mine = &slots[first];
+    Item sorted[items];
+    WAVESORT_UNROLL
+    for (unsigned i = 0; i < items; ++i) sorted[i] = join(mine[i], slots.offset(first + i));
+    warp_bitonic_sort<Item, wave_size, items>().sort_runs(sorted, 1U << slots.length_bits, distinct_less{});
+    WAVESORT_UNROLL
+    for (unsigned i = 0; i < items; ++i) mine[i] = result(sorted[i]);
+    wave_barrier();
+  }
+
+  /// Sorts 32-bit words of the leading bits that vary above the offset, at a third of the cost of whole codes. Returns
+  /// whether that settled the order.
+  static WAVESORT_DEVICE bool sort_by_leading_bits(const wave_slots& slots, const word (&codes)[items],
+                                                   const bool (&filled)[items]) {
+    const word first = item_from<wave_size>(codes[0], 0);
+    word differences = 0;
+    WAVESORT_UNROLL
+    for (const word mine : codes) differences |= mine ^ first;
+    const unsigned dropped = excess(wave_max(bit_length(differences)), 32 - slots.length_bits);
+    sort<u32>(
+        slots, [&](unsigned i) { return filled[i] ? static_cast<u32>(codes[i] >> dropped) : ~0U; },
+        [&](word leading, unsigned offset) { return static_cast<u32>(leading) << slots.length_bits | offset; },
+        [](u32 item) { return item; });
+    if (ballot((differences & low_bits<word>(dropped)) != 0) == 0) return true;
+
+    bool tie = false;
+    WAVESORT_UNROLL
+    for (unsigned i = 0; i < items; ++i) {
+      const auto apart = static_cast<u32>(slots[striped(i)] ^ slots[excess(striped(i), 1)]) >> slots.length_bits;
+      tie = tie || (filled[i] && slots.offset(striped(i)) != 0 && apart == 0);
+    }
+    wave_barrier();
+    return ballot(tie) == 0;
   }
 };
 
@@ -117,7 +165,7 @@ struct small_rows_kernel {
       const u64 waves = u64{gridDim.x} * threads / wave_size;
       for (u64 first = wave * at_once; first < self.rows; first += waves * at_once) {
         const auto row_at = [&](unsigned j) {
-          return small_segment((first + j) * self.length, first + j < self.rows ? self.length : 0);
+          return small_segment(lesser(first + j, self.rows - 1) * self.length, self.length);
         };
         small_sort<Job>::run(self.job, length_bits, row_at, shared);
       }

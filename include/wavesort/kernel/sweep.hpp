@@ -10,6 +10,7 @@ struct sweep_kernel {
   Job job;
   sweep_state<Job::max_digits>* state;
   look_back_state chains;
+  work_lists lists;
 
   template <gpu_family Family>
   struct on {
@@ -31,6 +32,15 @@ struct sweep_kernel {
       const auto count_of = [&](u64 tile) { return static_cast<unsigned>(lesser(plan.n - tile * length, length)); };
       task_queue queue(self.state->tasks, shared.queue);
 
+      if (plan.leaves_buckets && !plan.needs_search()) {
+        // Such a digit is not the last, so it is not short.
+        const u64* const starts = self.state->starts[bit_length(plan.digits) - 1];
+        const auto start_of = [&](unsigned d) { return d < radix ? starts[d] & ~look_back_state::final_tag : plan.n; };
+        queue.run(1, [&](u64 /*task*/) {
+          self.lists.template push_partitioned<threads>({0, plan.n, plan.result}, start_of, plan.bucket_shift, 0);
+        });
+      }
+
       side from = side::input;
       unsigned pass = 0;
       for (u32 left = plan.digits; left != 0; ++pass) {
@@ -41,7 +51,8 @@ struct sweep_kernel {
           const auto tile = static_cast<u32>(task);
           const look_back offsets(self.chains, tile, tile, tile + 1 == tiles, pass, self.state->starts[d],
                                   radix_bits - digit.width);
-          partition::run(job, {{0, plan.n, from}, u64{tile} * length, count_of(tile), to, digit}, offsets, shared.pass);
+          partition::run(job, {{0, plan.n, from}, u64{tile} * length, count_of(tile), to, digit, pass == 0}, offsets,
+                         shared.pass);
         });
         from = to;
         left ^= 1U << d;

@@ -22,6 +22,9 @@ struct sweep_plan {
   bool copy;            ///< from `result` to the output, after the passes
   bool leaves_buckets;  ///< runs of keys that agree from `bucket_shift` up are still to be sorted
   unsigned bucket_shift;
+
+  /// The buckets of one digit are known from its histogram. Those of several must be looked for in the keys.
+  [[nodiscard]] WAVESORT_DEVICE bool needs_search() const { return leaves_buckets && !is_power_of_two(digits); }
 };
 
 /// `on_chip` is the longest bucket that fits on chip, or zero where no bottom level follows.

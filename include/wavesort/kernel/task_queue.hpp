@@ -41,7 +41,7 @@ class task_queue {
   /// Returns once all the tasks so far have ended and their writes can be read.
   WAVESORT_DEVICE void wait() {
     if (unreported_ != 0) {
-      __threadfence();  // release, from every wave that wrote
+      device_fence();  // release, from every wave that wrote
       __syncthreads();
     }
     if (threadIdx.x == 0) {
@@ -50,7 +50,7 @@ class task_queue {
     }
     unreported_ = 0;
     __syncthreads();
-    __threadfence();  // acquire
+    device_fence();  // acquire
   }
 
  private:

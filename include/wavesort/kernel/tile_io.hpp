@@ -5,47 +5,44 @@
 
 namespace wavesort::detail {
 
-/// `Items` fields of `Bits` bits, packed to save registers. Each is set once.
-template <unsigned Bits, unsigned Items>
-class packed_fields {
-  static constexpr unsigned per_word = 32 / Bits;
-
- public:
-  WAVESORT_DEVICE void set(unsigned i, unsigned value) { words_[i / per_word] += value << (i % per_word * Bits); }
-  WAVESORT_DEVICE unsigned operator[](unsigned i) const {
-    return words_[i / per_word] >> (i % per_word * Bits) & ((1U << Bits) - 1);
-  }
-
- private:
-  u32 words_[ceil_div(Items, per_word)]{};
-};
-
 /// Item i of thread t is position `i * Threads + t`.
 template <unsigned Threads, unsigned Items>
 struct striped_layout {
   unsigned rows = Items;  ///< the same in every thread
   unsigned held = Items;  ///< this thread's items are [0, held)
+  /// Opaque, or a kernel that loops over tiles keeps every position in a register of its own.
+  unsigned first = opaque(threadIdx.x);
 
-  striped_layout() = default;
+  WAVESORT_DEVICE striped_layout() {}  // NOLINT(modernize-use-equals-default): it must be device code
   WAVESORT_DEVICE explicit striped_layout(unsigned count)
       : rows(ceil_div(count, Threads)), held(ceil_div(excess(count, threadIdx.x), Threads)) {}
 
-  [[nodiscard]] WAVESORT_DEVICE unsigned position(unsigned i) const { return i * Threads + threadIdx.x; }
+  [[nodiscard]] WAVESORT_DEVICE unsigned position(unsigned i) const { return i * Threads + first; }
 };
 
-template <unsigned Items, class Layout, class Body>
+/// Compilers branch round each item here, so a hot loop does better to work on all its rows and ignore the extra ones.
+template <unsigned Items, unsigned Step = 4, class Layout, class Body>
 WAVESORT_DEVICE void for_held(const Layout& layout, Body body) {
-  for_rows<Items>(layout.rows, [&](unsigned i) {
+  for_rows<Items, Step>(layout.rows, [&](unsigned i) {
     if (i < layout.held) body(i);
   });
 }
 
-/// Loads the keys that `layout` gives this thread, of the tile that starts `offset` into `range`.
-template <class Job, class Layout, unsigned Items>
+/// Loads the keys that `layout` gives this thread, of the tile that starts `offset` into `range`. The others get bits
+/// that the codec can take.
+///
+/// Every register array here is set in full: one that is set only in some rows stays live round a kernel's whole loop.
+template <unsigned Step = 4, class Job, class Layout, unsigned Items>
 WAVESORT_DEVICE void load_keys(const Job& job, item_range range, u64 offset, const Layout& layout,
                                typename Job::key (&keys)[Items]) {
+  typename Job::key filler{};
+  if constexpr (!Job::takes_any_bits) {
+    if (layout.rows != 0) filler = job.keys.at(range.where, range.begin + offset).get(0);
+  }
+  WAVESORT_UNROLL
+  for (auto& key : keys) key = filler;
   const auto from = job.keys.at(range.where, range.begin + offset + layout.position(0));
-  for_held<Items>(layout, [&](unsigned i) { keys[i] = from.get(layout.position(i) - layout.position(0)); });
+  for_held<Items, Step>(layout, [&](unsigned i) { keys[i] = from.get(layout.position(i) - layout.position(0)); });
 }
 
 /// Whether the values on side `from` are positions, which only an integer can be.
@@ -71,15 +68,29 @@ WAVESORT_DEVICE typename Job::piece input_value(const Job& job, u64 begin, unsig
 }
 
 /// As `load_keys`, for one piece of each value.
-template <class Job, class Layout, unsigned Items>
+template <unsigned Step = 4, class Job, class Layout, unsigned Items>
 WAVESORT_DEVICE void load_values(const Job& job, item_range range, u64 offset, const Layout& layout, unsigned part,
                                  typename Job::piece (&values)[Items]) {
   if (generates_values(job, range.where)) {
-    for_held<Items>(layout, [&](unsigned i) { values[i] = position_as_value<Job>(offset + layout.position(i)); });
+    for_rows<Items, Step>(layout.rows,
+                          [&](unsigned i) { values[i] = position_as_value<Job>(offset + layout.position(i)); });
   } else {
     const auto from = job.values.at(range.where, range.begin + offset + layout.position(0));
-    for_held<Items>(layout, [&](unsigned i) { values[i] = from.get(layout.position(i) - layout.position(0), part); });
+    for_held<Items, Step>(layout,
+                          [&](unsigned i) { values[i] = from.get(layout.position(i) - layout.position(0), part); });
   }
+}
+
+/// Asks for the values of `count` items, from `offset` into `range`, ahead of their use.
+template <unsigned Threads, class Job>
+WAVESORT_DEVICE void prefetch_values([[maybe_unused]] const Job& job, [[maybe_unused]] item_range range,
+                                     [[maybe_unused]] u64 offset, [[maybe_unused]] unsigned count) {
+#if !defined(WS_NOPV)
+  if constexpr (Job::value_pieces == 1) {
+    if (generates_values(job, range.where)) return;
+    job.values.at(range.where, range.begin + offset).template prefetch_items<Threads>(count);
+  }
+#endif
 }
 
 /// Keys and then each piece of the values take turns in one buffer, which doubles the tile that fits.
@@ -87,37 +98,6 @@ template <class Job, unsigned Capacity>
 union tile_stage {
   typename Job::key keys[Capacity];
   typename Job::piece values[Job::has_values ? Capacity : 1];
-};
-
-/// Takes the values of a tile to where their keys went. Making one starts the loads, so make it early.
-template <class Job, unsigned Items, class Layout>
-class value_mover {
- public:
-  WAVESORT_DEVICE value_mover(const Job& job, item_range range, u64 offset, const Layout& layout)
-      : job_(job), range_(range), offset_(offset), layout_(layout) {
-    if constexpr (Job::has_values) load_values(job_, range_, offset_, layout_, 0, values_);
-  }
-
-  /// Stages item i at `ranks[i]`, then for each item i of `sorted` calls `store(i, piece, part)` with what was staged
-  /// at its position. Opens with a barrier. All of a piece is read before any is written, so it works in place.
-  template <class Stage, class Ranks, class Sorted, class Store>
-  WAVESORT_DEVICE void deliver(Stage& stage, const Ranks& ranks, const Sorted& sorted, Store store) {
-    WAVESORT_NO_UNROLL
-    for (unsigned part = 0; part < Job::value_pieces; ++part) {
-      if (part != 0) load_values(job_, range_, offset_, layout_, part, values_);
-      __syncthreads();
-      for_held<Items>(layout_, [&](unsigned i) { stage.values[ranks[i]] = values_[i]; });
-      __syncthreads();
-      for_held<Items>(sorted, [&](unsigned i) { store(i, stage.values[sorted.position(i)], part); });
-    }
-  }
-
- private:
-  const Job& job_;
-  item_range range_;
-  u64 offset_;
-  const Layout& layout_;
-  typename Job::piece values_[Items]{};
 };
 
 /// Copies `count` items, from `offset` into `range`, to the same place in the output.

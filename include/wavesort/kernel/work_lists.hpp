@@ -6,6 +6,20 @@
 
 namespace wavesort::detail {
 
+/// The first index in [first, last) for which `holds`, or `last`. Once it holds it must go on holding.
+template <class Index, class Predicate>
+WAVESORT_DEVICE Index first_where(Index first, std::type_identity_t<Index> last, Predicate holds) {
+  while (first < last) {
+    const Index middle = first + (last - first) / 2;
+    if (holds(middle)) {
+      last = middle;
+    } else {
+      first = middle + 1;
+    }
+  }
+  return first;
+}
+
 /// A range that fits on chip.
 struct alignas(16) bucket {
   u64 begin;
@@ -46,6 +60,7 @@ struct work_lists {
   large_range* ranges;  ///< two levels' worth, used in turn
   u64 range_capacity;
   unsigned tile_items;
+  unsigned longest_bucket;
   unsigned window;        ///< see `push_window`
   unsigned merged_limit;  ///< the longest bucket that is made by merging
 
@@ -53,9 +68,7 @@ struct work_lists {
     return ranges + level % 2 * range_capacity;
   }
 
-  [[nodiscard]] WAVESORT_HOST_DEVICE bool fits_on_chip(u64 length) const {
-    return length <= by_class[bucket_classes - 1].longest;
-  }
+  [[nodiscard]] WAVESORT_HOST_DEVICE bool fits_on_chip(u64 length) const { return length <= longest_bucket; }
 
   /// A list can be full only if segments overlap. The range is then dropped.
   WAVESORT_DEVICE void push_bucket(item_range range) const {
@@ -93,20 +106,22 @@ struct work_lists {
     }
     if (split != end) push_bucket({split, end - split, where});
   }
-};
 
-/// The first index in [first, last) for which `holds`, or `last`. Once it holds it must go on holding.
-template <class Index, class Predicate>
-WAVESORT_DEVICE Index first_where(Index first, std::type_identity_t<Index> last, Predicate holds) {
-  while (first < last) {
-    const Index middle = first + (last - first) / 2;
-    if (holds(middle)) {
-      last = middle;
-    } else {
-      first = middle + 1;
+  /// Lists the buckets of `range`, which is partitioned by the digit that ends at `top`. `start_of(d)` is where in it
+  /// digit d begins, and its length for `radix`. The block's `Threads` threads call together.
+  template <unsigned Threads, class StartOf>
+  WAVESORT_DEVICE void push_partitioned(item_range range, StartOf start_of, unsigned top, unsigned level) const {
+    for (unsigned digit = threadIdx.x; digit < radix; digit += Threads) {
+      const u64 begin = start_of(digit);
+      const u64 head_end = start_of(digit + 1);
+      const u64 next_cut = ceil_div(head_end, window) * window;
+      if (begin + window > next_cut) continue;  // no cut falls in this bucket
+      const unsigned past = first_where(digit + 1, radix + 1, [&](unsigned d) { return start_of(d) > next_cut; });
+      push_window(
+          range.begin + begin, [&] { return range.begin + head_end; }, range.begin + start_of(past - 1), range.where,
+          top, level);
     }
   }
-  return first;
-}
+};
 
 }  // namespace wavesort::detail

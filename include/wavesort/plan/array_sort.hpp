@@ -41,8 +41,8 @@ class array_sort {
     count_digits(run, job);
     const tile_shape pass = run.shape_of<sweep_kernel<Job>>();
     run.launch_resident("sweep",
-                        most_pieces(extent_.capacity, tile_length(0, pass.threads, pass.items), capacity_of(pass)),
-                        sweep_kernel<Job>{job, &counters_->sweep, work_.chains});
+                        most_pieces(extent_.capacity, tile_length(0, pass.threads, pass.items), capacity_of(pass)) + 1,
+                        sweep_kernel<Job>{job, &counters_->sweep, work_.chains, work_.lists});
     if (run.debug()) {
       const sweep_plan plan = run.read_back(&counters_->sweep.plan);
       std::printf("wavesort:   %d of %u digits swept over %" PRIu64 " items, as %s\n", std::popcount(plan.digits),
@@ -59,7 +59,7 @@ class array_sort {
   bool sorts_in_one_block(launcher& run, const Job& job) const {
     if constexpr (may_leave_buckets) {
       if (!fits_on_chip<Job>(run, extent_.capacity)) return false;
-      sort_rows_on_chip<first_class>(run, job, 1, extent_);
+      sort_rows_on_chip<bucket_classes - 1>(run, job, 1, extent_);  // alone on the GPU, more threads finish sooner
     } else {
       if (extent_.capacity > capacity_of(run.shape_of<one_block_lsd_kernel<Job>>())) return false;
       run.launch("sort in one block", 1, one_block_lsd_kernel<Job>{job, extent_});

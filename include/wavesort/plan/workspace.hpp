@@ -90,19 +90,27 @@ class list_workspace {
     // A window lists at most two buckets, on each level that has a digit after it. Only the first class takes tiny
     // ones.
     const unsigned widest = widest_window(least_bucket<Job>(Job::tuning::usual_class));
-    const u64 windows = most_pieces(n, lesser(narrowest_window, widest), widest) + lists.range_capacity;
+    const auto most_buckets = [&](u64 items) {
+      const u64 windows = most_pieces(items, lesser(narrowest_window, widest), widest) +
+                          items / (least_bucket<Job>(bucket_classes - 1) + 1);
+      return lesser(medium_segments, items) + 2 * windows * (Job::max_digits - 1);
+    };
     for (unsigned c = first_class; c < bucket_classes; ++c) {
       bucket_list& list = lists.by_class[c];
-      list.capacity =
-          c == first_class ? medium_segments + 2 * windows * (Job::max_digits - 1) : n / (least_bucket<Job>(c - 1) + 1);
+      list.capacity = c == first_class
+                          ? most_buckets(n)
+                          : larger(n / (least_bucket<Job>(c - 1) + 1), most_buckets(lesser(n, small_input)));
       list.buckets = layout.template take<bucket>(list.capacity);
     }
   }
 
-  /// Fills in what depends on the device.
+  /// Fills in what depends on the device. A small input uses only the largest class, which saves launches.
   void tune(gpu_family family) {
     const sort_policy policy = Job::tuning::on(family);
-    for (unsigned c = first_class_; c < bucket_classes; ++c) lists.by_class[c].longest = capacity_of(policy.bucket[c]);
+    lists.longest_bucket = capacity_of(policy.bucket[bucket_classes - 1]);
+    for (unsigned c = n_ <= small_input ? bucket_classes - 1 : first_class_; c < bucket_classes; ++c) {
+      lists.by_class[c].longest = capacity_of(policy.bucket[c]);
+    }
     lists.tile_items = tile_length(n_, policy.pass.threads, policy.pass.items);
     lists.merged_limit = capacity_of(policy.bucket[Job::tuning::usual_class]);
     lists.window = piece_length(n_, 1, narrowest_window, widest_window(lists.merged_limit));

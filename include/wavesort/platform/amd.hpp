@@ -97,6 +97,21 @@ WAVESORT_DEVICE void store_relaxed(T* to, T value) {
   __hip_atomic_store(to, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
 
+WAVESORT_DEVICE void device_fence() { __threadfence(); }
+
+WAVESORT_DEVICE void prefetch(const void* /*address*/) {}
+
+WAVESORT_DEVICE u32 opaque(u32 value) {
+  asm volatile("" : "+v"(value));
+  return value;
+}
+
+// Hiding it would cost the knowledge that it is in device memory.
+template <class T>
+WAVESORT_DEVICE T* opaque_address(T* address) {
+  return address;
+}
+
 WAVESORT_DEVICE void back_off() { __builtin_amdgcn_s_sleep(1); }
 
 template <class T>

@@ -83,6 +83,17 @@ void store_relaxed(T* to, std::type_identity_t<T> value) {
   ::atomicExch(to, value);
 }
 
+inline void device_fence() { __threadfence(); }
+
+inline void prefetch(const void* /*address*/) {}
+
+inline u32 opaque(u32 value) { return value; }
+
+template <class T>
+T* opaque_address(T* address) {
+  return address;
+}
+
 inline void back_off(emulator::site at = emulator::site::here()) { emulator::sleep(at); }
 
 template <class T>

@@ -124,6 +124,23 @@ WAVESORT_DEVICE void store_relaxed(u64* to, u64 value) {
   asm volatile("st.relaxed.gpu.u64 [%0], %1;" ::"l"(to), "l"(value) : "memory");
 }
 
+// `__threadfence` is sequentially consistent as well, which takes longer.
+WAVESORT_DEVICE void device_fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
+
+WAVESORT_DEVICE void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+
+WAVESORT_DEVICE u32 opaque(u32 value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
+template <class T>
+WAVESORT_DEVICE T* opaque_address(T* address) {
+  asm("" : "+l"(address));
+  __builtin_assume(__isGlobal(address));
+  return address;
+}
+
 WAVESORT_DEVICE void back_off() { __nanosleep(20); }
 
 // Only dynamic shared memory may exceed 48 KiB.

@@ -15,6 +15,9 @@
 //   wave_inclusive_sum(u32)                       over the lanes that the wave has
 //   wave_max(u32)                                 over a whole wave; every lane gets it
 //   load_relaxed(const T*), store_relaxed(T*, T)  atomic at device scope, for u32 and u64
+//   device_fence()                                releases and acquires at device scope
+//   prefetch(const void*)                         a hint to bring a line toward the chip
+//   opaque(u32), opaque_address(T* in device memory)  its argument, hidden from the optimiser
 //   back_off()                                    belongs in every spin loop
 //   block_memory<T>()                             the kernel's shared memory, uninitialised; one T a kernel
 //   enter_kernel()                                the first statement of a kernel that may be launched with `overlap`
@@ -40,6 +43,14 @@
 #endif
 
 namespace wavesort {
+namespace detail {
+
+/// `memcpy`, which in older HIP is a loop that the optimiser does not see through.
+WAVESORT_HOST_DEVICE void copy_bytes(void* to, const void* from, std::size_t bytes) {
+  __builtin_memcpy(to, from, bytes);
+}
+
+}  // namespace detail
 
 /// The platform's 16-bit floating-point types.
 using half = detail::half_type;

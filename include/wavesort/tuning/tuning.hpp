@@ -76,6 +76,9 @@ constexpr u64 most_pieces(u64 n, unsigned least, unsigned most) {
   return larger(ceil_div(n, most), lesser(ceil_div(n, least), pieces_to_fill_gpu));
 }
 
+/// Up to this many items, a launch costs more than sorting short ranges in blocks that are too large for them.
+inline constexpr u64 small_input = u64{1} << 20;
+
 /// The tiles that a look-back reads at a time. A window of 8 measured no faster.
 inline constexpr unsigned look_back_window = 4;
 
@@ -83,10 +86,12 @@ inline constexpr unsigned look_back_window = 4;
 inline constexpr tile_shape small_sort_shape{256, 8, 4};
 inline constexpr unsigned segments_per_thread = 2;
 
-/// The on-chip sort spreads its bins again if one has more items than the first, which chance alone almost never gives.
-/// Past the second, ranking inside a bin by counting would cost more than a bitonic sort of everything.
-inline constexpr unsigned uneven_bin = 12;
-inline constexpr unsigned crowded_bin = 48;
+/// The on-chip sort orders its bins by this many rounds of exchange at a time. With a bin an item, chance alone gives a
+/// fuller bin than that in fewer than one bucket in a hundred.
+inline constexpr unsigned exchange_rounds = 8;
+/// It spreads its bins again if one has more items than the first. Past the second, a bitonic sort is cheaper.
+inline constexpr unsigned uneven_bin = 2 * exchange_rounds;
+inline constexpr unsigned crowded_bin = 6 * exchange_rounds;
 
 /// An on-chip finish costs more than one partition pass and less than two.
 inline constexpr unsigned passes_a_finish_must_save = 2;

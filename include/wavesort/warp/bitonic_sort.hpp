@@ -43,7 +43,10 @@ struct bitonic_network {
     const bool upper = partner < thread;
     const auto keep = [&](unsigned mine, unsigned theirs, const Key& key, const Value& value) {
       bool take = is_valid(upper ? thread * Items + mine : partner * Items + theirs, valid);
-      if constexpr (tie_free<Less>) {
+      if constexpr (tie_free<Less> && std::same_as<Key, u32> && std::same_as<Valid, whole_tile>) {
+        keys[mine] = upper ? larger(key, keys[mine]) : lesser(key, keys[mine]);
+        return;
+      } else if constexpr (tie_free<Less>) {
         take = take && less(key, keys[mine]) != upper;
       } else {
         take = take && (upper ? less(keys[mine], key) : less(key, keys[mine]));
