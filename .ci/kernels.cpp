@@ -24,15 +24,32 @@ hipError_t sort_segments(void* scratch, std::size_t& bytes, float* keys, std::ui
                                               offsets + 1);
 }
 
-hipError_t sort_rows(void* scratch, std::size_t& bytes, float* keys, std::uint32_t* values, int count, int length) {
-  namespace detail = wavesort::detail;
-  return detail::radix_call<wavesort::default_config>(
-      scratch, bytes, detail::in_out{keys, keys}, detail::in_out{values, values}, detail::row_shape{count, length},
-      detail::two_call_options(false, 0, wavesort::all_bits, nullptr, false));
+hipError_t sort_rows(float* keys, std::uint32_t* values, int count, int length) {
+  return wavesort::sort_pairs(keys, keys, values, values, wavesort::rows{count, length});
 }
 
 // Keys of so few digits never take the MSB sort.
 hipError_t sort_2_bytes(void* scratch, std::size_t& bytes, std::uint16_t* keys, std::size_t n) {
   return wavesort::radix_sort_keys(scratch, bytes, keys, keys, n);
+}
+
+struct never_waiting : wavesort::default_config {
+  static constexpr auto algorithm = wavesort::radix_algorithm::lsd_multi_level;
+};
+
+hipError_t sort_multi_level(std::uint64_t* keys, std::uint32_t* values, std::size_t n) {
+  return wavesort::sort_pairs<never_waiting>(keys, keys, values, values, n);
+}
+
+hipError_t sort_batch(std::uint64_t** keys, std::uint32_t** values, const int* lengths, int count) {
+  return wavesort::batched_sort_pairs(keys, values, lengths, count);
+}
+
+hipError_t scan_in_one_pass(void* scratch, std::size_t& bytes, std::uint32_t* items, std::size_t n) {
+  return wavesort::inclusive_scan(scratch, bytes, items, items, n);
+}
+
+hipError_t scan_multi_level(void* scratch, std::size_t& bytes, float* items, std::size_t n) {
+  return wavesort::inclusive_scan(scratch, bytes, items, items, n);
 }
 // NOLINTEND(misc-use-internal-linkage)

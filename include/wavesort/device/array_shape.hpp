@@ -3,6 +3,7 @@
 
 #include <wavesort/device/radix_call.hpp>
 #include <wavesort/plan/array_sort.hpp>
+#include <wavesort/plan/multi_level_sort.hpp>
 
 namespace wavesort::detail {
 
@@ -33,7 +34,11 @@ struct array_shape {
 
   template <class Job, class Config>
   [[nodiscard]] auto plan(scratch_layout& layout) const {
-    return array_sort<Job, Config::algorithm>(layout, {items(), live}, settings_of<Config>());
+    if constexpr (Config::algorithm == radix_algorithm::lsd_multi_level) {
+      return multi_level_sort<Job, table_scan_tile<Config>>(layout, {items(), live}, digit_bits_of<Config>());
+    } else {
+      return array_sort<Job, Config::algorithm>(layout, {items(), live}, settings_of<Config>());
+    }
   }
 
   template <class Plan>

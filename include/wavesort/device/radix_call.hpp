@@ -68,6 +68,28 @@ constexpr bool types_are_sortable() {
   return key_ok && value_ok && outputs_ok;
 }
 
+/// Takes all of a call's scratch, and gives its plan.
+template <class Config, class Keys, class Job, class Shape>
+auto lay_out(scratch_layout& layout, Job& job, const Shape& shape) {
+  auto plan = shape.template plan<Job, Config>(layout);
+  if (!Keys::has_spare && shape.template needs_spare<Job>()) take_spare(layout, job, shape.items());
+  return plan;
+}
+
+template <class Keys, class Values, class Shape>
+[[nodiscard]] hipError_t check_arrays(const Keys& keys, const Values& values, const Shape& shape, memory_use scratch) {
+  const u64 n = shape.items();
+  const std::array<memory_use, 2> reads = shape.reads();
+  return check_memory({keys.first(key_names, n), keys.second(key_names, n), values.first(value_names, n),
+                       values.second(value_names, n), reads[0], reads[1], scratch});
+}
+
+template <class Config>
+constexpr unsigned digit_bits_of() {
+  static_assert(Config::digit_bits >= 1 && Config::digit_bits <= radix_bits, "wavesort: digit_bits is 1 to 8");
+  return Config::algorithm == radix_algorithm::lsd_multi_level ? Config::digit_bits : radix_bits;
+}
+
 /// A `Shape` says what is sorted. It has:
 ///   check()                         refuses a bad count
 ///   items(), is_empty()             the extent of the arrays, and whether there is nothing to sort
@@ -85,15 +107,14 @@ template <class Config, class Keys, class Values, class Shape>
     if (error == hipSuccess) error = check_order(options.order, key_bits<key>);
     if (error != hipSuccess) return error;
 
-    const u64 n = shape.items();
     // The host must name the result's buffer now. It names the one that a pass for every digit would end in.
-    const bool swapped =
-        Keys::has_spare && Shape::writes_everything && n != 0 && make_key_order<key>(options.order).digits() % 2 != 0;
+    const auto order = make_key_order<key>(options.order);
+    const unsigned passes = ceil_div(order.end_bit - order.begin_bit, digit_bits_of<Config>());
+    const bool swapped = Keys::has_spare && Shape::writes_everything && !shape.is_empty() && passes % 2 != 0;
     auto job = make_job<Config>(keys, values, options.order, swapped);
     using job_type = decltype(job);
     scratch_layout layout(scratch);
-    auto plan = shape.template plan<job_type, Config>(layout);
-    if (!Keys::has_spare && shape.template needs_spare<job_type>()) take_spare(layout, job, n);
+    auto plan = lay_out<Config, Keys>(layout, job, shape);
     if (scratch == nullptr) {
       bytes = layout.bytes();
       return hipSuccess;
@@ -101,9 +122,7 @@ template <class Config, class Keys, class Values, class Shape>
 
     error = check_scratch_size(bytes, layout.bytes());
     if (error != hipSuccess || shape.is_empty()) return error;
-    const std::array<memory_use, 2> reads = shape.reads();
-    error = check_memory({keys.first(key_names, n), keys.second(key_names, n), values.first(value_names, n),
-                          values.second(value_names, n), reads[0], reads[1], use_of_scratch(scratch, layout.bytes())});
+    error = check_arrays(keys, values, shape, use_of_scratch(scratch, layout.bytes()));
     if (error != hipSuccess) return error;
 
     launcher run(options.stream, options.debug_synchronous, std::type_identity<job_type>{});

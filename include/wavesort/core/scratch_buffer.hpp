@@ -1,0 +1,46 @@
+// Scratch that outlives a call.
+#pragma once
+
+#include <span>
+#include <utility>
+#include <wavesort/core/error.hpp>
+
+namespace wavesort {
+
+/// Owns device memory for `options::scratch`, so that a loop allocates once. It serves one call at a time. Growing and
+/// destruction wait for the device, so do neither while capturing, nor while a graph that uses the memory may still
+/// run.
+class scratch_buffer {
+ public:
+  scratch_buffer() = default;
+  scratch_buffer(scratch_buffer&& other) noexcept : memory_(std::exchange(other.memory_, {})) {}
+  scratch_buffer& operator=(scratch_buffer other) noexcept {
+    std::swap(memory_, other.memory_);
+    return *this;
+  }
+  ~scratch_buffer() { static_cast<void>(release()); }
+
+  /// Does nothing if the buffer is large enough. After a failure it is empty.
+  [[nodiscard]] hipError_t reserve(std::size_t bytes) {
+    if (bytes <= size()) return hipSuccess;
+    void* memory = nullptr;
+    hipError_t error = release();
+    if (error == hipSuccess) error = hipMalloc(&memory, bytes);
+    if (error != hipSuccess) {
+      return detail::fail(error, "reserving %zu bytes of scratch failed: %s", bytes, hipGetErrorString(error));
+    }
+    memory_ = {static_cast<std::byte*>(memory), bytes};
+    return hipSuccess;
+  }
+
+  [[nodiscard]] std::byte* data() const { return memory_.data(); }
+  [[nodiscard]] std::size_t size() const { return memory_.size(); }
+  operator std::span<std::byte>() const { return memory_; }
+
+ private:
+  hipError_t release() { return memory_.empty() ? hipSuccess : hipFree(std::exchange(memory_, {}).data()); }
+
+  std::span<std::byte> memory_;
+};
+
+}  // namespace wavesort
