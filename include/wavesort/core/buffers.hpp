@@ -29,13 +29,6 @@ struct pointer_buffers {
     WAVESORT_DEVICE void set(Index i, const Piece& bits, unsigned part = 0) const {
       items[static_cast<i64>(i) * Pieces + part] = bits;
     }
-    /// The block's `Threads` threads call together.
-    template <unsigned Threads>
-    WAVESORT_DEVICE void prefetch_items(unsigned count) const {
-      constexpr unsigned line = larger<unsigned>(128 / sizeof(Piece), 1);
-      WAVESORT_NO_UNROLL
-      for (unsigned i = threadIdx.x * line; i < count * Pieces; i += Threads * line) prefetch(items + i);
-    }
   };
 
   [[nodiscard]] WAVESORT_HOST_DEVICE bool generates(side from) const { return from == side::input && input == nullptr; }
@@ -85,9 +78,6 @@ struct iterator_buffers {
         buffers.output[at] = copy_bits<T>(whole);
       }
     }
-
-    template <unsigned Threads>
-    WAVESORT_DEVICE void prefetch_items(unsigned /*count*/) const {}
   };
 
   [[nodiscard]] WAVESORT_HOST_DEVICE bool generates([[maybe_unused]] side from) const {

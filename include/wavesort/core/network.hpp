@@ -52,11 +52,45 @@ constexpr comparator_list<Items> make_network() {
   return list;
 }
 
+/// `condition ? a : b`. For a class that would choose between addresses, and so move both out of registers.
+template <class T>
+WAVESORT_DEVICE T choose(bool condition, const T& a, const T& b) {
+  if constexpr (std::is_scalar_v<T>) {
+    const T yes = a;
+    const T no = b;
+    return condition ? yes : no;
+  } else {
+    const auto yes = copy_bits<words_of<T>>(a);
+    auto chosen = copy_bits<words_of<T>>(b);
+    WAVESORT_UNROLL
+    for (unsigned i = 0; i < words_of<T>::count; ++i)
+      chosen.words[i] = choose(condition, yes.words[i], chosen.words[i]);
+    return copy_bits<T>(chosen);
+  }
+}
+
 template <class T>
 WAVESORT_DEVICE void swap_if(bool condition, T& a, T& b) {
-  const T first = condition ? b : a;
-  b = condition ? a : b;
+  const T first = choose(condition, b, a);
+  b = choose(condition, a, b);
   a = first;
+}
+
+/// One phase of an odd-even transposition sort: orders items i and i + 1 for every other i from `parity` on. Only
+/// neighbours trade places, so it is stable. Says whether any did. `first` is as below.
+template <class Key, class Value, unsigned Items, class Valid, class Less>
+WAVESORT_DEVICE bool transpose(Key (&keys)[Items], Value (&values)[Items], unsigned parity, unsigned first, Valid valid,
+                               Less& less) {
+  bool moved = false;
+  WAVESORT_UNROLL
+  for (unsigned i = 1; i < Items; ++i) {
+    if (i % 2 == parity) continue;
+    const bool swap = is_valid(first + i, valid) && less(keys[i], keys[i - 1]);
+    swap_if(swap, keys[i - 1], keys[i]);
+    if constexpr (!std::same_as<Value, no_value>) swap_if(swap, values[i - 1], values[i]);
+    moved = moved || swap;
+  }
+  return moved;
 }
 
 /// `first` is the position of this thread's item 0, which `valid` is measured against.

@@ -98,6 +98,13 @@ WAVESORT_HOST_DEVICE To copy_bits(const From& from) {
   }
 }
 
+/// The registers that hold a `T`.
+template <class T>
+struct words_of {
+  static constexpr unsigned count = (sizeof(T) + 3) / 4;
+  u32 words[count];
+};
+
 /// This thread's place in a block of the given shape, counted along x first. Waves are cut from this order.
 template <unsigned DimX, unsigned DimY, unsigned DimZ>
 WAVESORT_DEVICE unsigned flat_thread_id() {

@@ -112,7 +112,6 @@ class bin_sort {
   WAVESORT_DEVICE bool interpolate(item_range range, key* staged, u32 (&spots)[Items]) {
     key keys[Items];
     load_keys<step>(job_, range, 0, tile_, keys);
-    prefetch_values<Threads>(job_, range, 0, count_);
     clear_bins();
     wide_code codes[Items]{};
     wide_code least = ~wide_code{0};

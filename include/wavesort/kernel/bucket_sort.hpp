@@ -29,9 +29,8 @@ class bucket_sort {
     typename bins::small_storage small;
   };
 
-  /// Sorts `range`, which is not empty, into the same place in the output. Put a barrier between two calls. `next`
-  /// is the range that this block will sort after it, if any.
-  static WAVESORT_DEVICE void run(const Job& job, item_range range, storage& shared, item_range next = {}) {
+  /// Sorts `range`, which is not empty, into the same place in the output. Put a barrier between two calls.
+  static WAVESORT_DEVICE void run(const Job& job, item_range range, storage& shared) {
     const auto count = static_cast<unsigned>(range.length);
     const layout tile(count);
     auto& stage = shared.main.counting.stage;
@@ -40,9 +39,6 @@ class bucket_sort {
       find_sources_by_network(job, range, tile, shared);
     }
 
-#if !defined(WS_NOPK)
-    job.keys.at(next.where, next.begin).template prefetch_items<Threads>(static_cast<unsigned>(next.length));
-#endif
     [[maybe_unused]] typename Job::piece values[Items]{};
     if constexpr (Job::has_values) load_values<step>(job, range, 0, tile, 0, values);
     gather(tile, stage.keys, sources, job.keys.at(side::output, range.begin + threadIdx.x), 0);

@@ -34,7 +34,7 @@ struct bucket_kernel {
         const bucket now = next;
         i += gridDim.x;
         next = bucket_at(i);
-        sort::run(self.job, {now.begin, now.length, now.where}, shared, {next.begin, next.length, next.where});
+        sort::run(self.job, {now.begin, now.length, now.where}, shared);
         __syncthreads();
       }
     }

@@ -81,18 +81,6 @@ WAVESORT_DEVICE void load_values(const Job& job, item_range range, u64 offset, c
   }
 }
 
-/// Asks for the values of `count` items, from `offset` into `range`, ahead of their use.
-template <unsigned Threads, class Job>
-WAVESORT_DEVICE void prefetch_values([[maybe_unused]] const Job& job, [[maybe_unused]] item_range range,
-                                     [[maybe_unused]] u64 offset, [[maybe_unused]] unsigned count) {
-#if !defined(WS_NOPV)
-  if constexpr (Job::value_pieces == 1) {
-    if (generates_values(job, range.where)) return;
-    job.values.at(range.where, range.begin + offset).template prefetch_items<Threads>(count);
-  }
-#endif
-}
-
 /// Keys and then each piece of the values take turns in one buffer, which doubles the tile that fits.
 template <class Job, unsigned Capacity>
 union tile_stage {

@@ -99,8 +99,6 @@ WAVESORT_DEVICE void store_relaxed(T* to, T value) {
 
 WAVESORT_DEVICE void device_fence() { __threadfence(); }
 
-WAVESORT_DEVICE void prefetch(const void* /*address*/) {}
-
 WAVESORT_DEVICE u32 opaque(u32 value) {
   asm volatile("" : "+v"(value));
   return value;

@@ -16,7 +16,6 @@
 //   wave_max(u32)                                 over a whole wave; every lane gets it
 //   load_relaxed(const T*), store_relaxed(T*, T)  atomic at device scope, for u32 and u64
 //   device_fence()                                releases and acquires at device scope
-//   prefetch(const void*)                         a hint to bring a line toward the chip
 //   opaque(u32), opaque_address(T* in device memory)  its argument, hidden from the optimiser
 //   back_off()                                    belongs in every spin loop
 //   block_memory<T>()                             the kernel's shared memory, uninitialised; one T a kernel

@@ -51,8 +51,8 @@ struct bitonic_network {
       } else {
         take = take && (upper ? less(keys[mine], key) : less(key, keys[mine]));
       }
-      keys[mine] = take ? key : keys[mine];
-      if constexpr (!std::same_as<Value, no_value>) values[mine] = take ? value : values[mine];
+      keys[mine] = choose(take, key, keys[mine]);
+      if constexpr (!std::same_as<Value, no_value>) values[mine] = choose(take, value, values[mine]);
     };
     WAVESORT_UNROLL
     for (unsigned i = 0; i < (Mirrored ? (Items + 1) / 2 : Items); ++i) {

@@ -18,10 +18,7 @@ WAVESORT_DEVICE T move_words(const T& item, Move move) {
   if constexpr (std::is_empty_v<T>) {
     return item;
   } else {
-    struct word_array {
-      u32 words[(sizeof(T) + 3) / 4];
-    };
-    auto moved = copy_bits<word_array>(item);
+    auto moved = copy_bits<words_of<T>>(item);
     WAVESORT_UNROLL
     for (u32& word : moved.words) word = move(word);
     return copy_bits<T>(moved);
