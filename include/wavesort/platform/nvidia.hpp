@@ -134,9 +134,11 @@ WAVESORT_DEVICE u32 opaque(u32 value) {
 
 template <class T>
 WAVESORT_DEVICE T* opaque_address(T* address) {
-  asm("" : "+l"(address));
-  __builtin_assume(__isGlobal(address));
-  return address;
+  // With a pointer to a struct of bytes as the operand, nvcc 13 aborts with "Broken function found".
+  const void* untyped = address;
+  asm("" : "+l"(untyped));
+  __builtin_assume(__isGlobal(untyped));
+  return static_cast<T*>(const_cast<void*>(untyped));
 }
 
 WAVESORT_DEVICE void back_off() { __nanosleep(20); }
