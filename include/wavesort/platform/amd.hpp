@@ -1,4 +1,4 @@
-// AMD GPUs, under hipcc. Wave operations come from rocPRIM, by names that it has from ROCm 5.2 to 7.
+// AMD GPUs, under hipcc. Wave operations come from rocPRIM, by names that it has in both ROCm 5.3 and 7.
 #pragma once
 
 #include <hip/hip_bfloat16.h>
@@ -11,6 +11,10 @@
 #include <rocprim/warp/warp_scan.hpp>
 #include <type_traits>
 #include <wavesort/platform/common.hpp>
+
+#if defined(__SPIRV__)
+#error "wavesort needs the wave size when it compiles, and SPIR-V has none. Name each GPU, as in --offload-arch=gfx942."
+#endif
 
 #define WAVESORT_DEVICE __device__ __forceinline__
 #define WAVESORT_HOST_DEVICE __host__ __device__ __forceinline__
@@ -59,7 +63,7 @@ WAVESORT_DEVICE u32 shuffle_up(u32 value, unsigned delta) {
   return ::rocprim::warp_shuffle_up(value, delta, static_cast<int>(Width));
 }
 
-// Lanes run in step, so this only restrains the compiler. rocPRIM's own lacks the fences before ROCm 5.4.
+// Lanes run in step, so this only restrains the compiler. rocPRIM's own lacks the fences in ROCm 5.3.
 template <unsigned Width = wave_size>
 WAVESORT_DEVICE void wave_barrier() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
@@ -67,7 +71,7 @@ WAVESORT_DEVICE void wave_barrier() {
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
 
-// These two are templates so that only a device pass instantiates rocPRIM's classes, at its own wave size.
+// Each lane reads only lower ones, so the wave may be partial.
 template <unsigned Width = wave_size>
 WAVESORT_DEVICE u32 wave_inclusive_sum(u32 value) {
   using scan = ::rocprim::warp_scan<u32, Width>;
@@ -97,7 +101,15 @@ WAVESORT_DEVICE void store_relaxed(T* to, T value) {
   __hip_atomic_store(to, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
 
-WAVESORT_DEVICE void device_fence() { __threadfence(); }
+// A release on an MI300 starts writing its L2 back, and must wait for that to end. LLVM drops the wait when it sees no
+// other access in flight (llvm-project pull request 178316), but it cannot drop this one.
+WAVESORT_DEVICE void device_fence() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
+#if defined(__GFX9__)
+  asm volatile("s_waitcnt vmcnt(0)" ::: "memory");
+#endif
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");
+}
 
 WAVESORT_DEVICE u32 opaque(u32 value) {
   asm volatile("" : "+v"(value));
@@ -118,7 +130,13 @@ WAVESORT_DEVICE T& block_memory() {
   return memory;
 }
 
-WAVESORT_DEVICE void enter_kernel() {}
+// -mwavefrontsize64 on gfx10 and later would give wrong results. Older HIP refuses it, by a macro that newer compilers
+// lack, so with those the kernel traps.
+WAVESORT_DEVICE void enter_kernel() {
+#if defined(__HIP_DEVICE_COMPILE__) && __clang_major__ >= 20
+  if (__builtin_amdgcn_wavefrontsize() != wave_size) __builtin_trap();
+#endif
+}
 
 template <class Tag>
 [[nodiscard]] hipError_t query_device(device_info& info) {
