@@ -8,15 +8,17 @@ namespace wavesort::test {
 namespace {
 
 /// Shuffled 64-bit keys, of which `sizes[i]` have the leading digit i. The bits of `noise` are random.
-sort_case case_of_buckets(const std::vector<std::size_t>& sizes, u64 noise = ~u64{0} >> 8) {
+key_vector keys_in_buckets(const std::vector<std::size_t>& sizes, u64 noise = ~u64{0} >> 8) {
   random_source random(sizes.size());
   key_vector keys;
   for (u64 digit = 0; digit < sizes.size(); ++digit) {
     for (std::size_t i = 0; i < sizes[digit]; ++i) keys.push_back(digit << 56 | (random() & noise));
   }
   random.shuffle(keys);
-  return {.n = keys.size(), .given_keys = keys};
+  return keys;
 }
+
+sort_case case_of(const key_vector& keys) { return {.n = keys.size(), .given_keys = keys}; }
 
 class SkewedKeys : public testing::TestWithParam<distribution> {};
 INSTANTIATE_TEST_SUITE_P(, SkewedKeys, testing::ValuesIn(all_distributions),
@@ -46,8 +48,8 @@ TEST_P(BucketSort, SortsBucketsOnBothSidesOfEachCapacity) {
   for (const std::size_t capacity : GetParam().capacities) {
     std::vector<std::size_t> sizes{capacity - 1, 1, capacity, capacity + 1, 0, 2};
     if (3 * capacity < GetParam().largest_block()) sizes.push_back(GetParam().largest_block());
-    EXPECT_TRUE(sorts(GetParam(), case_of_buckets(sizes, 0xff)));
-    EXPECT_TRUE(sorts(GetParam(), case_of_buckets(sizes)));
+    EXPECT_TRUE(sorts(GetParam(), case_of(keys_in_buckets(sizes, 0xff))));
+    EXPECT_TRUE(sorts(GetParam(), case_of(keys_in_buckets(sizes))));
   }
 }
 
@@ -57,14 +59,15 @@ TEST_P(BucketSort, MergesTinyBucketsRoundAHeavyOne) {
   for (const std::size_t heavy : {0U, 100U, 255U}) {
     std::vector<std::size_t> with_heavy = sizes;
     with_heavy[heavy] = GetParam().largest_block() + 1;
-    EXPECT_TRUE(sorts(GetParam(), case_of_buckets(with_heavy)));
+    EXPECT_TRUE(sorts(GetParam(), case_of(keys_in_buckets(with_heavy))));
   }
 }
 
 TEST_P(BucketSort, FinishesLargeBucketsOfEqualKeys) {
   const std::size_t large = GetParam().largest_block() + 1;
-  sort_case input = case_of_buckets({large, 3, large}, 0);
-  input.given_keys->back() ^= 0x0001'0001'0001'0001;
+  key_vector keys = keys_in_buckets({large, 3, large}, 0);
+  keys.back() ^= 0x0001'0001'0001'0001;
+  sort_case input = case_of(keys);
   for (const storage_plan storage : {storage_plan::apart, storage_plan::in_place}) {
     input.storage = storage;
     EXPECT_TRUE(sorts(GetParam(), input));
@@ -108,7 +111,7 @@ TEST(Buckets, LargerThanTheHistogramsPromiseAreSplit) {
   for (u128& key : keys)
     key = random.one_in(2) ? random() : random.below(4) * 0x0101'0101'0000'0000 + random.below(1U << 30);
   for (const char* name : {"auto_tiny_u64_u32", "msb_tiny_u64_u32"}) {
-    EXPECT_TRUE(sorts(sorter_named(name), {.n = keys.size(), .given_keys = keys}));
+    EXPECT_TRUE(sorts(sorter_named(name), case_of(keys)));
   }
 }
 

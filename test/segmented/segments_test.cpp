@@ -45,7 +45,9 @@ TEST_P(AnySegmentedSort, OrdersEdgeValuesAlikeAcrossEachClassBoundary) {
 
 TEST_P(AnySegmentedSort, LeavesGapsRoundUnorderedSegments) {
   sort_case input = case_of_lengths(one_of_each_class(GetParam()), 5);
-  random_source().shuffle(*input.segments);
+  segment_list segments = segments_of_lengths(one_of_each_class(GetParam()), 5);
+  random_source().shuffle(segments);
+  input.segments = segments;
   input.order.descending = true;
   input.storage = storage_plan::double_buffers;
   input.misaligned = true;
@@ -167,13 +169,12 @@ TEST(SegmentedSort, SkipsBadSegments) {
 }
 
 TEST(SegmentedSort, RefusesTheFirstBadSegmentWhenDebugging) {
-  sort_case input = case_of_lengths(std::vector<std::size_t>(extent / 2, 2));
-  input.segments->back() = {5, 4};
   std::size_t index = 0;
   for (const segment bad : bad_segments) {
-    sort_case with_bad = input;
-    (*with_bad.segments)[index] = bad;
-    sort_trial trial(sorter_named("segmented_tiny_u64_u32"), with_bad);
+    segment_list segments = segments_of_lengths(std::vector<std::size_t>(extent / 2, 2));
+    segments[index] = bad;
+    segments.back() = {5, 4};
+    sort_trial trial(sorter_named("segmented_tiny_u64_u32"), {.n = extent, .segments = segments});
     sort_call call = trial.call();
     call.debug_synchronous = true;
     EXPECT_EQ(trial.enqueue(call), hipErrorInvalidValue);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <ostream>
 
 namespace wavesort::test {
@@ -52,14 +53,19 @@ segment_list random_segments(std::size_t n, random_source& random) {
 
 std::ostream& operator<<(std::ostream& out, const sorter& sort) { return out << sort.name; }
 
-sort_case case_of_lengths(const std::vector<std::size_t>& lengths, std::size_t gap) {
+segment_list segments_of_lengths(const std::vector<std::size_t>& lengths, std::size_t gap) {
   segment_list segments;
   std::size_t at = gap;
   for (const std::size_t length : lengths) {
     segments.push_back({static_cast<i64>(at), static_cast<i64>(at + length)});
     at += length + gap;
   }
-  return {.n = at, .segments = segments};
+  return segments;
+}
+
+sort_case case_of_lengths(const std::vector<std::size_t>& lengths, std::size_t gap) {
+  return {.n = std::accumulate(lengths.begin(), lengths.end(), gap * (lengths.size() + 1)),
+          .segments = segments_of_lengths(lengths, gap)};
 }
 
 sort_case with_random_options(sort_case base, const sorter& sort, random_source& random) {

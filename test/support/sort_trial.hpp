@@ -35,7 +35,10 @@ struct sort_case {
   u64 salt = 0;
 };
 
-/// Segments of these lengths, the first at `gap` and each `gap` after the last. The array ends `gap` later.
+/// The first begins at `gap`, and each other `gap` after the last.
+segment_list segments_of_lengths(const std::vector<std::size_t>& lengths, std::size_t gap = 0);
+
+/// Those segments, in an array that ends `gap` after them.
 sort_case case_of_lengths(const std::vector<std::size_t>& lengths, std::size_t gap = 0);
 
 /// Draws the distribution, direction, bit range, storage, alignment and submission of `base`.
