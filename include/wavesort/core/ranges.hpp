@@ -5,8 +5,9 @@
 
 namespace wavesort::detail {
 
+// In device code clang 15 finds `std::copy_constructible` false, because `std::declval` is a host function.
 template <class Range>
-concept indexable = std::copy_constructible<Range> && requires(Range range, std::ptrdiff_t i) { range[i]; };
+concept indexable = std::is_copy_constructible_v<Range> && requires(Range range, std::ptrdiff_t i) { range[i]; };
 
 template <class Range>
 struct element {
