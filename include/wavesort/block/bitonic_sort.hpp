@@ -4,6 +4,42 @@
 #include <wavesort/warp/bitonic_sort.hpp>
 
 namespace wavesort {
+namespace detail {
+
+/// Where threads of different waves show each other their items.
+template <class Key, class Value, unsigned Threads, unsigned Items>
+struct network_storage {
+  uninitialized_array<Key, Threads * Items> keys;
+  uninitialized_array<value_or_none<Value>, std::is_void_v<Value> ? 1 : Threads * Items> values;
+
+  /// One step of `network`, for the whole block. A thread that is not `paired` only passes the barriers.
+  template <bool Mirrored, class V, class Valid, class Less>
+  WAVESORT_DEVICE void exchange(bitonic_network<Key, V, Items, Valid, Less>& network, unsigned partner, bool paired) {
+    constexpr bool pairs = !std::same_as<V, no_value>;
+    if (paired) {
+      WAVESORT_UNROLL
+      for (unsigned i = 0; i < Items; ++i) {
+        keys[i * Threads + network.thread] = network.keys[i];
+        if constexpr (pairs) values[i * Threads + network.thread] = network.values[i];
+      }
+    }
+    __syncthreads();
+    if (paired) {
+      const auto their_value = [&]([[maybe_unused]] unsigned i) {
+        if constexpr (pairs) {
+          return values[i * Threads + partner];
+        } else {
+          return V{};
+        }
+      };
+      network.template exchange<Mirrored>(
+          network.thread ^ partner, [&](unsigned i) { return keys[i * Threads + partner]; }, their_value);
+    }
+    __syncthreads();
+  }
+};
+
+}  // namespace detail
 
 /// Sorts a block's items by a comparator. Not stable. For `sort`, see core/sort_interface.hpp.
 template <detail::trivially_copyable Key, unsigned DimX, unsigned Items, detail::optional_value Value = void,
@@ -16,10 +52,7 @@ class block_bitonic_sort : public detail::sort_interface<block_bitonic_sort<Key,
 
  public:
   /// Belongs in shared memory. Put a barrier between two uses of it.
-  struct storage {
-    detail::uninitialized_array<Key, threads * Items> keys;
-    detail::uninitialized_array<detail::value_or_none<Value>, std::is_void_v<Value> ? 1 : threads * Items> values;
-  };
+  using storage = detail::network_storage<Key, Value, threads, Items>;
 
   WAVESORT_DEVICE explicit block_bitonic_sort(storage& shared) : shared_(shared) {}
 
@@ -39,38 +72,10 @@ class block_bitonic_sort : public detail::sort_interface<block_bitonic_sort<Key,
         if (mask < wave_size) {
           if (thread - thread % wave_size < busy) network.template exchange_by_shuffle<mirror, wave_size>(mask);
         } else {
-          exchange_in_storage<mirror>(network, mask, busy);
+          shared_.template exchange<mirror>(network, thread ^ mask, thread < busy && (thread ^ mask) < busy);
         }
       });
     }
-  }
-
-  template <bool Mirrored, class V, class Valid, class Less>
-  WAVESORT_DEVICE void exchange_in_storage(detail::bitonic_network<Key, V, Items, Valid, Less>& network, unsigned mask,
-                                           unsigned busy) {
-    constexpr bool pairs = !std::same_as<V, detail::no_value>;
-    const unsigned partner = network.thread ^ mask;
-    const bool paired = network.thread < busy && partner < busy;
-    if (paired) {
-      WAVESORT_UNROLL
-      for (unsigned i = 0; i < Items; ++i) {
-        shared_.keys[i * threads + network.thread] = network.keys[i];
-        if constexpr (pairs) shared_.values[i * threads + network.thread] = network.values[i];
-      }
-    }
-    __syncthreads();
-    if (paired) {
-      const auto their_value = [&]([[maybe_unused]] unsigned i) {
-        if constexpr (pairs) {
-          return shared_.values[i * threads + partner];
-        } else {
-          return V{};
-        }
-      };
-      network.template exchange<Mirrored>(
-          mask, [&](unsigned i) { return shared_.keys[i * threads + partner]; }, their_value);
-    }
-    __syncthreads();
   }
 
   storage& shared_;

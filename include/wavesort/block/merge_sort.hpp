@@ -1,0 +1,138 @@
+// Merge sort across a block.
+#pragma once
+
+#include <wavesort/block/exchange.hpp>
+#include <wavesort/core/merge_path.hpp>
+#include <wavesort/warp/bitonic_sort.hpp>
+
+namespace wavesort {
+namespace detail {
+
+/// Keys that tie under `Less` are identical, so no one can tell whether a sort of them alone was stable.
+template <class Key, class Less>
+concept ties_are_identical = std::integral<Key> && (std::same_as<Less, less<>> || std::same_as<Less, less<Key>> ||
+                                                    std::same_as<Less, greater<>> || std::same_as<Less, greater<Key>>);
+
+/// Tells a network that it may take either of two keys that tie.
+template <class Less>
+struct either_way : Less {
+  static constexpr bool never_ties = true;
+};
+
+/// This thread's items of the merge of the runs [`begin`, `middle`) and [`middle`, `end`) of a tile: those from
+/// position `first` on, which is within [`begin`, `end`]. `span` is as for `step_along_diagonal`.
+template <class Tile, class Key, unsigned Items, class Count, class Less>
+WAVESORT_DEVICE void merge_in_tile(Tile& tile, unsigned begin, unsigned middle, unsigned end, unsigned span,
+                                   unsigned first, Key (&keys)[Items], unsigned (&sources)[Items], Count count,
+                                   Less& less) {
+  const auto b_first = [&](unsigned i, unsigned j) { return less(tile[middle + j], tile[begin + i]); };
+  // Common steps keep a wave's reads in different banks only if its diagonals are an odd distance apart.
+  const unsigned from_a = Items % 2 != 0
+                              ? step_along_diagonal(middle - begin, end - middle, first - begin, span, b_first)
+                              : bisect_diagonal(middle - begin, end - middle, first - begin, b_first);
+  merge_items(tile, begin + from_a, middle, middle + (first - begin - from_a), end, keys, sources, count, less);
+}
+
+}  // namespace detail
+
+/// Sorts a block's items by a comparator. Stable. For `sort`, see core/sort_interface.hpp.
+template <detail::trivially_copyable Key, unsigned DimX, unsigned Items, detail::optional_value Value = void,
+          unsigned DimY = 1, unsigned DimZ = 1>
+class block_merge_sort : public detail::sort_interface<block_merge_sort<Key, DimX, Items, Value, DimY, DimZ>, Key,
+                                                       Value, DimX * DimY * DimZ, Items> {
+  static constexpr unsigned threads = DimX * DimY * DimZ;
+  friend detail::sort_interface<block_merge_sort, Key, Value, threads, Items>;
+
+ public:
+  /// Belongs in shared memory. Put a barrier between two uses of it.
+  union storage {
+    detail::staged_tile<Key, threads, Items> keys;
+    detail::staged_tile<std::conditional_t<std::is_void_v<Value>, Key, Value>, threads, Items> values;
+  };
+
+  /// Uses shared memory of its own, which all sorts of this type in a kernel have in common.
+  WAVESORT_DEVICE block_merge_sort() : shared_(own_storage()) {}
+  WAVESORT_DEVICE explicit block_merge_sort(storage& shared) : shared_(shared) {}
+
+ private:
+  static WAVESORT_DEVICE storage& own_storage() {
+    __shared__ storage own;
+    return own;
+  }
+
+  template <class V, class Valid, class Less>
+  WAVESORT_DEVICE void run(Key (&keys)[Items], V (&values)[Items], Valid valid, Less less) {
+    constexpr bool pairs = !std::same_as<V, detail::no_value>;
+    const unsigned thread = detail::flat_thread_id<DimX, DimY, DimZ>();
+    const unsigned first = thread * Items;
+    const unsigned count = detail::valid_count<threads * Items>(valid);
+    const unsigned sorted_threads = sort_runs(keys, values, thread, valid, less);
+    Valid held{};
+    if constexpr (std::same_as<Valid, unsigned>) held = detail::excess(count, first);
+    const auto stage = [&](auto& tile, const auto& items) {
+      WAVESORT_UNROLL
+      for (unsigned i = 0; i < Items; ++i) tile[first + i] = items[i];
+    };
+    // Each round merges the runs of two groups of `half` threads.
+    WAVESORT_NO_UNROLL
+    for (unsigned half = sorted_threads; half * Items < count; half *= 2) {
+      const unsigned begin = detail::lesser((thread & ~(2 * half - 1)) * Items, count);
+      const unsigned middle = detail::lesser(begin + half * Items, count);
+      const unsigned end = detail::lesser(middle + half * Items, count);
+      unsigned sources[Items]{};
+      barrier<V>(half);
+      stage(shared_.keys, keys);
+      barrier<V>(2 * half);
+      detail::merge_in_tile(shared_.keys, begin, middle, end, half * Items, detail::lesser(first, count), keys, sources,
+                            held, less);
+      if constexpr (pairs) {
+        barrier<V>(2 * half);
+        stage(shared_.values, values);
+        barrier<V>(2 * half);
+        WAVESORT_UNROLL
+        for (unsigned i = 0; i < Items; ++i) {
+          if (detail::is_valid(i, held)) values[i] = shared_.values[sources[i]];
+        }
+      }
+    }
+  }
+
+  /// Makes the first sorted runs, and says how many threads each spans.
+  template <class V, class Valid, class Less>
+  static WAVESORT_DEVICE unsigned sort_runs(Key (&keys)[Items], V (&values)[Items], unsigned thread, Valid valid,
+                                            Less less) {
+    if constexpr (std::same_as<V, detail::no_value> && detail::ties_are_identical<Key, Less>) {
+      // Unstable networks are faster, and so are shuffles than searches while a thread's share of a merge is short.
+      constexpr unsigned lanes =
+          detail::is_power_of_two(Items) || Items <= 12 ? detail::lesser(threads & -threads, 32) : 1;
+      using order = detail::either_way<Less>;
+      detail::bitonic_network<Key, V, Items, Valid, order> network{keys, values, thread, valid, order{less}};
+      network.sort_thread();
+      network.merge_threads(lanes, [&](auto mirrored, unsigned mask) {
+        network.template exchange_by_shuffle<decltype(mirrored)::value, lanes>(mask);
+      });
+      return lanes;
+    } else {
+      WAVESORT_UNROLL
+      for (unsigned phase = 0; phase < Items; ++phase) {
+        detail::transpose(keys, values, phase % 2, thread * Items, valid, less);
+      }
+      return 1;
+    }
+  }
+
+  /// For aligned groups of `group` threads. A wave has its part of the storage to itself only if its keys and its
+  /// values cover the same bytes.
+  template <class V>
+  static WAVESORT_DEVICE void barrier(unsigned group) {
+    if ((std::same_as<V, detail::no_value> || sizeof(V) == sizeof(Key)) && group <= detail::wave_size) {
+      detail::wave_barrier();
+    } else {
+      __syncthreads();
+    }
+  }
+
+  storage& shared_;
+};
+
+}  // namespace wavesort
