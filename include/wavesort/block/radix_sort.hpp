@@ -1,8 +1,10 @@
-// LSD radix sort across a block.
+// Radix sort across a block.
 #pragma once
 
+#include <wavesort/block/exchange.hpp>
 #include <wavesort/block/radix_rank.hpp>
 #include <wavesort/core/key_order.hpp>
+#include <wavesort/core/network.hpp>
 
 namespace wavesort {
 namespace detail {
@@ -11,17 +13,17 @@ namespace detail {
 template <class Key, class Value, unsigned DimX, unsigned Items, unsigned DimY, unsigned DimZ>
 class radix_sort_passes {
   static constexpr unsigned threads = DimX * DimY * DimZ;
+
+ public:
   /// A pass clears and scans a word for each team and digit, which only many items a thread repay. Wide digits in a
   /// large block would also outgrow the 48 KiB that a `__shared__` variable may have.
   static constexpr unsigned digit_bits = threads > 512 ? 6 : Items >= 6 ? 8 : 7;
-
- public:
   using ranker = block_radix_rank<DimX, Items, digit_bits, DimY, DimZ>;
 
   union storage {
     typename ranker::storage ranking;
-    uninitialized_array<Key, threads * Items> keys;
-    uninitialized_array<Value, threads * Items> values;
+    staged_tile<Key, threads, Items> keys;
+    staged_tile<Value, threads, Items> values;
   };
 
   /// Takes items team-striped, as `tile` lays them out, and leaves item i holding position `final_position(i)`,
@@ -83,17 +85,58 @@ WAVESORT_DEVICE radix_order as_radix_order(greater<T> /*order*/) {
 
 /// Sorts a block's items by their bits. Stable. The order is `less`, `greater` or a `radix_order`, whose bit range is
 /// clamped to the key. For `sort`, see core/sort_interface.hpp.
+///
+/// Bits at either end that all the keys share cost no pass. Of the rest, the leading few nearly always tell a tile's
+/// keys apart, so it sorts by those and lets neighbours trade places. Where that fails, or looks likely to, every digit
+/// gets a pass.
 template <radix_key Key, unsigned DimX, unsigned Items, detail::optional_value Value = void, unsigned DimY = 1,
           unsigned DimZ = 1>
 class block_radix_sort : public detail::sort_interface<block_radix_sort<Key, DimX, Items, Value, DimY, DimZ>, Key,
                                                        Value, DimX * DimY * DimZ, Items> {
   static constexpr unsigned threads = DimX * DimY * DimZ;
-  using passes = detail::radix_sort_passes<Key, detail::value_or_none<Value>, DimX, Items, DimY, DimZ>;
   friend detail::sort_interface<block_radix_sort, Key, Value, threads, Items>;
+
+  /// Items move as plain bits, so they need no default constructor.
+  template <class V>
+  using held = std::conditional_t<std::same_as<V, detail::no_value>, V, detail::bits_of<V>>;
+  using key_bits = held<Key>;
+  using value_bits = held<detail::value_or_none<Value>>;
+  using passes = detail::radix_sort_passes<key_bits, value_bits, DimX, Items, DimY, DimZ>;
+  using key_order = detail::key_order<detail::codec_for<Key>>;
+  using code = typename key_order::code;
+
+  /// Enough digits for eight values a key, so that few random keys tie in them.
+  static constexpr unsigned leading_bits = [] {
+    unsigned bits = passes::digit_bits;
+    while ((1U << bits) < 8 * threads * Items) bits += passes::digit_bits;
+    return bits;
+  }();
+  /// Orders a run of about twice this many ties, as normally distributed floats give, at the cost of two passes.
+  static constexpr unsigned settling_rounds = 12;
+
+  struct seen_bits {
+    code ones;
+    code zeros;
+  };
+  using bit_scan = block_scan<seen_bits, DimX, DimY, DimZ>;
+
+  /// Each thread's first item, and its last. With one item a thread they are the same, and `settle` is not tried.
+  template <class T>
+  struct edges {
+    T first[Items > 1 ? threads : 1];
+    T last[Items > 1 ? threads : 1];
+  };
 
  public:
   /// Belongs in shared memory. Put a barrier between two uses of it.
-  using storage = typename passes::storage;
+  union storage {
+    typename passes::storage passing;
+    typename bit_scan::storage surveying;
+    struct {
+      edges<key_bits> keys;
+      edges<value_bits> values;
+    } settling;
+  };
 
   WAVESORT_DEVICE explicit block_radix_sort(storage& shared) : shared_(shared) {}
 
@@ -106,26 +149,129 @@ class block_radix_sort : public detail::sort_interface<block_radix_sort<Key, Dim
   }
 
  private:
+  static WAVESORT_DEVICE unsigned thread() { return detail::flat_thread_id<DimX, DimY, DimZ>(); }
+  static WAVESORT_DEVICE unsigned blocked(unsigned i) { return thread() * Items + i; }
+
   template <class V, class Valid, class Order>
   WAVESORT_DEVICE void run(Key (&keys)[Items], V (&values)[Items], Valid valid, Order order) {
     static_assert(
         requires { detail::as_radix_order(order); },
         "wavesort: a radix sort orders by less, greater or a radix_order; a comparator needs a comparison sort");
+    constexpr bool pairs = !std::same_as<V, detail::no_value>;
+    key_bits my_keys[Items];
+    held<V> my_values[Items];
+    WAVESORT_UNROLL
+    for (unsigned i = 0; i < Items; ++i) {
+      my_keys[i] = detail::copy_bits<key_bits>(keys[i]);
+      if constexpr (pairs) my_values[i] = detail::copy_bits<held<V>>(values[i]);
+    }
+    sort_bits(my_keys, my_values, valid, detail::make_key_order<Key>(detail::as_radix_order(order)));
+
+    const auto wanted_at = [&](unsigned i) { return striped_ ? i * threads + thread() : blocked(i); };
+    const auto wanted = [&](unsigned i) { return detail::is_valid(wanted_at(i), valid); };
+    if (striped_) {
+      const auto sent = [&](unsigned i) { return detail::is_valid(blocked(i), valid); };
+      passes::move(
+          shared_.passing, my_keys, my_values, sent, [](unsigned i) { return blocked(i); }, my_keys, my_values, wanted,
+          wanted_at);
+    }
+    WAVESORT_UNROLL
+    for (unsigned i = 0; i < Items; ++i) {
+      if (!wanted(i)) continue;
+      keys[i] = detail::copy_bits<Key>(my_keys[i]);
+      if constexpr (pairs) values[i] = detail::copy_bits<V>(my_values[i]);
+    }
+  }
+
+  template <class V, class Valid>
+  WAVESORT_DEVICE void sort_bits(key_bits (&keys)[Items], V (&values)[Items], Valid valid, key_order order) {
+    const bool few_digits = order.end_bit - order.begin_bit <= 2 * passes::digit_bits;
+    const code varying = few_digits ? order.in_range : varying_bits(keys, valid, order);
+    if (varying == 0) return;
+    const unsigned lowest = detail::bit_length(static_cast<code>(varying ^ (varying - 1))) - 1;
+    order.end_bit = detail::bit_length(varying);
+    const bool worth_trying =
+        Items > 1 && order.end_bit - lowest > leading_bits + passes::digit_bits && !looks_crowded(keys, valid, order);
+    order.begin_bit = worth_trying ? order.end_bit - leading_bits : lowest;
+
     using layout = typename passes::ranker::layout;
-    const unsigned thread = detail::flat_thread_id<DimX, DimY, DimZ>();
     const layout tile =
         std::same_as<Valid, detail::whole_tile> ? layout() : layout(detail::valid_count<threads * Items>(valid));
-    const auto blocked = [&](unsigned i) { return thread * Items + i; };
+    const auto blocked_at = [](unsigned i) { return blocked(i); };
+    // Equal keys keep their order through an attempt that fails, so the second can start from where it stopped.
+    for (;; order.begin_bit = lowest) {
+      passes::move(
+          shared_.passing, keys, values, [&](unsigned i) { return detail::is_valid(blocked(i), valid); }, blocked_at,
+          keys, values, [&](unsigned i) { return i < tile.held; }, [&](unsigned i) { return tile.position(i); });
+      __syncthreads();
+      passes::sort(shared_.passing, keys, values, tile, order, valid, blocked_at, keys, values);
+      if (order.begin_bit == lowest || settle(keys, values, valid, order)) return;
+    }
+  }
 
-    Key dealt_keys[Items];
-    V dealt_values[Items];
-    passes::move(
-        shared_, keys, values, [&](unsigned i) { return detail::is_valid(blocked(i), valid); }, blocked, dealt_keys,
-        dealt_values, [&](unsigned i) { return i < tile.held; }, [&](unsigned i) { return tile.position(i); });
+  /// The bits of the range in which the valid keys' codes are not all alike.
+  template <class Valid>
+  WAVESORT_DEVICE code varying_bits(const key_bits (&keys)[Items], Valid valid, const key_order& order) {
+    const auto both = [](const seen_bits& a, const seen_bits& b) {
+      return seen_bits{static_cast<code>(a.ones | b.ones), static_cast<code>(a.zeros | b.zeros)};
+    };
+    seen_bits seen{};
+    WAVESORT_UNROLL
+    for (unsigned i = 0; i < Items; ++i) {
+      if (detail::is_valid(blocked(i), valid)) seen = both(seen, {order(keys[i]), static_cast<code>(~order(keys[i]))});
+    }
+    seen = bit_scan(shared_.surveying).inclusive(seen, both);
+    return static_cast<code>(seen.ones & seen.zeros);
+  }
+
+  /// Whether keys that are neighbours now are often out of order only below their leading bits. In a shuffled tile the
+  /// number of such pairs is about half the length of the run of ties that a key is in.
+  template <class Valid>
+  static WAVESORT_DEVICE bool looks_crowded(const key_bits (&keys)[Items], Valid valid, const key_order& order) {
+    const auto below = detail::low_bits<code>(order.end_bit - leading_bits);
+    bool found = false;
+    WAVESORT_UNROLL
+    for (unsigned i = 1; i < Items; ++i) {
+      if (!detail::is_valid(blocked(i), valid)) continue;
+      const code earlier = order(keys[i - 1]);
+      const code later = order(keys[i]);
+      found = found || (later < earlier && static_cast<code>(later ^ earlier) <= below);
+    }
+    return static_cast<unsigned>(__syncthreads_count(found)) > settling_rounds / 2;
+  }
+
+  /// A few rounds of odd-even transposition across the block. Says whether they left the keys in order.
+  template <class V, class Valid>
+  WAVESORT_DEVICE bool settle(key_bits (&keys)[Items], V (&values)[Items], Valid valid, const key_order& order) {
+    constexpr bool pairs = !std::same_as<V, detail::no_value>;
+    constexpr unsigned last = Items - 1;
+    const auto before = [&](const key_bits& a, const key_bits& b) { return order(a) < order(b); };
+    const unsigned t = thread();
+    auto& shown = shared_.settling;
     __syncthreads();
-    passes::sort(
-        shared_, dealt_keys, dealt_values, tile, detail::make_key_order<Key>(detail::as_radix_order(order)), valid,
-        [&](unsigned i) { return striped_ ? i * threads + thread : blocked(i); }, keys, values);
+    WAVESORT_NO_UNROLL
+    for (unsigned round = 0; round < settling_rounds; ++round) {
+      bool moved = detail::transpose(keys, values, 0, blocked(0), valid, before);
+      moved = detail::transpose(keys, values, 1, blocked(0), valid, before) || moved;
+      shown.keys.first[t] = keys[0];
+      shown.keys.last[t] = keys[last];
+      if constexpr (pairs) {
+        shown.values.first[t] = values[0];
+        shown.values.last[t] = values[last];
+      }
+      __syncthreads();
+      if (t > 0 && detail::is_valid(blocked(0), valid) && before(keys[0], shown.keys.last[t - 1])) {
+        keys[0] = shown.keys.last[t - 1];
+        if constexpr (pairs) values[0] = shown.values.last[t - 1];
+        moved = true;
+      }
+      if (t + 1 < threads && detail::is_valid(blocked(Items), valid) && before(shown.keys.first[t + 1], keys[last])) {
+        keys[last] = shown.keys.first[t + 1];
+        if constexpr (pairs) values[last] = shown.values.first[t + 1];
+      }
+      if (!detail::barrier_any(moved)) return true;
+    }
+    return false;
   }
 
   storage& shared_;
