@@ -52,4 +52,12 @@ hipError_t scan_in_one_pass(void* scratch, std::size_t& bytes, std::uint32_t* it
 hipError_t scan_multi_level(void* scratch, std::size_t& bytes, float* items, std::size_t n) {
   return wavesort::inclusive_scan(scratch, bytes, items, items, n);
 }
+
+hipError_t merge_sort_4_bytes(void* scratch, std::size_t& bytes, std::uint32_t* keys, std::size_t n) {
+  return wavesort::merge_sort(scratch, bytes, keys, keys, n);
+}
+
+hipError_t merge_sort_12_bytes(void* scratch, std::size_t& bytes, double* keys, std::uint32_t* values, std::size_t n) {
+  return wavesort::merge_sort(scratch, bytes, keys, keys, values, values, n);
+}
 // NOLINTEND(misc-use-internal-linkage)

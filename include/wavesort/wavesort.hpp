@@ -2,10 +2,15 @@
 #pragma once
 
 #include <wavesort/block/bitonic_sort.hpp>
+#include <wavesort/block/exchange.hpp>
+#include <wavesort/block/merge_sort.hpp>
+#include <wavesort/block/odd_even_merge_sort.hpp>
 #include <wavesort/block/radix_rank.hpp>
 #include <wavesort/block/radix_sort.hpp>
 #include <wavesort/block/scan.hpp>
+#include <wavesort/core/merge_path.hpp>
 #include <wavesort/device/batched_sort.hpp>
+#include <wavesort/device/merge.hpp>
 #include <wavesort/device/msb_radix_sort.hpp>
 #include <wavesort/device/radix_sort.hpp>
 #include <wavesort/device/scan.hpp>
@@ -13,4 +18,5 @@
 #include <wavesort/device/sort.hpp>
 #include <wavesort/version.hpp>
 #include <wavesort/warp/bitonic_sort.hpp>
+#include <wavesort/warp/match.hpp>
 #include <wavesort/warp/scan.hpp>

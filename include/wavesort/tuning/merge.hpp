@@ -1,0 +1,39 @@
+// The tiles of `merge` and `merge_sort`.
+#pragma once
+
+#include <wavesort/tuning/tuning.hpp>
+
+namespace wavesort::detail {
+
+/// An odd number of items a thread spreads a wave over the banks of shared memory without padding.
+struct merge_policy {
+  tile_shape alone;  ///< sorts an input that it can hold; few items a thread finish soonest
+  tile_shape sort;   ///< `merge`'s tile times a power of two, so that no tile of a merge spans two pairs of runs
+  tile_shape merge;
+};
+
+/// `Bytes` is the larger of a key and a piece of a value. `Plain` is for integers alone in their own order, which a
+/// thread sorts by a network that stays short with many items.
+template <unsigned Bytes, bool Plain, class Tile>
+struct merge_tuning {
+  static constexpr bool has_alone = !Tile::given && Bytes <= 8;
+
+  static constexpr merge_policy on(gpu_family family) {
+    if (Tile::given) return {{}, Tile::shape, Tile::shape};
+    if (Bytes > 16) {
+      const tile_shape narrow{Bytes <= 128 ? 256U : 64U, Bytes <= 32 ? 3U : 1U, 1};
+      return {{}, narrow, narrow};
+    }
+    if (family == gpu_family::hopper) {  // measured on an H200, up to 8 bytes
+      if (Bytes <= 4 && Plain) return {{512, 9, 1}, {512, 33, 2}, {128, 33, 4}};
+      if (Bytes <= 4) return {{512, 9, 1}, {512, 17, 2}, {256, 17, 3}};
+      if (Bytes <= 8) return {{512, 9, 1}, {512, 9, 2}, {256, 9, 4}};
+      return {{}, {512, 5, 2}, {256, 5, 3}};
+    }
+    // Not measured. The sort takes at most 28 KiB, so that two blocks share 64.
+    const unsigned items = Bytes <= 4 ? 11 : Bytes <= 8 ? 7 : 3;
+    return {{512, 5, 1}, {512, items, 2}, {256, items, 3}};
+  }
+};
+
+}  // namespace wavesort::detail
