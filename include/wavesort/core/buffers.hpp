@@ -29,6 +29,8 @@ struct pointer_buffers {
     WAVESORT_DEVICE void set(Index i, const Piece& bits, unsigned part = 0) const {
       items[static_cast<i64>(i) * Pieces + part] = bits;
     }
+    /// A hint that item `i` will soon be read.
+    WAVESORT_DEVICE void expect(u64 i) const { prefetch(items + i * Pieces); }
   };
 
   [[nodiscard]] WAVESORT_HOST_DEVICE bool generates(side from) const { return from == side::input && input == nullptr; }
@@ -78,6 +80,8 @@ struct iterator_buffers {
         buffers.output[at] = copy_bits<T>(whole);
       }
     }
+
+    WAVESORT_DEVICE void expect(u64 /*i*/) const {}
   };
 
   [[nodiscard]] WAVESORT_HOST_DEVICE bool generates([[maybe_unused]] side from) const {

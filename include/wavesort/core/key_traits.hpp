@@ -34,15 +34,13 @@ concept integer_key = std::integral<Key> || std::same_as<Key, i128> || std::same
 
 /// The bits of a floating-point type's +infinity, and zero for other types.
 template <class Key>
-inline constexpr u64 infinity_bits = 0;
+inline constexpr u64 infinity_bits = std::same_as<Key, bfloat16> || is_other_bfloat16<Key> ? 0x7f80 : 0;
 template <>
 inline constexpr u64 infinity_bits<float> = 0x7f80'0000;
 template <>
 inline constexpr u64 infinity_bits<double> = 0x7ff0'0000'0000'0000;
 template <>
 inline constexpr u64 infinity_bits<half> = 0x7c00;
-template <>
-inline constexpr u64 infinity_bits<bfloat16> = 0x7f80;
 
 template <class Key>
 concept float_key = infinity_bits<Key> != 0;

@@ -41,7 +41,8 @@ class bin_sort {
 
  public:
   static constexpr u32 position_mask = (1U << position_bits) - 1;
-  static constexpr unsigned step = 4;
+  /// Short steps waste less on padding, and long ones keep more of the loads of wide keys in flight.
+  static constexpr unsigned step = sizeof(key) <= 4 ? 2 : 4;
   using layout = striped_layout<Threads, Items>;
 
   struct words_storage {
@@ -68,20 +69,28 @@ class bin_sort {
   /// there. Returns false, with only `staged` set, if too many keys share a bin.
   WAVESORT_DEVICE bool find_sources(item_range range, key* staged) {
     u32 spots[Items]{};
-    const bool exact = interpolate(range, staged, spots);
+    const interpolation map = interpolate(range, staged, spots);
+    bool exact = map.exact;
     unsigned fullest = 0;
     WAVESORT_NO_UNROLL
-    for (unsigned limit = uneven_bin;; limit = crowded_bin) {
+    for (bool again = false;; again = true) {
       fullest = count_bins(spots);
-      if (fullest <= limit) break;
-      if (limit == crowded_bin) return false;
+      if (fullest <= uneven_bin || again) break;
       for_items([&](unsigned i) {
         const u32 bin = words_[spots[i] >> fraction_bits];
         spots[i] = ((bin & 0xffff) << fraction_bits) + (spots[i] & fraction_mask) * (bin >> 16);
       });
-      __syncthreads();
-      clear_bins();
-      __syncthreads();
+      restart_bins();
+    }
+    if (fullest > crowded_bin) {
+      // A crowd is most often of equal keys, which the passes before this one have left in order.
+      if (is_sorted(staged)) {
+        for_items([&](unsigned i) { words_[tile_.position(i)] = tile_.position(i); });
+        return true;
+      }
+      fullest = bin_deeply(map, staged, spots);
+      if (fullest > crowded_bin) return false;
+      exact = false;
     }
     place_entries(spots);
     for (unsigned done = 0; done < fullest; done += exchange_rounds) exchange_neighbours();
@@ -90,6 +99,12 @@ class bin_sort {
   }
 
  private:
+  struct interpolation {
+    wide_code least;
+    unsigned span_bits;  ///< of the greatest code less the least
+    bool exact;          ///< different codes are sure to differ in the part of a spot that an entry keeps
+  };
+
   template <class Body>
   WAVESORT_DEVICE void for_items(Body body) const {
     for_rows<Items, step>(tile_.rows, body);
@@ -107,9 +122,14 @@ class bin_sort {
     for (unsigned i = 0; i < run / 2; ++i) my_run()[i] = {};
   }
 
-  /// Stages the keys, clears the bins, and maps each code to a spot, keeping their order. Returns whether different
-  /// codes are sure to differ in the part of a spot that an entry keeps.
-  WAVESORT_DEVICE bool interpolate(item_range range, key* staged, u32 (&spots)[Items]) {
+  WAVESORT_DEVICE void restart_bins() {
+    __syncthreads();
+    clear_bins();
+    __syncthreads();
+  }
+
+  /// Stages the keys, clears the bins, and maps each code to a spot, keeping their order.
+  WAVESORT_DEVICE interpolation interpolate(item_range range, key* staged, u32 (&spots)[Items]) {
     key keys[Items];
     load_keys<step>(job_, range, 0, tile_, keys);
     clear_bins();
@@ -146,7 +166,68 @@ class bin_sort {
     });
     // Codes have no bits below the range, so the spots of two different ones are at least scale / 2^spread apart.
     const unsigned spread = excess(span_bits, job_.order.begin_bit);
-    return spread < 32 && scale >> spread >> (position_bits + fraction_bits - start_shift) != 0;
+    return {least, span_bits, spread < 32 && scale >> spread >> (position_bits + fraction_bits - start_shift) != 0};
+  }
+
+  [[nodiscard]] WAVESORT_DEVICE bool is_sorted(const key* staged) const {
+    bool sorted = true;
+    for (unsigned position = threadIdx.x + 1; sorted && position < count_; position += Threads) {
+      sorted = job_.order(staged[position - 1]) <= job_.order(staged[position]);
+    }
+    return !barrier_any(!sorted);
+  }
+
+  /// Starts over with 32 more bits to each spot. Each round stretches a bin by its count, which in time parts a tight
+  /// cluster, and spreads a bin of equal keys by their positions. Returns as `count_bins`.
+  WAVESORT_DEVICE unsigned bin_deeply(const interpolation& map, const key* staged, u32 (&spots)[Items]) {
+    using wider = std::conditional_t<(sizeof(code) > 8), code, u64>;
+    constexpr unsigned all_fraction_bits = 32 + fraction_bits;
+    const auto code_at = [&](unsigned position) { return job_.order(staged[lesser(position, count_ - 1)]); };
+    u32 finer[Items]{};
+    const auto set_spot = [&](unsigned i, u64 spot) {
+      spots[i] = static_cast<u32>(spot >> 32);
+      finer[i] = static_cast<u32>(spot);
+    };
+    for_items([&](unsigned i) {
+      const wider above_least = code_at(tile_.position(i)) - map.least;
+      const auto fraction =
+          static_cast<u64>(above_least << (bits_in<wider> - map.span_bits) >> (bits_in<wider> - all_fraction_bits));
+      set_spot(i, i < tile_.held ? fraction * count_ : u64{tile_.position(i)} << all_fraction_bits);
+    });
+
+    // Bins never join again, so all the items of one are spread by position or none is.
+    u64 by_position = 0;  // a bit a row
+    const u32 a_position = ~0U / padded_;
+    WAVESORT_NO_UNROLL
+    for (unsigned round = 1;; ++round) {
+      restart_bins();
+      const unsigned fullest = count_bins(spots);
+      if (fullest <= crowded_bin || round == deep_rounds) return fullest;
+
+      // The word of each bin now serves to pick one of its items, and then to say whether any differs from that one.
+      constexpr u32 mixed = 1U << 31;
+      const auto word = [&](unsigned i) -> u32& { return words_[spots[i] >> fraction_bits]; };
+      u32 bins[Items]{};
+      for_items([&](unsigned i) { bins[i] = word(i); });
+      __syncthreads();
+      for_items([&](unsigned i) { atomicExch(&word(i), tile_.position(i)); });
+      __syncthreads();
+      u64 differs = 0;
+      for_items([&](unsigned i) { differs |= u64{code_at(word(i)) != code_at(tile_.position(i))} << i; });
+      __syncthreads();
+      for_items([&](unsigned i) {
+        if ((differs >> i & 1) != 0) atomicOr(&word(i), mixed);
+      });
+      __syncthreads();
+      for_items([&](unsigned i) {
+        u64 fraction = u64{spots[i] & fraction_mask} << 32 | finer[i];
+        if (word(i) < mixed && (by_position >> i & 1) == 0) {
+          fraction = u64{tile_.position(i) * a_position} << fraction_bits;
+          by_position |= u64{1} << i;
+        }
+        set_spot(i, (u64{bins[i] & 0xffff} << all_fraction_bits) + fraction * (bins[i] >> 16));
+      });
+    }
   }
 
   /// Counts the spots into cleared bins and scans them. Returns a count that no bin exceeds.
@@ -244,7 +325,7 @@ class bin_sort {
       const u32* const mine = words_ + tile_.position(i);
       if ((disordered >> i % 32 & 1) != 0 && tied(mine[0], mine[1])) wrong = wrong || ranked(mine[1]) < ranked(mine[0]);
     }
-    if (__syncthreads_or(wrong) == 0) return;
+    if (!barrier_any(wrong)) return;
 
     u32 moves[Items]{};  // the slot above the position
     for_items([&](unsigned i) {

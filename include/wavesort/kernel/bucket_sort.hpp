@@ -70,16 +70,6 @@ class bucket_sort {
     const auto count = static_cast<unsigned>(range.length);
     key* const staged = shared.main.counting.stage.keys;
     u32* const words = shared.main.counting.words.words();
-    // A crowd is most often of equal keys, which the passes before this one have left in order.
-    bool descent = false;
-    for (unsigned position = threadIdx.x + 1; position < count; position += Threads) {
-      descent = descent || job.order(staged[position]) < job.order(staged[position - 1]);
-    }
-    if (__syncthreads_or(descent) == 0) {
-      for_rows<Items, step>(tile.rows, [&](unsigned i) { words[tile.position(i)] = tile.position(i); });
-      return;
-    }
-
     // The network may take the items in any order. Threads [0, busy) take them striped, and pad their last row.
     const unsigned busy = ceil_div(count, Items);
     ranked_code<code> items[Items];

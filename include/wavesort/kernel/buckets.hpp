@@ -49,7 +49,7 @@ struct one_block_lsd_kernel {
 
   template <gpu_family Family>
   struct on {
-    static constexpr tile_shape shape = Job::template policy<Family>.bucket[Job::tuning::usual_class];
+    static constexpr tile_shape shape = Job::tuning::one_block(Family);
     static constexpr unsigned threads = shape.threads;
     static constexpr unsigned items = shape.items;
     using position = std::conditional_t<Job::has_values, u16, no_value>;
@@ -65,6 +65,9 @@ struct one_block_lsd_kernel {
       position sources[items]{};
       load_keys(job, {0, count, side::input}, 0, unsorted, keys);
       if constexpr (Job::has_values) {
+        if (!generates_values(job, side::input) && threadIdx.x * items < count) {
+          job.values.at(side::input, 0).expect(threadIdx.x * items);
+        }
         for_held<items>(unsorted, [&](unsigned i) { sources[i] = static_cast<u16>(unsorted.position(i)); });
       }
       passes::sort(
@@ -78,7 +81,12 @@ struct one_block_lsd_kernel {
         WAVESORT_NO_UNROLL
         for (unsigned part = 0; part < Job::value_pieces; ++part) {
           typename Job::piece values[items]{};
-          for_held<items>(sorted, [&](unsigned i) { values[i] = input_value(job, 0, sources[i], part); });
+          if (generates_values(job, side::input)) {
+            for_held<items>(sorted, [&](unsigned i) { values[i] = position_as_value<Job>(sources[i]); });
+          } else {
+            const auto values_in = job.values.at(side::input, 0);
+            for_held<items>(sorted, [&](unsigned i) { values[i] = values_in.get(sources[i], part); });
+          }
           __syncthreads();  // in place, all are read before any is written
           for_held<items>(sorted, [&](unsigned i) { values_out.set(sorted.position(i), values[i], part); });
         }

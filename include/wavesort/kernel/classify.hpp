@@ -116,8 +116,8 @@ struct classify_kernel {
         const unsigned loads = ceil_div(count, at_once);
         for (; turn < loads; turn += waves) {
           const unsigned first = turn * at_once;
-          const auto segment_at = [&](unsigned j) { return shared.segments[start + lesser(first + j, count - 1)]; };
-          sort::run(self.job, c, segment_at, shared.sorting);
+          const auto segment_at = [&](unsigned j) { return shared.segments[start + first + j]; };
+          sort::run(self.job, c, lesser(count - first, at_once), segment_at, shared.sorting);
         }
         turn -= loads;
       }
@@ -152,7 +152,7 @@ struct find_bad_segment_kernel {
       for (u64 first = 0; first < self.offsets.count; first += threads) {
         const u64 index = first + threadIdx.x;
         const bool bad = index < self.offsets.count && !self.offsets.is_good(self.offsets[index]);
-        if (__syncthreads_or(bad) == 0) continue;
+        if (!barrier_any(bad)) continue;
         if (bad) atomicMin(&shared.first_thread, threadIdx.x);
         __syncthreads();
         if (threadIdx.x == shared.first_thread) *self.found = {index, self.offsets[index]};

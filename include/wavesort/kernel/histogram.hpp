@@ -18,6 +18,7 @@ struct sweep_state {
   u64 starts[Digits][radix];
   sweep_plan plan;
   u32 blocks_done;
+  u32 out_of_order;
 };
 
 template <class Job>
@@ -54,6 +55,8 @@ struct histogram_kernel {
       const u64 pass_tiles = ceil_div(n, tile_length(n, pass_threads, pass_items));
       for (u32 tile = blockIdx.x; tile < pass_tiles; tile += gridDim.x) self.chains.template clear<threads>(tile, tile);
 
+      // For a small input the look would cost more than it could save.
+      if (n > small_input) look_for_descent(self, n);
       if (u64{blockIdx.x} * threads * items < n) {
         count(self.job, n, shared);
         publish(self, shared);
@@ -61,16 +64,38 @@ struct histogram_kernel {
       device_fence();  // release the counts
       __syncthreads();
       const bool last = threadIdx.x == 0 && atomicAdd(&self.state->blocks_done, 1U) == gridDim.x - 1;
-      if (__syncthreads_or(last) == 0) return;
+      if (!barrier_any(last)) return;
       device_fence();  // acquire them
 
+      const bool sorted = n > small_input && load_relaxed(&self.state->out_of_order) == 0;
       summarise(self, n, shared);
       __syncthreads();
       if (threadIdx.x != 0) return;
       if (n != 0 && self.lists.fits_on_chip(n)) {  // only where the count was on the device
         self.lists.push_bucket({0, n, side::input});
+      } else if (sorted) {
+        self.state->plan = plan_copy(self.job, n);
       } else {
         self.state->plan = plan_sweep(self.job, n, shared.summaries, self.lists.longest_bucket, self.force_msb);
+      }
+    }
+
+    /// Sets `out_of_order` if any key is less than the one before it. All blocks stop soon after the first is found,
+    /// which for most inputs is at once.
+    static WAVESORT_DEVICE void look_for_descent(const histogram_kernel& self, u64 n) {
+      constexpr unsigned at_once = 8;
+      const auto keys = self.job.keys.at(side::input, 0);
+      for (u64 first = u64{blockIdx.x} * threads * at_once; first < n; first += u64{gridDim.x} * threads * at_once) {
+        const bool known = threadIdx.x == 0 && load_relaxed(&self.state->out_of_order) != 0;
+        unsigned descents = 0;
+        WAVESORT_UNROLL
+        for (unsigned i = 0; i < at_once; ++i) {
+          const u64 at = lesser(first + i * threads + threadIdx.x + 1, n - 1);
+          descents += self.job.order(keys.get(at)) < self.job.order(keys.get(at - 1)) ? 1U : 0U;
+        }
+        if (!barrier_any(known || descents != 0)) continue;
+        if (threadIdx.x == 0 && !known) store_relaxed(&self.state->out_of_order, u32{1});
+        return;
       }
     }
 
@@ -128,14 +153,25 @@ struct histogram_kernel {
         WAVESORT_UNROLL
         for (unsigned i = 0; i < per_lane; ++i) counts[i] = load_relaxed(mine + i);
         u64 sum = 0;
-        float spread = 0;
+        float collision = 0;
         bool holds_all = false;
         WAVESORT_UNROLL
         for (const u64 count : counts) {
-          const float deviation = static_cast<float>(count) - total / radix;
+          const float share = static_cast<float>(count) / total;
           sum += count;
-          spread += deviation * deviation;
+          collision += share * share;
           holds_all = holds_all || count == n;
+        }
+        // Chance makes the counts of two neighbouring values differ by about the root of their sum, and by the root of
+        // r times more where each key comes r times. Those that differ least ignore a few heavy values.
+        u32 pairs = 0;  // those that are close, above those that are not empty
+        WAVESORT_UNROLL
+        for (unsigned i = 0; i < per_lane; i += 2) {
+          const auto both = static_cast<float>(counts[i] + counts[i + 1]);
+          const float difference = both - 2 * static_cast<float>(counts[i]);
+          constexpr float median_square = 0.45F;  // of a standard normal variable
+          if (both != 0)
+            pairs += difference * difference < median_square * repeats_that_favour_lsd * both ? 0x10001 : 1;
         }
         u64 start = warp_scan<u64, lanes>::exclusive(sum, 0);
         WAVESORT_UNROLL
@@ -143,9 +179,11 @@ struct histogram_kernel {
           mine[i] = start | look_back_state::final_tag;
           start += counts[i];
         }
-        const float repeats = warp_scan<float, lanes>::total(spread) / total;
+        collision = warp_scan<float, lanes>::total(collision);
+        pairs = warp_scan<u32, lanes>::total(pairs);
+        const bool even = (pairs & 0xffff) >= radix / 8 && 5 * (pairs >> 16) >= 2 * (pairs & 0xffff);
         const bool varies = ballot<lanes>(holds_all) == 0;
-        if (threadIdx.x % lanes == 0) shared.summaries[d] = {repeats / total + 1.0F / radix, repeats, varies};
+        if (threadIdx.x % lanes == 0) shared.summaries[d] = {collision, even, varies};
       }
     }
   };

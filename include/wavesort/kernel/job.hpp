@@ -23,7 +23,7 @@ struct sort_job {
   using tuning = Tuning;
   static constexpr unsigned value_pieces = Values::pieces;
   static constexpr bool has_values = value_pieces != 0;
-  /// A user's `encode` must see only the user's keys.
+  /// A user's `encode` must see only the user's keys, unless segments overlap.
   static constexpr bool takes_any_bits = Order::takes_any_bits;
   static constexpr unsigned max_digits = sizeof(code);
   template <gpu_family Family>

@@ -85,9 +85,9 @@ struct levels_kernel {
       const code here = prefix(cut);
       const code after = prefix(lesser(next, plan.n - 1));
       if (next < plan.n && after == here) return;  // the last cut in a bucket lists it
-      const u64 begin = first_where(before == here ? 0 : previous, cut, [&](u64 i) { return prefix(i) == here; });
-      const u64 end = next < plan.n ? first_where(cut, next, [&](u64 i) { return prefix(i) == after; }) : plan.n;
-      const auto head_end = [&] { return first_where(cut, end, [&](u64 i) { return prefix(i) != here; }); };
+      const u64 begin = first_where<8>(before == here ? 0 : previous, cut, [&](u64 i) { return prefix(i) == here; });
+      const u64 end = next < plan.n ? first_where<8>(cut, next, [&](u64 i) { return prefix(i) == after; }) : plan.n;
+      const auto head_end = [&] { return first_where<8>(cut, end, [&](u64 i) { return prefix(i) != here; }); };
       self.lists.push_window(begin, head_end, end, plan.result, plan.bucket_shift, 0);
     }
 

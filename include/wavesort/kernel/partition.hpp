@@ -58,6 +58,16 @@ class partition_pass {
         unsorted, [&](unsigned i) { return job.order.digit(keys[i], tile.digit); },
         [&](unsigned digit, u32 count) { offsets.announce(digit, count); });
 
+    // The values are loaded only when the keys have left the registers, by which time they can be in L2.
+    if constexpr (Job::value_pieces == 1) {
+      if (!generates_values(job, tile.range.where)) {
+        const auto from = job.values.at(tile.range.where, tile.range.begin + tile.offset);
+        constexpr unsigned a_line = 128 / sizeof(piece);
+        WAVESORT_NO_UNROLL
+        for (unsigned i = threadIdx.x * a_line; i < tile.count; i += Threads * a_line) from.expect(i);
+      }
+    }
+
     // Working the digits out again is cheaper than the registers that would keep them, which the compiler would spend
     // if it could see that they are the same.
     const digit_reader again = shared.reader;

@@ -21,8 +21,8 @@ class small_segment {
 
 inline constexpr unsigned max_small_segment = min_wave_size * small_sort_shape.items;
 
-/// Each segment gets a run of slots, a power of two long. Memory is read and written with consecutive slots in
-/// consecutive lanes, and the network wants them in one lane, so codes go in and positions come out through shared
+/// In the network each segment has a run of slots, a power of two long, with consecutive slots in one lane. Memory
+/// wants consecutive items in consecutive lanes and no padding, so codes go in and sources come out through shared
 /// memory.
 template <class Job>
 class small_sort {
@@ -42,78 +42,91 @@ class small_sort {
   /// How many segments of up to 2^`length_bits` items one call sorts.
   static WAVESORT_DEVICE unsigned segments_a_wave(unsigned length_bits) { return wave_size * items >> length_bits; }
 
-  /// The whole wave calls. `segment_at(j)` is its j-th segment, never empty; a wave with too few repeats its last.
+  /// The whole wave calls, to sort `count` segments. `segment_at(j)` gives one, which is not empty.
   template <class SegmentAt>
-  static WAVESORT_DEVICE void run(const Job& job, unsigned length_bits, SegmentAt segment_at, storage& shared) {
-    const wave_slots slots{shared.slots + padded((threadIdx.x - threadIdx.x % wave_size) * items), length_bits};
-    // Calls `body(i, begin, offset, slot)` for each of this lane's slots. One past its segment's end stands for the
-    // last item again, and repeats that item's loads and stores, which costs less than a branch.
-    const auto for_slots = [&](auto body) {
-      WAVESORT_UNROLL
-      for (unsigned i = 0; i < items; ++i) {
-        const unsigned slot = striped(i);
-        const small_segment segment = segment_at(slot >> length_bits);
-        const unsigned offset = lesser(slots.offset(slot), segment.length() - 1);
-        body(i, segment.begin(), offset, slot - slots.offset(slot) + offset);
+  static WAVESORT_DEVICE void run(const Job& job, unsigned length_bits, unsigned count, SegmentAt segment_at,
+                                  storage& shared) {
+    wave_load load{shared.slots + padded((threadIdx.x - threadIdx.x % wave_size) * items), length_bits};
+    load.lay_out(count, segment_at);
+    const auto keys_in = job.keys.at(side::input, 0);
+    typename Job::key keys[items]{};
+    load.for_items([&](unsigned i) { keys[i] = keys_in.get(load.index[i]); });
+    if constexpr (Job::has_values) {
+      if (!generates_values(job, side::input)) {
+        load.for_items([&](unsigned i) { job.values.at(side::input, 0).expect(load.index[i]); });
       }
-    };
-
-    typename Job::key keys[items];
-    bool filled[items];
-    for_slots([&](unsigned i, u64 begin, unsigned offset, unsigned slot) {
-      keys[i] = job.keys.at(side::input, begin).get(offset);
-      filled[i] = slot == striped(i);
-    });
-    word codes[items];
-    WAVESORT_UNROLL
-    for (unsigned i = 0; i < items; ++i) codes[i] = job.order(keys[i]);
-    if (!sort_by_leading_bits(slots, codes, filled)) {
+    }
+    word codes[items]{};
+    load.for_items([&](unsigned i) { codes[i] = job.order(keys[i]); });
+    if (!sort_by_leading_bits(load, codes)) {
       sort<ranked_code<code>>(
-          slots, [&](unsigned i) { return filled[i] ? codes[i] : ~word{0}; },
+          load, [&](unsigned i) { return job.order(keys_in.get(load.index[i])); },
           [](word whole, unsigned offset) { return ranked_code<code>(static_cast<code>(whole), offset); },
           [](const ranked_code<code>& item) { return item.position(); });
     }
 
-    WAVESORT_NO_UNROLL
-    for (unsigned part = 0; part < larger(Job::value_pieces, 1); ++part) {
-      [[maybe_unused]] typename Job::piece values[items];
-      for_slots([&](unsigned i, u64 begin, unsigned /*offset*/, unsigned slot) {
-        const unsigned source = slots.offset(static_cast<unsigned>(slots[slot]));
-        if (part == 0) keys[i] = job.keys.at(side::input, begin).get(source);
-        if constexpr (Job::has_values) values[i] = input_value(job, begin, source, part);
-      });
-      wave_barrier();  // in place, all are read before any is written
-      for_slots([&](unsigned i, u64 begin, unsigned offset, unsigned /*slot*/) {
-        if (part == 0) job.keys.at(side::output, begin).set(offset, keys[i]);
-        if constexpr (Job::has_values) job.values.at(side::output, begin).set(offset, values[i], part);
-      });
-    }
+    move(load, keys_in, job.keys.at(side::output, 0), job);
   }
 
  private:
-  struct wave_slots {
+  /// The items that this lane loads and stores. They are dealt out as if every segment were as long as the longest. A
+  /// place past the end of its segment, or past the last segment, stands for the last item again and repeats its loads
+  /// and stores, which costs less than a branch.
+  struct wave_load {
     word* words;
     unsigned length_bits;
+    unsigned rows = 0;
+    unsigned repeats = 0;  ///< a bit a row
+    u64 index[items]{};
+    unsigned slot[items]{};
 
-    WAVESORT_DEVICE word& operator[](unsigned slot) const { return words[padded(slot)]; }
-    [[nodiscard]] WAVESORT_DEVICE unsigned offset(unsigned slot) const { return slot & ((1U << length_bits) - 1); }
+    template <class SegmentAt>
+    WAVESORT_DEVICE void lay_out(unsigned count, SegmentAt segment_at) {
+      const unsigned lane = threadIdx.x % wave_size;
+      unsigned longest = 1U << length_bits;
+      if (count <= wave_size) longest = wave_max(segment_at(lesser(lane, count - 1)).length());
+      rows = ceil_div(count * longest, wave_size);
+      // Dividing by multiplying is exact while place * longest < 2^20.
+      const unsigned reciprocal = ceil_div(1U << 20, longest);
+      for_items([&](unsigned i) {
+        const unsigned place = lesser(i * wave_size + lane, count * longest - 1);
+        const unsigned j = place * reciprocal >> 20;
+        const small_segment segment = segment_at(j);
+        const unsigned offset = lesser(place - j * longest, segment.length() - 1);
+        if (j * longest + offset != i * wave_size + lane) repeats |= 1U << i;
+        index[i] = segment.begin() + offset;
+        slot[i] = (j << length_bits) + offset;
+      });
+    }
+
+    template <class Body>
+    WAVESORT_DEVICE void for_items(Body body) const {
+      for_rows<items, 3>(rows, body);
+    }
+
+    WAVESORT_DEVICE word& operator[](unsigned at) const { return words[padded(at)]; }
+    [[nodiscard]] WAVESORT_DEVICE unsigned offset(unsigned at) const { return at & ((1U << length_bits) - 1); }
   };
-
-  static WAVESORT_DEVICE unsigned striped(unsigned i) { return i * wave_size + threadIdx.x % wave_size; }
 
   /// Sorts each segment's `join(word_of(i), offset)`, and leaves `result` of each in its slot. An empty slot has the
   /// greatest word, and its offset puts it after any item that has that word too.
   template <class Item, class WordOf, class Join, class Result>
-  static WAVESORT_DEVICE void sort(const wave_slots& slots, WordOf word_of, Join join, Result result) {
-    WAVESORT_UNROLL
-    for (unsigned i = 0; i < items; ++i) slots[striped(i)] = word_of(i);
-    wave_barrier();
+  static WAVESORT_DEVICE void sort(const wave_load& load, WordOf word_of, Join join, Result result) {
     const unsigned first = threadIdx.x % wave_size * items;
-    word* const mine = &slots[first];
+    word* const mine = &load[first];
+    wave_barrier();
+    WAVESORT_UNROLL
+    for (unsigned i = 0; i < items; ++i) mine[i] = ~word{0};
+    wave_barrier();
+    load.for_items([&](unsigned i) {
+      const word code_word = word_of(i);
+      if ((load.repeats >> i & 1) == 0) load[load.slot[i]] = code_word;
+    });
+    wave_barrier();
     Item sorted[items];
     WAVESORT_UNROLL
-    for (unsigned i = 0; i < items; ++i) sorted[i] = join(mine[i], slots.offset(first + i));
-    warp_bitonic_sort<Item, wave_size, items>().sort_runs(sorted, 1U << slots.length_bits, distinct_less{});
+    for (unsigned i = 0; i < items; ++i) sorted[i] = join(mine[i], load.offset(first + i));
+    warp_bitonic_sort<Item, wave_size, items>().sort_runs(sorted, 1U << load.length_bits, distinct_less{});
     WAVESORT_UNROLL
     for (unsigned i = 0; i < items; ++i) mine[i] = result(sorted[i]);
     wave_barrier();
@@ -121,27 +134,51 @@ class small_sort {
 
   /// Sorts 32-bit words of the leading bits that vary above the offset, at a third of the cost of whole codes. Returns
   /// whether that settled the order.
-  static WAVESORT_DEVICE bool sort_by_leading_bits(const wave_slots& slots, const word (&codes)[items],
-                                                   const bool (&filled)[items]) {
+  static WAVESORT_DEVICE bool sort_by_leading_bits(const wave_load& load, const word (&codes)[items]) {
     const word first = item_from<wave_size>(codes[0], 0);
     word differences = 0;
-    WAVESORT_UNROLL
-    for (const word mine : codes) differences |= mine ^ first;
-    const unsigned dropped = excess(wave_max(bit_length(differences)), 32 - slots.length_bits);
+    load.for_items([&](unsigned i) { differences |= codes[i] ^ first; });
+    const unsigned dropped = excess(wave_max(bit_length(differences)), 32 - load.length_bits);
     sort<u32>(
-        slots, [&](unsigned i) { return filled[i] ? static_cast<u32>(codes[i] >> dropped) : ~0U; },
-        [&](word leading, unsigned offset) { return static_cast<u32>(leading) << slots.length_bits | offset; },
+        load, [&](unsigned i) { return static_cast<u32>(codes[i] >> dropped); },
+        [&](word leading, unsigned offset) { return static_cast<u32>(leading) << load.length_bits | offset; },
         [](u32 item) { return item; });
     if (ballot((differences & low_bits<word>(dropped)) != 0) == 0) return true;
 
-    bool tie = false;
-    WAVESORT_UNROLL
-    for (unsigned i = 0; i < items; ++i) {
-      const auto apart = static_cast<u32>(slots[striped(i)] ^ slots[excess(striped(i), 1)]) >> slots.length_bits;
-      tie = tie || (filled[i] && slots.offset(striped(i)) != 0 && apart == 0);
+    u32 nearest = ~0U;
+    load.for_items([&](unsigned i) {
+      const unsigned slot = load.slot[i];
+      const auto apart = static_cast<u32>(load[slot] ^ load[excess(slot, 1)]);
+      nearest = lesser(nearest, load.offset(slot) == 0 ? ~0U : apart);
+    });
+    return ballot(nearest >> load.length_bits == 0) == 0;
+  }
+
+  /// Brings each item from its source.
+  template <class Keys>
+  static WAVESORT_DEVICE void move(const wave_load& load, const Keys& keys_in, const Keys& keys_out, const Job& job) {
+    const auto source = [&](unsigned i) { return load.offset(static_cast<unsigned>(load[load.slot[i]])); };
+    u64 from[items]{};
+    load.for_items([&](unsigned i) { from[i] = load.index[i] + source(i) - load.offset(load.slot[i]); });
+    WAVESORT_NO_UNROLL
+    for (unsigned part = 0; part < larger(Job::value_pieces, 1); ++part) {
+      typename Job::key keys[items]{};
+      [[maybe_unused]] typename Job::piece values[items]{};
+      if (part == 0) load.for_items([&](unsigned i) { keys[i] = keys_in.get(from[i]); });
+      if constexpr (Job::has_values) {
+        if (generates_values(job, side::input)) {
+          load.for_items([&](unsigned i) { values[i] = position_as_value<Job>(source(i)); });
+        } else {
+          const auto values_in = job.values.at(side::input, 0);
+          load.for_items([&](unsigned i) { values[i] = values_in.get(from[i], part); });
+        }
+      }
+      wave_barrier();  // in place, all are read before any is written
+      load.for_items([&](unsigned i) {
+        if (part == 0) keys_out.set(load.index[i], keys[i]);
+        if constexpr (Job::has_values) job.values.at(side::output, 0).set(load.index[i], values[i], part);
+      });
     }
-    wave_barrier();
-    return ballot(tie) == 0;
   }
 };
 
@@ -164,10 +201,9 @@ struct small_rows_kernel {
       const u64 wave = (u64{blockIdx.x} * threads + threadIdx.x) / wave_size;
       const u64 waves = u64{gridDim.x} * threads / wave_size;
       for (u64 first = wave * at_once; first < self.rows; first += waves * at_once) {
-        const auto row_at = [&](unsigned j) {
-          return small_segment(lesser(first + j, self.rows - 1) * self.length, self.length);
-        };
-        small_sort<Job>::run(self.job, length_bits, row_at, shared);
+        const auto row_at = [&](unsigned j) { return small_segment((first + j) * self.length, self.length); };
+        const auto count = static_cast<unsigned>(lesser(self.rows - first, at_once));
+        small_sort<Job>::run(self.job, length_bits, count, row_at, shared);
       }
     }
   };

@@ -8,7 +8,7 @@ namespace wavesort::detail {
 /// What the histogram of one digit says about the keys.
 struct digit_summary {
   float collision;  ///< the chance that two keys share the digit
-  float repeats;  ///< chi-square over 256 bins: about 1 for distinct random keys, and about r where each comes r times
+  bool even;        ///< its counts are as smooth as they would be if the keys neither repeated nor clustered
   bool varies;
 };
 
@@ -27,6 +27,12 @@ struct sweep_plan {
   [[nodiscard]] WAVESORT_DEVICE bool needs_search() const { return leaves_buckets && !is_power_of_two(digits); }
 };
 
+/// For keys that are in order already.
+template <class Job>
+WAVESORT_DEVICE sweep_plan plan_copy(const Job& job, u64 n) {
+  return {n, 0, side::output, side::input, !job.is_output(side::input), false, 0};
+}
+
 /// `on_chip` is the longest bucket that fits on chip, or zero where no bottom level follows.
 template <class Job>
 WAVESORT_DEVICE sweep_plan plan_sweep(const Job& job, u64 n, const digit_summary* summaries, unsigned on_chip,
@@ -38,20 +44,22 @@ WAVESORT_DEVICE sweep_plan plan_sweep(const Job& job, u64 n, const digit_summary
   unsigned lowest_leading = 0;
   // The size of the bucket that a typical key lands in, were the digits independent. Being wrong costs only time.
   auto bucket_size = static_cast<float>(n);
-  auto repeats = static_cast<float>(n);
+  bool distinct = false;
+  bool clustered = false;
   for (unsigned d = 0; d < job.order.digits(); ++d) {
     if (!summaries[d].varies) continue;
     varying |= 1U << d;
-    repeats = lesser(repeats, summaries[d].repeats);
+    distinct = distinct || summaries[d].even;
     const bool too_large = leading == 0 || bucket_size > 0.9F * static_cast<float>(on_chip);
     if (too_large && static_cast<unsigned>(__popc(leading)) < most_leading) {
       leading |= 1U << d;
       lowest_leading = d;
+      clustered = clustered || !summaries[d].even;
       bucket_size *= summaries[d].collision;
     }
   }
   const auto saved = static_cast<unsigned>(__popc(varying ^ leading));
-  const bool pays = saved >= passes_a_finish_must_save && repeats <= repeats_that_favour_lsd;
+  const bool pays = distinct && saved >= (clustered ? passes_clusters_must_save : passes_a_finish_must_save);
 
   sweep_plan plan{};
   plan.n = n;

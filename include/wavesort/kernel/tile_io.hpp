@@ -60,13 +60,6 @@ WAVESORT_DEVICE typename Job::piece position_as_value(u64 position) {
   return copy_bits<typename Job::piece>(position);  // the low bytes, on a little-endian GPU
 }
 
-/// One piece of the value at `position` in the input range that starts at `begin`.
-template <class Job>
-WAVESORT_DEVICE typename Job::piece input_value(const Job& job, u64 begin, unsigned position, unsigned part) {
-  if (generates_values(job, side::input)) return position_as_value<Job>(position);
-  return job.values.at(side::input, begin).get(position, part);
-}
-
 /// As `load_keys`, for one piece of each value.
 template <unsigned Step = 4, class Job, class Layout, unsigned Items>
 WAVESORT_DEVICE void load_values(const Job& job, item_range range, u64 offset, const Layout& layout, unsigned part,

@@ -6,16 +6,17 @@
 
 namespace wavesort::detail {
 
-/// The first index in [first, last) for which `holds`, or `last`. Once it holds it must go on holding.
-template <class Index, class Predicate>
+/// The first index in [first, last) for which `holds`, or `last`. Once it holds it must go on holding. Each step cuts
+/// the interval `Ways` ways, with all its probes in flight at once.
+template <unsigned Ways, class Index, class Predicate>
 WAVESORT_DEVICE Index first_where(Index first, std::type_identity_t<Index> last, Predicate holds) {
   while (first < last) {
-    const Index middle = first + (last - first) / 2;
-    if (holds(middle)) {
-      last = middle;
-    } else {
-      first = middle + 1;
-    }
+    const Index part = ceil_div(last - first + 1, Ways);
+    unsigned misses = 0;
+    WAVESORT_UNROLL
+    for (unsigned way = 1; way < Ways; ++way) misses += holds(lesser(first + way * part, last) - 1) ? 0U : 1U;
+    first = lesser(first + misses * part, last);
+    last = lesser(first + part - 1, last);
   }
   return first;
 }
@@ -116,7 +117,7 @@ struct work_lists {
       const u64 head_end = start_of(digit + 1);
       const u64 next_cut = ceil_div(head_end, window) * window;
       if (begin + window > next_cut) continue;  // no cut falls in this bucket
-      const unsigned past = first_where(digit + 1, radix + 1, [&](unsigned d) { return start_of(d) > next_cut; });
+      const unsigned past = first_where<2>(digit + 1, radix + 1, [&](unsigned d) { return start_of(d) > next_cut; });
       push_window(
           range.begin + begin, [&] { return range.begin + head_end; }, range.begin + start_of(past - 1), range.where,
           top, level);

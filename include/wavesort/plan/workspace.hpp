@@ -93,7 +93,7 @@ class list_workspace {
     const auto most_buckets = [&](u64 items) {
       const u64 windows = most_pieces(items, lesser(narrowest_window, widest), widest) +
                           items / (least_bucket<Job>(bucket_classes - 1) + 1);
-      return lesser(medium_segments, items) + 2 * windows * (Job::max_digits - 1);
+      return lesser(medium_segments, items) + 2 * windows * (Job::max_digits - 1) + 1;  // 1: the whole array
     };
     for (unsigned c = first_class; c < bucket_classes; ++c) {
       bucket_list& list = lists.by_class[c];

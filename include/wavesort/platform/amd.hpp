@@ -23,10 +23,14 @@
 // HIP's second bound counts waves, not blocks, and forces spills where it cannot be met.
 #define WAVESORT_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads)
 
+struct __hip_bfloat16;  // NOLINT(bugprone-reserved-identifier): the newer of HIP's two types
+
 namespace wavesort::detail {
 
 using half_type = ::__half;
 using bfloat16_type = ::hip_bfloat16;
+template <>
+inline constexpr bool is_other_bfloat16<::__hip_bfloat16> = true;
 
 inline constexpr const char* platform_name = "AMD";
 inline constexpr std::array platform_families{gpu_family::cdna, gpu_family::rdna};
@@ -110,6 +114,8 @@ WAVESORT_DEVICE void device_fence() {
 #endif
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");
 }
+
+WAVESORT_DEVICE void prefetch(const void* /*address*/) {}
 
 WAVESORT_DEVICE u32 opaque(u32 value) {
   asm volatile("" : "+v"(value));

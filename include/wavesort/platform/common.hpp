@@ -19,14 +19,18 @@ enum class gpu_family : u8 {
   hopper,  ///< NVIDIA code built for sm_80 or later
 };
 
-/// The most shared memory that every GPU of a family gives a block.
+/// The most shared memory that every GPU of a family gives a block, less what the runtime takes for a vote.
 constexpr std::size_t shared_memory_limit(gpu_family family) {
-  return std::size_t{family == gpu_family::hopper ? 99U : 64U} * 1024;
+  return std::size_t{family == gpu_family::hopper ? 99U : 64U} * 1024 - 256;
 }
 
 /// Storage that is sized by waves assumes the narrowest, because the host must know its size and not the wave's.
 inline constexpr unsigned min_wave_size = 32;
 inline constexpr unsigned max_wave_size = 64;
+
+/// Marks a second bfloat16 type, where a platform has one.
+template <class T>
+inline constexpr bool is_other_bfloat16 = false;
 
 /// What the host needs to know of the current device.
 struct device_info {

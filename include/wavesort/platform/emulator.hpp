@@ -85,6 +85,8 @@ void store_relaxed(T* to, std::type_identity_t<T> value) {
 
 inline void device_fence() { __threadfence(); }
 
+inline void prefetch(const void* /*address*/) {}
+
 inline u32 opaque(u32 value) { return value; }
 
 template <class T>

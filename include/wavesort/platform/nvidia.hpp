@@ -127,6 +127,8 @@ WAVESORT_DEVICE void store_relaxed(u64* to, u64 value) {
 // `__threadfence` is sequentially consistent as well, which takes longer.
 WAVESORT_DEVICE void device_fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
 
+WAVESORT_DEVICE void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+
 WAVESORT_DEVICE u32 opaque(u32 value) {
   asm volatile("" : "+r"(value));
   return value;

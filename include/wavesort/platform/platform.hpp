@@ -17,6 +17,7 @@
 //   load_relaxed(const T*), store_relaxed(T*, T)  atomic at device scope, for u32 and u64
 //   device_fence()                                releases and acquires at device scope
 //   opaque(u32), opaque_address(T* in device memory)  its argument, hidden from the optimiser
+//   prefetch(const void*)                         a hint to bring a line toward the chip
 //   back_off()                                    belongs in every spin loop
 //   block_memory<T>()                             the kernel's shared memory, uninitialised; one T a kernel
 //   enter_kernel()                                the first statement of a kernel that may be launched with `overlap`

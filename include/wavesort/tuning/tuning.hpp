@@ -54,6 +54,13 @@ struct sort_tuning {
     for (tile_shape& shape : policy.bucket) shape = OnChip::given ? OnChip::shape : shape;
     return policy;
   }
+
+  /// The block of a one-block LSD sort holds as much as the usual class. Alone on the GPU, more threads finish sooner.
+  static constexpr tile_shape one_block(gpu_family family) {
+    const tile_shape usual = on(family).bucket[usual_class];
+    const bool widen = !OnChip::given && usual.threads <= 256 && usual.items % 2 == 0;
+    return widen ? tile_shape{2 * usual.threads, usual.items / 2, 1} : usual;
+  }
 };
 
 template <class Config, unsigned KeyBytes, unsigned ValueBytes>
@@ -61,42 +68,49 @@ using tuning_for =
     sort_tuning<KeyBytes, ValueBytes, shape_setting<Config::tile.threads, Config::tile.items, Config::tile.blocks>,
                 shape_setting<Config::on_chip.threads, Config::on_chip.items, Config::on_chip.blocks>>;
 
-/// A small input is cut finer, toward this many pieces, so that it still spreads over the GPU. It is not the
-/// multiprocessor count because the size of scratch depends on it.
-inline constexpr unsigned pieces_to_fill_gpu = 128;
+/// An input is cut into whole rounds of this many pieces, so that it spreads evenly over the GPU. It is an H100's
+/// multiprocessor count and not the device's, because the size of scratch depends on it.
+inline constexpr unsigned pieces_a_round = 132;
+
+WAVESORT_HOST_DEVICE constexpr u64 pieces_in_rounds(u64 n, unsigned most) {
+  return larger(ceil_div(n, u64{most} * pieces_a_round), 1) * pieces_a_round;
+}
 
 /// How many of `n` items go in one piece: a multiple of `step`, from `least` to `most`.
 WAVESORT_HOST_DEVICE constexpr unsigned piece_length(u64 n, unsigned step, unsigned least, unsigned most) {
-  return static_cast<unsigned>(
-      lesser<u64>(larger<u64>(ceil_div(n, u64{pieces_to_fill_gpu} * step) * step, least), most));
+  return lesser(larger(static_cast<unsigned>(ceil_div(n, pieces_in_rounds(n, most) * step)) * step, least), most);
 }
 
 /// No fewer than the pieces of `piece_length`, and never falls as `n` grows.
 constexpr u64 most_pieces(u64 n, unsigned least, unsigned most) {
-  return larger(ceil_div(n, most), lesser(ceil_div(n, least), pieces_to_fill_gpu));
+  return lesser(ceil_div(n, least), pieces_in_rounds(n, most));
 }
 
 /// Up to this many items, a launch costs more than sorting short ranges in blocks that are too large for them.
 inline constexpr u64 small_input = u64{1} << 20;
 
-/// The tiles that a look-back reads at a time. A window of 8 measured no faster.
+/// The tiles that a look-back reads at a time. Windows of 1, 2 and 8 measured no faster.
 inline constexpr unsigned look_back_window = 4;
 
 /// The block that classifies segments and sorts the small ones: 8 items a lane hold 256 in the narrowest wave.
-inline constexpr tile_shape small_sort_shape{256, 8, 4};
+inline constexpr tile_shape small_sort_shape{256, 8, 3};
 inline constexpr unsigned segments_per_thread = 2;
 
 /// The on-chip sort orders its bins by this many rounds of exchange at a time. With a bin an item, chance alone gives a
 /// fuller bin than that in fewer than one bucket in a hundred.
 inline constexpr unsigned exchange_rounds = 8;
-/// It spreads its bins again if one has more items than the first. Past the second, a bitonic sort is cheaper.
+/// It spreads its bins again if one has more items than the first. Past the second, exchanges are too slow.
 inline constexpr unsigned uneven_bin = 2 * exchange_rounds;
 inline constexpr unsigned crowded_bin = 6 * exchange_rounds;
+/// It gives up after this many further rounds of binning, which together cost a third of the bitonic sort.
+inline constexpr unsigned deep_rounds = 6;
 
 /// An on-chip finish costs more than one partition pass and less than two.
 inline constexpr unsigned passes_a_finish_must_save = 2;
+/// Clustered keys leave buckets that need more splitting, and more binning on chip.
+inline constexpr unsigned passes_clusters_must_save = 4;
 
-/// Keys that repeat more often than this, on average, crowd the on-chip sort's bins, and LSD is faster.
-inline constexpr float repeats_that_favour_lsd = 16;
+/// Keys that repeat more often than about this crowd the on-chip sort's bins, and LSD is faster.
+inline constexpr float repeats_that_favour_lsd = 24;
 
 }  // namespace wavesort::detail
