@@ -126,6 +126,21 @@ TEST(Scan, WrapsNarrowIntegersAndCarriesInWideOnes) {
   expect_scans<short_tiles>(random_items<u128>(9000), ~u128{0} >> 30);
 }
 
+struct tally {
+  u32 counts[128];
+  bool operator==(const tally&) const = default;
+  __host__ __device__ tally operator+(tally other) const {
+    for (unsigned i = 0; i < 128; ++i) other.counts[i] += counts[i];
+    return other;
+  }
+};
+
+TEST(Scan, TakesItemsOfTheLargestSize) {
+  std::vector<tally> items(301);
+  for (std::size_t i = 0; i < items.size(); ++i) items[i].counts[scramble(i) % 128] = 1;
+  expect_scans<default_config>(items, items[9]);
+}
+
 TEST(Scan, IsExactForFloatsThatAreSmallIntegers) {
   for (const std::size_t n : tuned_sizes<float>()) expect_scans<default_config>(random_items<float>(n, 3), 2.0F);
 }
@@ -227,7 +242,7 @@ TEST(Scan, ScratchIsNeverZeroAndNeverFalls) {
     require(inclusive_scan(nullptr, bytes[0], static_cast<u32*>(nullptr), static_cast<u32*>(nullptr), n));
     require(inclusive_scan(nullptr, bytes[1], static_cast<float*>(nullptr), static_cast<float*>(nullptr), n));
     ASSERT_TRUE(bytes[0] >= last[0] && bytes[1] >= last[1]) << n;
-    ASSERT_LE(std::max(bytes[0], bytes[1]), 1024 + n / 100) << n;
+    ASSERT_LE(std::max(bytes[0], bytes[1]), 1024 + n / 20) << n;
     last = bytes;
   }
 }

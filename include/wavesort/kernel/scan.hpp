@@ -61,11 +61,9 @@ class scan_tile {
         shared_(shared),
         first_(static_cast<std::ptrdiff_t>(tile * length + threadIdx.x)),
         count_(static_cast<unsigned>(lesser(n - tile * length, length))) {
-    const striped_layout<Threads, Items> layout(count_);
     bits loaded[Items]{};
-    for_held<Items>(
-        layout, [&](unsigned i) { loaded[i] = copy_bits<bits>(static_cast<item>(job.input[first_ + i * Threads])); });
-    for_held<Items>(layout, [&](unsigned i) { shared.items[layout.position(i)] = loaded[i]; });
+    for_striped([&](unsigned i) { loaded[i] = copy_bits<bits>(static_cast<item>(job.input[first_ + i * Threads])); });
+    for_striped([&](unsigned i) { shared.items[i * Threads + threadIdx.x] = loaded[i]; });
     __syncthreads();
     for_own_run([&](const bits& next) { in_tile_ = job.combine(in_tile_, {next, 1}); });
     total_ = scan(shared.totals).exclusive(in_tile_, {}, job.combine);
@@ -82,21 +80,35 @@ class scan_tile {
       running = through;
     });
     __syncthreads();
-    const striped_layout<Threads, Items> layout(count_);
     using output_item = element_of<decltype(job_.output)>;
     using written = std::conditional_t<std::is_arithmetic_v<output_item>, output_item, item>;
-    for_held<Items>(layout, [&](unsigned i) {
-      job_.output[first_ + i * Threads] = static_cast<written>(copy_bits<item>(shared_.items[layout.position(i)]));
+    for_striped([&](unsigned i) {
+      job_.output[first_ + i * Threads] =
+          static_cast<written>(copy_bits<item>(shared_.items[i * Threads + threadIdx.x]));
     });
   }
 
  private:
+  // Every tile but the last is whole, and gets straight code.
+  template <class Body>
+  WAVESORT_DEVICE void for_striped(Body body) const {
+    if (count_ == length) {
+      for_held<Items>(striped_layout<Threads, Items>(), body);
+    } else {
+      for_held<Items>(striped_layout<Threads, Items>(count_), body);
+    }
+  }
+
   template <class Body>
   WAVESORT_DEVICE void for_own_run(Body body) const {
+    bits* const run = shared_.items + threadIdx.x * Items;
     const unsigned held = excess(count_, threadIdx.x * Items);
-    WAVESORT_UNROLL
-    for (unsigned i = 0; i < Items; ++i) {
-      if (i < held) body(shared_.items[threadIdx.x * Items + i]);
+    if (held >= Items) {
+      WAVESORT_UNROLL
+      for (unsigned i = 0; i < Items; ++i) body(run[i]);
+    } else {
+      WAVESORT_NO_UNROLL
+      for (unsigned i = 0; i < held; ++i) body(run[i]);
     }
   }
 
@@ -143,8 +155,10 @@ struct level_scan_kernel {
 
 /// What a tile tells later ones; it starts as zero. Each word holds a flag above 32 bits of the sum, so relaxed atomics
 /// are enough: a flag is written once with one sum, and words whose flags agree belong together.
+///
+/// Statuses lie apart, because polling one would otherwise delay the stores to its neighbours.
 template <class T>
-class tile_status {
+class alignas(64) tile_status {
   static constexpr unsigned words = ceil_div<unsigned>(sizeof(T), 4);
   struct pieces {
     u32 of[words];
