@@ -49,6 +49,11 @@ sort_instance::sort_instance(const char* name, side whose, contender_maker make)
   (whose == side::ours ? sides.ours : sides.peer) = make;
 }
 
+contender_maker peer_of(const std::string& name) {
+  const auto found = instances().find(name);
+  return found == instances().end() ? nullptr : found->second.peer;
+}
+
 void add_sort_row(const std::string& table, const std::string& type, const std::string& label, const sort_input& input,
                   bool headline) {
   const auto found = instances().find((input.offsets ? "segmented/" : "radix/") + type);

@@ -61,6 +61,9 @@ struct sort_instance {
   sort_instance(const char* name, side whose, contender_maker make) noexcept;
 };
 
+/// The peer's sorts of that name, or null if the build has none.
+contender_maker peer_of(const std::string& name);
+
 struct sort_input {
   std::size_t n = 0;
   distribution keys = distribution::uniform;
