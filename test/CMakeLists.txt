@@ -2,7 +2,9 @@
 #
 #   support/*.cpp, instances/*.cpp   one static library, so that each sort is compiled once
 #   <name>/*_test.cpp                the GoogleTest program <name>_test, with the other .cpp files beside them;
-#                                    emulator/ is built for the emulator only, and gpu/ for GPUs only
+#                                    emulator/ is built for the emulator only, gpu/ for GPUs, and compat/ for AMD
+#   contract/fast_math_test.cpp      a program to itself, so that the linker can take no function from another build
+#   faults/                          for `./run faults`; the test here only checks that each fault still applies
 #   compile_errors/*.cpp             must not compile; the first line is "// expect: <part of the message>"
 find_package(GTest REQUIRED)
 include(GoogleTest)
@@ -31,11 +33,13 @@ if(WAVESORT_PLATFORM STREQUAL "emulator")
 else()
   list(REMOVE_ITEM suites emulator)
 endif()
+if(NOT WAVESORT_PLATFORM STREQUAL "amd")
+  list(REMOVE_ITEM suites compat)
+endif()
 
-foreach(suite IN LISTS suites)
-  file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
+function(add_suite suite)
   add_executable(${suite}_test)
-  wavesort_hip_sources(${suite}_test ${sources})
+  wavesort_hip_sources(${suite}_test ${ARGN})
   target_link_libraries(${suite}_test PRIVATE ${suite_libraries})
   if(WAVESORT_PLATFORM STREQUAL "emulator")
     gtest_discover_tests(${suite}_test TEST_PREFIX ${suite}/ NO_PRETTY_VALUES
@@ -45,7 +49,23 @@ foreach(suite IN LISTS suites)
     add_test(NAME ${suite} COMMAND ${suite}_test)
     set_tests_properties(${suite} PROPERTIES LABELS unit RESOURCE_LOCK gpu)
   endif()
+endfunction()
+
+foreach(suite IN LISTS suites)
+  file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/fast_math_test.cpp$")
+  add_suite(${suite} ${sources})
 endforeach()
+
+add_suite(fast_math contract/fast_math_test.cpp)
+target_compile_options(fast_math_test PRIVATE
+  "$<IF:$<COMPILE_LANGUAGE:CUDA>,--use_fast_math;-Xcompiler=-ffast-math,-ffast-math>")
+
+# What `./run sanitizers` runs. Its own tour.cpp, with the tuned shapes of every function, stands in for the library's.
+add_executable(tour EXCLUDE_FROM_ALL)
+wavesort_hip_sources(tour contract/tour_test.cpp instances/tour.cpp)
+target_compile_definitions(tour PRIVATE WAVESORT_TOUR_EVERY_SHAPE)
+target_link_libraries(tour PRIVATE ${suite_libraries})
 
 if(WAVESORT_PLATFORM STREQUAL "emulator")
   set(syntax_check "${CMAKE_CXX_COMPILER}" -std=c++20 -fsyntax-only -DWAVESORT_EMULATOR
@@ -60,6 +80,10 @@ if(WAVESORT_PLATFORM STREQUAL "emulator")
     set_tests_properties(compile_errors/${name} PROPERTIES LABELS compile_errors)
   endforeach()
 endif()
+
+find_program(WAVESORT_PYTHON python3)
+add_test(NAME faults/still_apply COMMAND "${WAVESORT_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/faults/plant.py" --check)
+set_tests_properties(faults/still_apply PROPERTIES LABELS structure)
 
 add_subdirectory(package)
 add_subdirectory(structure)
