@@ -2,6 +2,8 @@ set(rules "${CMAKE_CURRENT_SOURCE_DIR}/rules.cmake")
 add_test(NAME structure/rules COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}/include/wavesort" -P "${rules}")
 add_test(NAME structure/rules_catch_breaches COMMAND "${CMAKE_COMMAND}" "-DRULES=${rules}"
   "-DWORK=${CMAKE_CURRENT_BINARY_DIR}/breaches" -P "${CMAKE_CURRENT_SOURCE_DIR}/breaches.cmake")
+add_test(NAME structure/manual
+  COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" -P "${CMAKE_CURRENT_SOURCE_DIR}/manual.cmake")
 
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/include"
   "${PROJECT_SOURCE_DIR}/include/*.hpp")
@@ -36,6 +38,7 @@ endif()
 add_test(NAME structure/headers_alone
   COMMAND "${CMAKE_COMMAND}" --build "${PROJECT_BINARY_DIR}" --target headers_alone --parallel 1)
 
-set_tests_properties(structure/rules structure/rules_catch_breaches structure/headers_alone PROPERTIES LABELS structure)
+set_tests_properties(structure/rules structure/rules_catch_breaches structure/manual structure/headers_alone
+  PROPERTIES LABELS structure)
 # The longest test starts first.
 set_tests_properties(structure/headers_alone PROPERTIES COST 1000)
