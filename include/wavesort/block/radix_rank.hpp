@@ -179,11 +179,15 @@ class block_radix_rank {
   WAVESORT_DEVICE void clear() {
     constexpr unsigned both = 2 * team_size;
     const unsigned pair = thread() / both;
-    const unsigned stride = threads % both == 0 ? both : detail::lesser(threads - pair * both, both);
-    WAVESORT_UNROLL
-    for (unsigned first = 0; first < digits; first += stride) {
-      const unsigned digit = first + thread() % both;
-      if (digit < digits) shared_.words[pair][digit] = {};
+    if constexpr (threads % both == 0) {
+      WAVESORT_UNROLL
+      for (unsigned first = 0; first < digits; first += both) {
+        const unsigned digit = first + thread() % both;
+        if (digit < digits) shared_.words[pair][digit] = {};
+      }
+    } else {
+      const unsigned stride = detail::lesser(threads - pair * both, both);
+      for (unsigned digit = thread() % both; digit < digits; digit += stride) shared_.words[pair][digit] = {};
     }
     if (thread() % both == 0) shared_.words[pair][digits] = {};
     detail::wave_barrier();
