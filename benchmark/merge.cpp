@@ -9,8 +9,7 @@
 #include <cub/device/device_merge.cuh>
 #include <cub/device/device_merge_sort.cuh>
 #else
-#include <rocprim/device/device_merge.hpp>
-#include <rocprim/device/device_merge_sort.hpp>
+#include <rocprim/rocprim.hpp>
 #endif
 
 namespace bench::merges {

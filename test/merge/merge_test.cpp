@@ -18,15 +18,17 @@ struct tiny : default_config {
   static constexpr tile_shape tile{64, 2, 1};
 };
 
-/// Has no default constructor, and a size that is no power of two. Only its middle word takes part in the order.
+/// Has no default constructor, and a size that is no power of two. Only `high` takes part in the order.
 struct record {
-  u32 words[3];
+  u32 low;
+  u32 high;
+  u32 inverse;
 
-  __host__ __device__ explicit record(u32 key) : words{key % 8, key / 8, ~key} {}
+  __host__ __device__ explicit record(u32 key) : low(key % 8), high(key / 8), inverse(~key) {}
 };
 
-struct by_middle_word {
-  __host__ __device__ bool operator()(const record& a, const record& b) const { return a.words[1] > b.words[1]; }
+struct by_high_part {
+  __host__ __device__ bool operator()(const record& a, const record& b) const { return a.high > b.high; }
 };
 
 /// Carries state, and ties keys that differ.
@@ -176,12 +178,12 @@ constexpr std::size_t large = 5'000'001;
 TEST(MergeSort, IsStableRoundEveryTileAndRunBoundary) {
   for (const std::size_t n : {0U, 1U, 2U, 127U, 128U, 129U, 256U, 257U, 384U, 511U, 513U, 1025U, 3000U}) {
     for (const bool in_place : {false, true})
-      check_sort<tiny, record, u32>(distribution::shared_prefix, n, by_middle_word{}, in_place);
+      check_sort<tiny, record, u32>(distribution::shared_prefix, n, by_high_part{}, in_place);
   }
 }
 
 TEST(MergeSort, IsStableOnEveryDistribution) {
-  for (const distribution kind : all_distributions) check_sort<tiny, record, u32>(kind, 1500, by_middle_word{}, false);
+  for (const distribution kind : all_distributions) check_sort<tiny, record, u32>(kind, 1500, by_high_part{}, false);
 }
 
 TEST(MergeSort, SortsPairsInItsTunedShape) {
@@ -259,9 +261,9 @@ TEST(MergeSort, ReportsItsStagesWhenDebugging) {
 TEST(Merge, TakesTiesFromTheFirstRun) {
   for (const std::size_t n_a : {0U, 1U, 128U, 191U, 2000U}) {
     for (const std::size_t n_b : {0U, 1U, 128U, 1500U})
-      check_merge<tiny, record, u32>(distribution::shared_prefix, n_a, n_b, by_middle_word{});
+      check_merge<tiny, record, u32>(distribution::shared_prefix, n_a, n_b, by_high_part{});
   }
-  for (const distribution kind : all_distributions) check_merge<tiny, record, u32>(kind, 700, 901, by_middle_word{});
+  for (const distribution kind : all_distributions) check_merge<tiny, record, u32>(kind, 700, 901, by_high_part{});
 }
 
 TEST(Merge, MergesPairsInItsTunedShape) {

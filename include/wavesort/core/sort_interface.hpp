@@ -72,6 +72,9 @@ class sort_interface {
   }
 
  private:
+  friend Sort;
+  sort_interface() = default;
+
   WAVESORT_DEVICE Sort& self() { return static_cast<Sort&>(*this); }
 };
 

@@ -5,6 +5,7 @@
 #include <wavesort/core/buffers.hpp>
 #include <wavesort/kernel/entry.hpp>
 #include <wavesort/tuning/merge.hpp>
+#include <wavesort/warp/match.hpp>
 
 namespace wavesort::detail {
 
@@ -229,7 +230,7 @@ struct merge_kernel {
         };
         const bool a_first = open && !less(b.get(diagonal - 1 - probe(lane)), a.get(probe(lane)));
         const u64 votes = u64{ballot(a_first)} >> (lane_id() - lane) & ((u64{1} << lanes) - 1);
-        const auto before = static_cast<unsigned>(__popcll(votes));
+        const unsigned before = count_lanes(votes);
         if (open && before > 0) low = probe(before - 1) + 1;
         if (open && before < lanes) high = probe(before);
       }

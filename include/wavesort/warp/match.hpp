@@ -4,6 +4,13 @@
 #include <wavesort/warp/shuffle.hpp>
 
 namespace wavesort {
+namespace detail {
+
+WAVESORT_DEVICE unsigned count_lanes(u64 mask) {
+  return static_cast<unsigned>(__popcll(mask));  // NOLINT(readability-redundant-casting): CUDA's gives an int
+}
+
+}  // namespace detail
 
 /// Compares the low `Bits` bits of one label a lane, over `Lanes` aligned lanes, which call together. It takes a vote
 /// for each bit.
@@ -31,7 +38,7 @@ class warp_match {
     }
     const std::uint64_t lanes = valid ? same : 0;
     const std::uint64_t earlier = lanes & ((std::uint64_t{1} << detail::lane_id() % Lanes) - 1);
-    return {lanes, static_cast<unsigned>(__popcll(lanes)), static_cast<unsigned>(__popcll(earlier))};
+    return {lanes, detail::count_lanes(lanes), detail::count_lanes(earlier)};
   }
 };
 
