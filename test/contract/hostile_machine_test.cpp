@@ -6,6 +6,7 @@
 #include <wavesort/core/error.hpp>
 
 #include "instances/radix_table.hpp"
+#include "instances/tour.hpp"
 #include "support/sort_trial.hpp"
 
 namespace wavesort::test {
@@ -91,6 +92,44 @@ TEST_P(HostileMachine, ReturnsEachFailureAndThenWorks) {
   expect_failures_are_returned(GetParam(), input, false);
   expect_failures_are_returned(GetParam(), input, true);
   expect_failures_are_returned(GetParam(), {.n = 50, .order = input.order, .storage = input.storage}, false);
+}
+
+class HostileTour : public testing::TestWithParam<tour_stop> {
+  emulator::scoped_settings restore_;
+};
+INSTANTIATE_TEST_SUITE_P(, HostileTour, testing::ValuesIn(short_tour()), testing::PrintToStringParamName());
+
+TEST_P(HostileTour, IsRightWithAnyNumberOfResidentBlocks) {
+  const auto call = GetParam().prepare();
+  emulator::set_multiprocessors(16);
+  random_source random;
+  for (u64 i = 0; i < 4 * test_scale(); ++i) {
+    emulator::set_seed(random());
+    emulator::set_resident_blocks(1U << i % 4);
+    call->load(i);
+    require(call->enqueue(nullptr));
+    ASSERT_TRUE(call->is_right()) << "trial " << i;
+  }
+}
+
+// Each failure leaves the scratch as far as the call had come, and the next call starts from that.
+TEST_P(HostileTour, ReturnsEachFailureAndThenWorks) {
+  const auto call = GetParam().prepare();
+  const std::size_t allocations = emulator::live_allocations();
+  u64 k = 1;
+  for (;; ++k) {
+    call->load(k);
+    emulator::fail_call(k, hipErrorOutOfMemory);
+    const hipError_t error = call->enqueue(nullptr);
+    const bool failed = !emulator::failure_pending();
+    emulator::fail_call(0);
+    ASSERT_EQ(error, failed ? hipErrorOutOfMemory : hipSuccess) << "call " << k;
+    ASSERT_EQ(emulator::live_allocations(), allocations) << "call " << k;
+    if (!failed) break;
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, hipGetErrorString(error), last_error_message());
+  }
+  EXPECT_GT(k, 2U);
+  EXPECT_TRUE(call->is_right());
 }
 
 }  // namespace

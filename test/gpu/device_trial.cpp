@@ -151,11 +151,15 @@ sort_call call_for(const sorter& sort, const device_case& input) {
   call.n = static_cast<i64>(input.n);
   call.segments = static_cast<i64>(recipe(sort, input).segments());
   call.order = input.order;
+  if (input.as_rows) {
+    call.form = call_form::rows;
+    --call.segments;  // the last is empty
+  }
   require(sort.run(call));
   return call;
 }
 
-std::size_t offset_bytes(const sort_call& call) { return static_cast<std::size_t>(call.segments + 1) * sizeof(i64); }
+std::size_t offset_bytes(const sort_call& call) { return static_cast<std::size_t>(call.segments + 2) * sizeof(i64); }
 
 }  // namespace
 

@@ -28,6 +28,8 @@ struct device_case {
   bool ragged = false;     ///< each boundary moves on by up to a `segment_length`
   bool double_buffered = false;
   u64 salt = 0;
+  bool as_rows =
+      false;  ///< by the one-call shape, which needs whole segments that are not ragged, and no double buffers
 };
 
 /// Draws all of a case, of at most `most` items.

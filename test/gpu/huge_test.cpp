@@ -85,5 +85,18 @@ TEST(HugeSegments, AreMoreThanTwoToThe24) {
       {{.n = 9 * count, .segment_length = 9, .ragged = true}, {.n = count, .segment_length = 1, .ragged = true}});
 }
 
+// A row of 257 is the shortest that takes a whole block, and AMD drops the blocks of a launch past 2^32 threads.
+TEST(HugeGrids, RowsOutnumberTheBlocksOfALaunch) {
+  constexpr u64 count = two_to(22) + 12'345;
+  expect_all_sorted({sorter_named("segmented_tuned_u32"), sorter_named("segmented_tiny_u64_u32")},
+                    {{.n = 257 * count, .segment_length = 257, .as_rows = true}});
+}
+
+TEST(HugeGrids, ShortRowsBeginPastTwoToThe32) {
+  constexpr u64 count = two_to(25) + 12'345;
+  expect_all_sorted({sorter_named("segmented_tuned_u32")},
+                    {{.n = 129 * count, .order = {.begin_bit = 1}, .segment_length = 129, .as_rows = true}});
+}
+
 }  // namespace
 }  // namespace wavesort::test

@@ -6,6 +6,7 @@
 
 #include "gpu/device_trial.hpp"
 #include "instances/radix_instance.hpp"
+#include "instances/tour.hpp"
 #include "support/sort_trial.hpp"
 
 namespace wavesort::test {
@@ -67,27 +68,17 @@ __global__ void __launch_bounds__(1024) hog(u64* sink) {
   sink[threadIdx.x] = state;
 }
 
-TEST(BusyCard, SortsOnEightStreamsFromEightThreads) {
-  constexpr u64 most = 1 << 21;
-  const sorter_list sorters = stressed_sorters();
-  std::vector<device_trial> trials;
-  trials.reserve(8);
-  for (unsigned i = 0; i < 8; ++i) trials.emplace_back(sorters, device_case{.n = most, .segment_length = 1});
+constexpr unsigned host_threads = 8;
+
+/// Runs `work(i)` on each of the host threads, while this one keeps the card busy.
+void run_beside_a_hog(const std::function<void(unsigned)>& work) {
   int multiprocessors = 0;
   require(hipDeviceGetAttribute(&multiprocessors, hipDeviceAttributeMultiprocessorCount, 0));
   const device_array<u64> sink(1024);
   const owned_stream hog_stream;
-
-  const auto sort_many = [&](u64 index) {
-    random_source random(index);
-    for (u64 i = 0; i < 40 * test_scale(); ++i) {
-      const sorter& sort = sorters[random.below(sorters.size())];
-      ASSERT_TRUE(trials[index].sorts(sort, stress_case(sort, most, random))) << "thread " << index;
-    }
-  };
   std::vector<std::future<void>> threads;
-  threads.reserve(trials.size());
-  for (u64 i = 0; i < trials.size(); ++i) threads.push_back(std::async(std::launch::async, sort_many, i));
+  threads.reserve(host_threads);
+  for (unsigned i = 0; i < host_threads; ++i) threads.push_back(std::async(std::launch::async, work, i));
   for (std::future<void>& thread : threads) {
     while (thread.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
       // Most of the card and not all, so that a sort runs beside it with fewer resident blocks than it expects.
@@ -97,7 +88,42 @@ TEST(BusyCard, SortsOnEightStreamsFromEightThreads) {
     }
     thread.get();
   }
+}
+
+TEST(BusyCard, SortsOnEightStreamsFromEightThreads) {
+  constexpr u64 most = 1 << 21;
+  const sorter_list sorters = stressed_sorters();
+  std::vector<device_trial> trials;
+  trials.reserve(host_threads);
+  for (unsigned i = 0; i < host_threads; ++i) trials.emplace_back(sorters, device_case{.n = most, .segment_length = 1});
+  run_beside_a_hog([&](unsigned index) {
+    random_source random(index);
+    for (u64 i = 0; i < 40 * test_scale(); ++i) {
+      const sorter& sort = sorters[random.below(sorters.size())];
+      ASSERT_TRUE(trials[index].sorts(sort, stress_case(sort, most, random))) << "thread " << index;
+    }
+  });
   for (const device_trial& trial : trials) EXPECT_TRUE(trial.guards_intact());
+}
+
+// Allocating and freeing wait for the whole device, so they are kept out of the threads.
+TEST(BusyCard, RunsEveryFunctionOnEightStreamsFromEightThreads) {
+  const std::vector<tour_stop> stops = short_tour();
+  std::array<std::vector<std::unique_ptr<checked_call>>, host_threads> calls;
+  for (unsigned index = 0; index < host_threads; ++index) {
+    for (const tour_stop& stop : stops) {
+      calls[index].push_back(stop.prepare());
+      calls[index].back()->load(index);
+    }
+  }
+  run_beside_a_hog([&](unsigned index) {
+    const owned_stream stream;
+    for (const auto& call : calls[index]) require(call->enqueue(stream.get()));
+    stream.wait();
+  });
+  for (const auto& of_thread : calls) {
+    for (std::size_t i = 0; i < stops.size(); ++i) EXPECT_TRUE(of_thread[i]->is_right()) << stops[i];
+  }
 }
 
 TEST(Soak, RandomSortsMatchThePeer) {

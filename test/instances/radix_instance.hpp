@@ -5,6 +5,7 @@
 #include <wavesort/device/msb_radix_sort.hpp>
 #include <wavesort/device/radix_sort.hpp>
 #include <wavesort/device/segmented_radix_sort.hpp>
+#include <wavesort/device/sort.hpp>
 
 #include "instances/radix_table.hpp"
 
@@ -32,6 +33,7 @@ struct alignas(Alignment) payload {
 struct by_pointer {
   static constexpr bool takes_pointers = true;
   static constexpr bool takes_any_offsets = false;
+  static constexpr bool takes_one_calls = false;
 
   template <class T>
   using keys_in = const T*;
@@ -47,12 +49,19 @@ struct by_pointer {
   using buffer = double_buffer<T>;
 };
 
+/// Also takes every `call_form`. That costs one more kernel, for short rows, in the segmented family.
+struct with_one_calls : by_pointer {
+  static constexpr bool takes_one_calls = true;
+};
+
 template <sort_family Family, class Config, class Key, class Value, class Access>
 class erased_sort {
   static constexpr bool has_values = !std::is_void_v<Value>;
+  using chosen = std::conditional_t<Family == sort_family::lsd, forced_lsd<Config>, Config>;
 
  public:
   static hipError_t run(sort_call& call) {
+    if (call.form != call_form::two_call) return in_one_call(call);
     if constexpr (Access::takes_pointers) {
       if (call.double_buffered) return with_double_buffers(call);
     }
@@ -68,6 +77,39 @@ class erased_sort {
   }
 
  private:
+  static hipError_t in_one_call(sort_call& call) {
+    if constexpr (!Access::takes_one_calls) {
+      return hipErrorInvalidValue;
+    } else if constexpr (Family == sort_family::segmented) {
+      return in_one_call<Config>(call, rows{call.segments, call.n / call.segments});
+    } else {
+      using forced = std::conditional_t<Family == sort_family::msb, detail::as_msb<Config>, chosen>;
+      return in_one_call<forced>(call, device_count{static_cast<const i64*>(call.ends), call.n});
+    }
+  }
+
+  template <class Forced, class Shape>
+  static hipError_t in_one_call(sort_call& call, const Shape& shape) {
+    options how{call.order.descending, call.order.begin_bit, call.order.end_bit, call.order.nans, call.stream};
+    if (call.scratch == nullptr) {
+      call.scratch_bytes = scratch_bytes<Key, Value, Forced>(shape, how);
+      return call.scratch_bytes == 0 ? hipErrorInvalidValue : hipSuccess;
+    }
+    const auto* const keys_in = static_cast<const Key*>(call.keys.first);
+    auto* const keys_out = static_cast<Key*>(call.keys.second);
+    [[maybe_unused]] auto* const values_out = static_cast<Value*>(call.values.second);
+    if constexpr (std::is_same_v<Value, u32> && Family != sort_family::segmented) {
+      if (call.form == call_form::argsort) return argsort<Forced>(keys_in, keys_out, values_out, call.n, how);
+    }
+    how.scratch = {static_cast<std::byte*>(call.scratch), call.scratch_bytes};
+    if constexpr (has_values) {
+      return sort_pairs<Forced>(keys_in, keys_out, static_cast<const Value*>(call.values.first), values_out, shape,
+                                how);
+    } else {
+      return sort_keys<Forced>(keys_in, keys_out, shape, how);
+    }
+  }
+
   template <class T>
   static auto buffer_of(array_pair arrays) {
     return typename Access::template buffer<T>(static_cast<T*>(arrays.first), static_cast<T*>(arrays.second));
@@ -128,7 +170,6 @@ class erased_sort {
 
   template <class... All>
   static hipError_t by_name(bool descending, All&... all) {
-    using chosen = std::conditional_t<Family == sort_family::lsd, forced_lsd<Config>, Config>;
     if constexpr (Family == sort_family::segmented && has_values) {
       return descending ? segmented_radix_sort_pairs_desc<chosen>(all...) : segmented_radix_sort_pairs<chosen>(all...);
     } else if constexpr (Family == sort_family::segmented) {

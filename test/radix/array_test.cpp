@@ -1,6 +1,8 @@
 // The contract of a sort of one array, for every type and algorithm.
 #include <gtest/gtest.h>
 
+#include <wavesort/tuning/tuning.hpp>
+
 #include "instances/radix_table.hpp"
 #include "support/sort_trial.hpp"
 
@@ -108,6 +110,41 @@ TEST(ArraySort, MovesNothingWhenAllKeysAreEqual) {
     sort_trial trial(sort, {.n = 1000, .keys = distribution::all_equal, .storage = storage_plan::double_buffers});
     EXPECT_TRUE(trial.run());
     EXPECT_TRUE(trial.is_untouched());
+  }
+}
+
+/// Only above `small_input` does the histogram look for an input that is in order already.
+constexpr std::size_t looked_at = detail::small_input + 300;
+
+/// Ones before `at`, and zeros from there on.
+sort_case case_with_descent(std::size_t at) {
+  key_vector keys(looked_at, 0);
+  std::fill_n(keys.begin(), at, 1);
+  return {.n = looked_at, .given_keys = keys};
+}
+
+TEST(SortedInput, IsCopiedAndNotSwept) {
+  sort_trial trial(sorter_named("auto_tiny_u8_bytes3"), {.n = looked_at, .keys = distribution::sorted});
+  const std::string report = trial.debug_report();
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "0 of 1 digits swept", report);
+  EXPECT_TRUE(trial.is_sorted());
+}
+
+using OneDescent = testing::TestWithParam<std::pair<const char*, std::size_t>>;
+INSTANTIATE_TEST_SUITE_P(, OneDescent,
+                         testing::Values(std::pair("AtTheStart", 1), std::pair("BetweenWaves", 5 * 4096 + 64),
+                                         std::pair("BetweenTiles", 7 * 4096), std::pair("AtTheEnd", looked_at - 1)),
+                         [](const auto& test) { return std::string(test.param.first); });
+
+TEST_P(OneDescent, IsNotTakenForOrder) {
+  EXPECT_TRUE(sorts(sorter_named("auto_tiny_u8_bytes3"), case_with_descent(GetParam().second)));
+}
+
+// A key of one digit lists no buckets of its own, and above `small_input` the lists are sized for those alone.
+TEST(ArraySort, SortsAFewBytesCountedOnTheDeviceInALargeCapacity) {
+  for (const char* name : {"msb_tiny_u8_bytes3", "auto_tiny_u8_bytes3"}) {
+    EXPECT_TRUE(
+        sorts(sorter_named(name), {.n = 1 << 21, .segments = segment_list{{0, 100}}, .form = call_form::counted}));
   }
 }
 

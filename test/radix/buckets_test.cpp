@@ -74,6 +74,26 @@ TEST_P(BucketSort, FinishesLargeBucketsOfEqualKeys) {
   }
 }
 
+// No count is a multiple of a thread's items, so the network pads its last row.
+TEST_P(BucketSort, SortsCrowdedKeys) {
+  random_source random;
+  for (const crowding kind : all_crowdings) {
+    for (const std::size_t n : {std::size_t{199}, GetParam().largest_block() - 1}) {
+      sort_case input = case_of(make_crowded_keys(kind, n, random));
+      input.order.descending = n == 199;
+      EXPECT_TRUE(sorts(GetParam(), input)) << name_of(kind);
+    }
+  }
+}
+
+TEST(Buckets, OfEqualKeysAreNotTakenForSortedWithOneDescent) {
+  for (const std::size_t at : {1U, 32U, 64U, 128U, 129U, 299U}) {
+    key_vector keys(300, 0);
+    std::fill_n(keys.begin(), at, 1);
+    EXPECT_TRUE(sorts(sorter_named("msb_tiny_u64_u32"), case_of(keys))) << "the descent is at " << at;
+  }
+}
+
 // Each digit parts a few keys from the rest, which stay too many for the chip down to the last digit.
 TEST(Buckets, AHeavyOneIsSplitAtEveryLevel) {
   for (const char* name :

@@ -6,6 +6,8 @@
 #include <string>
 #include <wavesort/core/error.hpp>
 
+#include "support/random.hpp"
+
 namespace wavesort::test {
 namespace {
 
@@ -26,10 +28,17 @@ void require(hipError_t error) {
                            last_error_message() + '"');
 }
 
-device_buffer::device_buffer(std::size_t bytes, std::size_t skew) : front_(guard_length + skew), bytes_(bytes) {
+bool memory_is_bare() {
+  static const bool bare = number_from_environment("WAVESORT_BARE_MEMORY", 0) != 0;
+  return bare;
+}
+
+device_buffer::device_buffer(std::size_t bytes, std::size_t skew)
+    : front_(memory_is_bare() ? skew : guard_length + skew), bytes_(bytes) {
   std::byte* memory = nullptr;
-  require(hipMalloc(&memory, front_ + bytes + guard_length));
+  require(hipMalloc(&memory, std::max<std::size_t>(front_ + bytes + (memory_is_bare() ? 0 : guard_length), 1)));
   memory_.reset(memory);
+  if (memory_is_bare()) return;
   require(hipMemset(data() - guard_length, static_cast<int>(guard_value), guard_length));
   require(hipMemset(data() + bytes, static_cast<int>(guard_value), guard_length));
   fill();
@@ -53,6 +62,7 @@ byte_vector device_buffer::read() const {
 }
 
 bool device_buffer::guards_intact() const {
+  if (memory_is_bare()) return true;
   std::array<std::byte, 2 * guard_length> guards{};
   copy_and_wait(guards.data(), data() - guard_length, guard_length);
   copy_and_wait(guards.data() + guard_length, data() + bytes_, guard_length);

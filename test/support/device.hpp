@@ -14,6 +14,10 @@ using byte_vector = std::vector<std::byte>;
 
 void require(hipError_t error);
 
+/// Whether WAVESORT_BARE_MEMORY is 1. A new buffer then has no guards and is not filled, because a tool that watches
+/// every access would take guards for part of the allocation, and filled scratch for initialised.
+bool memory_is_bare();
+
 /// Every transfer has finished when its function returns, so work on any stream may follow it.
 class device_buffer {
  public:

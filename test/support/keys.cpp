@@ -154,6 +154,29 @@ key_vector make_keys(const key_type& type, distribution kind, std::size_t n, ran
   return keys;
 }
 
+const char* name_of(crowding kind) {
+  constexpr std::array<const char*, all_crowdings.size()> names{"close_pairs", "tight_clusters", "repeats",
+                                                                "dense_clusters"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+key_vector make_crowded_keys(crowding kind, std::size_t n, random_source& random) {
+  const std::array<u64, 3> centres{random() >> 3, random() | u64{7} << 61, random()};
+  const auto first_of_two = [&] {
+    return kind == crowding::close_pairs ? random() : random.pick(centres) ^ random.below(u64{1} << 34);
+  };
+  key_vector keys(n);
+  for (std::size_t i = 0; i < n; ++i) {
+    if (kind == crowding::repeats || kind == crowding::dense_clusters) {
+      keys[i] = centres[i % 3] ^ (kind == crowding::repeats ? 0 : random.below(64));
+    } else {
+      keys[i] = i % 2 == 0 ? first_of_two() : keys[i - 1] ^ random.below(4);
+    }
+  }
+  random.shuffle(keys);
+  return keys;
+}
+
 byte_vector pack_keys(const key_type& type, std::span<const u128> keys) {
   byte_vector packed(keys.size() * type.bytes);
   for (std::size_t i = 0; i < keys.size(); ++i) std::memcpy(&packed[i * type.bytes], &keys[i], type.bytes);

@@ -85,6 +85,21 @@ const char* name_of(distribution kind);
 
 key_vector make_keys(const key_type& type, distribution kind, std::size_t n, random_source& random);
 
+/// Shuffled 64-bit keys that take the sort of one block past its first counting pass.
+enum class crowding : u8 {
+  close_pairs,     ///< spread out, but in twos that differ only in their lowest bits, so that their fractions tie
+  tight_clusters,  ///< of such twos; deep binning parts the clusters, and leaves the ties
+  repeats,         ///< of three keys, which deep binning spreads by position
+  dense_clusters,  ///< that vary only in bits below any fraction, which leaves them to the bitonic network
+};
+
+inline constexpr std::array all_crowdings{crowding::close_pairs, crowding::tight_clusters, crowding::repeats,
+                                          crowding::dense_clusters};
+
+const char* name_of(crowding kind);
+
+key_vector make_crowded_keys(crowding kind, std::size_t n, random_source& random);
+
 /// The keys as an array of their type holds them.
 byte_vector pack_keys(const key_type& type, std::span<const u128> keys);
 

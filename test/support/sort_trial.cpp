@@ -110,10 +110,11 @@ sort_trial::sort_trial(const sorter& sort, const sort_case& input)
   call_.segments = static_cast<i64>(segments);
   call_.offsets = input.offsets;
   call_.order = input.order;
+  call_.form = input.form;
   require(sort.run(call_));
 
   scratch_ = device_buffer(call_.scratch_bytes, input.misaligned ? 1 : 0);
-  scratch_.fill(static_cast<std::byte>(~input.salt));
+  if (!memory_is_bare()) scratch_.fill(static_cast<std::byte>(~input.salt));
   call_.scratch = scratch_.data();
   call_.keys = keys_.pointers();
   call_.values = values_.pointers();

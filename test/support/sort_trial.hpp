@@ -33,6 +33,7 @@ struct sort_case {
   bool misaligned = false;                     ///< arrays get only their items' alignment, and scratch none
   submission how = submission::direct;
   u64 salt = 0;
+  call_form form = call_form::two_call;
 };
 
 /// The first begins at `gap`, and each other `gap` after the last.

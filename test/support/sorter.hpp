@@ -11,6 +11,14 @@ namespace wavesort::test {
 
 enum class sort_family : u8 { automatic, lsd, msb, segmented };
 
+/// Which public function is called. Only the sorters that were made with `with_one_calls` take any but the first.
+enum class call_form : u8 {
+  two_call,
+  counted,  ///< an array sort of a `device_count`, which is the end of the one segment
+  argsort,  ///< an array sort that makes its 32-bit values, and allocates its scratch
+  rows,     ///< a segmented sort, whose segments are of one length and leave no gap
+};
+
 /// An input and its output, or `current()` and `alternate()`, which a call updates.
 struct array_pair {
   void* first = nullptr;
@@ -38,6 +46,7 @@ struct sort_call {
   radix_order order;
   hipStream_t stream = nullptr;
   bool debug_synchronous = false;
+  call_form form = call_form::two_call;
 };
 
 struct sorter {
