@@ -1,0 +1,197 @@
+"""One-line faults in the library, each with the tests that must catch it."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Fault:
+    name: str
+    header: str  # under include/wavesort
+    good: str  # occurs there once, whatever the spacing
+    bad: str
+    tests: str  # a GoogleTest filter
+    source: str = "instances/radix_tiny_64.cpp"  # under test: the one file that is compiled with the fault
+
+
+FAULTS = (
+    Fault(
+        "block-barrier",
+        "kernel/partition.hpp",
+        "__syncthreads(); u32 digits[",
+        "u32 digits[",
+        "BucketSort.MergesTinyBucketsRoundAHeavyOne/msb_tiny_u64_u32",
+    ),
+    Fault(
+        "block-barrier-in-place",
+        "kernel/buckets.hpp",
+        "__syncthreads(); // in place,",
+        "// in place,",
+        "AnyArraySort.SortsInEveryStorage*/lsd_tiny_u64_u32",
+    ),
+    Fault(
+        "wave-barrier",
+        "block/radix_rank.hpp",
+        "atomicOr(&mine, my_bit); detail::wave_barrier();",
+        "atomicOr(&mine, my_bit);",
+        "AnyArraySort.KeepsKeysThatEqualThePadding/lsd_tiny_u64_u32",
+    ),
+    Fault(
+        "wave-barrier-in-place",
+        "kernel/small_sort.hpp",
+        "wave_barrier(); // in place,",
+        "// in place,",
+        "AnySegmentedSort.SortsInEveryStorage*/segmented_tiny_u64_u32",
+    ),
+    Fault(
+        "lane-mask-of-32-bits",
+        "kernel/small_sort.hpp",
+        "ballot(nearest >> load.length_bits == 0)",
+        "static_cast<u32>(ballot(nearest >> load.length_bits == 0))",
+        "SegmentedSort.FindsOneTieInTheLeadingBitsInAnyLane",
+    ),
+    Fault(
+        "block-index-for-ticket",
+        "kernel/task_queue.hpp",
+        "fetch_add(&counters_.tickets, 1)",
+        "end_ == 0 ? blockIdx.x : ticket_ + gridDim.x",
+        "HostileMachine.SortsWithOneResidentBlock/lsd_tiny_u64_u32",
+    ),
+    Fault(
+        "unstable-tie",
+        "kernel/ranked_code.hpp",
+        "position_ < other.position_ ?",
+        "position_ > other.position_ ?",
+        "AnySegmentedSort.KeepsDuplicates*/segmented_tiny_u64_u32",
+    ),
+    Fault(
+        "unstable-first-pass",
+        "kernel/partition.hpp",
+        "!Job::has_values && tile.first_digit",
+        "tile.first_digit",
+        "AnyArraySort.KeepsKeysThatEqualThePadding/lsd_tiny_u64_u32",
+    ),
+    Fault(
+        "scatter-bound",
+        "kernel/partition.hpp",
+        "tile.range.length - counts.count[i]",
+        "~u64{0}",
+        "AnySegmentedSort.StaysInBoundsWhenSegmentsOverlap/segmented_tiny_u64_u32",
+    ),
+    Fault(
+        "work-list-bound",
+        "kernel/work_lists.hpp",
+        "slot < by_class[c].capacity",
+        "true",
+        "AnySegmentedSort.StaysInBoundsWhenSegmentsOverlap/segmented_tiny_u64_u32",
+    ),
+    Fault(
+        "flag-of-the-last-pass",
+        "kernel/look_back.hpp",
+        "return pass_ << (count_bits + 1);",
+        "return 0;",
+        "HostileMachine.SortsUnderManySchedules/lsd_tiny_u64_u32",
+    ),
+    Fault(
+        "flag-of-the-last-call",
+        "kernel/look_back.hpp",
+        "status[u64{tile} * radix + digit] = 0;",
+        "",
+        "Scratch.MayHoldAnything",
+    ),
+    Fault(
+        "carry-of-32-bits",
+        "kernel/look_back.hpp",
+        "(base + count) |",
+        "static_cast<u32>(base + count) |",
+        "LookBack.*",
+        "radix/look_back_test.cpp",
+    ),
+    Fault(
+        "negative-zero",
+        "core/key_order.hpp",
+        "key > sign ? ~key",
+        "key >= sign ? ~key",
+        "AnyArraySort.OrdersEdgeValues*/lsd_tiny_f64",
+        "instances/radix_wide_keys.cpp",
+    ),
+    Fault(
+        "ties-unsettled",
+        "kernel/bin_sort.hpp",
+        "if (!exact) settle_ties(staged);",
+        "",
+        "BucketSort.SortsCrowdedKeys/msb_tiny_u64_u32",
+    ),
+    Fault(
+        "deep-ties-unsettled",
+        "kernel/bin_sort.hpp",
+        "exact = false;",
+        "",
+        "BucketSort.SortsCrowdedKeys/msb_tiny_u64_u32",
+    ),
+    Fault(
+        "deep-bins-unstable",
+        "kernel/bin_sort.hpp",
+        "tile_.position(i) * a_position",
+        "~(tile_.position(i) * a_position)",
+        "BucketSort.SortsCrowdedKeys/msb_tiny_u64_u32",
+    ),
+    Fault(
+        "deep-bins-all-equal",
+        "kernel/bin_sort.hpp",
+        "if ((differs >> i & 1) != 0) atomicOr(&word(i), mixed);",
+        "",
+        "BucketSort.SortsCrowdedKeys/msb_tiny_u64_u32",
+    ),
+    Fault(
+        "crowd-in-order-but-the-last",
+        "kernel/bin_sort.hpp",
+        "sorted && position < count_",
+        "sorted && position + 1 < count_",
+        "Buckets.OfEqualKeysAreNotTakenForSortedWithOneDescent",
+    ),
+    Fault(
+        "small-tie-unseen",
+        "kernel/small_sort.hpp",
+        "nearest >> load.length_bits == 0",
+        "nearest == 0",
+        "SegmentedSort.FindsOneTieInTheLeadingBitsInAnyLane",
+    ),
+    Fault(
+        "bitonic-padding",
+        "kernel/bucket_sort.hpp",
+        "position < count ? mine : static_cast<code>(~code{0})",
+        "mine",
+        "BucketSort.SortsCrowdedKeys/msb_tiny_u64_u32",
+    ),
+    Fault(
+        "sorted-but-between-tiles",
+        "kernel/histogram.hpp",
+        "first + i * threads + threadIdx.x + 1,",
+        "first + larger(i * threads + threadIdx.x, 1),",
+        "OneDescent.IsNotTakenForOrder/BetweenTiles",
+        "instances/radix_narrow_keys.cpp",
+    ),
+    Fault(
+        "sorted-but-the-last",
+        "kernel/histogram.hpp",
+        "threadIdx.x + 1, n - 1);",
+        "threadIdx.x + 1, n - 2);",
+        "OneDescent.IsNotTakenForOrder/AtTheEnd",
+        "instances/radix_narrow_keys.cpp",
+    ),
+    Fault(
+        "no-room-for-a-short-count",
+        "plan/workspace.hpp",
+        "(Job::max_digits - 1) + 1;",
+        "(Job::max_digits - 1);",
+        "ArraySort.SortsAFewBytesCountedOnTheDeviceInALargeCapacity",
+        "instances/radix_narrow_keys.cpp",
+    ),
+    Fault(
+        "swap-after-failure",
+        "device/radix_call.hpp",
+        "run.ok() && swapped",
+        "swapped",
+        "HostileMachine.ReturnsEachFailureAndThenWorks/lsd_tiny_u64_u32",
+    ),
+)

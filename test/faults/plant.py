@@ -1,0 +1,114 @@
+#!/usr/bin/env python3
+"""Plants each fault of faults.py in a copy of the library, and fails unless its tests then fail on the emulator."""
+
+import argparse
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from faults import FAULTS, Fault
+
+ROOT = Path(__file__).resolve().parents[2]
+FOLDERS = ("support", "instances", "radix", "segmented", "contract")
+HANG_SECONDS = 600
+
+
+def pattern_of(fault: Fault) -> re.Pattern[str]:
+    """Matches the good text however clang-format has wrapped it."""
+    return re.compile(r"\s+".join(map(re.escape, fault.good.split())))
+
+
+def applies(fault: Fault) -> bool:
+    header = ROOT / "include/wavesort" / fault.header
+    matches = len(pattern_of(fault).findall(header.read_text())) if header.exists() else 0
+    if matches != 1:
+        print(f"{fault.name}: {fault.header} holds `{fault.good}` {matches} times, not once. Update faults.py.")
+    return matches == 1
+
+
+def words_of(variable: str, default: str = "") -> list[str]:
+    return shlex.split(os.environ.get(variable, default))
+
+
+class Workshop:
+    """A copy of the tree, and one program of all its radix tests."""
+
+    def __init__(self, folder: Path, jobs: int) -> None:
+        self.folder = folder
+        shutil.copytree(ROOT / "include", folder / "include")
+        for name in FOLDERS:
+            shutil.copytree(ROOT / "test" / name, folder / "test" / name)
+        sources = [source for source in sorted(folder.glob("test/*/*.cpp")) if source.name != "fast_math_test.cpp"]
+        self.objects = [source.with_suffix(".o") for source in sources]
+        with ThreadPoolExecutor(jobs) as pool:
+            list(pool.map(self.compile, sources, self.objects))
+
+    def compiler(self, *arguments: str | Path) -> None:
+        command = [*words_of("CXX", "g++"), *words_of("CXXFLAGS"), *map(str, arguments)]
+        subprocess.run(command, cwd=self.folder, check=True)
+
+    def compile(self, source: Path, target: Path) -> None:
+        """Without optimisation nothing is inlined, so every caller reaches the linker's one copy of a kernel."""
+        emulator = ("-DWAVESORT_EMULATOR", "-DWAVESORT_EMULATED_WAVE_SIZE=64")
+        includes = ("-Iinclude", "-Iinclude/wavesort/platform/emulator/include", "-Itest")
+        self.compiler("-std=c++20", "-O0", "-w", *emulator, *includes, "-c", source, "-o", target)
+
+    def run_tests(self, objects: list[Path], tests: str) -> subprocess.CompletedProcess[str]:
+        program = self.folder / "tests"
+        libraries = ("-lgtest_main", "-lgtest", "-lboost_context", "-pthread")
+        self.compiler(*objects, *words_of("LDFLAGS"), *libraries, "-o", program)
+        command = [str(program), f"--gtest_filter={tests}", "--gtest_fail_fast", "--gtest_color=no"]
+        return subprocess.run(command, capture_output=True, text=True, check=False, timeout=HANG_SECONDS)
+
+    def catches(self, fault: Fault, tests: str) -> bool:
+        header = self.folder / "include/wavesort" / fault.header
+        source = self.folder / "test" / fault.source
+        faulty = self.folder / "faulty.o"
+        original = header.read_text()
+        header.write_text(pattern_of(fault).sub(lambda _: fault.bad, original))
+        self.compile(source, faulty)
+        header.write_text(original)
+
+        # Of several copies of an inline function, the linker keeps the first.
+        result = self.run_tests([faulty, *(each for each in self.objects if each != source.with_suffix(".o"))], tests)
+        ran = re.findall(r"^\[ RUN +\] (.*)$", result.stdout, re.MULTILINE)
+        failed = re.findall(r"^\[ +FAILED +\] ([^ ,]*)", result.stdout, re.MULTILINE)
+        caught = result.returncode != 0 and bool(ran)
+        verdict = f"caught by {failed[0] if failed else 'a crash in ' + ran[-1]}" if caught else None
+        print(f"{fault.name:30} {verdict or f'SURVIVED {len(ran)} tests'}", flush=True)
+        return caught
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="./run faults", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=[fault.name for fault in FAULTS], metavar="FAULT")
+    parser.add_argument("--tests", metavar="FILTER", help="a GoogleTest filter, in place of each fault's own")
+    parser.add_argument("--check", action="store_true", help="build nothing; only check that each fault applies")
+    parser.add_argument("--jobs", type=int, default=1, help="how many compilers run at once")
+    options = parser.parse_args()
+    faults = [fault for fault in FAULTS if not options.only or fault.name in options.only]
+    if [fault for fault in faults if not applies(fault)]:
+        return 1
+    if options.check:
+        return 0
+
+    with tempfile.TemporaryDirectory(prefix="wavesort-faults-") as folder:
+        print("Building the tests, and running them without a fault", flush=True)
+        workshop = Workshop(Path(folder), options.jobs)
+        clean = workshop.run_tests(workshop.objects, options.tests or ":".join(fault.tests for fault in faults))
+        if clean.returncode != 0:
+            print(f"{clean.stdout}{clean.stderr}The tests fail without a fault, so their failing would show nothing.")
+            return 1
+        caught = sum(workshop.catches(fault, options.tests or fault.tests) for fault in faults)
+    print(f"{caught} of {len(faults)} faults were caught.")
+    return 0 if caught == len(faults) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
