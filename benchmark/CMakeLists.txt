@@ -38,3 +38,14 @@ foreach(side ours ${peer})
     add_sort_instance(${side}_segmented ${type})
   endforeach()
 endforeach()
+
+# `./run tune` compiles these itself. Building them here keeps them in step with the library.
+add_executable(tuner_driver)
+wavesort_hip_sources(tuner_driver tuner/driver.cpp)
+target_link_libraries(tuner_driver PRIVATE ${CMAKE_DL_LIBS})
+foreach(on_chip false true)
+  add_library(tuner_candidate_${on_chip} OBJECT)
+  wavesort_hip_sources(tuner_candidate_${on_chip} tuner/candidate.cpp)
+  target_compile_definitions(tuner_candidate_${on_chip} PRIVATE
+    TUNE_KEY_BYTES=2 TUNE_VALUE_BYTES=4 TUNE_ON_CHIP=${on_chip} TUNE_THREADS=256 TUNE_ITEMS=6 TUNE_BLOCKS=2)
+endforeach()

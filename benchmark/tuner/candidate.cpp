@@ -1,0 +1,76 @@
+// One shape of one kernel. The definitions TUNE_KEY_BYTES, TUNE_VALUE_BYTES, TUNE_ON_CHIP (else the partition pass),
+// TUNE_THREADS, TUNE_ITEMS and TUNE_BLOCKS say which. A shape that overfills shared memory does not compile.
+#include <wavesort/device/radix_call.hpp>
+#include <wavesort/kernel/buckets.hpp>
+#include <wavesort/kernel/sweep.hpp>
+
+#include "trial.hpp"
+
+namespace tuner {
+namespace {
+
+namespace detail = wavesort::detail;
+
+struct config : wavesort::default_config {
+  static constexpr wavesort::tile_shape tile{TUNE_THREADS, TUNE_ITEMS, TUNE_BLOCKS};
+  static constexpr wavesort::tile_shape on_chip = tile;
+};
+
+template <class Key, unsigned ValueBytes>
+auto job_of(const trial& trial) {
+  const auto arrays = []<class T>(T* in, void* out) { return detail::in_out<T*, T*>{in, static_cast<T*>(out)}; };
+  const auto keys = arrays(static_cast<Key*>(trial.keys_in), trial.keys_out);
+  if constexpr (ValueBytes == 0) {
+    return detail::make_job<config>(keys, detail::keys_only{}, {}, false);
+  } else {
+    const auto values = arrays(static_cast<detail::unsigned_of_size<ValueBytes>*>(trial.values_in), trial.values_out);
+    return detail::make_job<config>(keys, values, {}, false);
+  }
+}
+
+/// Times the passes of an LSD sort, and not the histogram ahead of them.
+template <class Job>
+hipError_t sweep(Job job, const trial& trial, detail::launcher& run) {
+  const std::uint64_t n = trial.length;
+  detail::scratch_layout layout(trial.scratch);
+  auto* const state = layout.take<detail::sweep_state<Job::max_digits>>(1);
+  const auto chains = detail::take_chains<Job>(layout, detail::most_tiles<Job>(n, 0), {});
+  detail::take_spare(layout, job, n);
+  if (layout.bytes() > trial.scratch_bytes) return hipErrorOutOfMemory;
+
+  run.zero(state);
+  // A block that counts fewer than 2^16 keys cannot overflow its counters.
+  run.launch("count digits", detail::ceil_div(n, 1U << 15),
+             detail::histogram_kernel<Job>{job, {n, {}}, state, chains, {}, false});
+  const hipError_t error = hipEventRecord(trial.start, nullptr);
+  run.launch_resident("sweep", n, detail::sweep_kernel<Job>{job, state, chains, {}});
+  return run.ok() ? error : run.error();
+}
+
+template <class Key>
+hipError_t run_on(const trial& trial) {
+  const auto job = job_of<Key, TUNE_VALUE_BYTES>(trial);
+  using job_type = std::remove_const_t<decltype(job)>;
+  detail::launcher run(nullptr, false, std::type_identity<job_type>{});
+  if constexpr (TUNE_ON_CHIP) {
+    const hipError_t error = hipEventRecord(trial.start, nullptr);
+    run.launch_resident("sort on chip", trial.rows,
+                        detail::bucket_kernel<job_type, 0>{job, {}, nullptr, trial.rows, {trial.length, {}}});
+    return run.ok() ? error : run.error();
+  } else {
+    return sweep(job, trial, run);
+  }
+}
+
+using integer = detail::unsigned_of_size<TUNE_KEY_BYTES>;
+/// The integer again, at a width that has no floating-point type.
+using real = std::conditional_t<
+    sizeof(integer) == 2, wavesort::half,
+    std::conditional_t<sizeof(integer) == 4, float, std::conditional_t<sizeof(integer) == 8, double, integer>>>;
+
+}  // namespace
+}  // namespace tuner
+
+hipError_t run_candidate(const tuner::trial& trial) {
+  return trial.floats ? tuner::run_on<tuner::real>(trial) : tuner::run_on<tuner::integer>(trial);
+}
