@@ -113,7 +113,7 @@ class arrays {
 };
 
 segment_list row_ranges(std::size_t count, std::size_t length) {
-  return *case_of_lengths(std::vector<std::size_t>(count, length)).segments;
+  return case_of_lengths(std::vector<std::size_t>(count, length)).segments.value_or(segment_list{});
 }
 
 /// Sorts with just enough dirty and misaligned scratch, or with none.

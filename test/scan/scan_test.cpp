@@ -116,6 +116,7 @@ TEST(Scan, KeepsTheOrderOfOperandsInOnePass) {
 TEST(Scan, KeepsTheOrderOfOperandsOnEveryLevel) {
   for (const std::size_t n : short_sizes) {
     std::vector<interval> items;
+    items.reserve(n);
     for (u32 i = 0; i < n; ++i) items.emplace_back(i + 5, i + 6);
     expect_scans<short_tiles>(items, interval(0, 5), join{});
   }

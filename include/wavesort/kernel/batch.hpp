@@ -12,8 +12,8 @@ namespace wavesort::detail {
 constexpr tile_shape batch_shape(tile_shape configured, std::size_t item_bytes) {
   if (configured.threads != 0) return configured;
   const auto capacity = static_cast<unsigned>(std::bit_floor(32768 / larger(item_bytes, 8)));
-  const unsigned threads = larger(capacity / (item_bytes <= 4 ? 16 : 8), max_wave_size);
-  return {threads, capacity / threads, item_bytes <= 4 ? 4U : 2U};
+  const unsigned threads = larger(capacity / (item_bytes <= 4 ? 16 : item_bytes <= 8 ? 8 : 4), max_wave_size);
+  return {threads, capacity / threads, item_bytes <= 4 ? 4U : item_bytes <= 8 ? 2U : 1U};
 }
 
 /// `Job` has pointer buffers, which each block aims at its own arrays. `Shape` is a `shape_setting`.

@@ -25,21 +25,17 @@ class multi_level_sort {
         scan_(layout, {tiles_ << digit_bits, integer_array(table_size_)}) {}
 
   void run(launcher& run, const Job& job) const {
-    const unsigned end_bit = job.order.end_bit;
+    const unsigned passes = ceil_div(job.order.end_bit - job.order.begin_bit, digit_bits_);
     side from = side::input;
-    for (unsigned bit = job.order.begin_bit; bit < end_bit; bit += digit_bits_) {
-      const bool odd = ceil_div(end_bit - bit, digit_bits_) % 2 != 0;
-      const side to = job.target(from, odd ? side::output : side::spare);
-      const digit_pass pass{extent_, from, to, {bit, lesser(end_bit - bit, digit_bits_)}, table_, table_size_};
+    for (unsigned index = 0; index < passes; ++index) {
+      const side to = job.target(from, (passes - index) % 2 != 0 ? side::output : side::spare);
+      const digit_pass pass{extent_, from, to, index, digit_bits_, table_, table_size_};
       run.launch_resident("count tiles", tiles_, count_tiles_kernel<Job>{job, pass});
       scan_.run(run, scan_job<u64, const u64*, u64*, plus<>, Tile>{table_, table_, {}, {0, 1}});
       run.launch_resident("scatter", tiles_, scatter_tiles_kernel<Job>{job, pass});
       from = to;
     }
-    if (job.is_output(from)) return;
-    // A pass on a digit of no bits copies.
-    run.launch_resident("copy", tiles_,
-                        scatter_tiles_kernel<Job>{job, {extent_, from, side::output, {0, 0}, table_, table_size_}});
+    if (!job.is_output(from)) run.launch_resident("copy", tiles_, copy_result_kernel<Job>{job, extent_, from});
   }
 
  private:
