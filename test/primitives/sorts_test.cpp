@@ -323,5 +323,28 @@ TEST(WarpBitonicSort, SortsRunsOfEveryLength) {
   EXPECT_EQ(keys.read(), expected);
 }
 
+constexpr unsigned most_shared_keys = 700;
+
+__global__ void sort_in_shared_memory(u32* keys, const unsigned* counts) {
+  __shared__ u32 shared[most_shared_keys];
+  u32* const mine = keys + std::size_t{blockIdx.x} * most_shared_keys;
+  for (unsigned i = thread_in_block(); i < most_shared_keys; i += 75) shared[i] = mine[i];
+  block_bitonic_sort<u32, 25, 1, void, 3>::sort_shared(shared, counts[blockIdx.x], greater<>{});
+  for (unsigned i = thread_in_block(); i < most_shared_keys; i += 75) mine[i] = shared[i];
+}
+
+TEST(BlockBitonicSort, SortsAnyCountInSharedMemory) {
+  const std::vector<unsigned> counts{0, 1, 2, 3, 75, 151, 255, 256, 257, most_shared_keys};
+  std::vector<u32> expected = random_words(counts.size() * most_shared_keys, 500);
+  const device_array<u32> keys(expected);
+  const device_array<unsigned> device_counts(counts);
+  run_blocks(sort_in_shared_memory, counts.size(), dim3(25, 3), keys.data(), device_counts.data());
+  for (std::size_t block = 0; block < counts.size(); ++block) {
+    u32* const first = expected.data() + block * most_shared_keys;
+    std::sort(first, first + counts[block], greater<>{});
+  }
+  EXPECT_EQ(keys.read(), expected);
+}
+
 }  // namespace
 }  // namespace wavesort::test::block_sorts

@@ -56,6 +56,31 @@ class block_bitonic_sort : public detail::sort_interface<block_bitonic_sort<Key,
 
   WAVESORT_DEVICE explicit block_bitonic_sort(storage& shared) : shared_(shared) {}
 
+  /// The same network over `count` keys that are already in shared memory, as many as the caller has room for. It needs
+  /// no storage and few registers, and begins and ends with a barrier.
+  template <detail::order_argument Less = less<>>
+  static WAVESORT_DEVICE void sort_shared(Key* keys, unsigned count, Less less = {}) {
+    __syncthreads();
+    for (unsigned half = 1; half < count; half *= 2) {
+      for (unsigned gap = half; gap >= 1; gap /= 2) {
+        WAVESORT_NO_UNROLL
+        for (unsigned pair = detail::flat_thread_id<DimX, DimY, DimZ>();; pair += threads) {
+          const unsigned low = 2 * pair - (pair & (gap - 1));
+          if (low >= count) break;
+          const unsigned high = low ^ (gap == half ? 2 * half - 1 : gap);
+          if (high >= count) continue;
+          const Key first = keys[low];
+          const Key second = keys[high];
+          if (less(second, first)) {
+            keys[low] = second;
+            keys[high] = first;
+          }
+        }
+        __syncthreads();
+      }
+    }
+  }
+
  private:
   template <class V, class Valid, class Less>
   WAVESORT_DEVICE void run(Key (&keys)[Items], V (&values)[Items], Valid valid, Less less) {

@@ -127,7 +127,7 @@ class block_radix_rank {
       detail::wave_barrier();
       const detail::u32 seen = mine;
       detail::wave_barrier();
-      const unsigned rank = (seen & count_mask) + static_cast<unsigned>(__popc(seen & earlier_bits));
+      const unsigned rank = (seen & count_mask) + detail::count_ones(seen & earlier_bits);
       if ((seen & later_bits) == 0) mine = rank + 1;
       detail::wave_barrier();
       if (i < tile.held) on_rank(i, rank);

@@ -8,6 +8,9 @@ namespace wavesort::detail {
 
 enum class side : u32 { input, output, spare };
 
+template <class T, class Piece>
+inline constexpr unsigned pieces_in = sizeof(T) / sizeof(Piece);  // NOLINT(bugprone-sizeof-expression): may be one
+
 /// Items of `Pieces` pieces each, behind pointers. A null `input` stands for each item's position in its range.
 template <class Piece, unsigned Pieces>
 struct pointer_buffers {
@@ -47,7 +50,7 @@ struct pointer_buffers {
 template <class T, class Piece, class Input, class Output>
 struct iterator_buffers {
   using piece = Piece;
-  static constexpr unsigned pieces = sizeof(T) / sizeof(Piece);
+  static constexpr unsigned pieces = pieces_in<T, Piece>;
 
   Input input;
   Output output;
@@ -124,7 +127,7 @@ template <class Piece, class Input, class Output>
 auto make_buffers(Input input, Output output, element_of<Output>* spare) {
   using item = element_of<Output>;
   if constexpr (std::is_pointer_v<Input> && std::is_pointer_v<Output>) {
-    return pointer_buffers<Piece, sizeof(item) / sizeof(Piece)>{
+    return pointer_buffers<Piece, pieces_in<item, Piece>>{
         reinterpret_cast<const Piece*>(input), reinterpret_cast<Piece*>(output), reinterpret_cast<Piece*>(spare)};
   } else {
     return iterator_buffers<item, Piece, Input, Output>{input, output, reinterpret_cast<Piece*>(spare)};

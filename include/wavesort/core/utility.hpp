@@ -59,6 +59,10 @@ WAVESORT_HOST_DEVICE constexpr T excess(T a, std::type_identity_t<T> b) {
 
 WAVESORT_HOST_DEVICE constexpr bool is_power_of_two(u64 x) { return x != 0 && (x & (x - 1)) == 0; }
 
+WAVESORT_DEVICE unsigned count_ones(u32 x) {
+  return static_cast<unsigned>(__popc(x));  // NOLINT(readability-redundant-casting): it is signed in CUDA
+}
+
 /// The number of bits up to and including the highest one that is set.
 template <class Unsigned>
 WAVESORT_DEVICE unsigned bit_length(Unsigned x) {

@@ -14,18 +14,12 @@ class bucket_sort {
   using code = typename Job::code;
   using bins = bin_sort<Job, Threads, Items>;
   using layout = typename bins::layout;
-  using bitonic = block_bitonic_sort<ranked_code<code>, Threads, Items>;
   static constexpr unsigned step = bins::step;
 
  public:
   struct storage {
-    union {
-      struct {
-        tile_stage<Job, Threads * Items> stage;
-        typename bins::words_storage words;
-      } counting;
-      typename bitonic::storage network;
-    } main;
+    tile_stage<Job, Threads * Items> stage;
+    typename bins::words_storage words;
     typename bins::small_storage small;
   };
 
@@ -33,10 +27,10 @@ class bucket_sort {
   static WAVESORT_DEVICE void run(const Job& job, item_range range, storage& shared) {
     const auto count = static_cast<unsigned>(range.length);
     const layout tile(count);
-    auto& stage = shared.main.counting.stage;
-    const u32* const sources = shared.main.counting.words.words() + tile.position(0);
-    if (!bins(job, count, shared.main.counting.words, shared.small).find_sources(range, stage.keys)) {
-      find_sources_by_network(job, range, tile, shared);
+    auto& stage = shared.stage;
+    const u32* const sources = shared.words.words() + tile.position(0);
+    if (!bins(job, count, shared.words, shared.small).find_sources(range, stage.keys)) {
+      find_sources_by_network(job, count, shared);
     }
 
     [[maybe_unused]] typename Job::piece values[Items]{};
@@ -65,33 +59,14 @@ class bucket_sort {
     });
   }
 
-  static WAVESORT_DEVICE void find_sources_by_network(const Job& job, item_range range, const layout& tile,
-                                                      storage& shared) {
-    const auto count = static_cast<unsigned>(range.length);
-    key* const staged = shared.main.counting.stage.keys;
-    u32* const words = shared.main.counting.words.words();
-    // The network may take the items in any order. Threads [0, busy) take them striped, and pad their last row.
-    const unsigned busy = ceil_div(count, Items);
-    ranked_code<code> items[Items];
-    WAVESORT_UNROLL
-    for (unsigned i = 0; i < Items; ++i) {
-      const unsigned position = i * busy + threadIdx.x;
-      const code mine = job.order(staged[lesser(position, count - 1)]);
-      items[i] = {position < count ? mine : static_cast<code>(~code{0}), position};
-    }
-    __syncthreads();
-    bitonic(shared.main.network).sort(items, busy * Items, distinct_less{});
-
-    __syncthreads();
-    WAVESORT_UNROLL
-    for (unsigned i = 0; i < Items; ++i) {
-      words[threadIdx.x * Items + i] =
-          lesser(items[i].position(), count - 1);  // padding is read too, though not stored
-    }
-    key keys[Items];  // the network overwrote the stage
-    load_keys<step>(job, range, 0, tile, keys);
-    for_rows<Items, step>(tile.rows, [&](unsigned i) { staged[tile.position(i)] = keys[i]; });
-    __syncthreads();
+  static WAVESORT_DEVICE void find_sources_by_network(const Job& job, unsigned count, storage& shared) {
+    u32* const sources = shared.words.words();
+    for (unsigned position = threadIdx.x; position < Threads * Items; position += Threads) sources[position] = position;
+    const auto ranked = [&](u32 position) {
+      return ranked_code<code>(job.order(shared.stage.keys[position]), position);
+    };
+    block_bitonic_sort<u32, Threads, Items>::sort_shared(sources, count,
+                                                         [&](u32 a, u32 b) { return ranked(a) < ranked(b); });
   }
 };
 

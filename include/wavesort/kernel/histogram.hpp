@@ -146,7 +146,7 @@ struct histogram_kernel {
     static WAVESORT_DEVICE void summarise(const histogram_kernel& self, u64 n, storage& shared) {
       constexpr unsigned lanes = min_wave_size;
       constexpr unsigned per_lane = radix / lanes;
-      const float total = static_cast<float>(larger(n, 1));
+      const auto total = static_cast<float>(larger(n, 1));
       for (unsigned d = threadIdx.x / lanes; d < self.job.order.digits(); d += threads / lanes) {
         u64* const mine = self.state->starts[d] + threadIdx.x % lanes * per_lane;
         u64 counts[per_lane];
@@ -170,8 +170,8 @@ struct histogram_kernel {
           const auto both = static_cast<float>(counts[i] + counts[i + 1]);
           const float difference = both - 2 * static_cast<float>(counts[i]);
           constexpr float median_square = 0.45F;  // of a standard normal variable
-          if (both != 0)
-            pairs += difference * difference < median_square * repeats_that_favour_lsd * both ? 0x10001 : 1;
+          const bool close = difference * difference < median_square * repeats_that_favour_lsd * both;
+          if (both != 0) pairs += close ? 0x10001 : 1;
         }
         u64 start = warp_scan<u64, lanes>::exclusive(sum, 0);
         WAVESORT_UNROLL
@@ -181,9 +181,10 @@ struct histogram_kernel {
         }
         collision = warp_scan<float, lanes>::total(collision);
         pairs = warp_scan<u32, lanes>::total(pairs);
-        const bool even = (pairs & 0xffff) >= radix / 8 && 5 * (pairs >> 16) >= 2 * (pairs & 0xffff);
-        const bool varies = ballot<lanes>(holds_all) == 0;
-        if (threadIdx.x % lanes == 0) shared.summaries[d] = {collision, even, varies};
+        const digit_summary summary{.collision = collision,
+                                    .even = (pairs & 0xffff) >= radix / 8 && 5 * (pairs >> 16) >= 2 * (pairs & 0xffff),
+                                    .varies = ballot<lanes>(holds_all) == 0};
+        if (threadIdx.x % lanes == 0) shared.summaries[d] = summary;
       }
     }
   };

@@ -32,14 +32,10 @@ class partition_pass {
   static constexpr unsigned batch = 32 / radix_bits;
   static constexpr unsigned batches = ceil_div(Items, batch);
 
-  struct digit_reader {
-    decltype(Job::order) order;
-    digit_place place;
-  };
-
  public:
   struct storage {
-    digit_reader reader;
+    decltype(Job::order.codec) codec;
+    digit_place place;
     typename ranker::storage ranking;
     i64 shift_of[radix];  ///< from a position in the stage to a position in the range
     tile_stage<Job, Threads * Items> stage;
@@ -52,7 +48,10 @@ class partition_pass {
     const typename ranker::layout unsorted(tile.count);
     key keys[Items];
     load_keys(job, tile.range, tile.offset, unsorted, keys);
-    if (threadIdx.x == 0) shared.reader = {job.order, tile.digit};
+    if (threadIdx.x == 0) {
+      shared.codec = job.order.codec;
+      shared.place = tile.digit;
+    }
     ranker ranking(shared.ranking);
     const auto counts = ranking.count(
         unsorted, [&](unsigned i) { return job.order.digit(keys[i], tile.digit); },
@@ -70,9 +69,10 @@ class partition_pass {
 
     // Working the digits out again is cheaper than the registers that would keep them, which the compiler would spend
     // if it could see that they are the same.
-    const digit_reader again = shared.reader;
+    const decltype(Job::order) order{shared.codec, 0, 0, 0};
+    const digit_place place = shared.place;
     [[maybe_unused]] u32 rank_pairs[ceil_div(Items, 2)]{};
-    const auto digit_at = [&](unsigned i) { return again.order.digit(keys[i], again.place); };
+    const auto digit_at = [&](unsigned i) { return order.digit(keys[i], place); };
     const auto stage_key = [&](unsigned i, unsigned rank) {
       shared.stage.keys[rank] = keys[i];
       if constexpr (Job::has_values) rank_pairs[i / 2] += rank << i % 2 * 16;

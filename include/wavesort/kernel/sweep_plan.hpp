@@ -51,14 +51,14 @@ WAVESORT_DEVICE sweep_plan plan_sweep(const Job& job, u64 n, const digit_summary
     varying |= 1U << d;
     distinct = distinct || summaries[d].even;
     const bool too_large = leading == 0 || bucket_size > 0.9F * static_cast<float>(on_chip);
-    if (too_large && static_cast<unsigned>(__popc(leading)) < most_leading) {
+    if (too_large && count_ones(leading) < most_leading) {
       leading |= 1U << d;
       lowest_leading = d;
       clustered = clustered || !summaries[d].even;
       bucket_size *= summaries[d].collision;
     }
   }
-  const auto saved = static_cast<unsigned>(__popc(varying ^ leading));
+  const auto saved = count_ones(varying ^ leading);
   const bool pays = distinct && saved >= (clustered ? passes_clusters_must_save : passes_a_finish_must_save);
 
   sweep_plan plan{};
@@ -66,7 +66,7 @@ WAVESORT_DEVICE sweep_plan plan_sweep(const Job& job, u64 n, const digit_summary
   plan.leaves_buckets = on_chip != 0 && saved != 0 && (force_msb || pays);
   plan.digits = plan.leaves_buckets ? leading : varying;
   plan.bucket_shift = job.order.digit_below(job.order.end_bit - lowest_leading * radix_bits).shift;
-  const bool odd = __popc(plan.digits) % 2 != 0;
+  const bool odd = count_ones(plan.digits) % 2 != 0;
   plan.first_target = job.target(side::input, odd ? side::output : side::spare);
   plan.result = plan.digits == 0 ? side::input : odd ? plan.first_target : job.target(plan.first_target, side::output);
   plan.copy = !plan.leaves_buckets && !job.is_output(plan.result);

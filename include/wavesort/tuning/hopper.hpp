@@ -1,4 +1,5 @@
-// NVIDIA from sm_80 on. Measured on an H100.
+// NVIDIA from sm_80 on. Measured on an H200, where neighbouring shapes of a pass differ by up to 15%: run `./run tune`
+// after changing a kernel. The middle class holds more than the 4,096 keys of an average bucket of 2^28.
 #pragma once
 
 #include <wavesort/tuning/policy.hpp>
@@ -8,9 +9,10 @@ namespace wavesort::detail {
 // clang-format off
 inline constexpr tuning_row hopper_table[] = {
     // key, value   pass            buckets
-    {4,  0,  {{256, 44, 3}, {{64, 18, 16}, {256, 18, 4}, {512, 22, 2}}}},
-    {4,  4,  {{256, 52, 2}, {{64, 18, 16}, {256, 18, 4}, {512, 22, 2}}}},
+    {4,  0,  {{256, 64, 2}, {{64, 18, 16}, {256, 18, 4}, {512, 22, 2}}}},
+    {4,  4,  {{256, 48, 2}, {{64, 18, 16}, {256, 18, 4}, {512, 22, 2}}}},
     {8,  0,  {{256, 38, 2}, {{64, 18, 12}, {256, 18, 3}, {576, 14, 2}}}},
+    {4,  8,  {{256, 30, 2}, {{64, 18, 12}, {256, 18, 3}, {576, 14, 2}}}},
     {8,  8,  {{256, 36, 2}, {{64, 18, 12}, {256, 18, 3}, {576, 14, 2}}}},
     {16, 16, {{256, 16, 2}, {{64, 10, 8},  {256, 10, 2}, {448, 10, 1}}}},
 };

@@ -102,7 +102,7 @@ inline constexpr unsigned exchange_rounds = 8;
 /// It spreads its bins again if one has more items than the first. Past the second, exchanges are too slow.
 inline constexpr unsigned uneven_bin = 2 * exchange_rounds;
 inline constexpr unsigned crowded_bin = 6 * exchange_rounds;
-/// It gives up after this many further rounds of binning, which together cost a third of the bitonic sort.
+/// It gives up after this many further rounds of binning, which together cost less than the bitonic sort.
 inline constexpr unsigned deep_rounds = 6;
 
 /// An on-chip finish costs more than one partition pass and less than two.
