@@ -7,6 +7,7 @@
 #if defined(__CUDACC__)
 #include <cub/device/device_scan.cuh>
 #else
+#include <iostream>  // rocPRIM 5.3 uses it without including it
 #include <rocprim/device/device_scan.hpp>
 #endif
 

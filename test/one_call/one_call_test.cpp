@@ -242,7 +242,7 @@ TEST(OneCallDefaults, PutNaNsLastAndKeepZerosInOrder) {
 template <class T>
 struct backwards {
   T* last;
-  __device__ T& operator[](std::ptrdiff_t i) const { return *(last - i); }
+  __host__ __device__ T& operator[](std::ptrdiff_t i) const { return *(last - i); }
 };
 
 TEST(OneCallRanges, SortsKeysAlone) {

@@ -180,7 +180,7 @@ TEST(Scan, GivesTheSameFloatBitsOnEveryRun) {
 
 /// Item i is 3.
 struct threes {
-  __device__ u8 operator[](std::ptrdiff_t /*i*/) const { return 3; }
+  __host__ __device__ u8 operator[](std::ptrdiff_t /*i*/) const { return 3; }
 };
 
 /// An output that can only be written. It counts the sums that are wrong, and whether the last one came.
@@ -198,7 +198,7 @@ struct sum_checker {
   };
   u32* tallies;
   u64 n;
-  __device__ reference operator[](std::ptrdiff_t i) const { return {tallies, static_cast<u64>(i), n}; }
+  __host__ __device__ reference operator[](std::ptrdiff_t i) const { return {tallies, static_cast<u64>(i), n}; }
 };
 
 template <class Config>
