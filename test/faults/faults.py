@@ -75,7 +75,7 @@ FAULTS = (
         "kernel/partition.hpp",
         "tile.range.length - counts.count[i]",
         "~u64{0}",
-        "AnySegmentedSort.StaysInBoundsWhenSegmentsOverlap/segmented_tiny_u64_u32",
+        "SegmentedSort.StaysInBoundsWhenACountIsStale",
     ),
     Fault(
         "work-list-bound",
@@ -96,7 +96,7 @@ FAULTS = (
         "kernel/look_back.hpp",
         "status[u64{tile} * radix + digit] = 0;",
         "",
-        "Scratch.MayHoldAnything",
+        "HostileMachine.SortsUnderManySchedules/lsd_tiny_u64_u32",
     ),
     Fault(
         "carry-of-32-bits",
@@ -122,10 +122,10 @@ FAULTS = (
         "BucketSort.SortsCrowdedKeys/msb_tiny_u64_u32",
     ),
     Fault(
-        "deep-ties-unsettled",
+        "ties-misplaced",
         "kernel/bin_sort.hpp",
-        "exact = false;",
-        "",
+        "ranked(other[0]) < ranked(mine[0])",
+        "ranked(mine[0]) < ranked(other[0])",
         "BucketSort.SortsCrowdedKeys/msb_tiny_u64_u32",
     ),
     Fault(
@@ -157,10 +157,10 @@ FAULTS = (
         "SegmentedSort.FindsOneTieInTheLeadingBitsInAnyLane",
     ),
     Fault(
-        "bitonic-padding",
+        "bitonic-unstable",
         "kernel/bucket_sort.hpp",
-        "position < count ? mine : static_cast<code>(~code{0})",
-        "mine",
+        "keys[position]), position);",
+        "keys[position]), 0);",
         "BucketSort.SortsCrowdedKeys/msb_tiny_u64_u32",
     ),
     Fault(

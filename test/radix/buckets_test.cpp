@@ -74,7 +74,6 @@ TEST_P(BucketSort, FinishesLargeBucketsOfEqualKeys) {
   }
 }
 
-// No count is a multiple of a thread's items, so the network pads its last row.
 TEST_P(BucketSort, SortsCrowdedKeys) {
   random_source random;
   for (const crowding kind : all_crowdings) {

@@ -86,7 +86,7 @@ TEST_P(AnySegmentedSort, StaysInBoundsWhenSegmentsOverlap) {
   const sorter& sort = GetParam();
   const auto large = static_cast<i64>(sort.largest_block()) + 1;
   const auto medium = static_cast<i64>(sort.small_segment) + 1;
-  const std::pair<i64, i64> crowds[] = {{9, 300}, {medium, 90}, {large, 40}, {3 * large, 5}};
+  const std::pair<i64, i64> crowds[] = {{9, 300}, {medium, 3000}, {large, 40}, {3 * large, 5}};
   for (const auto& [length, count] : crowds) {
     segment_list segments;
     for (i64 i = 0; i < count; ++i) segments.push_back({10 + i % 7, 10 + i % 7 + length});
@@ -96,6 +96,23 @@ TEST_P(AnySegmentedSort, StaysInBoundsWhenSegmentsOverlap) {
       submit(submission::direct, [&](hipStream_t stream) { return trial.enqueue(stream); });
       EXPECT_TRUE(trial.stayed_in_bounds());
     }
+  }
+}
+
+// The outer segment's first level swaps its halves into the spare copy. The inner one, whose keys share that digit,
+// moves there a level later, over a bucket that has been counted. Its keys have digits that the count places past the
+// end.
+TEST(SegmentedSort, StaysInBoundsWhenACountIsStale) {
+  constexpr i64 half_length = 1500;
+  key_vector keys(4 * half_length);
+  for (std::size_t i = 0; i < 2 * half_length; ++i) keys[i] = u128{(i < half_length ? 0x100U : 0xfeU) + i % 2} << 48;
+  const segment outer{0, 2 * half_length};
+  const segment inner{half_length, 2 * half_length};
+  for (const segment_list& segments : {segment_list{outer, inner}, segment_list{inner, outer}}) {
+    sort_trial trial(sorter_named("segmented_tiny_u64_u32"),
+                     {.n = keys.size(), .given_keys = keys, .segments = segments, .storage = storage_plan::in_place});
+    submit(submission::direct, [&](hipStream_t stream) { return trial.enqueue(stream); });
+    EXPECT_TRUE(trial.stayed_in_bounds());
   }
 }
 
