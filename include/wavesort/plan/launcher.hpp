@@ -52,8 +52,10 @@ class launcher {
     if (!ok()) return;
     const std::size_t shared_bytes = with_family(family(), [](auto f) {
       constexpr std::size_t bytes = sizeof(typename Kernel::template on<decltype(f)::value>::storage);
-      static_assert(bytes <= shared_memory_limit(gpu_family::hopper) &&
-                        (bytes <= shared_memory_limit(decltype(f)::value) || decltype(f)::value == gpu_family::turing),
+      // nvcc compiles the host's side for both its families, so a Config is held only to the larger of their limits.
+      constexpr gpu_family held_to = decltype(f)::value == gpu_family::turing ? gpu_family::hopper : decltype(f)::value;
+      constexpr std::size_t taken_by_votes = 256;  // in AMD's runtime
+      static_assert(bytes + taken_by_votes <= shared_memory_limit(held_to),
                     "wavesort: this tile does not fit in a block's shared memory; use fewer threads or items");
       return bytes;
     });

@@ -19,9 +19,9 @@ enum class gpu_family : u8 {
   hopper,  ///< NVIDIA code built for sm_80 or later
 };
 
-/// The most shared memory that every GPU of a family gives a block, less what the runtime takes for a vote.
+/// The most shared memory that every GPU of a family gives a block.
 constexpr std::size_t shared_memory_limit(gpu_family family) {
-  return std::size_t{family == gpu_family::hopper ? 99U : 64U} * 1024 - 256;
+  return std::size_t{family == gpu_family::hopper ? 99U : 64U} * 1024;
 }
 
 /// Storage that is sized by waves assumes the narrowest, because the host must know its size and not the wave's.
