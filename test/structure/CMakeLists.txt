@@ -10,9 +10,9 @@ file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/incl
 if(WAVESORT_PLATFORM STREQUAL "emulator")
   list(FILTER headers EXCLUDE REGEX "/platform/(amd|nvidia|hip_on_cuda)")
 elseif(WAVESORT_PLATFORM STREQUAL "amd")
-  list(FILTER headers EXCLUDE REGEX "/platform/(emulator|nvidia|hip_on_cuda)")
+  # The GPU compilers take seconds over each file, so the headers that all platforms share are left to the emulator.
+  list(FILTER headers INCLUDE REGEX "/wavesort.hpp|/platform/amd")
 else()
-  # nvcc has no quick syntax check, so the headers that all platforms share are left to the other two.
   list(FILTER headers INCLUDE REGEX "/wavesort.hpp|/platform/(nvidia|hip_on_cuda)")
 endif()
 

@@ -45,10 +45,17 @@ struct classify_kernel {
   struct on {
     static constexpr tile_shape shape = small_sort_shape;
     static constexpr unsigned threads = shape.threads;
-    // Class c holds segments of up to 2^c items. The last class holds those that are not sorted here.
+    // Class c holds segments of up to 2^c items. The last holds those that `small_sort` is not given.
     using ranker = block_radix_rank<threads, segments_per_thread, 4>;
     static constexpr unsigned not_small = ranker::digits - 1;
     using sort = small_sort<Job>;
+
+    /// The layout in which a thread holds a whole segment of one item.
+    struct one_item {
+      static constexpr unsigned rows = 1;
+      static constexpr unsigned held = 1;
+      static WAVESORT_DEVICE unsigned position(unsigned /*i*/) { return 0; }
+    };
 
     struct storage {
       typename ranker::storage ranking;
@@ -63,25 +70,36 @@ struct classify_kernel {
         __syncthreads();
       }
       for (u64 first = u64{blockIdx.x} * self.chunk; first < self.offsets.count; first += u64{gridDim.x} * self.chunk) {
-        classify(self, first, shared);
+        if (!classify(self, first, shared)) continue;
         __syncthreads();
-        if (self.counts_small && threadIdx.x == 0) fetch_add(&self.lists.counts->small, shared.class_start[not_small]);
         sort_small(self, shared);
       }
     }
 
-    static WAVESORT_DEVICE void classify(const classify_kernel& self, u64 first, storage& shared) {
+    /// Returns whether it leaves any segments for `sort_small`.
+    static WAVESORT_DEVICE bool classify(const classify_kernel& self, u64 first, storage& shared) {
       const typename ranker::layout layout(static_cast<unsigned>(lesser(self.offsets.count - first, self.chunk)));
       typename Offsets::bounds bounds[segments_per_thread]{};
       for_held<segments_per_thread>(layout, [&](unsigned i) { bounds[i] = self.offsets[first + layout.position(i)]; });
       unsigned classes[segments_per_thread]{};
+      bool any_small = false;
       for_held<segments_per_thread>(layout, [&](unsigned i) {
-        const u64 length = self.offsets.is_good(bounds[i]) ? static_cast<u64>(bounds[i].end - bounds[i].begin) : 0;
-        classes[i] = length - 1 < self.small_limit ? bit_length(static_cast<u32>(length - 1)) : not_small;
-        if (length > self.small_limit) list(self, {static_cast<u64>(bounds[i].begin), length, side::input});
+        const auto begin = static_cast<u64>(bounds[i].begin);
+        const u64 length = self.offsets.is_good(bounds[i]) ? static_cast<u64>(bounds[i].end) - begin : 0;
+        classes[i] = not_small;
+        if (length > self.small_limit) {
+          list(self, {begin, length, side::input});
+        } else if (length == 1) {
+          copy_one(self.job, begin);
+        } else if (length != 0) {
+          classes[i] = bit_length(static_cast<u32>(length - 1));
+          any_small = true;
+        }
+        if (self.counts_small && length - 1 < self.small_limit) fetch_add(&self.lists.counts->small, 1);
       });
+      // This barrier also keeps the writes below after the last chunk's reads.
+      if (!barrier_any(any_small)) return false;
 
-      // The ranking's barriers also keep these writes after the last chunk's reads.
       unsigned ranks[segments_per_thread]{};
       const auto counts = ranker(shared.ranking).rank(classes, ranks, [](unsigned c) { return c; }, layout);
       ranker::for_owned_digits([&](unsigned i, unsigned c) { shared.class_start[c] = counts.start[i]; });
@@ -90,6 +108,23 @@ struct classify_kernel {
         shared.segments[ranks[i]] = {static_cast<u64>(bounds[i].begin),
                                      static_cast<unsigned>(bounds[i].end - bounds[i].begin)};
       });
+      return true;
+    }
+
+    static WAVESORT_DEVICE void copy_one(const Job& job, u64 at) {
+      if (job.is_output(side::input)) return;
+      const item_range item{at, 1, side::input};
+      typename Job::key key[1];
+      load_keys(job, item, 0, one_item{}, key);
+      if constexpr (Job::has_values) {
+        WAVESORT_NO_UNROLL
+        for (unsigned part = 0; part < Job::value_pieces; ++part) {
+          typename Job::piece value[1]{};
+          load_values(job, item, 0, one_item{}, part, value);
+          job.values.at(side::output, at).set(0, value[0], part);
+        }
+      }
+      job.keys.at(side::output, at).set(0, key[0]);
     }
 
     static WAVESORT_DEVICE void list(const classify_kernel& self, item_range segment) {
@@ -108,7 +143,7 @@ struct classify_kernel {
       constexpr unsigned waves = threads / wave_size;
       unsigned turn = threadIdx.x / wave_size;
       WAVESORT_NO_UNROLL
-      for (unsigned c = 0; 1U << c <= max_small_segment; ++c) {
+      for (unsigned c = 1; 1U << c <= max_small_segment; ++c) {
         const unsigned start = shared.class_start[c];
         const unsigned count = shared.class_start[c + 1] - start;
         if (count == 0) continue;

@@ -170,7 +170,7 @@ struct histogram_kernel {
           const auto both = static_cast<float>(counts[i] + counts[i + 1]);
           const float difference = both - 2 * static_cast<float>(counts[i]);
           constexpr float median_square = 0.45F;  // of a standard normal variable
-          const bool close = difference * difference < median_square * repeats_that_favour_lsd * both;
+          const bool close = difference * difference < median_square * uneven_repeats * both;
           if (both != 0) pairs += close ? 0x10001 : 1;
         }
         u64 start = warp_scan<u64, lanes>::exclusive(sum, 0);

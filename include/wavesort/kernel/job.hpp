@@ -52,6 +52,7 @@ struct item_range {
   u64 begin;
   u64 length;
   side where;
+  u32 unused = 0;  ///< in place of padding, which a copy through device memory would read uninitialised
 };
 
 }  // namespace wavesort::detail

@@ -44,22 +44,23 @@ WAVESORT_DEVICE sweep_plan plan_sweep(const Job& job, u64 n, const digit_summary
   unsigned lowest_leading = 0;
   // The size of the bucket that a typical key lands in, were the digits independent. Being wrong costs only time.
   auto bucket_size = static_cast<float>(n);
-  bool distinct = false;
-  bool clustered = false;
+  bool uneven = false;
+  bool spreads = false;
   for (unsigned d = 0; d < job.order.digits(); ++d) {
     if (!summaries[d].varies) continue;
     varying |= 1U << d;
-    distinct = distinct || summaries[d].even;
     const bool too_large = leading == 0 || bucket_size > 0.9F * static_cast<float>(on_chip);
     if (too_large && count_ones(leading) < most_leading) {
       leading |= 1U << d;
       lowest_leading = d;
-      clustered = clustered || !summaries[d].even;
+      uneven = uneven || !summaries[d].even;
       bucket_size *= summaries[d].collision;
+    } else {
+      spreads = spreads || summaries[d].collision < most_collision_on_chip;
     }
   }
   const auto saved = count_ones(varying ^ leading);
-  const bool pays = distinct && saved >= (clustered ? passes_clusters_must_save : passes_a_finish_must_save);
+  const bool pays = spreads && saved >= (uneven ? passes_uneven_keys_must_save : passes_a_finish_must_save);
 
   sweep_plan plan{};
   plan.n = n;

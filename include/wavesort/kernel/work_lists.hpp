@@ -34,6 +34,7 @@ struct large_range {
   u32 first_tile;
   u32 top;
   u32 varying;  ///< the bit length of the greatest difference among its codes, once they are counted
+  u32 unused = 0;
 };
 
 /// Each level takes at least a digit off a range, and one more may copy it to the output.

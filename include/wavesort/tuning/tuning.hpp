@@ -92,7 +92,8 @@ inline constexpr u64 small_input = u64{1} << 20;
 /// The tiles that a look-back reads at a time. Windows of 1, 2 and 8 measured no faster.
 inline constexpr unsigned look_back_window = 4;
 
-/// The block that classifies segments and sorts the small ones: 8 items a lane hold 256 in the narrowest wave.
+/// The block that classifies segments and sorts the small ones: 8 items a lane hold 256 in the narrowest wave. Ranking
+/// the shortest by counting, without padding, measured slower than the network.
 inline constexpr tile_shape small_sort_shape{256, 8, 3};
 inline constexpr unsigned segments_per_thread = 2;
 
@@ -107,10 +108,13 @@ inline constexpr unsigned deep_rounds = 6;
 
 /// An on-chip finish costs more than one partition pass and less than two.
 inline constexpr unsigned passes_a_finish_must_save = 2;
-/// Clustered keys leave buckets that need more splitting, and more binning on chip.
-inline constexpr unsigned passes_clusters_must_save = 4;
+/// Clustered or repeated keys leave buckets that need more splitting, and more binning on chip.
+inline constexpr unsigned passes_uneven_keys_must_save = 4;
 
-/// Keys that repeat more often than about this crowd the on-chip sort's bins, and LSD is faster.
-inline constexpr float repeats_that_favour_lsd = 24;
+/// Some digit below the leading ones must be at least this varied, or the on-chip sort's bins stay crowded.
+inline constexpr float most_collision_on_chip = 1.0F / 16;
+
+/// Keys that repeat more often than about this crowd the on-chip sort's bins, and count as uneven.
+inline constexpr float uneven_repeats = 24;
 
 }  // namespace wavesort::detail
