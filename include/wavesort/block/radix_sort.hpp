@@ -237,7 +237,7 @@ class block_radix_sort : public detail::sort_interface<block_radix_sort<Key, Dim
       const code later = order(keys[i]);
       found = found || (later < earlier && static_cast<code>(later ^ earlier) <= below);
     }
-    return static_cast<unsigned>(__syncthreads_count(found)) > settling_rounds / 2;
+    return detail::barrier_count(found) > settling_rounds / 2;
   }
 
   /// A few rounds of odd-even transposition across the block. Says whether they left the keys in order.

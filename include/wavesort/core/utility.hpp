@@ -118,12 +118,8 @@ WAVESORT_DEVICE unsigned flat_thread_id() {
   return id;
 }
 
-/// A block barrier that tells whether any thread voted true. In a block of one wave, AMD's has no fence of its own.
-WAVESORT_DEVICE bool barrier_any(bool vote) {
-  const bool any = __syncthreads_or(static_cast<int>(vote)) != 0;
-  wave_barrier();
-  return any;
-}
+/// A block barrier that tells whether any thread voted true.
+WAVESORT_DEVICE bool barrier_any(bool vote) { return barrier_count(vote) != 0; }
 
 /// Calls `body(i)`, unrolled, for each `i` below `rows` rounded up to a multiple of `Step`, but never for `Items`.
 /// Testing once in several rows leaves the compiler straight code in which to overlap their loads.

@@ -54,7 +54,7 @@ class launcher {
       constexpr std::size_t bytes = sizeof(typename Kernel::template on<decltype(f)::value>::storage);
       // nvcc compiles the host's side for both its families, so a Config is held only to the larger of their limits.
       constexpr gpu_family held_to = decltype(f)::value == gpu_family::turing ? gpu_family::hopper : decltype(f)::value;
-      constexpr std::size_t taken_by_votes = 256;  // in AMD's runtime
+      constexpr std::size_t taken_by_votes = 16;  // `barrier_count` on AMD, with padding
       static_assert(bytes + taken_by_votes <= shared_memory_limit(held_to),
                     "wavesort: this tile does not fit in a block's shared memory; use fewer threads or items");
       return bytes;

@@ -75,6 +75,18 @@ WAVESORT_DEVICE void wave_barrier() {
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
 
+// HIP's own has no fence in a block of one wave, and in ROCm 5.2 does not compile for gfx10 without optimisation.
+WAVESORT_DEVICE unsigned barrier_count(bool vote) {
+  __shared__ unsigned votes;
+  const auto in_wave = static_cast<unsigned>(__popcll(ballot(vote)));
+  __syncthreads();  // the last count has been read
+  if ((threadIdx.x | threadIdx.y | threadIdx.z) == 0) votes = 0;
+  __syncthreads();
+  if (lane_id() == 0 && in_wave != 0) atomicAdd(&votes, in_wave);
+  __syncthreads();
+  return votes;
+}
+
 // Each lane reads only lower ones, so the wave may be partial.
 template <unsigned Width = wave_size>
 WAVESORT_DEVICE u32 wave_inclusive_sum(u32 value) {

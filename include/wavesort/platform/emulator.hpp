@@ -83,6 +83,10 @@ void store_relaxed(T* to, std::type_identity_t<T> value) {
   ::atomicExch(to, value);
 }
 
+inline unsigned barrier_count(bool vote, emulator::site at = emulator::site::here()) {
+  return static_cast<unsigned>(__syncthreads_count(static_cast<int>(vote), at));
+}
+
 inline void device_fence() { __threadfence(); }
 
 inline void prefetch(const void* /*address*/) {}

@@ -86,6 +86,8 @@ WAVESORT_DEVICE void wave_barrier() {
   __syncwarp(group_members<Width>());
 }
 
+WAVESORT_DEVICE unsigned barrier_count(bool vote) { return static_cast<unsigned>(__syncthreads_count(vote)); }
+
 WAVESORT_DEVICE u32 wave_inclusive_sum(u32 value) {
   WAVESORT_UNROLL
   for (unsigned delta = 1; delta < wave_size; delta *= 2) {

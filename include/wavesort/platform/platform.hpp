@@ -12,6 +12,7 @@
 //   ballot<Width>(bool)                           bit i is the vote of lane i of the caller's group
 //   shuffle<Width>(u32, lane), shuffle_xor<Width>(u32, mask), shuffle_up<Width>(u32, delta)
 //   wave_barrier<Width>()                         orders the group's accesses to shared memory
+//   barrier_count(bool)                           a block barrier that counts the votes
 //   wave_inclusive_sum(u32)                       over the lanes that the wave has
 //   wave_max(u32)                                 over a whole wave; every lane gets it
 //   load_relaxed(const T*), store_relaxed(T*, T)  atomic at device scope, for u32 and u64
