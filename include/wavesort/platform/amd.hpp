@@ -78,7 +78,7 @@ WAVESORT_DEVICE void wave_barrier() {
 // HIP's own has no fence in a block of one wave, and in ROCm 5.2 does not compile for gfx10 without optimisation.
 WAVESORT_DEVICE unsigned barrier_count(bool vote) {
   __shared__ unsigned votes;
-  const auto in_wave = static_cast<unsigned>(__popcll(ballot(vote)));
+  const auto in_wave = static_cast<unsigned>(__builtin_popcountll(ballot(vote)));
   __syncthreads();  // the last count has been read
   if ((threadIdx.x | threadIdx.y | threadIdx.z) == 0) votes = 0;
   __syncthreads();
