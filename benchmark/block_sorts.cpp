@@ -32,7 +32,7 @@ struct tile {
 template <template <class, unsigned, unsigned, class, unsigned, unsigned> class Sort, class Tile>
 struct ours {
   template <class... Arrays>
-  static __device__ void sort(Arrays&... arrays) {
+  static __device__ __forceinline__ void sort(Arrays&... arrays) {
     using block_sort = Sort<typename Tile::key, Tile::threads, Tile::items, typename Tile::value, 1, 1>;
     __shared__ typename block_sort::storage shared;
     block_sort(shared).sort(arrays...);
@@ -42,7 +42,7 @@ struct ours {
 template <class Tile>
 struct peer_radix {
   template <class... Arrays>
-  static __device__ void sort(Arrays&... arrays) {
+  static __device__ __forceinline__ void sort(Arrays&... arrays) {
 #if defined(__CUDACC__)
     using block_sort = cub::BlockRadixSort<typename Tile::key, Tile::threads, Tile::items,
                                            typename Tile::template value_or<cub::NullType>>;
@@ -60,7 +60,7 @@ struct peer_radix {
 template <class Tile>
 struct peer_comparison {
   template <class... Arrays>
-  static __device__ void sort(Arrays&... arrays) {
+  static __device__ __forceinline__ void sort(Arrays&... arrays) {
 #if defined(__CUDACC__)
     using block_sort = cub::BlockMergeSort<typename Tile::key, Tile::threads, Tile::items,
                                            typename Tile::template value_or<cub::NullType>>;
