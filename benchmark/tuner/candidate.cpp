@@ -33,9 +33,9 @@ template <class Job>
 hipError_t sweep(Job job, const trial& trial, detail::launcher& run) {
   const std::uint64_t n = trial.length;
   detail::scratch_layout layout(trial.scratch);
-  auto* const state = layout.take<detail::sweep_state<Job::max_digits>>(1);
+  auto* const state = layout.take<detail::sweep_state<Job>>(1);
   const auto chains = detail::take_chains<Job>(layout, detail::most_tiles<Job>(n, 0), {});
-  detail::take_spare(layout, job, n);
+  detail::take_spare(layout, job.keys, job.values, n);
   if (layout.bytes() > trial.scratch_bytes) return hipErrorOutOfMemory;
 
   run.zero(state);

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
 INCLUDE = HERE.parent.parent / "include"
-STAGES = ("pass", "small", "middle", "large")
+STAGES = ("pass", "class0", "class1", "class2", "class3", "class4")
 LONGEST_SMALL_SEGMENT = 256
 MOST_THREADS = 1024
 NOISE = 1.02  # a shape replaces the present one only if it is this much faster when both are timed again
@@ -44,7 +44,7 @@ def read_tables() -> dict[str, Table]:
     tables: dict[str, Table] = {}
     for name, body in re.findall(r"tuning_row (\w+)_table\[\] = \{(.*?)\n\};", text, re.DOTALL):
         rows = [[int(n) for n in re.findall(r"\d+", line)] for line in re.findall(r"^ *\{.*", body, re.MULTILINE)]
-        tables[name] = {(n[0], n[1]): [Shape(*n[i : i + 3]) for i in range(2, 14, 3)] for n in rows}
+        tables[name] = {(n[0], n[1]): [Shape(*n[i : i + 3]) for i in range(2, len(n), 3)] for n in rows}
     return tables
 
 
@@ -73,7 +73,7 @@ class Search:
             splits = [(256, 2), (256, 3), (256, 4), (384, 1), (384, 2), (384, 3), (512, 1), (512, 2)]
             return [Shape(t, now.capacity * now.blocks // (2 * t * b) * 2, b) for t, b in splits]
         # On chip a thread's bins are padded to 2 modulo 4, so other counts of items waste some.
-        sizes = [(-(-self.least // (64 * items)) * 64, items) for items in range(10, 27, 4)]
+        sizes = [(-(-self.least // (64 * items)) * 64, items) for items in range(6, 27, 4)]
         shapes = [Shape(t, i, max(min(now.blocks, now.blocks * now.threads * 5 // 4 // t), 1)) for t, i in sizes]
         return [shape for shape in shapes if shape.capacity <= self.least * 5 // 4]
 

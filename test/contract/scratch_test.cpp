@@ -54,7 +54,7 @@ std::size_t laid_out_size(const size_query& query) {
   } else {
     static_cast<void>(array.plan<job_type, default_config>(layout));
   }
-  if (!query.double_buffered) detail::take_spare(layout, job, static_cast<u64>(query.n));
+  if (!query.double_buffered) detail::take_spare(layout, job.keys, job.values, static_cast<u64>(query.n));
   return layout.bytes();
 }
 
@@ -110,7 +110,7 @@ void expect_within_bound_for_each_key() {
 }
 
 TEST(ScratchSize, IsWithinTheBoundForEveryKeyAndValueSize) {
-  expect_within_bound_for_each_key<u8, u16, u32, u64, u128>();
+  expect_within_bound_for_each_key<u8, u16, u32, float, u64, u128>();
 }
 
 TEST(ScratchSize, IsWhatTheLayoutGives) {

@@ -3,9 +3,8 @@
 namespace wavesort::test {
 namespace {
 
-template <unsigned SmallSegment>
-struct small_up_to : tiny_config {
-  static constexpr unsigned small_segment = SmallSegment;
+struct none_small : tiny_config {
+  static constexpr unsigned small_segment = 0;
 };
 
 /// A double buffer that keeps a selector, as the peers' do.
@@ -35,8 +34,8 @@ void add_tiny_64_bit_sorters(sorter_list& list) {
   radix_instance<tiny_config, u64, u32, with_one_calls>::add_all(list, "tiny_u64_u32");
   radix_instance<tiny_config, i64, float, by_foreign_types>::add<sort_family::automatic, sort_family::msb,
                                                                  sort_family::segmented>(list, "foreign_i64_f32");
-  radix_instance<small_up_to<0>, u64, u32>::add<sort_family::segmented>(list, "small0_u64_u32");
-  radix_instance<small_up_to<100>, u64, u32>::add<sort_family::segmented>(list, "small100_u64_u32");
+  radix_instance<none_small, u64, u32>::add<sort_family::segmented>(list, "small0_u64_u32");
+  radix_instance<short_reach_config, u64, u32>::add<sort_family::segmented>(list, "small100_u64_u32");
 }
 
 }  // namespace wavesort::test

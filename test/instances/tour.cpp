@@ -50,13 +50,19 @@ void add_two_call_sorts(stop_list& stops, const std::string& instance) {
   const std::size_t several = 2 * automatic.largest_block() + 37;
   add_sort(stops, lsd, "in_one_block", {.n = 201, .order = {.end_bit = 16}});
   add_sort(stops, lsd, "swept_and_copied", {.n = several, .order = {.end_bit = 24}, .storage = storage_plan::in_place});
-  add_sort(stops, automatic, "in_buckets", {.n = several, .storage = storage_plan::double_buffers});
+  // The tiny shapes merge the second and third lengths, and the tuned ones the last two.
+  for (const std::size_t n : {201U, 450U, 650U, 12'000U, 17'000U}) {
+    if (n < 1000 || automatic.tuned) add_sort(stops, automatic, "of_" + std::to_string(n), {.n = n});
+  }
+  add_sort(stops, sorter_named("msb_" + instance), "in_buckets",
+           {.n = several, .storage = storage_plan::double_buffers});
   add_sort(stops, sorter_named("msb_" + instance), "in_levels",
            {.n = several, .keys = distribution::heavy_buckets, .order = {.descending = true, .end_bit = 40}});
 
   random_source random;
   for (const crowding kind : all_crowdings) {
-    add_sort(stops, automatic, name_of(kind), {.n = 301, .given_keys = make_crowded_keys(kind, 301, random)});
+    add_sort(stops, automatic, name_of(kind),
+             {.n = 301, .given_keys = make_crowded_keys(kind, 301, random), .storage = storage_plan::in_place});
   }
 
   // Several blocks classify these, and the small ones tie in their leading bits.

@@ -226,6 +226,17 @@ TYPED_TEST(OneCall, SortsLongRows) {
   }
 }
 
+TEST(OneCallOnAScale, PutsNaNsWhereTheOrderSays) {
+  constexpr std::size_t n = 2000;
+  for (std::size_t turn = 0; turn < 6; ++turn) {
+    const options how{.descending = turn % 2 != 0, .nans = nan_order(turn % 3)};
+    const arrays data(n, all_forms[turn % 5], distribution::measured);
+    require(data.sort<tiny_config>(n, how));
+    require(hipDeviceSynchronize());
+    EXPECT_TRUE(data.has_sorted(row_ranges(1, n), how));
+  }
+}
+
 TEST(OneCallDefaults, PutNaNsLastAndKeepZerosInOrder) {
   constexpr float nan = std::numeric_limits<float>::quiet_NaN();
   const device_array<float> keys(std::vector<float>{nan, 0.0F, -nan, -0.0F, 1.0F, -1.0F});

@@ -4,6 +4,7 @@
 #include <wavesort/tuning/tuning.hpp>
 
 #include "instances/radix_table.hpp"
+#include "support/sizes.hpp"
 #include "support/sort_trial.hpp"
 
 namespace wavesort::test {
@@ -102,6 +103,36 @@ TEST(ArraySort, SweepsOnlyTheDigitsThatVary) {
     const std::string report = trial.debug_report();
     EXPECT_PRED_FORMAT2(testing::IsSubstring, expected, report);
     EXPECT_TRUE(trial.is_sorted());
+  }
+}
+
+/// Too long for the tuned sorts to merge.
+constexpr std::size_t swept_length = on_emulator ? 9000 : 3'000'000;
+
+TEST(ArraySort, SweepsByAScaleOnlyFloatsThatItSpreads) {
+  const sorter& sort = sorter_named("auto_tuned_f32_u32");
+  const std::pair<sort_case, bool> expectations[] = {
+      {{.keys = distribution::measured}, true},
+      {{.keys = distribution::measured, .order = {.descending = true}, .storage = storage_plan::in_place}, true},
+      {{.keys = distribution::measured, .order = {.begin_bit = 1}}, false},
+      {{.keys = distribution::edges}, false},
+      {{.keys = distribution::few_values}, false}};
+  for (auto [input, scaled] : expectations) {
+    input.n = swept_length;
+    sort_trial trial(sort, input);
+    const std::string report = trial.debug_report();
+    EXPECT_EQ(report.find("on a scale") != std::string::npos, scaled) << report;
+    EXPECT_TRUE(trial.is_sorted());
+  }
+}
+
+// Five values of the low digit leave most tiles of the second pass with one, and some with two.
+TEST(ArraySort, KeepsTheOrderOfBareKeysWhereATileNeedsIt) {
+  random_source random;
+  key_vector keys(swept_length);
+  for (u128& key : keys) key = random.below(256) << 16 | random.below(5) << 4;
+  for (const char* name : {"lsd_tuned_u32", "msb_tuned_u32"}) {
+    EXPECT_TRUE(sorts(sorter_named(name), {.n = keys.size(), .given_keys = keys}));
   }
 }
 

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <wavesort/core/error.hpp>
 
-#include "instances/radix_table.hpp"
+#include "instances/radix_instance.hpp"
 #include "support/sort_trial.hpp"
 
 namespace wavesort::test {
@@ -129,6 +129,26 @@ TEST(SegmentedSort, SortsEverySmallLength) {
   std::iota(lengths.begin(), lengths.end(), 0);
   random_source().shuffle(lengths);
   EXPECT_TRUE(sorts(sort, of_keys(case_of_lengths(lengths), distribution::few_values)));
+}
+
+// Up to five eighths of a power of two takes the shorter network, if the wave has no longer segment.
+TEST(SegmentedSort, SortsWholeWavesOfOneLength) {
+  for (const std::size_t length : {1U, 3U, 5U, 6U, 9U, 10U, 11U, 17U, 20U, 21U, 40U, 41U, 65U, 80U, 129U, 160U, 161U}) {
+    const sort_case input = case_of_lengths(std::vector<std::size_t>(600 / length, length));
+    for (const distribution keys : {distribution::shared_middle, distribution::padding}) {
+      EXPECT_TRUE(sorts(sorter_named("segmented_tuned_f32_u32"), of_keys(input, keys))) << length << " items each";
+    }
+  }
+}
+
+// Each launch takes the segments that begin in its reach of the array, and one may end in the next.
+TEST(SegmentedSort, SortsSegmentsOnBothSidesOfAReach) {
+  constexpr i64 reach = short_reach_config::reach;
+  const segment_list segments{{reach - 50, reach - 1}, {reach - 1, reach + 30}, {2 * reach, 2 * reach + 500}};
+  for (const storage_plan storage : {storage_plan::apart, storage_plan::in_place}) {
+    EXPECT_TRUE(
+        sorts(sorter_named("segmented_small100_u64_u32"), {.n = 3 * reach, .segments = segments, .storage = storage}));
+  }
 }
 
 // One tie sends a whole wave from the leading bits to the whole keys, and only one lane sees it.

@@ -1,6 +1,7 @@
 #include "support/keys.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 namespace wavesort::test {
@@ -53,6 +54,12 @@ u128 morton_code_near(u128 centre, unsigned width, random_source& random) {
   return code;
 }
 
+u32 float_in_a_bell(random_source& random) {
+  i64 sum = 0;
+  for (int i = 0; i < 4; ++i) sum += static_cast<std::int32_t>(random());
+  return std::bit_cast<u32>(static_cast<float>(sum) * 0x1p-28F);
+}
+
 /// Codes of `width` bits.
 key_vector make_codes(const key_type& type, unsigned width, distribution kind, std::size_t n, random_source& random) {
   key_vector pool(37);
@@ -88,6 +95,9 @@ key_vector make_codes(const key_type& type, unsigned width, distribution kind, s
         return random.one_in(5) ? noise : random.one_in(2) ? 0 : ones(width);
       case distribution::edges:
         return random.pick(edges);
+      case distribution::measured:
+        if (type.kind != key_kind::floating || type.bytes != sizeof(float)) return noise;
+        return random.one_in(64) ? random.pick(edges) : code_of(type, float_in_a_bell(random));
       default:
         return noise;
     }
@@ -143,8 +153,9 @@ std::vector<std::size_t> stable_order(const key_type& type, std::span<const u128
 
 const char* name_of(distribution kind) {
   constexpr std::array<const char*, all_distributions.size()> names{
-      "uniform",       "all_equal",   "two_values", "one_outlier", "few_values",      "shared_prefix", "shared_middle",
-      "heavy_buckets", "sparse_bits", "sorted",     "reversed",    "morton_clusters", "padding",       "edges"};
+      "uniform",       "all_equal",       "two_values",    "one_outlier", "few_values",
+      "shared_prefix", "shared_middle",   "heavy_buckets", "sparse_bits", "sorted",
+      "reversed",      "morton_clusters", "padding",       "edges",       "measured"};
   return names.at(static_cast<std::size_t>(kind));
 }
 

@@ -73,13 +73,14 @@ enum class distribution : u8 {
   morton_clusters,  ///< of points in a few clusters, with duplicates
   padding,          ///< mostly the least and the greatest code, which a sort may pad with
   edges,            ///< extremes and what lies round zero; for floats also infinities, denormals and NaNs of both signs
+  measured,         ///< 32-bit floats in a bell round zero, one in 64 being an edge; other types get `uniform`
 };
 
 inline constexpr std::array all_distributions{
     distribution::uniform,     distribution::all_equal,     distribution::two_values,    distribution::one_outlier,
     distribution::few_values,  distribution::shared_prefix, distribution::shared_middle, distribution::heavy_buckets,
     distribution::sparse_bits, distribution::sorted,        distribution::reversed,      distribution::morton_clusters,
-    distribution::padding,     distribution::edges};
+    distribution::padding,     distribution::edges,         distribution::measured};
 
 const char* name_of(distribution kind);
 

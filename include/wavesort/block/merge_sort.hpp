@@ -8,17 +8,6 @@
 namespace wavesort {
 namespace detail {
 
-/// Keys that tie under `Less` are identical, so no one can tell whether a sort of them alone was stable.
-template <class Key, class Less>
-concept ties_are_identical = std::integral<Key> && (std::same_as<Less, less<>> || std::same_as<Less, less<Key>> ||
-                                                    std::same_as<Less, greater<>> || std::same_as<Less, greater<Key>>);
-
-/// Tells a network that it may take either of two keys that tie.
-template <class Less>
-struct either_way : Less {
-  static constexpr bool never_ties = true;
-};
-
 /// This thread's items of the merge of the runs [`begin`, `middle`) and [`middle`, `end`) of a tile: those from
 /// position `first` on, which is within [`begin`, `end`]. `span` is as for `step_along_diagonal`.
 template <class Tile, class Key, unsigned Items, class Count, class Less>
@@ -105,8 +94,7 @@ class block_merge_sort : public detail::sort_interface<block_merge_sort<Key, Dim
       // Unstable networks are faster, and so are shuffles than searches while a thread's share of a merge is short.
       constexpr unsigned lanes =
           detail::is_power_of_two(Items) || Items <= 12 ? detail::lesser(threads & -threads, 32) : 1;
-      using order = detail::either_way<Less>;
-      detail::bitonic_network<Key, V, Items, Valid, order> network{keys, values, thread, valid, order{less}};
+      detail::bitonic_network<Key, V, Items, Valid, Less> network{keys, values, thread, valid, less};
       network.sort_thread();
       network.merge_threads(lanes, [&](auto mirrored, unsigned mask) {
         network.template exchange_by_shuffle<decltype(mirrored)::value, lanes>(mask);

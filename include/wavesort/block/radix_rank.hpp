@@ -14,6 +14,7 @@ namespace wavesort {
 /// A team has one word for each digit: a running count below, and above it a bit for each of its threads. To rank a row
 /// the threads OR in their bits and read the word back, which tells each its peers and their base at once. That is
 /// three accesses a key, whatever the digit's width and the wave's, and it assumes nothing of the order of atomics.
+/// Atomics on one word take turns, so the threads with a digit that a quarter of the items have vote instead.
 template <unsigned DimX, unsigned Items, unsigned Bits = 8, unsigned DimY = 1, unsigned DimZ = 1>
 class block_radix_rank {
   static constexpr unsigned threads = DimX * DimY * DimZ;
@@ -36,6 +37,7 @@ class block_radix_rank {
   struct storage {
     word_pair words[team_pairs][digits + 1];  ///< the last takes the items that a thread does not hold
     typename scan::storage totals;
+    detail::u32 common;  ///< the digit that votes, if any does
   };
 
   /// The positions that this thread holds, out of `valid`. A short tile is spread over all the teams, in fewer rows.
@@ -85,8 +87,9 @@ class block_radix_rank {
   template <class DigitAt, class OnCount>
   WAVESORT_DEVICE digit_counts count(const layout& tile, DigitAt digit_at, OnCount on_count) {
     clear();
-    const team_words words(shared_, tile);
-    detail::for_rows<Items>(tile.rows, [&](unsigned i) { atomicAdd(&words(i, digit_at(i)), 1U); });
+    if (thread() == 0) shared_.common = ~0U;
+    const team_words words(shared_);
+    detail::for_rows<Items>(tile.rows, [&](unsigned i) { atomicAdd(&words(slot_of(tile, i, digit_at(i))), 1U); });
     __syncthreads();
 
     digit_counts counts{};
@@ -98,6 +101,7 @@ class block_radix_rank {
       }
       counts.start[i] = counts.count[i];
       on_count(digit, counts.count[i]);
+      if (counts.count[i] > tile.rows * (threads / 4)) atomicMin(&shared_.common, digit);
     });
     scan(shared_.totals).exclusive(counts.start, 0);
     for_owned_digits([&](unsigned i, unsigned digit) {
@@ -116,16 +120,22 @@ class block_radix_rank {
   /// The second half of `rank`: calls `on_rank(i, rank)` for each item that this thread holds.
   template <class DigitAt, class OnRank>
   WAVESORT_DEVICE void place(const layout& tile, DigitAt digit_at, OnRank on_rank) {
+    const unsigned common = shared_.common;
+    const unsigned team_lane = thread() % wave_size / team_size * team_size;
     constexpr detail::u32 count_mask = 0xffff;
     const detail::u32 my_bit = (count_mask + 1) << (thread() % team_size);
     const detail::u32 earlier_bits = (my_bit - 1) & ~count_mask;
     const detail::u32 later_bits = ~(my_bit | (my_bit - 1));
-    const team_words words(shared_, tile);
+    const team_words words(shared_);
     detail::for_rows<Items>(tile.rows, [&](unsigned i) {
-      detail::u32& mine = words(i, digit_at(i));
-      atomicOr(&mine, my_bit);
+      const unsigned digit = slot_of(tile, i, digit_at(i));
+      detail::u32& mine = words(digit);
+      const bool votes = digit == common;
+      if (!votes) atomicOr(&mine, my_bit);
       detail::wave_barrier();
-      const detail::u32 seen = mine;
+      detail::u32 seen = mine;
+      const auto voters = static_cast<detail::u32>(detail::ballot(votes) >> team_lane);
+      if (votes) seen += voters << 16;
       detail::wave_barrier();
       const unsigned rank = (seen & count_mask) + detail::count_ones(seen & earlier_bits);
       if ((seen & later_bits) == 0) mine = rank + 1;
@@ -134,15 +144,19 @@ class block_radix_rank {
     });
   }
 
-  /// As `place`, at one access a key, but items with one digit are ranked in no fixed order.
+  /// As `place`, but items with one digit are ranked in no fixed order. That takes one access a key, and is faster
+  /// unless the tile `has_common_digit`.
   template <class DigitAt, class OnRank>
   WAVESORT_DEVICE void place_unstably(const layout& tile, DigitAt digit_at, OnRank on_rank) {
-    const team_words words(shared_, tile);
+    const team_words words(shared_);
     detail::for_rows<Items>(tile.rows, [&](unsigned i) {
-      const unsigned rank = atomicAdd(&words(i, digit_at(i)), 1U);
+      const unsigned rank = atomicAdd(&words(slot_of(tile, i, digit_at(i))), 1U);
       if (i < tile.held) on_rank(i, rank);
     });
   }
+
+  /// After `count`, the same in every thread.
+  [[nodiscard]] WAVESORT_DEVICE bool has_common_digit() const { return shared_.common < digits; }
 
   /// Calls `body(i, digit)` for each digit that this thread owns; `i` indexes `digit_counts`.
   template <class Body>
@@ -160,20 +174,22 @@ class block_radix_rank {
   /// This thread's team's words. The offset is opaque so that an address takes one instruction.
   class team_words {
    public:
-    WAVESORT_DEVICE team_words(storage& shared, const layout& tile)
+    WAVESORT_DEVICE explicit team_words(storage& shared)
         : bytes_(reinterpret_cast<unsigned char*>(shared.words)),
-          team_(detail::opaque(thread() / (2 * team_size) * (digits + 1) * 8 + thread() / team_size % 2 * 4)),
-          held_(tile.held) {}
+          team_(detail::opaque(thread() / (2 * team_size) * (digits + 1) * 8 + thread() / team_size % 2 * 4)) {}
 
-    WAVESORT_DEVICE detail::u32& operator()(unsigned item, unsigned digit) const {
-      return *reinterpret_cast<detail::u32*>(bytes_ + (team_ + (item < held_ ? digit : digits) * 8));
+    WAVESORT_DEVICE detail::u32& operator()(unsigned slot) const {
+      return *reinterpret_cast<detail::u32*>(bytes_ + (team_ + slot * 8));
     }
 
    private:
     unsigned char* bytes_;
     unsigned team_;
-    unsigned held_;
   };
+
+  static WAVESORT_DEVICE unsigned slot_of(const layout& tile, unsigned item, unsigned digit) {
+    return item < tile.held ? digit : digits;
+  }
 
   /// Each pair of teams clears its own words, so a wave barrier is enough.
   WAVESORT_DEVICE void clear() {

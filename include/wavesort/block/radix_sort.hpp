@@ -185,6 +185,9 @@ class block_radix_sort : public detail::sort_interface<block_radix_sort<Key, Dim
 
   template <class V, class Valid>
   WAVESORT_DEVICE void sort_bits(key_bits (&keys)[Items], V (&values)[Items], Valid valid, key_order order) {
+    // A whole tile of bare keys that are equal only if alike can be taken as it lies, in whatever order that is.
+    const bool any_order =
+        std::same_as<V, detail::no_value> && std::same_as<Valid, detail::whole_tile> && order.is_one_to_one();
     const bool few_digits = order.end_bit - order.begin_bit <= 2 * passes::digit_bits;
     const code varying = few_digits ? order.in_range : varying_bits(keys, valid, order);
     if (varying == 0) return;
@@ -200,9 +203,10 @@ class block_radix_sort : public detail::sort_interface<block_radix_sort<Key, Dim
     const auto blocked_at = [](unsigned i) { return blocked(i); };
     // Equal keys keep their order through an attempt that fails, so the second can start from where it stopped.
     for (;; order.begin_bit = lowest) {
-      passes::move(
-          shared_.passing, keys, values, [&](unsigned i) { return detail::is_valid(blocked(i), valid); }, blocked_at,
-          keys, values, [&](unsigned i) { return i < tile.held; }, [&](unsigned i) { return tile.position(i); });
+      if (!any_order)
+        passes::move(
+            shared_.passing, keys, values, [&](unsigned i) { return detail::is_valid(blocked(i), valid); }, blocked_at,
+            keys, values, [&](unsigned i) { return i < tile.held; }, [&](unsigned i) { return tile.position(i); });
       __syncthreads();
       passes::sort(shared_.passing, keys, values, tile, order, valid, blocked_at, keys, values);
       if (order.begin_bit == lowest || settle(keys, values, valid, order)) return;

@@ -32,6 +32,7 @@ template <class Code>
 struct integer_codec {
   using bits = Code;
   using code = Code;
+  static constexpr bool takes_any_bits = true;
   Code flip;
 
   WAVESORT_HOST_DEVICE Code operator()(Code key) const { return key ^ flip; }
@@ -42,15 +43,16 @@ template <class Code>
 struct float_codec {
   using bits = Code;
   using code = Code;
+  static constexpr bool takes_any_bits = true;
   Code flip;
-  Code most_ordinary;  ///< a magnitude above this one gets `nan_code`
+  Code most_ordinary;  ///< a key that is above this with its sign bit set gets `nan_code`
   Code nan_code;
 
   WAVESORT_HOST_DEVICE Code operator()(Code key) const {
     constexpr Code sign = top_bit<Code>;
-    const auto magnitude = static_cast<Code>(key & (sign - 1));
-    const auto ascending = static_cast<Code>(key > sign ? ~key : key | sign);  // -0 takes the side of +0
-    return magnitude > most_ordinary ? nan_code : static_cast<Code>(ascending ^ flip);
+    const auto negative = static_cast<Code>(key | sign);
+    const auto mask = static_cast<Code>(key > sign ? ~flip : flip);  // -0 takes the side of +0
+    return negative > most_ordinary ? nan_code : static_cast<Code>(negative ^ mask);
   }
 };
 
@@ -58,6 +60,7 @@ template <class Key>
 struct user_codec {
   using bits = bits_of<Key>;
   using code = unsigned_of_size<sizeof(key_traits<Key>::encode(std::declval<const Key&>()))>;
+  static constexpr bool takes_any_bits = false;
   code flip;
 
   WAVESORT_DEVICE code operator()(const bits& key) const {
@@ -89,8 +92,7 @@ template <class Codec>
 struct key_order {
   using bits = typename Codec::bits;
   using code = typename Codec::code;
-  static constexpr bool takes_any_bits =
-      std::same_as<Codec, integer_codec<code>> || std::same_as<Codec, float_codec<code>>;
+  static constexpr bool takes_any_bits = Codec::takes_any_bits;
 
   Codec codec;
   code in_range;
@@ -131,7 +133,8 @@ WAVESORT_HOST_DEVICE key_order<codec_for<Key>> make_key_order(radix_order order)
   codec_for<Key> codec{};
   codec.flip = order.descending ? ones : code{0};
   if constexpr (!user_key<Key> && float_key<Key>) {
-    codec.most_ordinary = order.nans == nan_order::by_bits ? ones : static_cast<code>(infinity_bits<Key>);
+    codec.most_ordinary =
+        order.nans == nan_order::by_bits ? ones : static_cast<code>(infinity_bits<Key> | top_bit<code>);
     codec.nan_code = order.nans == nan_order::first ? code{0} : ones;
   } else if constexpr (!user_key<Key> && (std::is_signed_v<Key> || std::same_as<Key, i128>)) {
     codec.flip ^= top_bit<code>;

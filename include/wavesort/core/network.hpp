@@ -2,20 +2,20 @@
 // out those that reach past the valid count acts as if the rest were infinite, and no sentinel is needed.
 #pragma once
 
-#include <utility>
 #include <wavesort/core/sort_interface.hpp>
 
 namespace wavesort::detail {
 
-template <unsigned Items>
+/// Counts its comparators, and keeps as many as it has room for.
+template <unsigned Room>
 struct comparator_list {
   unsigned size = 0;
-  unsigned low[Items * Items]{};
-  unsigned high[Items * Items]{};
+  unsigned low[Room + 1]{};
+  unsigned high[Room + 1]{};
 
   constexpr void add(unsigned a, unsigned b) {
-    low[size] = a;
-    high[size++] = b;
+    low[lesser(size, Room)] = a;
+    high[lesser(size++, Room)] = b;
   }
 
   /// Batcher's odd-even merge sort of [first, first + count).
@@ -44,9 +44,9 @@ struct comparator_list {
 
 enum class network_kind : u8 { sort, bitonic_merge };
 
-template <unsigned Items, network_kind Kind>
-constexpr comparator_list<Items> make_network() {
-  comparator_list<Items> list;
+template <unsigned Items, network_kind Kind, unsigned Room>
+constexpr comparator_list<Room> make_network() {
+  comparator_list<Room> list;
   if (Kind == network_kind::sort) list.add_sort(0, Items);
   if (Kind == network_kind::bitonic_merge) list.add_bitonic_merge(0, Items);
   return list;
@@ -96,37 +96,23 @@ WAVESORT_DEVICE bool transpose(Key (&keys)[Items], Value (&values)[Items], unsig
 /// `first` is the position of this thread's item 0, which `valid` is measured against.
 template <unsigned Items, network_kind Kind>
 class thread_network {
-  static constexpr comparator_list<Items> list = make_network<Items, Kind>();
-  static constexpr unsigned size = list.size;
-  template <unsigned C>
-  static constexpr unsigned low = list.low[C];
-  template <unsigned C>
-  static constexpr unsigned high = list.high[C];
+  static constexpr unsigned size = make_network<Items, Kind, 0>().size;
+  static constexpr auto comparators = make_network<Items, Kind, size>();
 
  public:
   /// With `run` a power of two below `Items`, the sort network sorts each aligned run of that many items by itself.
   template <class Key, class Value, class Valid, class Less>
   static WAVESORT_DEVICE void apply(Key (&keys)[Items], Value (&values)[Items], unsigned first, Valid valid, Less less,
                                     unsigned run = ~0U) {
-    apply_all(keys, values, first, valid, less, run, std::make_integer_sequence<unsigned, size>{});
-  }
-
- private:
-  template <unsigned Low, unsigned High, class Key, class Value, class Valid, class Less>
-  static WAVESORT_DEVICE void compare(Key (&keys)[Items], Value (&values)[Items], unsigned first, Valid valid,
-                                      Less& less, unsigned run) {
-    const bool swap = (Low ^ High) < run && is_valid(first + High, valid) && less(keys[High], keys[Low]);
-    swap_if(swap, keys[Low], keys[High]);
-    if constexpr (!std::same_as<Value, no_value>) swap_if(swap, values[Low], values[High]);
-  }
-
-  template <class Key, class Value, class Valid, class Less, unsigned... C>
-  static WAVESORT_DEVICE void apply_all(Key (&keys)[Items], Value (&values)[Items], [[maybe_unused]] unsigned first,
-                                        [[maybe_unused]] Valid valid, Less& less, [[maybe_unused]] unsigned run,
-                                        std::integer_sequence<unsigned, C...> /*comparators*/) {
-    // A braced list, unlike a fold, does not nest, so a long network stays within the compiler's depth limit.
-    [[maybe_unused]] const bool in_order[] = {
-        true, (compare<low<C>, high<C>>(keys, values, first, valid, less, run), true)...};
+    constexpr auto list = comparators;  // device code may copy a host constant, but not index it
+    WAVESORT_UNROLL
+    for (unsigned c = 0; c != size; ++c) {
+      const unsigned low = list.low[c];
+      const unsigned high = list.high[c];
+      const bool swap = (low ^ high) < run && is_valid(first + high, valid) && less(keys[high], keys[low]);
+      swap_if(swap, keys[low], keys[high]);
+      if constexpr (!std::same_as<Value, no_value>) swap_if(swap, values[low], values[high]);
+    }
   }
 };
 

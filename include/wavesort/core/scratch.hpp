@@ -33,6 +33,13 @@ class scratch_layout {
   std::size_t used_ = 0;
 };
 
+/// Gives the keys and the values of a sort a spare copy of their `n` items.
+template <class Keys, class Values>
+void take_spare(scratch_layout& layout, Keys& keys, Values& values, u64 n) {
+  keys.spare = layout.take<typename Keys::piece>(n);
+  values.spare = layout.take<typename Values::piece>(n * Values::pieces);
+}
+
 [[nodiscard]] inline hipError_t check_scratch_size(std::size_t given, std::size_t needed) {
   if (given >= needed) return hipSuccess;
   return fail(hipErrorInvalidValue, "scratch is too small: it has %zu bytes and this call needs %zu", given, needed);

@@ -48,8 +48,7 @@ template <class Config, class Keys, class Values, class Less>
     auto key_buffers = keys.template buffers<held_key<key>>(false);
     auto value_buffers = values.template buffers<piece_of<value>>(false);
     scratch_layout layout(scratch);
-    key_buffers.spare = layout.take<held_key<key>>(count);
-    value_buffers.spare = layout.take<typename decltype(value_buffers)::piece>(count * value_buffers.pieces);
+    take_spare(layout, key_buffers, value_buffers, count);
     if (scratch == nullptr) {
       bytes = layout.bytes();
       return hipSuccess;

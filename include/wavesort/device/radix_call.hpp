@@ -72,7 +72,7 @@ constexpr bool types_are_sortable() {
 template <class Config, class Keys, class Job, class Shape>
 auto lay_out(scratch_layout& layout, Job& job, const Shape& shape) {
   auto plan = shape.template plan<Job, Config>(layout);
-  if (!Keys::has_spare && shape.template needs_spare<Job>()) take_spare(layout, job, shape.items());
+  if (!Keys::has_spare && shape.template needs_spare<Job>()) take_spare(layout, job.keys, job.values, shape.items());
   return plan;
 }
 
@@ -86,7 +86,6 @@ template <class Keys, class Values, class Shape>
 
 template <class Config>
 constexpr unsigned digit_bits_of() {
-  static_assert(Config::digit_bits >= 1 && Config::digit_bits <= radix_bits, "wavesort: digit_bits is 1 to 8");
   return Config::algorithm == radix_algorithm::lsd_multi_level ? Config::digit_bits : radix_bits;
 }
 
@@ -103,14 +102,21 @@ template <class Config, class Keys, class Values, class Shape>
     return hipErrorInvalidValue;
   } else {
     using key = typename Keys::item;
+    static_assert(Config::digit_bits >= 1 && Config::digit_bits <= radix_bits, "wavesort: digit_bits is 1 to 8");
     hipError_t error = shape.check();
     if (error == hipSuccess) error = check_order(options.order, key_bits<key>);
     if (error != hipSuccess) return error;
 
-    // The host must name the result's buffer now. It names the one that a pass for every digit would end in.
-    const auto order = make_key_order<key>(options.order);
-    const unsigned passes = ceil_div(order.end_bit - order.begin_bit, digit_bits_of<Config>());
-    const bool swapped = Keys::has_spare && Shape::writes_everything && !shape.is_empty() && passes % 2 != 0;
+    bool swapped = false;
+    if constexpr (Keys::has_spare && Shape::writes_everything) {
+      // The host must name the result's buffer now. It names the one that a pass for every digit would end in.
+      const auto order = make_key_order<key>(options.order);
+      const unsigned passes = ceil_div(order.end_bit - order.begin_bit, digit_bits_of<Config>());
+      // The fastest sort of the shortest arrays takes one pass, whatever the digits.
+      const bool one_pass = Config::algorithm == radix_algorithm::automatic &&
+                            shape.items() <= settings_of<Config>().short_limits.one_launch;
+      swapped = !shape.is_empty() && (passes % 2 != 0 || one_pass);
+    }
     auto job = make_job<Config>(keys, values, options.order, swapped);
     using job_type = decltype(job);
     scratch_layout layout(scratch);

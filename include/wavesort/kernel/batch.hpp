@@ -1,20 +1,10 @@
 // Sorts many separate buffers in place, a block for each.
 #pragma once
 
-#include <bit>
 #include <wavesort/kernel/bucket_sort.hpp>
 #include <wavesort/kernel/entry.hpp>
 
 namespace wavesort::detail {
-
-/// The same on every GPU, because its capacity is part of the interface: 32 KiB of keys or of value pieces, which with
-/// the bins fits 64 KiB, and at most 4,096 items.
-constexpr tile_shape batch_shape(tile_shape configured, std::size_t item_bytes) {
-  if (configured.threads != 0) return configured;
-  const auto capacity = static_cast<unsigned>(std::bit_floor(32768 / larger(item_bytes, 8)));
-  const unsigned threads = larger(capacity / (item_bytes <= 4 ? 16 : item_bytes <= 8 ? 8 : 4), max_wave_size);
-  return {threads, capacity / threads, item_bytes <= 4 ? 4U : item_bytes <= 8 ? 2U : 1U};
-}
 
 /// `Job` has pointer buffers, which each block aims at its own arrays. `Shape` is a `shape_setting`.
 template <class Job, class Shape, class Lengths>

@@ -77,7 +77,7 @@ class bin_sort {
       fullest = count_bins(spots);
       if (fullest <= uneven_bin || again) break;
       for_items([&](unsigned i) {
-        const u32 bin = words_[spots[i] >> fraction_bits];
+        const u32 bin = bin_of(spots[i]);
         spots[i] = ((bin & 0xffff) << fraction_bits) + (spots[i] & fraction_mask) * (bin >> 16);
       });
       restart_bins();
@@ -93,8 +93,10 @@ class bin_sort {
       exact = false;
     }
     place_entries(spots);
-    for (unsigned done = 0; done < fullest; done += exchange_rounds) exchange_neighbours();
-    if (!exact) settle_ties(staged);
+    u32 nearest = 0;
+    WAVESORT_NO_UNROLL
+    for (unsigned done = 0; done < fullest; done += exchange_rounds) nearest = exchange_neighbours();
+    if (!exact) settle_ties(staged, nearest);
     return true;
   }
 
@@ -110,6 +112,8 @@ class bin_sort {
     for_rows<Items, step>(tile_.rows, body);
   }
 
+  /// Opaque, so that the address takes two instructions and not three.
+  [[nodiscard]] WAVESORT_DEVICE u32& bin_of(u32 spot) const { return words_[opaque(spot >> fraction_bits)]; }
   [[nodiscard]] WAVESORT_DEVICE bool has_run() const { return threadIdx.x * run < padded_; }
   [[nodiscard]] WAVESORT_DEVICE word_pair* my_run() const {
     return reinterpret_cast<word_pair*>(words_ + threadIdx.x * run);
@@ -206,7 +210,7 @@ class bin_sort {
 
       // The word of each bin now serves to pick one of its items, and then to say whether any differs from that one.
       constexpr u32 mixed = 1U << 31;
-      const auto word = [&](unsigned i) -> u32& { return words_[spots[i] >> fraction_bits]; };
+      const auto word = [&](unsigned i) -> u32& { return bin_of(spots[i]); };
       u32 bins[Items]{};
       for_items([&](unsigned i) { bins[i] = word(i); });
       __syncthreads();
@@ -232,7 +236,7 @@ class bin_sort {
 
   /// Counts the spots into cleared bins and scans them. Returns a count that no bin exceeds.
   WAVESORT_DEVICE unsigned count_bins(const u32 (&spots)[Items]) {
-    for_items([&](unsigned i) { atomicAdd(&words_[spots[i] >> fraction_bits], 1U); });
+    for_items([&](unsigned i) { atomicAdd(&bin_of(spots[i]), 1U); });
     __syncthreads();
     word_pair counts[run / 2]{};
     u32 start = 0;
@@ -261,7 +265,7 @@ class bin_sort {
   /// Atomics fill a bin in no fixed order. The position in each entry restores it.
   WAVESORT_DEVICE void place_entries(const u32 (&spots)[Items]) {
     u32 bins[Items]{};
-    for_items([&](unsigned i) { bins[i] = atomicSub(&words_[spots[i] >> fraction_bits], 1U << 16); });
+    for_items([&](unsigned i) { bins[i] = atomicSub(&bin_of(spots[i]), 1U << 16); });
     __syncthreads();
     for_items([&](unsigned i) {
       const u32 fraction = spots[i] << (start_shift - fraction_bits) & ((1U << start_shift) - 1) & ~position_mask;
@@ -276,7 +280,8 @@ class bin_sort {
 
   /// Runs `exchange_rounds` rounds of an odd-even transposition sort over all the entries; k rounds order a bin of k.
   /// An entry moves one place a round, so a thread that also takes a margin on each side needs nothing from the others.
-  WAVESORT_DEVICE void exchange_neighbours() {
+  /// Returns the least difference between two neighbours in this thread's run.
+  WAVESORT_DEVICE u32 exchange_neighbours() {
     constexpr unsigned width = margin + run + margin;
     // Taking this away keeps the starts in one window from wrapping round.
     const u32 origin = (threadIdx.x * run - margin - crowded_bin) << start_shift;
@@ -300,30 +305,32 @@ class bin_sort {
       }
     }
     __syncthreads();
+    u32 nearest = ~0U;
     if (active) {
+      WAVESORT_UNROLL
+      for (unsigned i = margin + 1; i < margin + run; ++i) nearest = lesser(nearest, window[i] - window[i - 1]);
       WAVESORT_UNROLL
       for (unsigned i = 0; i < run / 2; ++i) {
         my_run()[i] = {window[margin + 2 * i] + origin, window[margin + 2 * i + 1] + origin};
       }
     }
     __syncthreads();
+    return nearest;
   }
 
   /// Neighbours with equal fractions are in their first order, which says nothing of their codes.
-  WAVESORT_DEVICE void settle_ties(const key* staged) {
+  WAVESORT_DEVICE void settle_ties(const key* staged, u32 nearest) {
     const auto tied = [](u32 a, u32 b) { return (a ^ b) <= position_mask; };
     const auto ranked = [&](u32 entry) {
       return ranked_code<code>(job_.order(staged[entry & position_mask]), entry & position_mask);
     };
-    u32 disordered = 0;  // rows
-    for_items([&](unsigned i) {
-      const u32* const mine = words_ + tile_.position(i);
-      disordered |= tied(mine[0], mine[1]) ? 1U << i % 32 : 0;
-    });
     bool wrong = false;
-    for (unsigned i = 0; disordered != 0 && i < tile_.held; ++i) {
-      const u32* const mine = words_ + tile_.position(i);
-      if ((disordered >> i % 32 & 1) != 0 && tied(mine[0], mine[1])) wrong = wrong || ranked(mine[1]) < ranked(mine[0]);
+    if (has_run()) {
+      const u32* const mine = words_ + threadIdx.x * run;
+      WAVESORT_NO_UNROLL
+      for (unsigned i = nearest <= position_mask ? 0 : run - 1; i < run; ++i) {
+        if (tied(mine[i], mine[i + 1])) wrong = wrong || ranked(mine[i + 1]) < ranked(mine[i]);
+      }
     }
     if (!barrier_any(wrong)) return;
 

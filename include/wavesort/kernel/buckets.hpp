@@ -20,22 +20,28 @@ struct bucket_kernel {
   struct on {
     static constexpr tile_shape shape = Job::template policy<Family>.bucket[Class];
     using sort = bucket_sort<Job, shape.threads, shape.items>;
-    using storage = typename sort::storage;
+
+    struct storage {
+      typename sort::storage sorting;
+      alignas(bucket) words_of<bucket> next;
+    };
 
     static WAVESORT_DEVICE void run(const bucket_kernel& self, storage& shared) {
-      const u64 count = self.listed != nullptr ? lesser(*self.listed, self.list.capacity) : self.rows;
-      const auto bucket_at = [&](u64 i) {
-        if (i >= count) return bucket{};
-        if (self.listed != nullptr) return self.list.buckets[i];
-        return bucket{i * self.row.capacity, static_cast<u32>(self.row.count()), side::input};
-      };
-      bucket next = bucket_at(blockIdx.x);
-      for (u64 i = blockIdx.x; next.length != 0;) {
-        const bucket now = next;
-        i += gridDim.x;
-        next = bucket_at(i);
-        sort::run(self.job, {now.begin, now.length, now.where}, shared);
+      const bool listed = self.listed != nullptr;
+      const u64 count = listed ? lesser(*self.listed, self.list.capacity) : self.rows;
+      const auto row = static_cast<u32>(listed ? 0 : self.row.count());
+      if (blockIdx.x >= count || (!listed && row == 0)) return;
+      // The next bucket is read while this one is sorted. A word a thread keeps it out of scalar registers, whose loads
+      // are waited for at once.
+      const unsigned word = threadIdx.x % words_of<bucket>::count;
+      const auto word_of = [&](u64 i) { return reinterpret_cast<const u32*>(self.list.buckets + i)[word]; };
+      u32 next = listed ? word_of(blockIdx.x) : 0;
+      for (u64 i = blockIdx.x; i < count; i += gridDim.x) {
+        if (threadIdx.x == word) shared.next.words[word] = next;
         __syncthreads();
+        if (listed && i + gridDim.x < count) next = word_of(i + gridDim.x);
+        const item_range row_range{i * self.row.capacity, row, side::input};
+        sort::run(self.job, listed ? copy_bits<bucket>(shared.next).range() : row_range, shared.sorting);
       }
     }
   };

@@ -1,9 +1,9 @@
 // Reads the segments' offsets. Sorts the small segments on the spot, and lists the medium and large ones.
 #pragma once
 
-#include <wavesort/block/radix_rank.hpp>
 #include <wavesort/kernel/small_sort.hpp>
 #include <wavesort/kernel/work_lists.hpp>
+#include <wavesort/warp/match.hpp>
 
 namespace wavesort::detail {
 
@@ -29,13 +29,16 @@ struct segment_offsets {
   }
 };
 
-/// A block takes `chunk` neighbouring segments at a time. The small ones never reach a list in device memory, and are
-/// sorted while their neighbours share cache lines with them.
+/// A block takes `chunk` neighbouring segments at a time, and each of its waves a part of them. The small ones never
+/// reach a list in device memory, and are sorted while their neighbours share cache lines with them.
 template <class Job, class Offsets>
 struct classify_kernel {
   Job job;
   Offsets offsets;
   work_lists lists;
+  /// One launch takes only the segments that begin in the `reach` items from `origin`. See `small_segment`.
+  u64 origin;
+  u32 reach;
   unsigned chunk;
   unsigned small_limit;
   bool clears_counts;  ///< only for a grid of one block
@@ -45,23 +48,11 @@ struct classify_kernel {
   struct on {
     static constexpr tile_shape shape = small_sort_shape;
     static constexpr unsigned threads = shape.threads;
-    // Class c holds segments of up to 2^c items. The last holds those that `small_sort` is not given.
-    using ranker = block_radix_rank<threads, segments_per_thread, 4>;
-    static constexpr unsigned not_small = ranker::digits - 1;
-    using sort = small_sort<Job>;
-
-    /// The layout in which a thread holds a whole segment of one item.
-    struct one_item {
-      static constexpr unsigned rows = 1;
-      static constexpr unsigned held = 1;
-      static WAVESORT_DEVICE unsigned position(unsigned /*i*/) { return 0; }
-    };
+    static constexpr unsigned waves = threads / wave_size;
 
     struct storage {
-      typename ranker::storage ranking;
       small_segment segments[threads * segments_per_thread];
-      u32 class_start[ranker::digits];
-      typename sort::storage sorting;
+      small_sort_storage sorting;
     };
 
     static WAVESORT_DEVICE void run(const classify_kernel& self, storage& shared) {
@@ -69,62 +60,72 @@ struct classify_kernel {
         if (threadIdx.x == 0) *self.lists.counts = {};
         __syncthreads();
       }
-      for (u64 first = u64{blockIdx.x} * self.chunk; first < self.offsets.count; first += u64{gridDim.x} * self.chunk) {
-        if (!classify(self, first, shared)) continue;
-        __syncthreads();
-        sort_small(self, shared);
+      const unsigned wave = threadIdx.x / wave_size;
+      const unsigned part = ceil_div(self.chunk, waves);
+      small_segment* const small = shared.segments + wave * wave_size * segments_per_thread;
+      for (u64 first = (u64{blockIdx.x} * waves + wave) * part; first < self.offsets.count;
+           first += u64{gridDim.x} * waves * part) {
+        const unsigned count =
+            classify(self, first, static_cast<unsigned>(lesser(self.offsets.count - first, part)), small);
+        for (unsigned done = 0; done < count;) {
+          const auto segment_at = [from = small + done](unsigned j) { return from[j]; };
+          done += sort_small_segments(self.job, self.origin, segment_at, count - done, fetched_early, shared.sorting);
+        }
       }
     }
 
-    /// Returns whether it leaves any segments for `sort_small`.
-    static WAVESORT_DEVICE bool classify(const classify_kernel& self, u64 first, storage& shared) {
-      const typename ranker::layout layout(static_cast<unsigned>(lesser(self.offsets.count - first, self.chunk)));
+    /// Leaves the small ones of `count` segments in `small`, those with the most `length_bits` first. Returns how many.
+    static WAVESORT_DEVICE unsigned classify(const classify_kernel& self, u64 first, unsigned count,
+                                             small_segment* small) {
+      const unsigned lane = threadIdx.x % wave_size;
+      const auto for_mine = [&](auto body) { for_rows<segments_per_thread, 1>(ceil_div(count, wave_size), body); };
       typename Offsets::bounds bounds[segments_per_thread]{};
-      for_held<segments_per_thread>(layout, [&](unsigned i) { bounds[i] = self.offsets[first + layout.position(i)]; });
-      unsigned classes[segments_per_thread]{};
-      bool any_small = false;
-      for_held<segments_per_thread>(layout, [&](unsigned i) {
+      for_mine([&](unsigned i) { bounds[i] = self.offsets[first + lesser(i * wave_size + lane, count - 1)]; });
+      small_segment mine[segments_per_thread]{};
+      unsigned classes[segments_per_thread]{};  // one more than `length_bits`, while it waits for a place
+      for_mine([&](unsigned i) {
         const auto begin = static_cast<u64>(bounds[i].begin);
-        const u64 length = self.offsets.is_good(bounds[i]) ? static_cast<u64>(bounds[i].end) - begin : 0;
-        classes[i] = not_small;
+        const u64 length = static_cast<u64>(bounds[i].end) - begin;
+        if (i * wave_size + lane >= count || !self.offsets.is_good(bounds[i]) || begin - self.origin >= self.reach)
+          return;
         if (length > self.small_limit) {
           list(self, {begin, length, side::input});
-        } else if (length == 1) {
-          copy_one(self.job, begin);
         } else if (length != 0) {
-          classes[i] = bit_length(static_cast<u32>(length - 1));
-          any_small = true;
+          mine[i] = {static_cast<u32>(begin - self.origin), static_cast<u32>(length - 1)};
+          classes[i] = mine[i].length_bits() + 1;
+          if (length <= fetched_early) expect(self.job, begin, mine[i].last);
         }
-        if (self.counts_small && length - 1 < self.small_limit) fetch_add(&self.lists.counts->small, 1);
       });
-      // This barrier also keeps the writes below after the last chunk's reads.
-      if (!barrier_any(any_small)) return false;
 
-      unsigned ranks[segments_per_thread]{};
-      const auto counts = ranker(shared.ranking).rank(classes, ranks, [](unsigned c) { return c; }, layout);
-      ranker::for_owned_digits([&](unsigned i, unsigned c) { shared.class_start[c] = counts.start[i]; });
-      for_held<segments_per_thread>(layout, [&](unsigned i) {
-        if (classes[i] == not_small) return;
-        shared.segments[ranks[i]] = {static_cast<u64>(bounds[i].begin),
-                                     static_cast<unsigned>(bounds[i].end - bounds[i].begin)};
-      });
-      return true;
+      unsigned placed = 0;
+      for (;;) {
+        unsigned top = 0;
+        for_mine([&](unsigned i) { top = larger(top, classes[i]); });
+        top = wave_max(top);
+        if (top == 0) break;
+        for_mine([&](unsigned i) {
+          const lane_mask peers = ballot(classes[i] == top);
+          if (classes[i] == top) {
+            small[placed + count_lanes(peers & ((lane_mask{1} << lane) - 1))] = mine[i];
+            classes[i] = 0;
+          }
+          placed += count_lanes(peers);
+        });
+      }
+      if (self.counts_small && lane == 0) fetch_add(&self.lists.counts->small, placed);
+      wave_barrier();
+      return placed;
     }
 
-    static WAVESORT_DEVICE void copy_one(const Job& job, u64 at) {
-      if (job.is_output(side::input)) return;
-      const item_range item{at, 1, side::input};
-      typename Job::key key[1];
-      load_keys(job, item, 0, one_item{}, key);
+    static WAVESORT_DEVICE void expect(const Job& job, u64 begin, unsigned last) {
+      const auto both_ends = [&](const auto& items) {
+        items.expect(0);
+        items.expect(last);
+      };
+      both_ends(job.keys.at(side::input, begin));
       if constexpr (Job::has_values) {
-        WAVESORT_NO_UNROLL
-        for (unsigned part = 0; part < Job::value_pieces; ++part) {
-          typename Job::piece value[1]{};
-          load_values(job, item, 0, one_item{}, part, value);
-          job.values.at(side::output, at).set(0, value[0], part);
-        }
+        if (!generates_values(job, side::input)) both_ends(job.values.at(side::input, begin));
       }
-      job.keys.at(side::output, at).set(0, key[0]);
     }
 
     static WAVESORT_DEVICE void list(const classify_kernel& self, item_range segment) {
@@ -135,26 +136,6 @@ struct classify_kernel {
         // Only overlapping segments can add up to more than the array, and the lists have no room for those. The
         // first test keeps their sum from wrapping round.
         self.lists.push_large(segment, self.job.order.end_bit, 0);
-      }
-    }
-
-    /// Deals the wave-loads of all the classes out to the waves in turn.
-    static WAVESORT_DEVICE void sort_small(const classify_kernel& self, storage& shared) {
-      constexpr unsigned waves = threads / wave_size;
-      unsigned turn = threadIdx.x / wave_size;
-      WAVESORT_NO_UNROLL
-      for (unsigned c = 1; 1U << c <= max_small_segment; ++c) {
-        const unsigned start = shared.class_start[c];
-        const unsigned count = shared.class_start[c + 1] - start;
-        if (count == 0) continue;
-        const unsigned at_once = sort::segments_a_wave(c);
-        const unsigned loads = ceil_div(count, at_once);
-        for (; turn < loads; turn += waves) {
-          const unsigned first = turn * at_once;
-          const auto segment_at = [&](unsigned j) { return shared.segments[start + first + j]; };
-          sort::run(self.job, c, lesser(count - first, at_once), segment_at, shared.sorting);
-        }
-        turn -= loads;
       }
     }
   };

@@ -11,11 +11,11 @@
 namespace wavesort::detail {
 
 /// Starts as zero.
-template <unsigned Digits>
+template <class Job>
 struct sweep_state {
   task_counters tasks;
   /// Counts, then tagged starts, from the most significant digit down. A short digit is counted in the top of its byte.
-  u64 starts[Digits][radix];
+  u64 starts[counted_digits<Job>][radix];
   sweep_plan plan;
   u32 blocks_done;
   u32 out_of_order;
@@ -25,7 +25,7 @@ template <class Job>
 struct histogram_kernel {
   Job job;
   array_extent extent;
-  sweep_state<Job::max_digits>* state;
+  sweep_state<Job>* state;
   look_back_state chains;
   work_lists lists;  ///< all zero where no bottom level follows
   bool force_msb;
@@ -39,15 +39,16 @@ struct histogram_kernel {
     static constexpr unsigned pass_items = Job::template policy<Family>.pass.items;
 
     // Two digits share a word, 16 bits each. Lanes count in different columns, which keeps them to their own banks.
-    static constexpr unsigned digits = Job::max_digits;
+    static constexpr unsigned digits = counted_digits<Job>;
     static constexpr unsigned rows = ceil_div(digits, 2) * radix;
     static constexpr unsigned columns =
-        lesser(lesser((Family == gpu_family::hopper ? 16384U : 8192U) / rows, 32), std::bit_floor(threads / 16));
+        std::bit_floor(lesser(lesser((Family == gpu_family::hopper ? 16384U : 8192U) / rows, 32), threads / 16));
     static constexpr unsigned tiles_before_overflow = 0xffff / ceil_div(threads, columns) / items;
 
     struct storage {
       u32 counts[rows * columns];
       digit_summary summaries[digits];
+      typename scale_sampler<threads>::storage sampling;
     };
 
     static WAVESORT_DEVICE void run(const histogram_kernel& self, storage& shared) {
@@ -57,8 +58,17 @@ struct histogram_kernel {
 
       // For a small input the look would cost more than it could save.
       if (n > small_input) look_for_descent(self, n);
+      float_scale scale{};
+      if constexpr (scalable<Job>) {
+        const bool whole_key = self.job.order.in_range == ~0U;
+        // At best, the keys fill half of a scale's buckets evenly.
+        const bool may_fit = n / (radix * radix / 2) < most_scaled_bucket(self.lists.longest_bucket);
+        if (whole_key && may_fit && !self.lists.fits_on_chip(n)) {
+          scale = scale_sampler<threads>::fit(self.job, n, shared.sampling);
+        }
+      }
       if (u64{blockIdx.x} * threads * items < n) {
-        count(self.job, n, shared);
+        count(self.job, n, scale, shared);
         publish(self, shared);
       }
       device_fence();  // release the counts
@@ -68,7 +78,7 @@ struct histogram_kernel {
       device_fence();  // acquire them
 
       const bool sorted = n > small_input && load_relaxed(&self.state->out_of_order) == 0;
-      summarise(self, n, shared);
+      summarise(self, n, scale.slope != 0 ? digits : self.job.order.digits(), shared);
       __syncthreads();
       if (threadIdx.x != 0) return;
       if (n != 0 && self.lists.fits_on_chip(n)) {  // only where the count was on the device
@@ -76,7 +86,7 @@ struct histogram_kernel {
       } else if (sorted) {
         self.state->plan = plan_copy(self.job, n);
       } else {
-        self.state->plan = plan_sweep(self.job, n, shared.summaries, self.lists.longest_bucket, self.force_msb);
+        self.state->plan = plan_sweep(self.job, n, shared.summaries, self.lists.longest_bucket, self.force_msb, scale);
       }
     }
 
@@ -99,26 +109,33 @@ struct histogram_kernel {
       }
     }
 
-    static WAVESORT_DEVICE void count(const Job& job, u64 n, storage& shared) {
+    static WAVESORT_DEVICE void count(const Job& job, u64 n, [[maybe_unused]] const float_scale& scale,
+                                      storage& shared) {
       using code = typename Job::code;
       for (unsigned i = threadIdx.x; i < rows * columns; i += threads) shared.counts[i] = 0;
       __syncthreads();
       auto* const bytes = reinterpret_cast<unsigned char*>(shared.counts);
       const unsigned column = threadIdx.x % columns * sizeof(u32);
       const unsigned to_top = (bits_in<code> - job.order.end_bit) % bits_in<code>;
+      const auto add_digits = [&](code aligned, unsigned first, unsigned end) {
+        WAVESORT_UNROLL
+        for (unsigned d = first; d < end; ++d) {
+          const unsigned digit = static_cast<unsigned>(aligned >> (end - 1 - d) * radix_bits) % radix;
+          // Joined by OR, the digit's mask and the column are one instruction.
+          u32* const word = reinterpret_cast<u32*>(bytes + (digit * columns * unsigned{sizeof(u32)} | column));
+          atomicAdd(word + d / 2 * radix * columns, 1U << d % 2 * 16);
+        }
+      };
       const auto count_tile = [&](u64 first, const striped_layout<threads, items>& layout) {
         typename Job::key keys[items]{};
         load_keys(job, {0, n, side::input}, first, layout, keys);
         for_held<items>(layout, [&](unsigned i) {
-          const auto aligned = static_cast<code>(job.order(keys[i]) << to_top);
-          WAVESORT_UNROLL
-          for (unsigned d = 0; d < digits; ++d) {
-            const unsigned digit = static_cast<unsigned>(aligned >> (digits - 1 - d) * radix_bits) % radix;
-            // Joined by OR, the digit's mask and the column are one instruction.
-            u32* const word = reinterpret_cast<u32*>(bytes + (digit * columns * unsigned{sizeof(u32)} | column));
-            atomicAdd(word + d / 2 * radix * columns, 1U << d % 2 * 16);
-          }
+          add_digits(static_cast<code>(job.order(keys[i]) << to_top), 0, Job::max_digits);
         });
+        if constexpr (scalable<Job>) {
+          if (scale.slope == 0) return;
+          for_held<items>(layout, [&](unsigned i) { add_digits(scale(keys[i]), Job::max_digits, digits); });
+        }
       };
       constexpr unsigned tile = threads * items;
       u64 first = u64{blockIdx.x} * tile;
@@ -143,11 +160,11 @@ struct histogram_kernel {
     }
 
     /// Turns each digit's counts into starts, 32 lanes to a digit.
-    static WAVESORT_DEVICE void summarise(const histogram_kernel& self, u64 n, storage& shared) {
+    static WAVESORT_DEVICE void summarise(const histogram_kernel& self, u64 n, unsigned in_use, storage& shared) {
       constexpr unsigned lanes = min_wave_size;
       constexpr unsigned per_lane = radix / lanes;
       const auto total = static_cast<float>(larger(n, 1));
-      for (unsigned d = threadIdx.x / lanes; d < self.job.order.digits(); d += threads / lanes) {
+      for (unsigned d = threadIdx.x / lanes; d < in_use; d += threads / lanes) {
         u64* const mine = self.state->starts[d] + threadIdx.x % lanes * per_lane;
         u64 counts[per_lane];
         WAVESORT_UNROLL

@@ -51,11 +51,15 @@ struct levels_kernel {
 
       task_queue queue(self.lists.counts->tasks, shared.queue);
       if (seeds != 0) {
-        queue.run(ceil_div(seeds, threads), [&](u64 task) {
-          const u64 seed = task * threads + threadIdx.x;
-          if (seed < seeds && self.swept != nullptr) list_swept_window(self, seed * self.lists.window);
-          if (seed < seeds && self.swept == nullptr) {
+        // A search's scattered loads queue up in one multiprocessor, so the seeds are spread over all the blocks.
+        const u64 at_once = lesser(ceil_div(seeds, gridDim.x), threads);
+        queue.run(ceil_div(seeds, at_once), [&](u64 task) {
+          const u64 seed = threadIdx.x < at_once ? task * at_once + threadIdx.x : seeds;
+          if (seed >= seeds) return;
+          if (self.swept == nullptr) {
             self.lists.push_large({seed * self.row_length, self.row_length, side::input}, self.job.order.end_bit, 0);
+          } else {
+            list_swept_window(self, seed * self.lists.window);
           }
         });
         queue.wait();
@@ -78,7 +82,12 @@ struct levels_kernel {
     static WAVESORT_DEVICE void list_swept_window(const levels_kernel& self, u64 cut) {
       const sweep_plan plan = *self.swept;
       const auto keys = self.job.keys.at(plan.result, 0);
-      const auto prefix = [&](u64 i) { return static_cast<code>(self.job.order(keys.get(i)) >> plan.bucket_shift); };
+      const auto prefix = [&](u64 i) {
+        const typename Job::key key = keys.get(i);
+        code swept{};
+        with_swept_digits(self.job, plan, [&](const auto& job) { swept = job.order(key); });
+        return static_cast<code>(swept >> plan.bucket_shift);
+      };
       const u64 previous = excess(cut, self.lists.window);
       const u64 next = cut + self.lists.window;
       const code before = prefix(previous);
@@ -88,7 +97,7 @@ struct levels_kernel {
       const u64 begin = first_where<8>(before == here ? 0 : previous, cut, [&](u64 i) { return prefix(i) == here; });
       const u64 end = next < plan.n ? first_where<8>(cut, next, [&](u64 i) { return prefix(i) == after; }) : plan.n;
       const auto head_end = [&] { return first_where<8>(cut, end, [&](u64 i) { return prefix(i) != here; }); };
-      self.lists.push_window(begin, head_end, end, plan.result, plan.bucket_shift, 0);
+      self.lists.push_window(begin, head_end, end, plan.result, plan.bucket_top(self.job.order.end_bit), 0);
     }
 
     static WAVESORT_DEVICE void prepare(const levels_kernel& self, unsigned level, u32 index) {
@@ -198,7 +207,7 @@ struct levels_kernel {
       if (at.range.varying > place.shift) {
         const look_back offsets(self.chains, tile, at.in_range, at.offset + at.count == at.range.items.length, 0,
                                 self.starts + u64{at.range_index} * radix, 0);
-        partition::run(job, {at.range.items, at.offset, at.count, target_of(job, at.range, place), place, true},
+        partition::run(job, {at.range.items, at.offset, at.count, target_of(job, at.range, place), place, place.shift},
                        offsets, shared.task.pass);
       } else if (at.range.varying == 0 && !job.is_output(at.range.items.where)) {
         copy_to_output<threads>(job, at.range.items, at.offset, at.count);

@@ -17,8 +17,8 @@ struct partition_tile {
   unsigned count;
   side target;
   digit_place digit;
-  /// No earlier pass has ordered the range. Bare keys that differ only where their codes do then have no order to keep.
-  bool first_digit = false;
+  /// Earlier passes have ordered the range by the bits from this one up to the digit. By default, by all below it.
+  unsigned ordered_from = 0;
 };
 
 /// Ranks the keys into a stage in shared memory, from which runs with one digit go out together. Each piece of the
@@ -36,6 +36,7 @@ class partition_pass {
   struct storage {
     decltype(Job::order.codec) codec;
     digit_place place;
+    bool any_order;
     typename ranker::storage ranking;
     i64 shift_of[radix];  ///< from a position in the stage to a position in the range
     tile_stage<Job, Threads * Items> stage;
@@ -51,6 +52,7 @@ class partition_pass {
     if (threadIdx.x == 0) {
       shared.codec = job.order.codec;
       shared.place = tile.digit;
+      shared.any_order = has_no_order_to_keep(job, tile);
     }
     ranker ranking(shared.ranking);
     const auto counts = ranking.count(
@@ -77,7 +79,7 @@ class partition_pass {
       shared.stage.keys[rank] = keys[i];
       if constexpr (Job::has_values) rank_pairs[i / 2] += rank << i % 2 * 16;
     };
-    if (!Job::has_values && tile.first_digit && job.order.is_one_to_one()) {
+    if (!Job::has_values && shared.any_order && !ranking.has_common_digit()) {
       ranking.place_unstably(unsorted, digit_at, stage_key);
     } else {
       ranking.place(unsorted, digit_at, stage_key);
@@ -118,6 +120,16 @@ class partition_pass {
   }
 
  private:
+  /// Bare keys that differ only where their codes do have none, if they agree in the bits that earlier passes ordered.
+  /// The tile's first and last keys show that. In a long array's second pass, nearly every tile's do.
+  static WAVESORT_DEVICE bool has_no_order_to_keep(const Job& job, const partition_tile& tile) {
+    using code = typename Job::code;
+    if (Job::has_values || !job.order.is_one_to_one()) return false;
+    const auto keys = job.keys.at(tile.range.where, tile.range.begin + tile.offset);
+    const auto differences = static_cast<code>(job.order(keys.get(0)) ^ job.order(keys.get(tile.count - 1)));
+    return (differences & low_bits<code>(tile.digit.shift)) >> tile.ordered_from == 0;
+  }
+
   /// Calls `body(row, word, shift)` for each row in which this thread has a staged item, whose digit belongs at `shift`
   /// in `word`. Whole batches are straight code; what is left is a loop, and has the last word.
   template <class Body>

@@ -7,180 +7,218 @@
 
 namespace wavesort::detail {
 
-/// A segment of the input, of at most `max_small_segment` items, in one word.
-class small_segment {
- public:
-  small_segment() = default;
-  WAVESORT_DEVICE small_segment(u64 begin, unsigned length) : word_(begin << 16 | length) {}
-  [[nodiscard]] WAVESORT_DEVICE u64 begin() const { return word_ >> 16; }
-  [[nodiscard]] WAVESORT_DEVICE unsigned length() const { return static_cast<u16>(word_); }
-
- private:
-  u64 word_;
-};
-
 inline constexpr unsigned max_small_segment = min_wave_size * small_sort_shape.items;
 
-/// In the network each segment has a run of slots, a power of two long, with consecutive slots in one lane. Memory
-/// wants consecutive items in consecutive lanes and no padding, so codes go in and sources come out through shared
-/// memory.
-template <class Job>
-class small_sort {
-  static constexpr unsigned threads = small_sort_shape.threads;
-  static constexpr unsigned items = small_sort_shape.items;
-  using code = typename Job::code;
-  using word = std::conditional_t<(sizeof(code) < 4), u32, code>;
+/// A segment of the input, of 1 to `max_small_segment` items. An address costs a third as much from 32 bits, so
+/// `begin` counts from an origin near by.
+struct alignas(8) small_segment {
+  u32 begin;
+  u32 last;  ///< the length less one
 
-  /// A gap after every 32 words keeps both orders of access clear of bank conflicts.
-  static WAVESORT_HOST_DEVICE constexpr unsigned padded(unsigned slot) { return slot + slot / 32; }
+  /// It needs 2^`length_bits()` slots of the network.
+  [[nodiscard]] WAVESORT_DEVICE unsigned length_bits() const { return bit_length(last); }
+};
+
+/// The segments that a wave sorts at once, and where.
+template <class SegmentAt>
+struct wave_load {
+  u64 origin;
+  SegmentAt segment_at;
+  unsigned count;
+  unsigned longest;  ///< or more
+  unsigned length_bits;
+  unsigned fetched_up_to;  ///< the caller has hinted at the values of segments of up to this length
+  u32* slots;              ///< in shared memory, aligned to 16 bytes
+};
+
+/// In the network each segment has a run of slots, with `Items` consecutive slots in one lane. Memory wants consecutive
+/// items in consecutive lanes and no padding, so words go in and come out through shared memory. A word is the leading
+/// bits of a code above the item's offset in its segment, and sorts at a third of the cost of a whole code.
+template <class Job, class SegmentAt, unsigned Items>
+class small_sort {
+  using code = typename Job::code;
+  using wide_code = std::conditional_t<(sizeof(code) < 4), u32, code>;
 
  public:
-  struct storage {
-    word slots[padded(threads * items)];
-  };
+  /// The slots of a segment that needs `length_bits`.
+  static WAVESORT_DEVICE unsigned run_for(unsigned length_bits) {
+    return (Items << length_bits) / small_sort_shape.items;
+  }
 
-  /// How many segments of up to 2^`length_bits` items one call sorts.
-  static WAVESORT_DEVICE unsigned segments_a_wave(unsigned length_bits) { return wave_size * items >> length_bits; }
-
-  /// The whole wave calls, to sort `count` segments. `segment_at(j)` gives one, which is not empty.
-  template <class SegmentAt>
-  static WAVESORT_DEVICE void run(const Job& job, unsigned length_bits, unsigned count, SegmentAt segment_at,
-                                  storage& shared) {
-    wave_load load{shared.slots + padded((threadIdx.x - threadIdx.x % wave_size) * items), length_bits};
-    load.lay_out(count, segment_at);
-    const auto keys_in = job.keys.at(side::input, 0);
-    typename Job::key keys[items]{};
-    load.for_items([&](unsigned i) { keys[i] = keys_in.get(load.index[i]); });
-    if constexpr (Job::has_values) {
-      if (!generates_values(job, side::input)) {
-        load.for_items([&](unsigned i) { job.values.at(side::input, 0).expect(load.index[i]); });
-      }
-    }
-    word codes[items]{};
-    load.for_items([&](unsigned i) { codes[i] = job.order(keys[i]); });
-    if (!sort_by_leading_bits(load, codes)) {
-      sort<ranked_code<code>>(
-          load, [&](unsigned i) { return job.order(keys_in.get(load.index[i])); },
-          [](word whole, unsigned offset) { return ranked_code<code>(static_cast<code>(whole), offset); },
-          [](const ranked_code<code>& item) { return item.position(); });
-    }
-
-    move(load, keys_in, job.keys.at(side::output, 0), job);
+  static WAVESORT_DEVICE void run(const Job& job, const wave_load<SegmentAt>& load) {
+    small_sort sort(job, load);
+    sort.sort_slots(sort.fill_slots());
+    sort.move_items();
   }
 
  private:
-  /// The items that this lane loads and stores. They are dealt out as if every segment were as long as the longest. A
-  /// place past the end of its segment, or past the last segment, stands for the last item again and repeats its loads
-  /// and stores, which costs less than a branch.
-  struct wave_load {
-    word* words;
-    unsigned length_bits;
-    unsigned rows = 0;
-    unsigned repeats = 0;  ///< a bit a row
-    u64 index[items]{};
-    unsigned slot[items]{};
-
-    template <class SegmentAt>
-    WAVESORT_DEVICE void lay_out(unsigned count, SegmentAt segment_at) {
-      const unsigned lane = threadIdx.x % wave_size;
-      unsigned longest = 1U << length_bits;
-      if (count <= wave_size) longest = wave_max(segment_at(lesser(lane, count - 1)).length());
-      rows = ceil_div(count * longest, wave_size);
-      // Dividing by multiplying is exact while place * longest < 2^20.
-      const unsigned reciprocal = ceil_div(1U << 20, longest);
-      for_items([&](unsigned i) {
-        const unsigned place = lesser(i * wave_size + lane, count * longest - 1);
-        const unsigned j = place * reciprocal >> 20;
-        const small_segment segment = segment_at(j);
-        const unsigned offset = lesser(place - j * longest, segment.length() - 1);
-        if (j * longest + offset != i * wave_size + lane) repeats |= 1U << i;
-        index[i] = segment.begin() + offset;
-        slot[i] = (j << length_bits) + offset;
-      });
-    }
-
-    template <class Body>
-    WAVESORT_DEVICE void for_items(Body body) const {
-      for_rows<items, 3>(rows, body);
-    }
-
-    WAVESORT_DEVICE word& operator[](unsigned at) const { return words[padded(at)]; }
-    [[nodiscard]] WAVESORT_DEVICE unsigned offset(unsigned at) const { return at & ((1U << length_bits) - 1); }
+  struct alignas(Items % 4 == 0 ? 16 : 4) lane_slots {
+    u32 words[Items];
   };
 
-  /// Sorts each segment's `join(word_of(i), offset)`, and leaves `result` of each in its slot. An empty slot has the
-  /// greatest word, and its offset puts it after any item that has that word too.
-  template <class Item, class WordOf, class Join, class Result>
-  static WAVESORT_DEVICE void sort(const wave_load& load, WordOf word_of, Join join, Result result) {
-    const unsigned first = threadIdx.x % wave_size * items;
-    word* const mine = &load[first];
-    wave_barrier();
-    WAVESORT_UNROLL
-    for (unsigned i = 0; i < items; ++i) mine[i] = ~word{0};
-    wave_barrier();
-    load.for_items([&](unsigned i) {
-      const word code_word = word_of(i);
-      if ((load.repeats >> i & 1) == 0) load[load.slot[i]] = code_word;
+  /// Deals the items out to the lanes as if every segment were as long as the longest. A place past the end of its
+  /// segment, or past the last segment, stands for the last item again and repeats its loads and stores, which costs
+  /// less than a branch.
+  WAVESORT_DEVICE small_sort(const Job& job, const wave_load<SegmentAt>& load)
+      : job_(job), load_(load), run_(opaque(run_for(load.length_bits))), offset_mask_((1U << load.length_bits) - 1) {
+    // Dividing by multiplying is exact while place * longest < 2^20.
+    const unsigned reciprocal = ceil_div(1U << 20, load.longest);
+    const unsigned minus_longest = opaque(0 - load.longest);
+    const unsigned first_place = lane();
+    for_items([&](unsigned i) {
+      const unsigned place = i * wave_size + first_place;
+      const unsigned j = lesser(place * reciprocal >> 20, load.count - 1);
+      const small_segment mine = load.segment_at(j);
+      begin_[i] = mine.begin;
+      offset_[i] = lesser(place + j * minus_longest, mine.last);
+      slot_[i] = j * run_ + offset_[i];
     });
+  }
+
+  template <class Body>
+  static WAVESORT_DEVICE void for_items(Body body) {
+    for_rows<Items>(Items, body);
+  }
+
+  /// Opaque, or what follows from it is worked out once for all loads, and takes up registers.
+  static WAVESORT_DEVICE unsigned lane() { return opaque(threadIdx.x) % wave_size; }
+
+  /// Returns whether the words tell all different codes apart.
+  [[nodiscard]] WAVESORT_DEVICE bool fill_slots() const {
+    const auto keys_in = job_.keys.at(side::input, load_.origin);
+    typename Job::key keys[Items];
+    for_items([&](unsigned i) { keys[i] = keys_in.get(begin_[i] + offset_[i]); });
+    if constexpr (Job::has_values) {
+      if (!generates_values(job_, side::input) && load_.longest > load_.fetched_up_to) {
+        const auto values_in = job_.values.at(side::input, load_.origin);
+        for_items([&](unsigned i) { values_in.expect(begin_[i] + offset_[i]); });
+      }
+    }
+    // An empty slot has the greatest word. An item can have it only in a segment that leaves no slot empty.
     wave_barrier();
-    Item sorted[items];
-    WAVESORT_UNROLL
-    for (unsigned i = 0; i < items; ++i) sorted[i] = join(mine[i], load.offset(first + i));
-    warp_bitonic_sort<Item, wave_size, items>().sort_runs(sorted, 1U << load.length_bits, distinct_less{});
-    WAVESORT_UNROLL
-    for (unsigned i = 0; i < items; ++i) mine[i] = result(sorted[i]);
+    for_items([&](unsigned i) { load_.slots[i * wave_size + lane()] = ~0U; });
+    wave_barrier();
+
+    wide_code codes[Items];
+    for_items([&](unsigned i) { codes[i] = job_.order(keys[i]); });
+    const wide_code first = item_from<wave_size>(codes[0], 0);
+    wide_code differences = 0;
+    for_items([&](unsigned i) { differences |= codes[i] ^ first; });
+    const unsigned dropped = excess(wave_max(bit_length(differences)), 32 - load_.length_bits);
+    const u32 above_offset = opaque(offset_mask_ + 1);
+    for_items(
+        [&](unsigned i) { load_.slots[slot_[i]] = static_cast<u32>(codes[i] >> dropped) * above_offset + offset_[i]; });
+    return ballot((differences & low_bits<wide_code>(dropped)) != 0) == 0;
+  }
+
+  /// Leaves in each slot, under `offset_mask_`, the offset of the item that belongs there.
+  WAVESORT_DEVICE void sort_slots(bool exact) const {
+    lane_slots& mine = reinterpret_cast<lane_slots*>(load_.slots)[lane()];
+    wave_barrier();
+    lane_slots sorted = mine;
+    warp_bitonic_sort<u32, wave_size, Items>().sort_runs(sorted.words, run_, distinct_less{});
+    if (!exact && has_ties(sorted.words)) settle_ties(sorted.words);
+    mine = sorted;
     wave_barrier();
   }
 
-  /// Sorts 32-bit words of the leading bits that vary above the offset, at a third of the cost of whole codes. Returns
-  /// whether that settled the order.
-  static WAVESORT_DEVICE bool sort_by_leading_bits(const wave_load& load, const word (&codes)[items]) {
-    const word first = item_from<wave_size>(codes[0], 0);
-    word differences = 0;
-    load.for_items([&](unsigned i) { differences |= codes[i] ^ first; });
-    const unsigned dropped = excess(wave_max(bit_length(differences)), 32 - load.length_bits);
-    sort<u32>(
-        load, [&](unsigned i) { return static_cast<u32>(codes[i] >> dropped); },
-        [&](word leading, unsigned offset) { return static_cast<u32>(leading) << load.length_bits | offset; },
-        [](u32 item) { return item; });
-    if (ballot((differences & low_bits<word>(dropped)) != 0) == 0) return true;
-
+  /// Whether two neighbours differ in their offsets alone. Empty slots do not differ at all.
+  [[nodiscard]] WAVESORT_DEVICE bool has_ties(const u32 (&words)[Items]) const {
+    const u32 before = shuffle_up(words[Items - 1], 1);
     u32 nearest = ~0U;
-    load.for_items([&](unsigned i) {
-      const unsigned slot = load.slot[i];
-      const auto apart = static_cast<u32>(load[slot] ^ load[excess(slot, 1)]);
-      nearest = lesser(nearest, load.offset(slot) == 0 ? ~0U : apart);
-    });
-    return ballot(nearest >> load.length_bits == 0) == 0;
+    for_items([&](unsigned i) { nearest = lesser(nearest, ((i == 0 ? before : words[i - 1]) ^ words[i]) - 1); });
+    return ballot(nearest < offset_mask_) != 0;
   }
 
-  /// Brings each item from its source.
-  template <class Keys>
-  static WAVESORT_DEVICE void move(const wave_load& load, const Keys& keys_in, const Keys& keys_out, const Job& job) {
-    const auto source = [&](unsigned i) { return load.offset(static_cast<unsigned>(load[load.slot[i]])); };
-    u64 from[items]{};
-    load.for_items([&](unsigned i) { from[i] = load.index[i] + source(i) - load.offset(load.slot[i]); });
+  /// Sorts by whole codes, unless they are in order already, as they are if the ties were of equal keys.
+  WAVESORT_DEVICE void settle_ties(u32 (&words)[Items]) const {
+    const auto keys_in = job_.keys.at(side::input, load_.origin);
+    // The segment of this lane's slot i. With fewer slots than the most, a run is whole lanes.
+    const auto segment_of = [&](unsigned i) { return (lane() * small_sort_shape.items + i) >> load_.length_bits; };
+    ranked_code<code> whole[Items];
+    for_items([&](unsigned i) {
+      const small_segment its = load_.segment_at(lesser(segment_of(i), load_.count - 1));
+      const unsigned source = words[i] & offset_mask_;
+      const code its_code = job_.order(keys_in.get(its.begin + lesser(source, its.last)));
+      whole[i] = {source > its.last ? low_bits<code>(all_bits) : its_code, source};
+    });
+    ranked_code<code> before = item_below<wave_size>(whole[Items - 1], 1);
+    bool wrong = false;
+    for_items([&](unsigned i) {
+      if (lane() * Items + i != segment_of(i) * run_ && whole[i] < before) wrong = true;
+      before = whole[i];
+    });
+    if (ballot(wrong) == 0) return;
+    warp_bitonic_sort<ranked_code<code>, wave_size, Items>().sort_runs(whole, run_, distinct_less{});
+    for_items([&](unsigned i) { words[i] = whole[i].position(); });
+  }
+
+  WAVESORT_DEVICE void move_items() const {
+    u32 sources[Items];
+    for_items([&](unsigned i) { sources[i] = load_.slots[slot_[i]] & offset_mask_; });
+    // Where the offset can be had from the slot, that spares its registers during the sort.
+    const auto place = [&](unsigned i) {
+      return begin_[i] + (is_power_of_two(Items) ? slot_[i] & offset_mask_ : offset_[i]);
+    };
+    const auto keys_in = job_.keys.at(side::input, load_.origin);
+    const auto keys_out = job_.keys.at(side::output, load_.origin);
     WAVESORT_NO_UNROLL
     for (unsigned part = 0; part < larger(Job::value_pieces, 1); ++part) {
-      typename Job::key keys[items]{};
-      [[maybe_unused]] typename Job::piece values[items]{};
-      if (part == 0) load.for_items([&](unsigned i) { keys[i] = keys_in.get(from[i]); });
+      typename Job::key keys[Items]{};
+      [[maybe_unused]] typename Job::piece values[Items]{};
+      if (part == 0) for_items([&](unsigned i) { keys[i] = keys_in.get(begin_[i] + sources[i]); });
       if constexpr (Job::has_values) {
-        if (generates_values(job, side::input)) {
-          load.for_items([&](unsigned i) { values[i] = position_as_value<Job>(source(i)); });
+        if (generates_values(job_, side::input)) {
+          for_items([&](unsigned i) { values[i] = position_as_value<Job>(sources[i]); });
         } else {
-          const auto values_in = job.values.at(side::input, 0);
-          load.for_items([&](unsigned i) { values[i] = values_in.get(from[i], part); });
+          const auto values_in = job_.values.at(side::input, load_.origin);
+          for_items([&](unsigned i) { values[i] = values_in.get(begin_[i] + sources[i], part); });
         }
       }
       wave_barrier();  // in place, all are read before any is written
-      load.for_items([&](unsigned i) {
-        if (part == 0) keys_out.set(load.index[i], keys[i]);
-        if constexpr (Job::has_values) job.values.at(side::output, 0).set(load.index[i], values[i], part);
-      });
+      if (part == 0) for_items([&](unsigned i) { keys_out.set(place(i), keys[i]); });
+      if constexpr (Job::has_values) {
+        const auto values_out = job_.values.at(side::output, load_.origin);
+        for_items([&](unsigned i) { values_out.set(place(i), values[i], part); });
+      }
     }
   }
+
+  const Job& job_;
+  const wave_load<SegmentAt>& load_;
+  unsigned run_;
+  u32 offset_mask_;
+  // For each item that this lane loads and stores: where its segment begins, its offset there, and its slot.
+  u32 begin_[Items];
+  u32 offset_[Items];
+  unsigned slot_[Items];
 };
+
+struct small_sort_storage {
+  alignas(16) u32 slots[capacity_of(small_sort_shape)];
+};
+
+/// The whole wave calls, to sort the first of `most` segments and as many more as fit, none of which may have more
+/// `length_bits`. Returns how many.
+template <class Job, class SegmentAt>
+WAVESORT_DEVICE unsigned sort_small_segments(const Job& job, u64 origin, SegmentAt segment_at, unsigned most,
+                                             unsigned fetched_up_to, small_sort_storage& shared) {
+  constexpr unsigned slots = wave_size * small_sort_shape.items;
+  const unsigned length_bits = segment_at(0).length_bits();
+  const unsigned count = lesser(most, slots >> length_bits);
+  const unsigned longest =
+      count > wave_size ? 1U << length_bits : 1 + wave_max(segment_at(lesser(threadIdx.x % wave_size, count - 1)).last);
+  const wave_load<SegmentAt> load{
+      origin, segment_at, count, longest, length_bits, fetched_up_to, shared.slots + threadIdx.x / wave_size * slots};
+  // Segments that are just past a power of two would leave nearly half the slots empty.
+  using shorter = small_sort<Job, SegmentAt, small_sort_shape.items / 2 + 1>;
+  if (longest <= shorter::run_for(length_bits)) {
+    shorter::run(job, load);
+  } else {
+    small_sort<Job, SegmentAt, small_sort_shape.items>::run(job, load);
+  }
+  return count;
+}
 
 /// Rows of equal length need neither offsets nor classes.
 template <class Job>
@@ -193,17 +231,16 @@ struct small_rows_kernel {
   struct on {
     static constexpr tile_shape shape = small_sort_shape;
     static constexpr unsigned threads = shape.threads;
-    using storage = typename small_sort<Job>::storage;
+    using storage = small_sort_storage;
 
     static WAVESORT_DEVICE void run(const small_rows_kernel& self, storage& shared) {
-      const unsigned length_bits = bit_length(self.length - 1);
-      const u64 at_once = small_sort<Job>::segments_a_wave(length_bits);
+      const auto row_at = [length = self.length](unsigned j) { return small_segment{j * length, length - 1}; };
+      const u64 at_once = wave_size * shape.items >> row_at(0).length_bits();
       const u64 wave = (u64{blockIdx.x} * threads + threadIdx.x) / wave_size;
       const u64 waves = u64{gridDim.x} * threads / wave_size;
       for (u64 first = wave * at_once; first < self.rows; first += waves * at_once) {
-        const auto row_at = [&](unsigned j) { return small_segment((first + j) * self.length, self.length); };
         const auto count = static_cast<unsigned>(lesser(self.rows - first, at_once));
-        small_sort<Job>::run(self.job, length_bits, count, row_at, shared);
+        sort_small_segments(self.job, first * self.length, row_at, count, 0, shared);
       }
     }
   };

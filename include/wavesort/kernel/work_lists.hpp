@@ -21,11 +21,19 @@ WAVESORT_DEVICE Index first_where(Index first, std::type_identity_t<Index> last,
   return first;
 }
 
-/// A range that fits on chip.
-struct alignas(16) bucket {
-  u64 begin;
-  u32 length;
-  side where;
+/// A range that fits on chip, in one word.
+class bucket {
+ public:
+  bucket() = default;
+  WAVESORT_DEVICE explicit bucket(item_range range)
+      : word_(range.begin << 24 | range.length << 8 | static_cast<u32>(range.where)) {}
+  [[nodiscard]] WAVESORT_DEVICE item_range range() const {
+    return {word_ >> 24, word_ >> 8 & 0xffff, static_cast<side>(word_ & 0xff)};
+  }
+
+ private:
+  static_assert(max_count <= u64{1} << 40);
+  u64 word_;
 };
 
 /// A range that does not. Its keys agree in all their bits from `top` up.
@@ -80,7 +88,7 @@ struct work_lists {
       if (!pushed && range.length <= by_class[c].longest) {
         const u64 slot = fetch_add(&counts->buckets[c], 1);
         if (slot < by_class[c].capacity) {
-          by_class[c].buckets[slot] = {range.begin, static_cast<u32>(range.length), range.where};
+          by_class[c].buckets[slot] = bucket(range);
         }
         pushed = true;
       }

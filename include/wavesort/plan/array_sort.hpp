@@ -1,8 +1,9 @@
-// The radix sort of one array: one block if it fits, else a histogram, a sweep and, for MSB, the buckets.
+// The radix sort of one array: unless it is short, a histogram, a sweep and, for MSB, the buckets.
 #pragma once
 
 #include <wavesort/kernel/sweep.hpp>
 #include <wavesort/plan/lists.hpp>
+#include <wavesort/plan/short_sort.hpp>
 
 namespace wavesort::detail {
 
@@ -16,13 +17,13 @@ class array_sort {
   static constexpr unsigned first_class = Job::tuning::usual_class;
 
   struct counters {
-    sweep_state<Job::max_digits> sweep;
+    sweep_state<Job> sweep;
     list_counts lists;
   };
 
  public:
   array_sort(scratch_layout& layout, array_extent extent, plan_settings settings)
-      : extent_(extent), counters_(layout.take<counters>(1)) {
+      : extent_(extent), short_limits_(settings.short_limits), counters_(layout.take<counters>(1)) {
     if constexpr (may_leave_buckets) {
       list_counts* const counts = counters_ == nullptr ? nullptr : &counters_->lists;
       work_ = list_workspace<Job>(layout, counts, extent.capacity, 0, first_class, settings);
@@ -32,7 +33,12 @@ class array_sort {
   }
 
   void run(launcher& run, const Job& job) {
-    if (sorts_in_one_block(run, job)) return;
+    if constexpr (Algorithm == radix_algorithm::automatic) {
+      short_sort<Job> sort(run, job, extent_, short_limits_);
+      if (sort.in_one_launch() || sorts_in_one_block(run, job) || sort.by_merging()) return;
+    } else {
+      if (sorts_in_one_block(run, job)) return;
+    }
     const bool buckets =
         may_leave_buckets && (Algorithm == radix_algorithm::msb || job.order.digits() > passes_a_finish_must_save);
     if (buckets) work_.tune(run.family());
@@ -45,8 +51,9 @@ class array_sort {
                         sweep_kernel<Job>{job, &counters_->sweep, work_.chains, work_.lists});
     if (run.debug()) {
       const sweep_plan plan = run.read_back(&counters_->sweep.plan);
-      std::printf("wavesort:   %d of %u digits swept over %" PRIu64 " items, as %s\n", std::popcount(plan.digits),
-                  job.order.digits(), plan.n, plan.leaves_buckets ? "MSB" : "LSD");
+      std::printf("wavesort:   %d of %u digits swept over %" PRIu64 " items, as %s%s\n", std::popcount(plan.digits),
+                  job.order.digits(), plan.n, plan.leaves_buckets ? "MSB" : "LSD",
+                  plan.is_scaled() ? " on a scale" : "");
     }
     if constexpr (may_leave_buckets) {
       if (!buckets) return;
@@ -79,6 +86,7 @@ class array_sort {
   }
 
   array_extent extent_;
+  short_sort_limits short_limits_;
   counters* counters_;
   list_workspace<Job> work_;
 };

@@ -34,6 +34,7 @@ class launcher {
   [[nodiscard]] bool ok() const { return error_ == hipSuccess; }
   [[nodiscard]] bool debug() const { return debug_; }
   [[nodiscard]] gpu_family family() const { return device_.family; }
+  [[nodiscard]] unsigned multiprocessors() const { return device_.multiprocessors; }
 
   template <class Kernel>
   [[nodiscard]] tile_shape shape_of() const {

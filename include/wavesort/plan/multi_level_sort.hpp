@@ -7,11 +7,6 @@
 
 namespace wavesort::detail {
 
-/// The table is small beside the data, so short tiles spread its scan over the GPU. A Config can only shorten them.
-template <class Config>
-using table_scan_tile = shape_setting<Config::tile.threads == 0 ? 256 : lesser(Config::tile.threads, 256),
-                                      Config::tile.threads == 0 ? 7 : lesser(Config::tile.items, 7), 4>;
-
 /// `Tile` is the `shape_setting` of the table's scan.
 template <class Job, class Tile>
 class multi_level_sort {

@@ -40,13 +40,16 @@ class multi_level_scan {
     const u64 tiles = ceil_div(extent_.capacity, span * length);
     // Blocks past a count that is on the device would cost time and do nothing.
     const u64 blocks = extent_.live.data() == nullptr ? tiles : lesser(tiles, run.resident_blocks<kernel>());
-    if (tiles > 1) {
-      run.launch("sum tiles", blocks, kernel{job, extent_, span, sums, true});
+    if (tiles > 1) run.launch("sum tiles", blocks, kernel{job, extent_, span, sums, scan_step::sum_tiles});
+    // The sums must also be few beside the tile's own items.
+    const bool few = tiles <= lesser(few_scan_tiles, length / 8);
+    if (tiles > 1 && !few) {
       T* const items = reinterpret_cast<T*>(sums);
       using sums_job = scan_job<T, const T*, T*, decltype(job.combine.op), Tile>;
       scan_level(run, sums_job{items, items, job.combine, {}}, span * length, sums + tiles);
     }
-    run.launch("scan tiles", blocks, kernel{job, extent_, span, sums, false});
+    const scan_step step = few ? scan_step::from_own_sums : scan_step::from_scanned_sums;
+    run.launch("scan tiles", blocks, kernel{job, extent_, span, sums, step});
   }
 
   array_extent extent_;

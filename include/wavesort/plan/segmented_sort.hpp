@@ -8,7 +8,7 @@ namespace wavesort::detail {
 
 template <class Job, class Offsets>
 class segmented_sort {
-  /// So few segments are classified by one block, which clears the counters itself, and skip the smallest class.
+  /// So few segments are classified by one block, which clears the counters itself, and skip the smallest classes.
   static constexpr u64 handful = 32;
   using classify = classify_kernel<Job, Offsets>;
 
@@ -16,6 +16,7 @@ class segmented_sort {
   segmented_sort(scratch_layout& layout, const Offsets& offsets, plan_settings settings)
       : offsets_(offsets),
         small_limit_(settings.small_segment),
+        reach_(lesser(settings.reach, 0U - max_small_segment)),
         work_(layout, layout.take<list_counts>(1), offsets.n, lesser(offsets.count, offsets.n / (small_limit_ + 1)),
               offsets.count <= handful ? Job::tuning::usual_class : Job::tuning::first_class, settings) {}
 
@@ -37,12 +38,17 @@ class segmented_sort {
     const u64 blocks = ceil_div(offsets_.count, chunk);
     const bool all_small = offsets_.n <= small_limit_;
     if (blocks > 1 && (!all_small || run.debug())) run.zero(work_.lists.counts);
-    run.launch("classify, and sort small segments", blocks,
-               classify{job, offsets_, work_.lists, chunk, small_limit_, blocks == 1, run.debug()});
+    for (u64 origin = 0; origin < offsets_.n; origin += reach_) {
+      run.launch("classify, and sort small segments", blocks,
+                 classify{job, offsets_, work_.lists, origin, reach_, chunk, small_limit_, blocks == 1 && origin == 0,
+                          run.debug()});
+    }
     if (run.debug()) {
       const list_counts counts = run.read_back(work_.lists.counts);
+      u64 medium = 0;
+      for (const u64 listed : counts.buckets) medium += listed;
       std::printf("wavesort:   %" PRIu64 " segments: %" PRIu64 " small, %" PRIu64 " medium, %u large\n", offsets_.count,
-                  counts.small, counts.buckets[0] + counts.buckets[1] + counts.buckets[2], counts.ranges[0]);
+                  counts.small, medium, counts.ranges[0]);
     }
     if (all_small) return;
     if (!work_.lists.fits_on_chip(offsets_.n)) split_large_ranges(run, job, work_);
@@ -50,16 +56,19 @@ class segmented_sort {
   }
 
  private:
-  /// Enough segments to give each wave of a block work, and more while that leaves eight rounds of blocks.
+  /// Enough segments to give each wave of a block work. While that leaves eight rounds of blocks, as many as give it a
+  /// few loads, and one a lane at least.
   [[nodiscard]] unsigned chunk_length(const launcher& run) const {
-    const u64 to_fill_block = capacity_of(small_sort_shape) / larger(offsets_.n / offsets_.count, 1);
-    const u64 wanted = larger(to_fill_block, offsets_.count / larger(8 * run.resident_blocks<classify>(), 1));
-    return static_cast<unsigned>(
-        lesser(ceil_div(larger(wanted, 1), handful) * handful, small_sort_shape.threads * segments_per_thread));
+    constexpr unsigned threads = small_sort_shape.threads;
+    const u64 one_load = capacity_of(small_sort_shape) / std::bit_ceil(larger(offsets_.n / offsets_.count, 1));
+    const u64 in_rounds = offsets_.count / larger(8 * run.resident_blocks<classify>(), 1);
+    const u64 wanted = larger(one_load, lesser(in_rounds, larger(small_loads_a_wave * one_load, threads)));
+    return static_cast<unsigned>(lesser(ceil_div(larger(wanted, 1), handful) * handful, threads * segments_per_thread));
   }
 
   Offsets offsets_;
   unsigned small_limit_;
+  u32 reach_;
   list_workspace<Job> work_;
 };
 

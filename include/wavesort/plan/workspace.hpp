@@ -3,23 +3,28 @@
 
 #include <bit>
 #include <wavesort/core/scratch.hpp>
+#include <wavesort/kernel/float_scale.hpp>
 #include <wavesort/kernel/look_back.hpp>
 #include <wavesort/kernel/partition.hpp>
 #include <wavesort/kernel/work_lists.hpp>
 
 namespace wavesort::detail {
 
-/// What a Config says that no kernel is compiled for.
+/// What a Config says that no kernel is compiled for. Tests shrink all but the first, by members of the same names in
+/// their Config, so that small inputs reach what lies past each limit.
 struct plan_settings {
   unsigned small_segment = 0;
-  /// Tests shorten the look-back chains, by a member `chain_bits` of their Config, to reach the carry between two.
   unsigned chain_bits = look_back_state::count_bits;
+  u32 reach = ~0U;  ///< of a 32-bit index
+  short_sort_limits short_limits{};
 };
 
 template <class Config>
 constexpr plan_settings settings_of() {
   plan_settings settings{Config::small_segment};
   if constexpr (requires { Config::chain_bits; }) settings.chain_bits = Config::chain_bits;
+  if constexpr (requires { Config::reach; }) settings.reach = Config::reach;
+  if constexpr (requires { Config::short_limits; }) settings.short_limits = Config::short_limits;
   return settings;
 }
 
@@ -34,13 +39,6 @@ constexpr unsigned least_over_families(Measure measure) {
 template <class Job>
 constexpr unsigned least_bucket(unsigned size_class) {
   return least_over_families<Job>([=](const sort_policy& policy) { return capacity_of(policy.bucket[size_class]); });
-}
-
-/// Gives the job a spare copy of its `n` items.
-template <class Job>
-void take_spare(scratch_layout& layout, Job& job, u64 n) {
-  job.keys.spare = layout.take<typename Job::key>(n);
-  if constexpr (Job::has_values) job.values.spare = layout.take<typename Job::piece>(n * Job::value_pieces);
 }
 
 /// Enough for `n` items in `ranges` ranges, each of which may end in a short tile.
@@ -87,19 +85,22 @@ class list_workspace {
     starts = layout.take<u64>(lists.range_capacity * radix);
     range_of_tile = layout.take<u32>(tiles);
 
-    // A window lists at most two buckets, on each level that has a digit after it. Only the first class takes tiny
-    // ones.
+    // A window lists at most two buckets, on each level that has a digit after it, and after a sweep by a scale. Only
+    // the first class takes tiny ones.
+    constexpr unsigned levels = Job::max_digits - 1 + (scalable<Job> ? 1 : 0);
     const unsigned widest = widest_window(least_bucket<Job>(Job::tuning::usual_class));
     const auto most_buckets = [&](u64 items) {
       const u64 windows = most_pieces(items, lesser(narrowest_window, widest), widest) +
                           items / (least_bucket<Job>(bucket_classes - 1) + 1);
-      return lesser(medium_segments, items) + 2 * windows * (Job::max_digits - 1) + 1;  // 1: the whole array
+      return lesser(medium_segments, items) + 2 * windows * levels + 1;  // 1: the whole array
     };
     for (unsigned c = first_class; c < bucket_classes; ++c) {
       bucket_list& list = lists.by_class[c];
-      list.capacity = c == first_class
-                          ? most_buckets(n)
-                          : larger(n / (least_bucket<Job>(c - 1) + 1), most_buckets(lesser(n, small_input)));
+      list.capacity = most_buckets(n);
+      if (c != first_class) {
+        list.capacity =
+            lesser(list.capacity, larger(n / (least_bucket<Job>(c - 1) + 1), most_buckets(lesser(n, small_input))));
+      }
       list.buckets = layout.template take<bucket>(list.capacity);
     }
   }

@@ -16,8 +16,13 @@
 #error "wavesort needs the wave size when it compiles, and SPIR-V has none. Name each GPU, as in --offload-arch=gfx942."
 #endif
 
+// Without optimisation, inlining gives every local a stack slot of its own, and takes minutes.
+#if defined(__OPTIMIZE__)
 #define WAVESORT_DEVICE __device__ __forceinline__
-#define WAVESORT_HOST_DEVICE __host__ __device__ __forceinline__
+#else
+#define WAVESORT_DEVICE __device__ inline
+#endif
+#define WAVESORT_HOST_DEVICE __host__ WAVESORT_DEVICE
 #define WAVESORT_UNROLL _Pragma("unroll")
 #define WAVESORT_NO_UNROLL _Pragma("nounroll")
 // HIP's second bound counts waves, not blocks, and forces spills where it cannot be met.
@@ -142,8 +147,9 @@ WAVESORT_DEVICE T* opaque_address(T* address) {
 
 WAVESORT_DEVICE void back_off() { __builtin_amdgcn_s_sleep(1); }
 
+// Always inlined: clang 15 gives every kernel the LDS of all the functions that are not.
 template <class T>
-WAVESORT_DEVICE T& block_memory() {
+__device__ __forceinline__ T& block_memory() {
   __shared__ T memory;
   return memory;
 }

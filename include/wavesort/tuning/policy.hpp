@@ -6,8 +6,8 @@
 
 namespace wavesort::detail {
 
-/// On-chip sorts come in three sizes, so that a short range does not tie up a large block.
-inline constexpr unsigned bucket_classes = 3;
+/// On-chip sorts come in several sizes, so that a short range does not tie up a large block.
+inline constexpr unsigned bucket_classes = 5;
 
 struct sort_policy {
   tile_shape pass;

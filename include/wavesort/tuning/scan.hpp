@@ -5,17 +5,27 @@
 
 namespace wavesort::detail {
 
-/// `Tile` is a Config's `shape_setting`. Hopper's shape was measured on an H200. The other was not measured: it leaves
-/// room for four blocks in 64 KiB.
+/// `Tile` is a Config's `shape_setting`. Hopper's shapes were measured on an H100 and an H200. The other was not
+/// measured: it leaves room for four blocks in 64 KiB.
 template <std::size_t ItemBytes, class Tile>
 constexpr tile_shape scan_shape(gpu_family family) {
   static_assert(ItemBytes <= 512, "wavesort: a scan's items have at most 512 bytes");
   if (Tile::given) return Tile::shape;
   // Look-back passes only so many tiles a microsecond, whatever their size, so the tiles are large.
   const bool hopper = family == gpu_family::hopper;
+  if (hopper && ItemBytes == 8) return {128, 45, 4};
   const unsigned threads = ItemBytes > 32 ? 64 : hopper ? 128 : 256;
   const auto items = static_cast<unsigned>((hopper ? 32256U : 15360U) / threads / larger(ItemBytes, 4));
   return {threads, excess(items, 1) | 1, hopper ? 7U : 4U};  // an odd stride meets no bank twice
 }
+
+/// The table of the multi-level sort is small beside the data, so short tiles spread its scan over the GPU. A Config
+/// can only shorten them.
+template <class Config>
+using table_scan_tile = shape_setting<Config::tile.threads == 0 ? 256 : lesser(Config::tile.threads, 256),
+                                      Config::tile.threads == 0 ? 7 : lesser(Config::tile.items, 7), 4>;
+
+/// Up to this many tiles, each block adds up the sums before its own, which takes less time than a launch to scan them.
+inline constexpr unsigned few_scan_tiles = 512;
 
 }  // namespace wavesort::detail

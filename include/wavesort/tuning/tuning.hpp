@@ -1,6 +1,7 @@
 // From a Config, the item sizes and a GPU family to one policy.
 #pragma once
 
+#include <bit>
 #include <wavesort/tuning/hopper.hpp>
 #include <wavesort/tuning/portable.hpp>
 
@@ -40,7 +41,7 @@ struct sort_tuning {
 
   /// A Config gives one on-chip shape, which then stands as the largest class and the only one.
   static constexpr unsigned first_class = OnChip::given ? bucket_classes - 1 : 0;
-  static constexpr unsigned usual_class = OnChip::given ? bucket_classes - 1 : 1;
+  static constexpr unsigned usual_class = OnChip::given ? bucket_classes - 1 : bucket_classes - 2;
 
   /// The histogram pass is bound by memory, and needs only many loads in flight.
   static constexpr tile_shape histogram =
@@ -68,6 +69,15 @@ using tuning_for =
     sort_tuning<KeyBytes, ValueBytes, shape_setting<Config::tile.threads, Config::tile.items, Config::tile.blocks>,
                 shape_setting<Config::on_chip.threads, Config::on_chip.items, Config::on_chip.blocks>>;
 
+/// The block of a batched sort. It is the same on every GPU, because its capacity is part of the interface: 32 KiB of
+/// keys or of value pieces, which with the bins fits 64 KiB, and at most 4,096 items.
+constexpr tile_shape batch_shape(tile_shape configured, std::size_t item_bytes) {
+  if (configured.threads != 0) return configured;
+  const auto capacity = static_cast<unsigned>(std::bit_floor(32768 / larger(item_bytes, 8)));
+  const unsigned threads = larger(capacity / (item_bytes <= 4 ? 16 : item_bytes <= 8 ? 8 : 4), max_wave_size);
+  return {threads, capacity / threads, item_bytes <= 4 ? 4U : item_bytes <= 8 ? 2U : 1U};
+}
+
 /// An input is cut into whole rounds of this many pieces, so that it spreads evenly over the GPU. It is an H100's
 /// multiprocessor count and not the device's, because the size of scratch depends on it.
 inline constexpr unsigned pieces_a_round = 132;
@@ -89,13 +99,31 @@ constexpr u64 most_pieces(u64 n, unsigned least, unsigned most) {
 /// Up to this many items, a launch costs more than sorting short ranges in blocks that are too large for them.
 inline constexpr u64 small_input = u64{1} << 20;
 
+/// Up to which lengths an array is sorted by counting ranks. Past each, the next way measured faster on an H200.
+struct short_sort_limits {
+  unsigned one_launch = 6144;
+  unsigned one_merge = 16384;
+  unsigned two_merges = 81920;
+  unsigned first_run = 256;
+  unsigned first_ways = 16;
+  unsigned multiprocessors = pieces_a_round;
+};
+
+/// A thread of the short sort searches `items` runs at a time, and its block keeps this many bytes of codes.
+inline constexpr tile_shape short_sort_shape{512, 8, 2};
+inline constexpr unsigned short_sort_bytes = 32768;
+
 /// The tiles that a look-back reads at a time. Windows of 1, 2 and 8 measured no faster.
 inline constexpr unsigned look_back_window = 4;
 
 /// The block that classifies segments and sorts the small ones: 8 items a lane hold 256 in the narrowest wave. Ranking
 /// the shortest by counting, without padding, measured slower than the network.
-inline constexpr tile_shape small_sort_shape{256, 8, 3};
-inline constexpr unsigned segments_per_thread = 2;
+inline constexpr tile_shape small_sort_shape{128, 8, 6};
+inline constexpr unsigned segments_per_thread = 4;
+/// A wave takes about this many loads of segments at a time. With more, their neighbours leave L2 before their turn.
+inline constexpr unsigned small_loads_a_wave = 4;
+/// Segments of up to this many items are fetched toward the chip when classified, and longer ones in their turn.
+inline constexpr unsigned fetched_early = 32;
 
 /// The on-chip sort orders its bins by this many rounds of exchange at a time. With a bin an item, chance alone gives a
 /// fuller bin than that in fewer than one bucket in a hundred.
@@ -110,6 +138,11 @@ inline constexpr unsigned deep_rounds = 6;
 inline constexpr unsigned passes_a_finish_must_save = 2;
 /// Clustered or repeated keys leave buckets that need more splitting, and more binning on chip.
 inline constexpr unsigned passes_uneven_keys_must_save = 4;
+
+/// The typical bucket may fill this much of the largest block. A scale's buckets follow the keys' density, and the
+/// fullest of a normal distribution has 1.41 times as many.
+inline constexpr float most_bucket_fill = 0.9F;
+WAVESORT_HOST_DEVICE constexpr unsigned most_scaled_bucket(unsigned largest) { return largest * 13 / 20; }
 
 /// Some digit below the leading ones must be at least this varied, or the on-chip sort's bins stay crowded.
 inline constexpr float most_collision_on_chip = 1.0F / 16;

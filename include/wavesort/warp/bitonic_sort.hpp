@@ -11,6 +11,11 @@ namespace detail {
 template <class Less>
 concept tie_free = Less::never_ties;
 
+/// Keys that tie under `Less` are identical, so no one can tell whether a sort of them alone was stable.
+template <class Key, class Less>
+concept ties_are_identical = std::integral<Key> && (std::same_as<Less, less<>> || std::same_as<Less, less<Key>> ||
+                                                    std::same_as<Less, greater<>> || std::same_as<Less, greater<Key>>);
+
 /// The bitonic network over threads that each hold `Items` consecutive positions. Each merge opens by comparing
 /// mirrored positions, so that all comparators point the same way; see core/network.hpp for what that buys.
 template <class Key, class Value, unsigned Items, class Valid, class Less>
@@ -20,6 +25,9 @@ struct bitonic_network {
   unsigned thread;
   Valid valid;
   Less less;
+
+  static constexpr bool either_will_do =
+      tie_free<Less> || (std::same_as<Value, no_value> && ties_are_identical<Key, Less>);
 
   /// Sorts each aligned run of `threads` threads, rounded up to a power of two. `step(mirrored, mask)` must call
   /// `exchange` with the items of thread `thread ^ mask`.
@@ -40,16 +48,20 @@ struct bitonic_network {
   template <bool Mirrored, class TheirKey, class TheirValue>
   WAVESORT_DEVICE void exchange(unsigned mask, TheirKey their_key, TheirValue their_value) {
     const unsigned partner = thread ^ mask;
-    const bool upper = partner < thread;
     const auto keep = [&](unsigned mine, unsigned theirs, const Key& key, const Value& value) {
+      // Opaque, or nvcc tests it once for all the items. That takes the shuffles into a branch, and splits the wave.
+      const bool upper = opaque(partner) < thread;
       bool take = is_valid(upper ? thread * Items + mine : partner * Items + theirs, valid);
-      if constexpr (tie_free<Less> && std::same_as<Key, u32> && std::same_as<Valid, whole_tile>) {
-        keys[mine] = upper ? larger(key, keys[mine]) : lesser(key, keys[mine]);
+      if constexpr (either_will_do && std::integral<Key> && std::same_as<Valid, whole_tile>) {
+        // Two selections that compile to a minimum and a maximum.
+        const Key first = choose(less(key, keys[mine]), key, keys[mine]);
+        const Key second = choose(less(keys[mine], key), key, keys[mine]);
+        keys[mine] = choose(upper, second, first);
         return;
-      } else if constexpr (tie_free<Less>) {
+      } else if constexpr (either_will_do) {
         take = take && less(key, keys[mine]) != upper;
       } else {
-        take = take && (upper ? less(keys[mine], key) : less(key, keys[mine]));
+        take = take && less(choose(upper, keys[mine], key), choose(upper, key, keys[mine]));
       }
       keys[mine] = choose(take, key, keys[mine]);
       if constexpr (!std::same_as<Value, no_value>) values[mine] = choose(take, value, values[mine]);
@@ -91,10 +103,10 @@ class warp_bitonic_sort
   warp_bitonic_sort() = default;
   WAVESORT_DEVICE explicit warp_bitonic_sort(storage& /*unused*/) {}
 
-  /// Sorts each aligned run of `length` positions by itself. `length` is a power of two, the same in every lane.
+  /// Sorts each aligned run of `length` positions by itself. `length` is the same in every lane, and is `Items` times a
+  /// power of two. Where `Items` is a power of two, it may be any.
   template <detail::order_argument Less = less<>>
   WAVESORT_DEVICE void sort_runs(Key (&keys)[Items], unsigned length, Less less = {}) {
-    static_assert(detail::is_power_of_two(Items), "wavesort: sort_runs needs a power of two of items a lane");
     detail::no_value values[Items];
     run(keys, values, detail::whole_tile{}, less, length, detail::lesser(length / Items, Lanes));
   }
@@ -104,7 +116,11 @@ class warp_bitonic_sort
   WAVESORT_DEVICE void run(Key (&keys)[Items], V (&values)[Items], Valid valid, Less less, unsigned length = ~0U,
                            unsigned lanes = Lanes) {
     detail::bitonic_network<Key, V, Items, Valid, Less> network{keys, values, detail::lane_id() % Lanes, valid, less};
-    network.sort_thread(length);
+    if (length >= Items || !detail::is_power_of_two(Items)) {
+      network.sort_thread();  // without a test of the length in each comparator
+    } else {
+      network.sort_thread(length);
+    }
     network.merge_threads(lanes, [&](auto mirrored, unsigned mask) {
       network.template exchange_by_shuffle<decltype(mirrored)::value, Lanes>(mask);
     });

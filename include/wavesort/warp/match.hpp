@@ -6,7 +6,9 @@
 namespace wavesort {
 namespace detail {
 
-WAVESORT_DEVICE unsigned count_lanes(u64 mask) {
+template <class Mask>
+WAVESORT_DEVICE unsigned count_lanes(Mask mask) {
+  if constexpr (sizeof(Mask) <= 4) return count_ones(mask);
   return static_cast<unsigned>(__popcll(mask));  // NOLINT(readability-redundant-casting): CUDA's gives an int
 }
 

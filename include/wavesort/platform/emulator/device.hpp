@@ -163,6 +163,8 @@ inline unsigned long long __brevll(unsigned long long bits) {
 }
 inline unsigned __brev(unsigned bits) { return static_cast<unsigned>(__brevll(bits) >> 32); }
 
+inline float __saturatef(float x) { return x > 0 ? std::fmin(x, 1.0F) : 0; }
+
 inline unsigned __umulhi(unsigned a, unsigned b) { return static_cast<unsigned>(u64{a} * b >> 32); }
 inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
   return static_cast<unsigned long long>(static_cast<__uint128_t>(a) * b >> 64);

@@ -1,0 +1,69 @@
+// The sort of an array that is too short to fill the GPU, where waiting costs more than work.
+#pragma once
+
+#include <bit>
+#include <wavesort/kernel/short_sort.hpp>
+#include <wavesort/plan/launcher.hpp>
+
+namespace wavesort::detail {
+
+/// Each member returns false, having done nothing, if the array does not suit it.
+template <class Job>
+class short_sort {
+  using kernel = short_pass_kernel<Job>;
+
+ public:
+  short_sort(launcher& run, const Job& job, array_extent extent, short_sort_limits limits)
+      : run_(run), job_(job), extent_(extent), limits_(limits) {}
+
+  /// Compares every item with every other. Blocks read all the input while others write, so it cannot work in place.
+  bool in_one_launch() {
+    const u64 n = extent_.capacity;
+    if (n > kernel::most_staged || !is_within(n * n, u64{limits_.one_launch} * limits_.one_launch)) return false;
+    if (job_.target(side::input, side::output) != side::output) return false;
+    launch({1, length(), spread_share(std::bit_ceil(length())), side::input, side::output});
+    return true;
+  }
+
+  /// Sorts short runs, a block each, and merges them in one or two steps.
+  bool by_merging() {
+    if (!is_within(extent_.capacity, limits_.two_merges)) return false;
+    const bool twice = !is_within(extent_.capacity, limits_.one_merge);
+    unsigned run = lesser(limits_.first_run, run_.shape_of<kernel>().threads);
+    launch({1, run, run, side::input, twice ? side::output : side::spare});
+    const unsigned share = spread_share(run);
+    if (twice) {
+      const unsigned ways = lesser(lesser(ceil_div(length(), 2 * run), limits_.first_ways), kernel::most_staged / run);
+      launch({run, run * ways, share, side::output, side::spare});
+      run *= ways;
+    }
+    launch({run, length(), share, side::spare, side::output});
+    return true;
+  }
+
+ private:
+  [[nodiscard]] unsigned length() const { return static_cast<unsigned>(extent_.capacity); }
+
+  /// A smaller GPU than the one that the limits were set for takes less work.
+  [[nodiscard]] bool is_within(u64 work, u64 limit) const {
+    return work * limits_.multiprocessors <= limit * lesser(run_.multiprocessors(), limits_.multiprocessors);
+  }
+
+  /// The fewest items a block, up to `most`, with which all the blocks run at once.
+  [[nodiscard]] unsigned spread_share(unsigned most) const {
+    const u64 share = std::bit_ceil(ceil_div(extent_.capacity, larger(run_.resident_blocks<kernel>(), 1)));
+    return static_cast<unsigned>(larger(lesser(share, lesser(most, run_.shape_of<kernel>().threads)), kernel::row));
+  }
+
+  void launch(const short_pass& pass) {
+    run_.launch(pass.run == 1 ? "count ranks" : "merge runs", ceil_div(length(), pass.share),
+                kernel{job_, extent_, pass});
+  }
+
+  launcher& run_;
+  const Job& job_;
+  array_extent extent_;
+  short_sort_limits limits_;
+};
+
+}  // namespace wavesort::detail
