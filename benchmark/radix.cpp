@@ -39,8 +39,8 @@ void add_distributions() {
 
 // Several lie just past a power of two, where a last tile is almost empty and a threshold has just been crossed.
 void add_odd_sizes() {
-  constexpr std::array<std::size_t, 9> sizes{1'500,     5'000,      16'385,     100'000,    750'001,
-                                             4'194'305, 12'345'678, 50'000'000, 200'000'001};
+  constexpr std::array<std::size_t, 10> sizes{1'500,   5'000,     16'385,     81'921,     100'000,
+                                              750'001, 4'194'305, 12'345'678, 50'000'000, 200'000'001};
   for (const char* type : common_types) {
     for (const std::size_t n : sizes) add_sized_row("odd", type, n, distribution::uniform);
   }
@@ -50,6 +50,16 @@ void add_other_types() {
   for (const char* type : {"u8", "u16", "f64", "u32_u64", "u64_u64"}) {
     const distribution keys = type[0] == 'f' ? distribution::normal : distribution::uniform;
     for (const unsigned exponent : {12U, 16U, 20U, 26U}) add_sized_row("types", type, two_to(exponent), keys);
+  }
+}
+
+void add_skewed_sizes() {
+  for (const unsigned exponent : {12U, 16U, 20U, 24U, 28U}) {
+    add_sized_row("normal", "f32_u32", two_to(exponent), distribution::normal);
+  }
+  for (const unsigned exponent : {12U, 16U, 20U, 26U}) {
+    add_sized_row("and_of_four", "u32_u32", two_to(exponent), distribution::and_of_four);
+    add_sized_row("zipf", "u32_u32", two_to(exponent), distribution::zipf);
   }
 }
 
@@ -66,6 +76,7 @@ const row_group radix_rows("radix", [] {
   add_distributions();
   add_odd_sizes();
   add_other_types();
+  add_skewed_sizes();
   add_morton_codes();
 });
 

@@ -51,6 +51,8 @@ const row_group segmented_rows("segmented", [] {
   for (std::size_t length = 1; length <= std::size_t{1} << 24; length *= 2) {
     add_length("lengths", length);
     if (length >= 2 && length <= 32'768) add_length("lengths", length + 1);
+    // The shorter of the two small networks ends at five eighths of one.
+    if (length >= 16 && length <= 256) add_length("lengths", length / 8 * 5 + 1);
   }
 });
 

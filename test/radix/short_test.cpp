@@ -22,12 +22,17 @@ INSTANTIATE_TEST_SUITE_P(, AnyShortSort, testing::ValuesIn(sorters_where([](cons
                          })),
                          testing::PrintToStringParamName());
 
-TEST_P(AnyShortSort, MergesOnceOrTwiceInEveryStorage) {
+TEST_P(AnyShortSort, MergesInEveryStorage) {
   constexpr detail::short_sort_limits limits = tiny_config::short_limits;
   constexpr std::array kinds{distribution::padding, distribution::uniform, distribution::few_values};
   std::size_t turn = 0;
   for (const storage_plan storage : all_storage_plans) {
-    for (const auto& [n, launches] : {std::pair{limits.one_merge, 2U}, std::pair{limits.one_merge + 1, 3U}}) {
+    // The host cannot tell what an iterator shares with the output, and treats a sort that is partly in place alike.
+    const bool hidden = !GetParam().takes_pointers ||
+                        (GetParam().value_bytes != 0 &&
+                         (storage == storage_plan::keys_in_place || storage == storage_plan::values_in_place));
+    for (const auto& [n, launches] :
+         {std::pair{limits.one_merge, 2U}, std::pair{limits.one_merge + 1, hidden ? 4U : 3U}}) {
       // With double buffers, an odd number of digits puts the input in the spare array.
       for (const unsigned end_bit : {8U, all_bits}) {
         const radix_order order{.descending = ++turn % 2 != 0, .end_bit = end_bit};

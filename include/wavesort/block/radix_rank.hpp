@@ -14,7 +14,7 @@ namespace wavesort {
 /// A team has one word for each digit: a running count below, and above it a bit for each of its threads. To rank a row
 /// the threads OR in their bits and read the word back, which tells each its peers and their base at once. That is
 /// three accesses a key, whatever the digit's width and the wave's, and it assumes nothing of the order of atomics.
-/// Atomics on one word take turns, so the threads with a digit that a quarter of the items have vote instead.
+/// Atomics on one word take turns, so for one digit that over a quarter of the items have, threads vote instead.
 template <unsigned DimX, unsigned Items, unsigned Bits = 8, unsigned DimY = 1, unsigned DimZ = 1>
 class block_radix_rank {
   static constexpr unsigned threads = DimX * DimY * DimZ;

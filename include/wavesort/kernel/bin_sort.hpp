@@ -41,8 +41,8 @@ class bin_sort {
 
  public:
   static constexpr u32 position_mask = (1U << position_bits) - 1;
-  /// Short steps waste less on padding, and long ones keep more of the loads of wide keys in flight.
-  static constexpr unsigned step = sizeof(key) <= 4 ? 2 : 4;
+  /// Short steps waste less of a short range on padding, and long ones keep more loads in flight.
+  static constexpr unsigned step = sizeof(key) <= 4 && Threads <= 64 ? 2 : 4;
   using layout = striped_layout<Threads, Items>;
 
   struct words_storage {
@@ -273,8 +273,10 @@ class bin_sort {
     });
     // The first and last threads read past the entries. They find there what bins of one would have put.
     if (threadIdx.x < margin) *(words_ - margin + threadIdx.x) = (threadIdx.x - margin) << start_shift;
-    const unsigned past = padded_ + threadIdx.x;
-    if (past < ceil_div(padded_, run) * run + margin) words_[past] = past << start_shift;
+    WAVESORT_NO_UNROLL
+    for (unsigned past = padded_ + threadIdx.x; past < ceil_div(padded_, run) * run + margin; past += Threads) {
+      words_[past] = past << start_shift;
+    }
     __syncthreads();
   }
 

@@ -50,7 +50,7 @@ WAVESORT_DEVICE scaled_job_of<Job> scaled(const Job& job, const float_scale& sca
 }
 
 /// Fits a scale to twice the range of a sample, which leaves room for the tails that it missed. Every block finds the
-/// same. Magnitudes from 2^60 up are ignored, and a range under 2^-60 has no scale, so that nothing overflows and
+/// same. Magnitudes from 2^60 up are ignored, and a range under 2^-60 has no scale, so that the slope is finite and
 /// flushing denormals changes nothing.
 template <unsigned Threads>
 class scale_sampler {

@@ -127,7 +127,7 @@ enum class scan_step : u8 {
 };
 
 /// One step of the multi-level scan: it writes each tile's sum, or scans each tile from the sums. No block waits for
-/// another, and the order of combination depends only on the size and the tile.
+/// another, and the order of combination depends only on the size, the tile and the wave.
 template <class Job>
 struct level_scan_kernel {
   using sum = subtotal<typename Job::item>;

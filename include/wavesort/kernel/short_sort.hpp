@@ -28,9 +28,9 @@ struct short_pass_kernel {
   static constexpr unsigned most_staged = short_sort_bytes / larger(unsigned{sizeof(code)}, 4);
   static constexpr unsigned row = min_wave_size;
 
-  template <gpu_family>
+  template <gpu_family Family>
   struct on {
-    static constexpr tile_shape shape = short_sort_shape;
+    static constexpr tile_shape shape = short_sort_shape(Family);
     static constexpr unsigned threads = shape.threads;
     using word = std::conditional_t<(sizeof(code) < 4), u32, code>;
 

@@ -48,7 +48,7 @@ WAVESORT_DEVICE void with_swept_digits(const Job& job, const sweep_plan& plan, B
 /// How many of a scale's digits leave buckets that fit on chip, or zero if no number does. A smooth density is uneven
 /// in the first, so only the second can tell of repeats and clusters.
 WAVESORT_DEVICE unsigned scale_digits_needed(u64 n, const digit_summary* summaries, unsigned on_chip) {
-  const float most = static_cast<float>(most_scaled_bucket(on_chip));
+  const auto most = static_cast<float>(most_scaled_bucket(on_chip));
   const float after_one = static_cast<float>(n) * summaries[0].collision;
   if (!summaries[1].even || after_one * summaries[1].collision > most) return 0;
   return after_one > most ? 2 : 1;

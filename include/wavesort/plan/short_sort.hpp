@@ -25,19 +25,25 @@ class short_sort {
     return true;
   }
 
-  /// Sorts short runs, a block each, and merges them in one or two steps.
+  /// Sorts short runs, a block each, and merges them in a few steps.
   bool by_merging() {
     if (!is_within(extent_.capacity, limits_.two_merges)) return false;
-    const bool twice = !is_within(extent_.capacity, limits_.one_merge);
+    // An even count of merges starts in the output, which it may not where an iterator hides what the input shares.
+    const unsigned merges = is_within(extent_.capacity, limits_.one_merge) ? 1
+                            : job_.alias == aliasing::in_output            ? 3
+                                                                           : 2;
     unsigned run = lesser(limits_.first_run, run_.shape_of<kernel>().threads);
-    launch({1, run, run, side::input, twice ? side::output : side::spare});
+    side from = merges % 2 != 0 ? side::spare : side::output;
+    launch({1, run, run, side::input, from});
     const unsigned share = spread_share(run);
-    if (twice) {
-      const unsigned ways = lesser(lesser(ceil_div(length(), 2 * run), limits_.first_ways), kernel::most_staged / run);
-      launch({run, run * ways, share, side::output, side::spare});
+    const unsigned most_ways = lesser(limits_.most_ways, kernel::most_staged / run);
+    for (unsigned left = merges; left != 0; --left) {
+      const unsigned ways = left == 1 ? ceil_div(length(), run) : lesser(ceil_div(length(), 2 * run), most_ways);
+      const side to = job_.target(from, side::output);
+      launch({run, run * ways, share, from, to});
       run *= ways;
+      from = to;
     }
-    launch({run, length(), share, side::spare, side::output});
     return true;
   }
 

@@ -105,12 +105,12 @@ struct short_sort_limits {
   unsigned one_merge = 16384;
   unsigned two_merges = 81920;
   unsigned first_run = 256;
-  unsigned first_ways = 16;
+  unsigned most_ways = 16;  ///< of any merge but the last
   unsigned multiprocessors = pieces_a_round;
 };
 
 /// A thread of the short sort searches `items` runs at a time, and its block keeps this many bytes of codes.
-inline constexpr tile_shape short_sort_shape{512, 8, 2};
+constexpr tile_shape short_sort_shape(gpu_family family) { return {512, 8, family == gpu_family::cdna ? 1U : 2U}; }
 inline constexpr unsigned short_sort_bytes = 32768;
 
 /// The tiles that a look-back reads at a time. Windows of 1, 2 and 8 measured no faster.

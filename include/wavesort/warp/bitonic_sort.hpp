@@ -27,7 +27,7 @@ struct bitonic_network {
   Less less;
 
   static constexpr bool either_will_do =
-      tie_free<Less> || (std::same_as<Value, no_value> && ties_are_identical<Key, Less>);
+      std::same_as<Value, no_value> && (tie_free<Less> || ties_are_identical<Key, Less>);
 
   /// Sorts each aligned run of `threads` threads, rounded up to a power of two. `step(mirrored, mask)` must call
   /// `exchange` with the items of thread `thread ^ mask`.
@@ -104,7 +104,7 @@ class warp_bitonic_sort
   WAVESORT_DEVICE explicit warp_bitonic_sort(storage& /*unused*/) {}
 
   /// Sorts each aligned run of `length` positions by itself. `length` is the same in every lane, and is `Items` times a
-  /// power of two. Where `Items` is a power of two, it may be any.
+  /// power of two. Where `Items` is a power of two, it may also be a smaller power of two.
   template <detail::order_argument Less = less<>>
   WAVESORT_DEVICE void sort_runs(Key (&keys)[Items], unsigned length, Less less = {}) {
     detail::no_value values[Items];
