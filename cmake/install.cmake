@@ -1,6 +1,6 @@
 # Nothing goes in the library folder, but with no language enabled GNUInstallDirs warns that it cannot choose one.
 if(PROJECT_IS_TOP_LEVEL AND NOT DEFINED CMAKE_INSTALL_LIBDIR)
-  set(CMAKE_INSTALL_LIBDIR lib)
+  set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Not used: there is no library file") # CMake 4 looks only in the cache
 endif()
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)

@@ -35,7 +35,7 @@ INSTANTIATE_TEST_SUITE_P(Each, MultiLevelSort, testing::ValuesIn(multi_level_sor
 
 TEST_P(MultiLevelSort, SortsOnBothSidesOfATile) {
   random_source random;
-  for (const std::size_t n : {0U, 1U, 255U, 256U, 257U, 1024U, 1025U}) {
+  for (const std::size_t n : {0U, 1U, 384U, 385U, 511U, 512U, 513U, 1025U}) {
     EXPECT_TRUE(sorts(GetParam(), with_random_options({.n = n}, GetParam(), random)));
   }
 }

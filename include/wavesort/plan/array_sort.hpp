@@ -33,12 +33,7 @@ class array_sort {
   }
 
   void run(launcher& run, const Job& job) {
-    if constexpr (Algorithm == radix_algorithm::automatic) {
-      short_sort<Job> sort(run, job, extent_, short_limits_);
-      if (sort.in_one_launch() || sorts_in_one_block(run, job) || sort.by_merging()) return;
-    } else {
-      if (sorts_in_one_block(run, job)) return;
-    }
+    if (sorts_if_short(run, job)) return;
     const bool buckets =
         may_leave_buckets && (Algorithm == radix_algorithm::msb || job.order.digits() > passes_a_finish_must_save);
     if (buckets) work_.tune(run.family());
@@ -63,15 +58,15 @@ class array_sort {
   }
 
  private:
-  bool sorts_in_one_block(launcher& run, const Job& job) const {
-    if constexpr (may_leave_buckets) {
-      if (!fits_on_chip<Job>(run, extent_.capacity)) return false;
-      sort_rows_on_chip<bucket_classes - 1>(run, job, 1, extent_);  // alone on the GPU, more threads finish sooner
+  bool sorts_if_short(launcher& run, const Job& job) const {
+    short_sort<Job> sort(run, job, extent_, short_limits_);
+    if constexpr (Algorithm == radix_algorithm::automatic) {
+      // One block makes a single pass sooner than the GPU can count ranks.
+      return (Job::max_digits > 1 && sort.in_one_launch()) || sort.template in_one_block<may_leave_buckets>() ||
+             sort.by_merging();
     } else {
-      if (extent_.capacity > capacity_of(run.shape_of<one_block_lsd_kernel<Job>>())) return false;
-      run.launch("sort in one block", 1, one_block_lsd_kernel<Job>{job, extent_});
+      return sort.template in_one_block<may_leave_buckets>();
     }
-    return true;
   }
 
   void count_digits(launcher& run, const Job& job) const {

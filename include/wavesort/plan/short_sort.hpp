@@ -3,7 +3,7 @@
 
 #include <bit>
 #include <wavesort/kernel/short_sort.hpp>
-#include <wavesort/plan/launcher.hpp>
+#include <wavesort/plan/lists.hpp>
 
 namespace wavesort::detail {
 
@@ -13,7 +13,7 @@ class short_sort {
   using kernel = short_pass_kernel<Job>;
 
  public:
-  short_sort(launcher& run, const Job& job, array_extent extent, short_sort_limits limits)
+  short_sort(launcher& run, const Job& job, array_extent extent, short_sort_limits limits = {})
       : run_(run), job_(job), extent_(extent), limits_(limits) {}
 
   /// Compares every item with every other. Blocks read all the input while others write, so it cannot work in place.
@@ -22,6 +22,19 @@ class short_sort {
     if (n > kernel::most_staged || !is_within(n * n, u64{limits_.one_launch} * limits_.one_launch)) return false;
     if (job_.target(side::input, side::output) != side::output) return false;
     launch({1, length(), spread_share(std::bit_ceil(length())), side::input, side::output});
+    return true;
+  }
+
+  /// By the bucket sort or by LSD passes, as the caller would sort a longer array.
+  template <bool AsBucket>
+  bool in_one_block() {
+    if constexpr (AsBucket) {
+      if (!fits_on_chip<Job>(run_, extent_.capacity)) return false;
+      sort_rows_on_chip<bucket_classes - 1>(run_, job_, 1, extent_);  // alone on the GPU, more threads finish sooner
+    } else {
+      if (extent_.capacity > capacity_of(run_.shape_of<one_block_lsd_kernel<Job>>())) return false;
+      run_.launch("sort in one block", 1, one_block_lsd_kernel<Job>{job_, extent_});
+    }
     return true;
   }
 
