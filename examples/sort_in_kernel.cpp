@@ -1,12 +1,13 @@
 // Sorts inside a kernel: each block orders one ray's hits by distance, and sums their opacities from front to back.
 // Checks the result against std::stable_sort.
 #include <algorithm>
-#include <cstddef>
 #include <cstdio>
 #include <cstdlib>
 #include <random>
 #include <vector>
 #include <wavesort/wavesort.hpp>
+
+#include "device_vector.hpp"
 
 namespace {
 
@@ -54,28 +55,6 @@ __global__ void order_hits(hit* hits, const unsigned* offsets, unsigned* opacity
   store_sums(shared.storing_sums).blocked(opacity_in_front + first, sums, valid);
 }
 
-void check(hipError_t error, const char* action) {
-  if (error == hipSuccess) return;
-  std::fprintf(stderr, "Could not %s: %s\n", action, hipGetErrorString(error));
-  std::exit(EXIT_FAILURE);
-}
-
-template <class T>
-T* to_device(const std::vector<T>& host) {
-  void* device = nullptr;
-  check(hipMalloc(&device, host.size() * sizeof(T)), "allocate");
-  check(hipMemcpy(device, host.data(), host.size() * sizeof(T), hipMemcpyHostToDevice), "copy to the device");
-  return static_cast<T*>(device);
-}
-
-template <class T>
-std::vector<T> take_back(T* device, std::size_t n) {
-  std::vector<T> host(n);
-  check(hipMemcpy(host.data(), device, n * sizeof(T), hipMemcpyDeviceToHost), "copy to the host");
-  check(hipFree(device), "free");
-  return host;
-}
-
 }  // namespace
 
 int main() {
@@ -88,14 +67,14 @@ int main() {
   std::vector<hit> hits(offsets.back());
   for (hit& each : hits) each = {static_cast<float>(below(200)) / 4, below(256)};
 
-  hit* const device_hits = to_device(hits);
-  unsigned* const device_offsets = to_device(offsets);
-  unsigned* const device_sums = to_device(std::vector<unsigned>(hits.size()));
-  hipLaunchKernelGGL(order_hits, dim3(rays), dim3(threads), 0, nullptr, device_hits, device_offsets, device_sums);
-  check(hipGetLastError(), "launch the kernel");
-  const std::vector<hit> sorted = take_back(device_hits, hits.size());
-  const std::vector<unsigned> sums = take_back(device_sums, hits.size());
-  check(hipFree(device_offsets), "free");
+  const example::device_vector<hit> device_hits(hits);
+  const example::device_vector<unsigned> device_offsets(offsets);
+  const example::device_vector<unsigned> device_sums(hits.size());
+  hipLaunchKernelGGL(order_hits, dim3(rays), dim3(threads), 0, nullptr, device_hits.data(), device_offsets.data(),
+                     device_sums.data());
+  example::check(hipGetLastError(), "launch the kernel");
+  const std::vector<hit> sorted = device_hits.to_host();
+  const std::vector<unsigned> sums = device_sums.to_host();
 
   for (unsigned ray = 0; ray < rays; ++ray) {
     std::stable_sort(hits.begin() + offsets[ray], hits.begin() + offsets[ray + 1], nearer{});

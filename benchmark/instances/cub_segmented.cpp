@@ -3,7 +3,7 @@
 
 #include "harness/sorts.hpp"
 
-namespace bench {
+namespace bench::cub_segmented {
 namespace {
 
 cudaError_t by_length(void* scratch, std::size_t& bytes, const sort_call& call) {
@@ -30,4 +30,4 @@ std::vector<contender> contenders(const sort_call& call) {
 const sort_instance instance("segmented/" BENCH_TYPE, side::peer, contenders);
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::cub_segmented

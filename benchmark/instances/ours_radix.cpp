@@ -2,7 +2,7 @@
 
 #include "harness/sorts.hpp"
 
-namespace bench {
+namespace bench::ours_radix {
 namespace {
 
 struct lsd : wavesort::default_config {
@@ -42,4 +42,4 @@ std::vector<contender> contenders(const sort_call& call) {
 const sort_instance instance("radix/" BENCH_TYPE, side::ours, contenders);
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::ours_radix

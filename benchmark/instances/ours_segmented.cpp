@@ -2,7 +2,7 @@
 
 #include "harness/sorts.hpp"
 
-namespace bench {
+namespace bench::ours_segmented {
 namespace {
 
 hipError_t segmented_sort(void* scratch, std::size_t& bytes, const sort_call& call) {
@@ -17,4 +17,4 @@ std::vector<contender> contenders(const sort_call& call) { return {entrant<segme
 const sort_instance instance("segmented/" BENCH_TYPE, side::ours, contenders);
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::ours_segmented

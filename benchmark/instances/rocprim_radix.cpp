@@ -4,7 +4,7 @@
 
 #include "harness/sorts.hpp"
 
-namespace bench {
+namespace bench::rocprim_radix {
 namespace {
 
 template <class Key, class Value>
@@ -26,4 +26,4 @@ std::vector<contender> contenders(const sort_call& call) {
 const sort_instance instance("radix/" BENCH_TYPE, side::peer, contenders);
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::rocprim_radix

@@ -4,7 +4,7 @@
 
 #include "harness/sorts.hpp"
 
-namespace bench {
+namespace bench::rocprim_segmented {
 namespace {
 
 hipError_t segmented_sort(void* scratch, std::size_t& bytes, const sort_call& call) {
@@ -21,4 +21,4 @@ std::vector<contender> contenders(const sort_call& call) {
 const sort_instance instance("segmented/" BENCH_TYPE, side::peer, contenders);
 
 }  // namespace
-}  // namespace bench
+}  // namespace bench::rocprim_segmented
