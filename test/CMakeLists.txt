@@ -41,13 +41,18 @@ function(add_suite suite)
   add_executable(${suite}_test)
   wavesort_hip_sources(${suite}_test ${ARGN})
   target_link_libraries(${suite}_test PRIVATE ${suite_libraries})
-  if(WAVESORT_PLATFORM STREQUAL "emulator")
+  if(WAVESORT_PLATFORM STREQUAL "emulator" AND NOT WAVESORT_SANITIZE)
     gtest_discover_tests(${suite}_test TEST_PREFIX ${suite}/ NO_PRETTY_VALUES
       DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit)
   else()
-    # A process for each case would spend longer on starting the GPU than on sorting.
+    # A process for each case would spend longer on starting the GPU or the sanitizers than on sorting.
     add_test(NAME ${suite} COMMAND ${suite}_test)
-    set_tests_properties(${suite} PROPERTIES LABELS unit RESOURCE_LOCK gpu)
+    set_tests_properties(${suite} PROPERTIES LABELS unit)
+    if(NOT WAVESORT_PLATFORM STREQUAL "emulator")
+      set_tests_properties(${suite} PROPERTIES RESOURCE_LOCK gpu)
+    elseif(suite MATCHES "^(contract|radix)$")
+      set_tests_properties(${suite} PROPERTIES COST 1000) # the longest start first
+    endif()
   endif()
 endfunction()
 
