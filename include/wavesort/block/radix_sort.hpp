@@ -203,10 +203,11 @@ class block_radix_sort : public detail::sort_interface<block_radix_sort<Key, Dim
     const auto blocked_at = [](unsigned i) { return blocked(i); };
     // Equal keys keep their order through an attempt that fails, so the second can start from where it stopped.
     for (;; order.begin_bit = lowest) {
-      if (!any_order)
+      if (!any_order) {
         passes::move(
             shared_.passing, keys, values, [&](unsigned i) { return detail::is_valid(blocked(i), valid); }, blocked_at,
             keys, values, [&](unsigned i) { return i < tile.held; }, [&](unsigned i) { return tile.position(i); });
+      }
       __syncthreads();
       passes::sort(shared_.passing, keys, values, tile, order, valid, blocked_at, keys, values);
       if (order.begin_bit == lowest || settle(keys, values, valid, order)) return;

@@ -86,8 +86,8 @@ struct classify_kernel {
       for_mine([&](unsigned i) {
         const auto begin = static_cast<u64>(bounds[i].begin);
         const u64 length = static_cast<u64>(bounds[i].end) - begin;
-        if (i * wave_size + lane >= count || !self.offsets.is_good(bounds[i]) || begin - self.origin >= self.reach)
-          return;
+        if (i * wave_size + lane >= count || !self.offsets.is_good(bounds[i])) return;
+        if (begin - self.origin >= self.reach) return;
         if (length > self.small_limit) {
           list(self, {begin, length, side::input});
         } else if (length != 0) {

@@ -99,7 +99,7 @@ constexpr u64 most_pieces(u64 n, unsigned least, unsigned most) {
 /// Up to this many items, a launch costs more than sorting short ranges in blocks that are too large for them.
 inline constexpr u64 small_input = u64{1} << 20;
 
-/// Up to which lengths an array is sorted by counting ranks. Past each, the next way measured faster on an H200.
+/// Up to which lengths an array is sorted by counting ranks. They are near where the ways cross on an H200.
 struct short_sort_limits {
   unsigned one_launch = 6144;
   unsigned one_merge = 16384;
@@ -113,14 +113,14 @@ struct short_sort_limits {
 constexpr tile_shape short_sort_shape(gpu_family family) { return {512, 8, family == gpu_family::cdna ? 1U : 2U}; }
 inline constexpr unsigned short_sort_bytes = 32768;
 
-/// The tiles that a look-back reads at a time. Windows of 1, 2 and 8 measured no faster.
+/// The tiles that a look-back reads at a time. Windows of 1 to 32 measured no faster.
 inline constexpr unsigned look_back_window = 4;
 
 /// The block that classifies segments and sorts the small ones: 8 items a lane hold 256 in the narrowest wave. Ranking
 /// the shortest by counting, without padding, measured slower than the network.
 inline constexpr tile_shape small_sort_shape{128, 8, 6};
 inline constexpr unsigned segments_per_thread = 4;
-/// A wave takes about this many loads of segments at a time. With more, their neighbours leave L2 before their turn.
+/// A wave takes about this many loads of segments at a time. Two and eight measured no faster.
 inline constexpr unsigned small_loads_a_wave = 4;
 /// Segments of up to this many items are fetched toward the chip when classified, and longer ones in their turn.
 inline constexpr unsigned fetched_early = 32;
