@@ -251,15 +251,19 @@ std::vector<tour_stop> short_tour() {
 std::vector<tour_stop> whole_tour() {
   stop_list stops = short_tour();
   add_two_call_sorts(stops, "tuned_u64_u32");
-  // Each class of on-chip sort, and a first pass that need not be stable.
+  // Both small networks, each class of on-chip sort, and a first pass that need not be stable.
   const sorter& keys_alone = sorter_named("segmented_tuned_u32");
-  for (const std::size_t length : {200U, 800U, 3000U, 5000U}) add_rows(stops, keys_alone, 2, length);
+  for (const std::size_t length : {150U, 200U, 300U, 800U, 1500U, 3000U, 5000U}) add_rows(stops, keys_alone, 2, length);
   add_rows(stops, keys_alone, 1, keys_alone.largest_block() + 1);
 
   sort_case in_pieces = case_of_lengths({5, 100, 500}, 1);
   in_pieces.storage = storage_plan::in_place;
   add_sort(stops, sorter_named("segmented_proxies_u32_bytes24"), "of_every_class", in_pieces);
   if constexpr (!on_emulator) {
+    for (const std::size_t n : {100'000U, 1'000'000U}) {
+      add_sort(stops, sorter_named("auto_tuned_f32_u32"), "on_a_scale_" + std::to_string(n),
+               {.n = n, .keys = distribution::measured});
+    }
     add_sort(stops, sorter_named("auto_tiny_u8_bytes3"), "in_order_already",
              {.n = detail::small_input + 1, .keys = distribution::sorted});
   }
