@@ -8,6 +8,9 @@ namespace wavesort::detail {
 
 enum class side : u32 { input, output, spare };
 
+/// Of the output and the spare array.
+WAVESORT_HOST_DEVICE side other(side one) { return one == side::output ? side::spare : side::output; }
+
 template <class T, class Piece>
 inline constexpr unsigned pieces_in = sizeof(T) / sizeof(Piece);  // NOLINT(bugprone-sizeof-expression): may be one
 

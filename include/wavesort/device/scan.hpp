@@ -25,7 +25,7 @@ template <class Config, class T, class Input, class Output, class Op>
 [[nodiscard]] hipError_t scan_call(void* scratch, std::size_t& bytes, Input in, Output out, const subtotal<T>& init,
                                    i64 n, Op op, hipStream_t stream, bool debug_synchronous) {
   static_assert(trivially_copyable<T>, "wavesort: a scan's items must be trivially copyable");
-  using tile = shape_setting<Config::tile.threads, Config::tile.items, Config::tile.blocks>;
+  using tile = tile_setting<Config>;
   using plan_type = std::conditional_t<integer_key<T> && Config::algorithm != radix_algorithm::lsd_multi_level,
                                        chained_scan<T, tile>, multi_level_scan<T, tile>>;
   // Pointers to constant and to mutable items share kernels.

@@ -17,7 +17,7 @@ template <class Job, unsigned Threads, unsigned Items>
 class bin_sort {
   using key = typename Job::key;
   using code = typename Job::code;
-  using wide_code = std::conditional_t<(sizeof(code) < 4), u32, code>;
+  using wide_code = typename Job::wide_code;
   static constexpr unsigned capacity = Threads * Items;
   static_assert(capacity <= 16384, "wavesort: a block sorts at most 16,384 items on chip");
 

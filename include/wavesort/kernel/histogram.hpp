@@ -42,7 +42,7 @@ struct histogram_kernel {
     static constexpr unsigned digits = counted_digits<Job>;
     static constexpr unsigned rows = ceil_div(digits, 2) * radix;
     static constexpr unsigned columns =
-        std::bit_floor(lesser(lesser((Family == gpu_family::hopper ? 16384U : 8192U) / rows, 32), threads / 16));
+        std::bit_floor(lesser(lesser(histogram_words(Family) / rows, 32), threads / 16));
     static constexpr unsigned tiles_before_overflow = 0xffff / ceil_div(threads, columns) / items;
 
     struct storage {

@@ -19,6 +19,7 @@ template <class Order, class Keys, class Values, class Tuning>
 struct sort_job {
   using key = typename Order::bits;
   using code = typename Order::code;
+  using wide_code = std::conditional_t<(sizeof(code) < 4), u32, code>;  ///< fills its registers
   using piece = typename Values::piece;
   using tuning = Tuning;
   static constexpr unsigned value_pieces = Values::pieces;
@@ -36,7 +37,7 @@ struct sort_job {
 
   /// Where a pass that reads `from` writes: the output if that is `wanted` and possible.
   [[nodiscard]] WAVESORT_HOST_DEVICE side target(side from, side wanted) const {
-    if (from != side::input) return from == side::output ? side::spare : side::output;
+    if (from != side::input) return other(from);
     if (alias == aliasing::none) return wanted;
     return alias == aliasing::spare ? side::output : side::spare;
   }

@@ -32,7 +32,7 @@ struct short_pass_kernel {
   struct on {
     static constexpr tile_shape shape = short_sort_shape(Family);
     static constexpr unsigned threads = shape.threads;
-    using word = std::conditional_t<(sizeof(code) < 4), u32, code>;
+    using word = typename Job::wide_code;
 
     static constexpr unsigned loads = 4;
 

@@ -37,7 +37,7 @@ struct wave_load {
 template <class Job, class SegmentAt, unsigned Items>
 class small_sort {
   using code = typename Job::code;
-  using wide_code = std::conditional_t<(sizeof(code) < 4), u32, code>;
+  using wide_code = typename Job::wide_code;
 
  public:
   /// The slots of a segment that needs `length_bits`.

@@ -75,7 +75,7 @@ class array_sort {
     const u64 most_a_block = with_family(
         run.family(), [](auto family) { return kernel::template on<decltype(family)::value>::tiles_before_overflow; });
     // Whole rounds of resident blocks, as few as their 16-bit counters allow.
-    const u64 resident = larger(run.resident_blocks<kernel>(), 1);
+    const u64 resident = run.resident_blocks<kernel>();
     run.launch("count digits", lesser(tiles, ceil_div(tiles, most_a_block * resident) * resident),
                kernel{job, extent_, &counters_->sweep, work_.chains, work_.lists, Algorithm == radix_algorithm::msb});
   }

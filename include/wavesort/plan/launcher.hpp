@@ -44,7 +44,7 @@ class launcher {
   /// How many blocks of `Kernel` the device is expected to run at once. Only speed depends on it.
   template <class Kernel>
   [[nodiscard]] u64 resident_blocks() const {
-    return u64{device_.multiprocessors} * shape_of<Kernel>().blocks;
+    return larger(u64{device_.multiprocessors} * shape_of<Kernel>().blocks, 1);
   }
 
   /// Launches `blocks` blocks, but at least one and at most `max_blocks`.

@@ -9,14 +9,13 @@ namespace wavesort::detail {
 template <class Config, class Keys, class Values, class Less>
 using merge_tuning_for =
     merge_tuning<larger(sizeof(typename Keys::piece), lesser(sizeof(typename Values::piece), widest_access)),
-                 Values::pieces == 0 && ties_are_identical<typename Keys::piece, Less>,
-                 shape_setting<Config::tile.threads, Config::tile.items, Config::tile.blocks>>;
+                 Values::pieces == 0 && ties_are_identical<typename Keys::piece, Less>, tile_setting<Config>>;
 
 /// Cuts the tiles into batches that fill the GPU a whole number of times.
 template <class Kernel>
 void launch_merge(launcher& run, Kernel kernel) {
   const u64 tiles = ceil_div(kernel.count, capacity_of(run.shape_of<Kernel>()));
-  const u64 resident = larger(run.resident_blocks<Kernel>(), 1);
+  const u64 resident = run.resident_blocks<Kernel>();
   kernel.batch = static_cast<unsigned>(ceil_div(tiles, resident * ceil_div(tiles, resident * most_tiles_a_batch)));
   run.launch("merge", ceil_div(tiles, kernel.batch), kernel);
 }
@@ -38,7 +37,6 @@ template <class Config, class Keys, class Values, class Less>
   using tuning = merge_tuning_for<Config, Keys, Values, Less>;
   using sort = sort_tiles_kernel<Keys, Values, Less, tuning, false>;
   using merge = merge_kernel<merge_buffers<Keys, Keys, Keys>, merge_buffers<Values, Values, Values>, Less, tuning>;
-  const auto other = [](side one) { return one == side::output ? side::spare : side::output; };
   launcher run(stream, debug, std::type_identity<sort>{});
   if constexpr (tuning::has_alone) {
     using alone = sort_tiles_kernel<Keys, Values, Less, tuning, true>;

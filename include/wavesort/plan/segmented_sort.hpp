@@ -61,7 +61,7 @@ class segmented_sort {
   [[nodiscard]] unsigned chunk_length(const launcher& run) const {
     constexpr unsigned threads = small_sort_shape.threads;
     const u64 one_load = capacity_of(small_sort_shape) / std::bit_ceil(larger(offsets_.n / offsets_.count, 1));
-    const u64 in_rounds = offsets_.count / larger(8 * run.resident_blocks<classify>(), 1);
+    const u64 in_rounds = offsets_.count / (8 * run.resident_blocks<classify>());
     const u64 wanted = larger(one_load, lesser(in_rounds, larger(small_loads_a_wave * one_load, threads)));
     return static_cast<unsigned>(lesser(ceil_div(larger(wanted, 1), handful) * handful, threads * segments_per_thread));
   }

@@ -70,7 +70,7 @@ class short_sort {
 
   /// The fewest items a block, up to `most`, with which all the blocks run at once.
   [[nodiscard]] unsigned spread_share(unsigned most) const {
-    const u64 share = std::bit_ceil(ceil_div(extent_.capacity, larger(run_.resident_blocks<kernel>(), 1)));
+    const u64 share = std::bit_ceil(ceil_div(extent_.capacity, run_.resident_blocks<kernel>()));
     return static_cast<unsigned>(larger(lesser(share, lesser(most, run_.shape_of<kernel>().threads)), kernel::row));
   }
 

@@ -81,6 +81,7 @@ inline constexpr auto hipDeviceAttributeMultiprocessorCount = cudaDevAttrMultiPr
 #define hipGraphGetNodes cudaGraphGetNodes
 #define hipGraphDestroy cudaGraphDestroy
 #define hipGraphExecDestroy cudaGraphExecDestroy
+#define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
 #define hipLaunchKernelGGL(kernel, blocks, threads, shared_bytes, stream, ...) \
   kernel<<<(blocks), (threads), (shared_bytes), (stream)>>>(__VA_ARGS__)
 #define HIP_KERNEL_NAME(...) __VA_ARGS__

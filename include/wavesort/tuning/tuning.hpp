@@ -33,6 +33,9 @@ struct shape_setting {
                 "wavesort: a tile_shape has a multiple of 64 threads, up to 1,024, and at least one item and block");
 };
 
+template <class Config>
+using tile_setting = shape_setting<Config::tile.threads, Config::tile.items, Config::tile.blocks>;
+
 /// Holds only what changes the kernels, so configurations that differ otherwise share them.
 template <unsigned KeyBytes, unsigned ValueBytes, class Tile, class OnChip>
 struct sort_tuning {
@@ -65,9 +68,8 @@ struct sort_tuning {
 };
 
 template <class Config, unsigned KeyBytes, unsigned ValueBytes>
-using tuning_for =
-    sort_tuning<KeyBytes, ValueBytes, shape_setting<Config::tile.threads, Config::tile.items, Config::tile.blocks>,
-                shape_setting<Config::on_chip.threads, Config::on_chip.items, Config::on_chip.blocks>>;
+using tuning_for = sort_tuning<KeyBytes, ValueBytes, tile_setting<Config>,
+                               shape_setting<Config::on_chip.threads, Config::on_chip.items, Config::on_chip.blocks>>;
 
 /// The block of a batched sort. It is the same on every GPU, because its capacity is part of the interface: 32 KiB of
 /// keys or of value pieces, which with the bins fits 64 KiB, and at most 4,096 items.
@@ -112,6 +114,9 @@ struct short_sort_limits {
 /// A thread of the short sort searches `items` runs at a time, and its block keeps this many bytes of codes.
 constexpr tile_shape short_sort_shape(gpu_family family) { return {512, 8, family == gpu_family::cdna ? 1U : 2U}; }
 inline constexpr unsigned short_sort_bytes = 32768;
+
+/// The words of shared memory in which a block of the histogram counts.
+constexpr unsigned histogram_words(gpu_family family) { return family == gpu_family::hopper ? 16384U : 8192U; }
 
 /// The tiles that a look-back reads at a time. Windows of 1 to 32 measured no faster.
 inline constexpr unsigned look_back_window = 4;

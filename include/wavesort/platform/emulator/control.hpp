@@ -30,7 +30,7 @@ struct machine_state {
 inline constinit machine_state machine;
 inline constinit thread_local std::array<char, 768> fault_text{};
 
-/// Guards all emulator state. Every runtime call holds it throughout, so one kernel runs at a time.
+/// Guards the state that host threads share. A call that runs work holds it throughout, so one kernel runs at a time.
 class machine_lock {
  public:
   machine_lock() { pthread_mutex_lock(&mutex_); }
@@ -139,7 +139,7 @@ inline bool failure_pending() {
   return machine.calls_to_failure != 0;
 }
 
-/// Restores the seed and the two block counts, and cancels `fail_call`, when it goes out of scope.
+/// Restores the seed, resident blocks and multiprocessors, and cancels `fail_call`, when it goes out of scope.
 class scoped_settings {
  public:
   scoped_settings() = default;
