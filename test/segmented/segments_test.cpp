@@ -153,10 +153,11 @@ TEST(SegmentedSort, SortsSegmentsOnBothSidesOfAReach) {
 
 // One tie sends a whole wave from the leading bits to the whole keys, and only one lane sees it.
 TEST(SegmentedSort, FindsOneTieInTheLeadingBitsInAnyLane) {
-  sort_case input = case_of_lengths({64});
-  for (const u64 tied : {0U, 15U, 30U, 31U, 32U, 47U, 62U}) {
-    key_vector keys(64);
-    for (u64 i = 0; i < keys.size(); ++i) keys[i] = i << 58;
+  // These fill a wave of 64 lanes, at 8 items a lane.
+  sort_case input = case_of_lengths(std::vector<std::size_t>(8, 64));
+  for (const u64 tied : {0U, 7U, 62U, 254U, 256U, 263U, 510U}) {
+    key_vector keys(input.n);
+    for (u64 i = 0; i < keys.size(); ++i) keys[i] = i % 64 << 58;
     keys[tied + 1] = keys[tied]++;
     input.given_keys = keys;
     EXPECT_TRUE(sorts(sorter_named("segmented_tiny_u64_u32"), input)) << "the tie is at " << tied;
