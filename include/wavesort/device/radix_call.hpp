@@ -86,6 +86,7 @@ template <class Keys, class Values, class Shape>
 
 template <class Config>
 constexpr unsigned digit_bits_of() {
+  static_assert(Config::digit_bits >= 1 && Config::digit_bits <= radix_bits, "wavesort: digit_bits is 1 to 8");
   return Config::algorithm == radix_algorithm::lsd_multi_level ? Config::digit_bits : radix_bits;
 }
 
@@ -102,7 +103,7 @@ template <class Config, class Keys, class Values, class Shape>
     return hipErrorInvalidValue;
   } else {
     using key = typename Keys::item;
-    static_assert(Config::digit_bits >= 1 && Config::digit_bits <= radix_bits, "wavesort: digit_bits is 1 to 8");
+    [[maybe_unused]] constexpr unsigned digit_bits = digit_bits_of<Config>();
     hipError_t error = shape.check();
     if (error == hipSuccess) error = check_order(options.order, key_bits<key>);
     if (error != hipSuccess) return error;
@@ -111,7 +112,7 @@ template <class Config, class Keys, class Values, class Shape>
     if constexpr (Keys::has_spare && Shape::writes_everything) {
       // The host must name the result's buffer now. It names the one that a pass for every digit would end in.
       const auto order = make_key_order<key>(options.order);
-      const unsigned passes = ceil_div(order.end_bit - order.begin_bit, digit_bits_of<Config>());
+      const unsigned passes = ceil_div(order.end_bit - order.begin_bit, digit_bits);
       // The fastest sort of the shortest arrays takes one pass, whatever the digits.
       const bool one_pass = Config::algorithm == radix_algorithm::automatic &&
                             shape.items() <= settings_of<Config>().short_limits.one_launch;

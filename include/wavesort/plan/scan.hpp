@@ -43,7 +43,7 @@ class multi_level_scan {
     if (tiles > 1) run.launch("sum tiles", blocks, kernel{job, extent_, span, sums, scan_step::sum_tiles});
     // The sums must also be few beside the tile's own items.
     const bool few = tiles <= lesser(few_scan_tiles, length / 8);
-    if (tiles > 1 && !few) {
+    if (!few) {
       T* const items = reinterpret_cast<T*>(sums);
       using sums_job = scan_job<T, const T*, T*, decltype(job.combine.op), Tile>;
       scan_level(run, sums_job{items, items, job.combine, {}}, span * length, sums + tiles);
