@@ -1,8 +1,8 @@
 // One shape of one kernel. The definitions TUNE_KEY_BYTES, TUNE_VALUE_BYTES, TUNE_ON_CHIP (else the partition pass),
 // TUNE_THREADS, TUNE_ITEMS and TUNE_BLOCKS say which. A shape that overfills shared memory does not compile.
 #include <wavesort/device/radix_call.hpp>
-#include <wavesort/kernel/buckets.hpp>
-#include <wavesort/kernel/sweep.hpp>
+#include <wavesort/radix/on_chip_kernels.hpp>
+#include <wavesort/radix/sweep.hpp>
 
 #include "trial.hpp"
 
@@ -55,7 +55,7 @@ hipError_t run_on(const trial& trial) {
   if constexpr (TUNE_ON_CHIP) {
     const hipError_t error = hipEventRecord(trial.start, nullptr);
     run.launch_resident("sort on chip", trial.rows,
-                        detail::bucket_kernel<job_type, 0>{job, {}, nullptr, trial.rows, {trial.length, {}}});
+                        detail::on_chip_kernel<job_type, 0>{job, {}, nullptr, trial.rows, {trial.length, {}}});
     return run.ok() ? error : run.error();
   } else {
     return sweep(job, trial, run);

@@ -17,7 +17,7 @@ struct tiny_config : default_config {
   static constexpr tile_shape on_chip{128, 3};
   static constexpr unsigned small_segment = 64;
   static constexpr unsigned chain_bits = 11;
-  static constexpr detail::short_sort_limits short_limits{
+  static constexpr detail::short_array_limits short_limits{
       .one_launch = 256, .one_merge = 500, .two_merges = 700, .first_run = 64, .multiprocessors = 1};
 };
 

@@ -23,7 +23,7 @@ INSTANTIATE_TEST_SUITE_P(, AnyShortSort, testing::ValuesIn(sorters_where([](cons
                          testing::PrintToStringParamName());
 
 TEST_P(AnyShortSort, MergesInEveryStorage) {
-  constexpr detail::short_sort_limits limits = tiny_config::short_limits;
+  constexpr detail::short_array_limits limits = tiny_config::short_limits;
   constexpr std::array kinds{distribution::padding, distribution::uniform, distribution::few_values};
   std::size_t turn = 0;
   for (const storage_plan storage : all_storage_plans) {
@@ -65,7 +65,7 @@ TEST(ShortSort, TakesACountFromTheDevice) {
 
 // Past 8,192 keys, the last merge searches device memory.
 TEST(ShortSort, SortsOnBothSidesOfEachTunedLimit) {
-  constexpr detail::short_sort_limits limits;
+  constexpr detail::short_array_limits limits;
 #if defined(WAVESORT_EMULATOR)
   const detail::emulator::scoped_settings restore;
   detail::emulator::set_multiprocessors(limits.multiprocessors);

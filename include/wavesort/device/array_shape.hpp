@@ -2,8 +2,8 @@
 #pragma once
 
 #include <wavesort/device/radix_call.hpp>
-#include <wavesort/plan/array_sort.hpp>
-#include <wavesort/plan/multi_level_sort.hpp>
+#include <wavesort/radix/array_sort.hpp>
+#include <wavesort/radix/multi_level_sort.hpp>
 
 namespace wavesort::detail {
 

@@ -6,7 +6,7 @@
 #pragma once
 
 #include <wavesort/device/radix_call.hpp>
-#include <wavesort/kernel/batch.hpp>
+#include <wavesort/radix/batched_sort.hpp>
 
 namespace wavesort {
 

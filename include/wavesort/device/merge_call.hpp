@@ -1,9 +1,9 @@
 // The paths from `merge` and `merge_sort` to their plans.
 #pragma once
 
-#include <wavesort/core/scratch.hpp>
-#include <wavesort/device/radix_arguments.hpp>
-#include <wavesort/plan/merge.hpp>
+#include <wavesort/compare/merge_sort.hpp>
+#include <wavesort/engine/arguments.hpp>
+#include <wavesort/engine/scratch.hpp>
 
 namespace wavesort::detail {
 

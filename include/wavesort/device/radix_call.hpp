@@ -1,9 +1,9 @@
 // The one path from every public radix function to a plan.
 #pragma once
 
-#include <wavesort/device/radix_arguments.hpp>
-#include <wavesort/plan/launcher.hpp>
-#include <wavesort/plan/workspace.hpp>
+#include <wavesort/engine/arguments.hpp>
+#include <wavesort/engine/launcher.hpp>
+#include <wavesort/radix/workspace.hpp>
 
 namespace wavesort::detail {
 

@@ -7,8 +7,8 @@
 #pragma once
 
 #include <wavesort/core/key_traits.hpp>
-#include <wavesort/device/checks.hpp>
-#include <wavesort/plan/scan.hpp>
+#include <wavesort/engine/checks.hpp>
+#include <wavesort/scan/scan.hpp>
 
 namespace wavesort {
 namespace detail {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <wavesort/device/radix_call.hpp>
-#include <wavesort/plan/segmented_sort.hpp>
+#include <wavesort/radix/group_sort.hpp>
 
 namespace wavesort::detail {
 

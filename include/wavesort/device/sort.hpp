@@ -3,8 +3,8 @@
 #pragma once
 
 #include <limits>
-#include <wavesort/core/scratch_buffer.hpp>
 #include <wavesort/device/array_shape.hpp>
+#include <wavesort/device/scratch_buffer.hpp>
 #include <wavesort/device/segment_shapes.hpp>
 
 namespace wavesort {

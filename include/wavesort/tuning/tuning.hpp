@@ -102,7 +102,7 @@ constexpr u64 most_pieces(u64 n, unsigned least, unsigned most) {
 inline constexpr u64 small_input = u64{1} << 20;
 
 /// Up to which lengths an array is sorted by counting ranks. They are near where the ways cross on an H200.
-struct short_sort_limits {
+struct short_array_limits {
   unsigned one_launch = 6144;
   unsigned one_merge = 16384;
   unsigned two_merges = 81920;
@@ -112,8 +112,8 @@ struct short_sort_limits {
 };
 
 /// A thread of the short sort searches `items` runs at a time, and its block keeps this many bytes of codes.
-constexpr tile_shape short_sort_shape(gpu_family family) { return {512, 8, family == gpu_family::cdna ? 1U : 2U}; }
-inline constexpr unsigned short_sort_bytes = 32768;
+constexpr tile_shape rank_count_shape(gpu_family family) { return {512, 8, family == gpu_family::cdna ? 1U : 2U}; }
+inline constexpr unsigned rank_count_bytes = 32768;
 
 /// The words of shared memory in which a block of the histogram counts.
 constexpr unsigned histogram_words(gpu_family family) { return family == gpu_family::hopper ? 16384U : 8192U; }
@@ -123,7 +123,7 @@ inline constexpr unsigned look_back_window = 4;
 
 /// The block that classifies segments and sorts the small ones: 8 items a lane hold 256 in the narrowest wave. Ranking
 /// the shortest by counting, without padding, measured slower than the network.
-inline constexpr tile_shape small_sort_shape{128, 8, 6};
+inline constexpr tile_shape wave_sort_shape{128, 8, 6};
 inline constexpr unsigned segments_per_thread = 4;
 /// A wave takes about this many loads of segments at a time. Two and eight measured no faster.
 inline constexpr unsigned small_loads_a_wave = 4;

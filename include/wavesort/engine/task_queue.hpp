@@ -1,0 +1,72 @@
+// Lets one launch run several dependent phases, on any number of resident blocks.
+#pragma once
+
+#include <wavesort/engine/kernel.hpp>
+
+namespace wavesort::detail {
+
+/// Starts as zero. The counters lie apart so that blocks polling one do not slow the other.
+struct task_counters {
+  alignas(128) u64 tickets;
+  alignas(128) u64 finished;
+};
+
+/// Tasks are numbered through all the phases and taken by atomic ticket, never by `blockIdx`. A block waits only for
+/// tasks with lower tickets than its own, and those are held by blocks that are running, so it cannot deadlock.
+///
+/// Every block makes the same calls with the same counts, however late it starts. So a count that one phase leaves for
+/// a later one must never be overwritten.
+class task_queue {
+ public:
+  struct storage {
+    u64 ticket[2];  ///< used in turn, so that one barrier a task is enough
+  };
+
+  WAVESORT_DEVICE task_queue(task_counters& counters, storage& shared) : counters_(counters), shared_(shared) {
+    take();
+  }
+
+  /// Calls `task(i)` for this block's share of [0, count), with a barrier before and after each.
+  template <class Task>
+  WAVESORT_DEVICE void run(u64 count, Task task) {
+    const u64 first = end_;
+    end_ += count;
+    while (ticket_ < end_) {
+      task(ticket_ - first);
+      ++unreported_;
+      take();
+    }
+  }
+
+  /// Returns once all the tasks so far have ended and their writes can be read.
+  WAVESORT_DEVICE void wait() {
+    if (unreported_ != 0) {
+      device_fence();  // release, from every wave that wrote
+      __syncthreads();
+    }
+    if (threadIdx.x == 0) {
+      if (unreported_ != 0) fetch_add(&counters_.finished, unreported_);
+      while (load_relaxed(&counters_.finished) < end_) back_off();
+    }
+    unreported_ = 0;
+    __syncthreads();
+    device_fence();  // acquire
+  }
+
+ private:
+  WAVESORT_DEVICE void take() {
+    turn_ ^= 1;
+    if (threadIdx.x == 0) shared_.ticket[turn_] = fetch_add(&counters_.tickets, 1);
+    __syncthreads();
+    ticket_ = shared_.ticket[turn_];
+  }
+
+  task_counters& counters_;
+  storage& shared_;
+  u64 ticket_ = 0;
+  u64 end_ = 0;
+  unsigned unreported_ = 0;
+  unsigned turn_ = 0;
+};
+
+}  // namespace wavesort::detail

@@ -1,0 +1,57 @@
+// Sorts the ranges on the work lists: the end of both the MSB sort and the segmented sort.
+#pragma once
+
+#include <wavesort/engine/launcher.hpp>
+#include <wavesort/radix/on_chip_kernels.hpp>
+#include <wavesort/radix/split.hpp>
+#include <wavesort/radix/workspace.hpp>
+
+namespace wavesort::detail {
+
+/// Splits the large ranges until all that is left fits on chip. See `split_kernel` for the last three arguments.
+template <class Job>
+void split_large_ranges(launcher& run, const Job& job, const list_workspace<Job>& work,
+                        const sweep_plan* swept = nullptr, u64 rows = 0, u64 row_length = 0) {
+  run.launch_resident(
+      "split large ranges", work.tiles,
+      split_kernel<Job>{job, work.lists, work.chains, work.starts, work.range_of_tile, swept, rows, row_length});
+  if (!run.debug()) return;
+  const list_counts counts = run.read_back(work.lists.counts);
+  for (unsigned level = 0; counts.ranges[level] != 0; ++level) {
+    std::printf("wavesort:   level %u: %u ranges in %u tiles\n", level, counts.ranges[level], counts.tiles[level]);
+  }
+}
+
+/// Sorts the listed buckets of `Class` and above, the longest first. Skips a class that no range of `longest` can
+/// reach.
+template <unsigned Class, class Job>
+void sort_buckets(launcher& run, const Job& job, const work_lists& lists, u64 longest) {
+  const bucket_list& list = lists.by_class[Class];
+  if constexpr (Class + 1 < bucket_classes) {
+    if (longest > list.longest) sort_buckets<Class + 1>(run, job, lists, longest);
+  }
+  if (list.longest == 0) return;
+  const u64* const listed = &lists.counts->buckets[Class];
+  run.launch_resident("sort on chip", list.capacity, on_chip_kernel<Job, Class>{job, list, listed, 0, {}});
+  if (run.debug())
+    std::printf("wavesort:   %" PRIu64 " ranges of up to %u items\n", run.read_back(listed), list.longest);
+}
+
+/// Sorts `rows` rows of the input on chip, in the smallest class from `Class` up that holds one. One launch.
+template <unsigned Class, class Job>
+void sort_rows_on_chip(launcher& run, const Job& job, u64 rows, array_extent row) {
+  if constexpr (Class + 1 < bucket_classes) {
+    if (row.capacity > capacity_of(run.shape_of<on_chip_kernel<Job, Class>>())) {
+      sort_rows_on_chip<Class + 1>(run, job, rows, row);
+      return;
+    }
+  }
+  run.launch("sort on chip", rows, on_chip_kernel<Job, Class>{job, {}, nullptr, rows, row});
+}
+
+template <class Job>
+bool fits_on_chip(const launcher& run, u64 length) {
+  return length <= capacity_of(Job::tuning::on(run.family()).bucket[bucket_classes - 1]);
+}
+
+}  // namespace wavesort::detail

@@ -1,0 +1,47 @@
+// The LSD sort for GPUs that are shared or preempted: for each digit, count the tiles, scan the counts, and scatter.
+#pragma once
+
+#include <wavesort/radix/multi_level_kernels.hpp>
+#include <wavesort/radix/short_array_sort.hpp>
+#include <wavesort/radix/workspace.hpp>
+#include <wavesort/scan/scan.hpp>
+
+namespace wavesort::detail {
+
+/// `Tile` is the `shape_setting` of the table's scan.
+template <class Job, class Tile>
+class multi_level_sort {
+ public:
+  multi_level_sort(scratch_layout& layout, array_extent extent, unsigned digit_bits)
+      : extent_(extent),
+        digit_bits_(digit_bits),
+        tiles_(most_tiles<Job>(extent.capacity, 0)),
+        table_(layout.take<u64>(tiles_ << digit_bits)),
+        table_size_(layout.take<u64>(1)),
+        scan_(layout, {tiles_ << digit_bits, integer_array(table_size_)}) {}
+
+  void run(launcher& run, const Job& job) const {
+    if (short_array_sort<Job>(run, job, extent_).template in_one_block<false>()) return;
+    const unsigned passes = ceil_div(job.order.end_bit - job.order.begin_bit, digit_bits_);
+    side from = side::input;
+    for (unsigned index = 0; index < passes; ++index) {
+      const side to = job.target(from, (passes - index) % 2 != 0 ? side::output : side::spare);
+      const digit_pass pass{extent_, from, to, index, digit_bits_, table_, table_size_};
+      run.launch_resident("count tiles", tiles_, count_tiles_kernel<Job>{job, pass});
+      scan_.run(run, scan_job<u64, const u64*, u64*, plus<>, Tile>{table_, table_, {}, {0, 1}});
+      run.launch_resident("scatter", tiles_, scatter_tiles_kernel<Job>{job, pass});
+      from = to;
+    }
+    if (!job.is_output(from)) run.launch_resident("copy", tiles_, copy_result_kernel<Job>{job, extent_, from});
+  }
+
+ private:
+  array_extent extent_;
+  unsigned digit_bits_;
+  u64 tiles_;
+  u64* table_;
+  u64* table_size_;
+  multi_level_scan<u64, Tile> scan_;
+};
+
+}  // namespace wavesort::detail

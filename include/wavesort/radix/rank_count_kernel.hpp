@@ -1,0 +1,173 @@
+// Sorts by counting, for each item, those that belong before it. That is more work than a radix sort does, but it
+// spreads over the whole GPU, nothing waits, and the keys' distribution does not matter.
+#pragma once
+
+#include <wavesort/radix/tile_io.hpp>
+
+namespace wavesort::detail {
+
+/// One launch sorts each group of `group` items, which is made of sorted runs of `run` items.
+struct rank_count_pass {
+  unsigned run;
+  unsigned group;
+  /// A block places this many items, a power of two and all of one group, and its threads divide the counting among
+  /// them. If it is the whole group, `from` and `to` may be the same memory.
+  unsigned share;
+  side from;
+  side to;
+};
+
+template <class Job>
+struct rank_count_kernel {
+  Job job;
+  array_extent extent;
+  rank_count_pass pass;
+
+  using code = typename Job::code;
+  /// The longest group whose codes are kept on chip, as they must be if its runs are of one item.
+  static constexpr unsigned most_staged = rank_count_bytes / larger(unsigned{sizeof(code)}, 4);
+  static constexpr unsigned row = min_wave_size;
+
+  template <gpu_family Family>
+  struct on {
+    static constexpr tile_shape shape = rank_count_shape(Family);
+    static constexpr unsigned threads = shape.threads;
+    using word = typename Job::wide_code;
+
+    static constexpr unsigned loads = 4;
+
+    struct storage {
+      alignas(16) word codes[ceil_div(most_staged, loads* threads) * loads * threads];
+      u32 counts[threads];
+    };
+
+    /// What a thread counts for, and which part of the counting it does.
+    struct task {
+      unsigned position;  ///< in the group
+      word mine;
+      unsigned part;
+      unsigned parts;
+    };
+
+    static WAVESORT_DEVICE void run(const rank_count_kernel& self, storage& shared) {
+      const Job& job = self.job;
+      const rank_count_pass& pass = self.pass;
+      const auto n = static_cast<unsigned>(self.extent.count());
+      const unsigned first = blockIdx.x * pass.share;
+      if (first >= n) return;
+      const unsigned begin = first / pass.group * pass.group;
+      const unsigned length = lesser(n - begin, pass.group);
+      const unsigned item = threadIdx.x & (pass.share - 1);
+      const unsigned position = lesser(first + item, n - 1) - begin;
+      const bool places = threadIdx.x == item && first + item < n;
+
+      const auto keys = job.keys.at(pass.from, begin);
+      const typename Job::key key = keys.get(position);
+      [[maybe_unused]] const auto value_at = [&]([[maybe_unused]] unsigned part) {
+        if constexpr (Job::has_values) {
+          if (generates_values(job, pass.from)) return position_as_value<Job>(begin + position);
+          return job.values.at(pass.from, begin).get(position, part);
+        } else {
+          return no_value{};
+        }
+      };
+      [[maybe_unused]] typename Job::piece value = value_at(0);
+      const auto code_at = [&](unsigned other) -> word { return job.order(keys.get(lesser(other, length - 1))); };
+      if (length <= most_staged) stage_codes(code_at, length, shared);
+      const unsigned share_bits = bit_length(pass.share - 1);
+      const task my{position, job.order(key), threadIdx.x >> share_bits, threads >> share_bits};
+      const auto staged_at = [&](unsigned other) { return shared.codes[lesser(other, length - 1)]; };
+      shared.counts[threadIdx.x] = length > most_staged ? count_in_runs(my, code_at, length, pass.run)
+                                   : pass.run > 1       ? count_in_runs(my, staged_at, length, pass.run)
+                                                        : count_all(my, length, shared);
+      __syncthreads();
+
+      unsigned place = 0;
+      if (places) {
+        for (unsigned t = item; t < threads; t += pass.share) place += shared.counts[t];
+        job.keys.at(pass.to, begin).set(place, key);
+      }
+      if constexpr (Job::has_values) {
+        WAVESORT_NO_UNROLL
+        for (unsigned part = 0; part < Job::value_pieces; ++part) {
+          if (part != 0) {
+            value = value_at(part);
+            __syncthreads();  // in place, all of a piece is read before any is written
+          }
+          if (places) job.values.at(pass.to, begin).set(place, value, part);
+        }
+      }
+    }
+
+    /// The last row is filled up with codes that are less than none.
+    template <class CodeAt>
+    static WAVESORT_DEVICE void stage_codes(CodeAt code_at, unsigned length, storage& shared) {
+      WAVESORT_NO_UNROLL
+      for (unsigned first = threadIdx.x; first < ceil_div(length, row) * row; first += loads * threads) {
+        word codes[loads];
+        for_rows<loads>(loads, [&](unsigned i) { codes[i] = code_at(first + i * threads); });
+        for_rows<loads>(loads, [&](unsigned i) {
+          shared.codes[first + i * threads] = first + i * threads < length ? codes[i] : ~word{0};
+        });
+      }
+      __syncthreads();
+    }
+
+    /// Only in the item's own row does the rule for ties change from one code to the next. The counts are floats
+    /// because the integer units are busy comparing.
+    static WAVESORT_DEVICE unsigned count_all(const task& my, unsigned length, const storage& shared) {
+      float counts[2]{};
+      WAVESORT_NO_UNROLL
+      for (unsigned first = my.part * row; first < length; first += my.parts * row) {
+        const auto count_row = [&](auto precedes) {
+          WAVESORT_UNROLL
+          for (unsigned i = 0; i < row; ++i) {
+            if (precedes(shared.codes[first + i], i)) counts[i % 2] += 1;
+          }
+        };
+        if (first + row <= my.position) {
+          count_row([&](word theirs, unsigned /*i*/) { return theirs <= my.mine; });
+        } else if (first > my.position) {
+          count_row([&](word theirs, unsigned /*i*/) { return theirs < my.mine; });
+        } else {
+          const unsigned own = my.position - first;
+          count_row([&](word theirs, unsigned i) { return (theirs < my.mine) | ((theirs == my.mine) & (i < own)); });
+        }
+      }
+      return static_cast<unsigned>(counts[0] + counts[1]);
+    }
+
+    /// Bisects several runs at once, all by the same steps. Past the group's end, its last code repeats.
+    template <class CodeAt>
+    static WAVESORT_DEVICE unsigned count_in_runs(const task& my, CodeAt code_at, unsigned length, unsigned run) {
+      constexpr unsigned at_once = shape.items;
+      unsigned count = 0;
+      WAVESORT_NO_UNROLL
+      for (unsigned first = my.part * at_once * run; first < length; first += my.parts * at_once * run) {
+        unsigned last[at_once];  // the last item that is known to come before
+        word bound[at_once];     // in an earlier run, equal codes do too
+        for_rows<at_once>(at_once, [&](unsigned i) {
+          last[i] = first + i * run - 1;
+          bound[i] = my.mine + (first + i * run <= my.position ? 1U : 0U);
+        });
+        WAVESORT_NO_UNROLL
+        for (unsigned span = run; span != 0; span /= 2) {
+          word theirs[at_once];
+          for_rows<at_once>(at_once, [&](unsigned i) { theirs[i] = code_at(last[i] + (span - span / 2)); });
+          for_rows<at_once>(at_once, [&](unsigned i) {
+            if (theirs[i] < bound[i]) last[i] += span - span / 2;
+          });
+        }
+        for_rows<at_once>(at_once, [&](unsigned i) {
+          const unsigned begin = first + i * run;
+          // In its own run the item's place is known. A bound that has wrapped round is above every code.
+          const bool known = my.position - begin < run || bound[i] < my.mine;
+          count += known ? lesser(my.position - begin, run) : excess(lesser(last[i] + 1, length), begin);
+        });
+      }
+      return count;
+    }
+  };
+};
+
+}  // namespace wavesort::detail

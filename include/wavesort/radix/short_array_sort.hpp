@@ -1,0 +1,88 @@
+// The sort of an array that is too short to fill the GPU, where waiting costs more than work.
+#pragma once
+
+#include <bit>
+#include <wavesort/radix/listed_ranges.hpp>
+#include <wavesort/radix/rank_count_kernel.hpp>
+
+namespace wavesort::detail {
+
+/// Each member returns false, having done nothing, if the array does not suit it.
+template <class Job>
+class short_array_sort {
+  using kernel = rank_count_kernel<Job>;
+
+ public:
+  short_array_sort(launcher& run, const Job& job, array_extent extent, short_array_limits limits = {})
+      : run_(run), job_(job), extent_(extent), limits_(limits) {}
+
+  /// Compares every item with every other. Blocks read all the input while others write, so it cannot work in place.
+  bool in_one_launch() {
+    const u64 n = extent_.capacity;
+    if (n > kernel::most_staged || !is_within(n * n, u64{limits_.one_launch} * limits_.one_launch)) return false;
+    if (job_.target(side::input, side::output) != side::output) return false;
+    launch({1, length(), spread_share(std::bit_ceil(length())), side::input, side::output});
+    return true;
+  }
+
+  /// By the bucket sort or by LSD passes, as the caller would sort a longer array.
+  template <bool AsBucket>
+  bool in_one_block() {
+    if constexpr (AsBucket) {
+      if (!fits_on_chip<Job>(run_, extent_.capacity)) return false;
+      sort_rows_on_chip<bucket_classes - 1>(run_, job_, 1, extent_);  // alone on the GPU, more threads finish sooner
+    } else {
+      if (extent_.capacity > capacity_of(run_.shape_of<one_block_lsd_kernel<Job>>())) return false;
+      run_.launch("sort in one block", 1, one_block_lsd_kernel<Job>{job_, extent_});
+    }
+    return true;
+  }
+
+  /// Sorts short runs, a block each, and merges them in a few steps.
+  bool by_merging() {
+    if (!is_within(extent_.capacity, limits_.two_merges)) return false;
+    // An even count of merges starts in the output, which it may not where an iterator hides what the input shares.
+    const unsigned merges = is_within(extent_.capacity, limits_.one_merge) ? 1
+                            : job_.alias == aliasing::in_output            ? 3
+                                                                           : 2;
+    unsigned run = lesser(limits_.first_run, run_.shape_of<kernel>().threads);
+    side from = merges % 2 != 0 ? side::spare : side::output;
+    launch({1, run, run, side::input, from});
+    const unsigned share = spread_share(run);
+    const unsigned most_ways = lesser(limits_.most_ways, kernel::most_staged / run);
+    for (unsigned left = merges; left != 0; --left) {
+      const unsigned ways = left == 1 ? ceil_div(length(), run) : lesser(ceil_div(length(), 2 * run), most_ways);
+      const side to = job_.target(from, side::output);
+      launch({run, run * ways, share, from, to});
+      run *= ways;
+      from = to;
+    }
+    return true;
+  }
+
+ private:
+  [[nodiscard]] unsigned length() const { return static_cast<unsigned>(extent_.capacity); }
+
+  /// A smaller GPU than the one that the limits were set for takes less work.
+  [[nodiscard]] bool is_within(u64 work, u64 limit) const {
+    return work * limits_.multiprocessors <= limit * lesser(run_.multiprocessors(), limits_.multiprocessors);
+  }
+
+  /// The fewest items a block, up to `most`, with which all the blocks run at once.
+  [[nodiscard]] unsigned spread_share(unsigned most) const {
+    const u64 share = std::bit_ceil(ceil_div(extent_.capacity, run_.resident_blocks<kernel>()));
+    return static_cast<unsigned>(larger(lesser(share, lesser(most, run_.shape_of<kernel>().threads)), kernel::row));
+  }
+
+  void launch(const rank_count_pass& pass) {
+    run_.launch(pass.run == 1 ? "count ranks" : "merge runs", ceil_div(length(), pass.share),
+                kernel{job_, extent_, pass});
+  }
+
+  launcher& run_;
+  const Job& job_;
+  array_extent extent_;
+  short_array_limits limits_;
+};
+
+}  // namespace wavesort::detail

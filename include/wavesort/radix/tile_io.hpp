@@ -1,0 +1,85 @@
+// Moves a tile's keys and values between device memory, registers and shared memory.
+#pragma once
+
+#include <wavesort/engine/tile_io.hpp>
+#include <wavesort/radix/job.hpp>
+
+namespace wavesort::detail {
+
+/// Loads the keys that `layout` gives this thread, of the tile that starts `offset` into `range`. The others get bits
+/// that the codec can take.
+///
+/// Every register array here is set in full: one that is set only in some rows stays live round a kernel's whole loop.
+template <unsigned Step = 4, class Job, class Layout, unsigned Items>
+WAVESORT_DEVICE void load_keys(const Job& job, item_range range, u64 offset, const Layout& layout,
+                               typename Job::key (&keys)[Items]) {
+  typename Job::key filler{};
+  if constexpr (!Job::takes_any_bits) {
+    if (layout.rows != 0) filler = job.keys.at(range.where, range.begin + offset).get(0);
+  }
+  WAVESORT_UNROLL
+  for (auto& key : keys) key = filler;
+  const auto from = job.keys.at(range.where, range.begin + offset + layout.position(0));
+  for_held<Items, Step>(layout, [&](unsigned i) { keys[i] = from.get(layout.position(i) - layout.position(0)); });
+}
+
+/// Whether the values on side `from` are positions, which only an integer can be.
+template <class Job>
+WAVESORT_DEVICE bool generates_values(const Job& job, [[maybe_unused]] side from) {
+  if constexpr (Job::value_pieces == 1 && std::unsigned_integral<typename Job::piece>) {
+    return job.values.generates(from);
+  } else {
+    return false;
+  }
+}
+
+template <class Job>
+WAVESORT_DEVICE typename Job::piece position_as_value(u64 position) {
+  return copy_bits<typename Job::piece>(position);  // the low bytes, on a little-endian GPU
+}
+
+/// As `load_keys`, for one piece of each value.
+template <unsigned Step = 4, class Job, class Layout, unsigned Items>
+WAVESORT_DEVICE void load_values(const Job& job, item_range range, u64 offset, const Layout& layout, unsigned part,
+                                 typename Job::piece (&values)[Items]) {
+  if (generates_values(job, range.where)) {
+    for_rows<Items, Step>(layout.rows,
+                          [&](unsigned i) { values[i] = position_as_value<Job>(offset + layout.position(i)); });
+  } else {
+    const auto from = job.values.at(range.where, range.begin + offset + layout.position(0));
+    for_held<Items, Step>(layout,
+                          [&](unsigned i) { values[i] = from.get(layout.position(i) - layout.position(0), part); });
+  }
+}
+
+/// Keys and then each piece of the values take turns in one buffer, which doubles the tile that fits.
+template <class Job, unsigned Capacity>
+union tile_stage {
+  typename Job::key keys[Capacity];
+  typename Job::piece values[Job::has_values ? Capacity : 1];
+};
+
+/// Copies `count` items, from `offset` into `range`, to the same place in the output.
+template <unsigned Threads, class Job>
+WAVESORT_DEVICE void copy_to_output(const Job& job, item_range range, u64 offset, unsigned count) {
+  constexpr unsigned items = 8;
+  for (unsigned done = 0; done < count; done += Threads * items) {
+    const striped_layout<Threads, items> layout(lesser(count - done, Threads * items));
+    typename Job::key keys[items]{};
+    load_keys(job, range, offset + done, layout, keys);
+    const u64 first = range.begin + offset + done;
+    if constexpr (Job::has_values) {
+      const auto to = job.values.at(side::output, first);
+      WAVESORT_NO_UNROLL
+      for (unsigned part = 0; part < Job::value_pieces; ++part) {
+        typename Job::piece values[items]{};
+        load_values(job, range, offset + done, layout, part, values);
+        for_held<items>(layout, [&](unsigned i) { to.set(layout.position(i), values[i], part); });
+      }
+    }
+    const auto to = job.keys.at(side::output, first);
+    for_held<items>(layout, [&](unsigned i) { to.set(layout.position(i), keys[i]); });
+  }
+}
+
+}  // namespace wavesort::detail

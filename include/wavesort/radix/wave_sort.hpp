@@ -1,0 +1,249 @@
+// One wave sorts several short segments at once, in registers.
+#pragma once
+
+#include <wavesort/radix/ranked_code.hpp>
+#include <wavesort/radix/tile_io.hpp>
+#include <wavesort/warp/bitonic_sort.hpp>
+
+namespace wavesort::detail {
+
+inline constexpr unsigned max_small_segment = min_wave_size * wave_sort_shape.items;
+
+/// A segment of the input, of 1 to `max_small_segment` items. An address costs a third as much from 32 bits, so
+/// `begin` counts from an origin near by.
+struct alignas(8) small_segment {
+  u32 begin;
+  u32 last;  ///< the length less one
+
+  /// It needs 2^`length_bits()` slots of the network.
+  [[nodiscard]] WAVESORT_DEVICE unsigned length_bits() const { return bit_length(last); }
+};
+
+/// The segments that a wave sorts at once, and where.
+template <class SegmentAt>
+struct wave_load {
+  u64 origin;
+  SegmentAt segment_at;
+  unsigned count;
+  unsigned longest;  ///< or more
+  unsigned length_bits;
+  unsigned fetched_up_to;  ///< the caller has hinted at the values of segments of up to this length
+  u32* slots;              ///< in shared memory, aligned to 16 bytes
+};
+
+/// In the network each segment has a run of slots, with `Items` consecutive slots in one lane. Memory wants consecutive
+/// items in consecutive lanes and no padding, so words go in and come out through shared memory. A word is the leading
+/// bits of a code above the item's offset in its segment, and sorts at a third of the cost of a whole code.
+template <class Job, class SegmentAt, unsigned Items>
+class wave_sort {
+  using code = typename Job::code;
+  using wide_code = typename Job::wide_code;
+
+ public:
+  /// The slots of a segment that needs `length_bits`.
+  static WAVESORT_DEVICE unsigned run_for(unsigned length_bits) {
+    return (Items << length_bits) / wave_sort_shape.items;
+  }
+
+  static WAVESORT_DEVICE void run(const Job& job, const wave_load<SegmentAt>& load) {
+    wave_sort sort(job, load);
+    sort.sort_slots(sort.fill_slots());
+    sort.move_items();
+  }
+
+ private:
+  struct alignas(Items % 4 == 0 ? 16 : 4) lane_slots {
+    u32 words[Items];
+  };
+
+  /// Deals the items out to the lanes as if every segment were as long as the longest. A place past the end of its
+  /// segment, or past the last segment, stands for the last item again and repeats its loads and stores, which costs
+  /// less than a branch.
+  WAVESORT_DEVICE wave_sort(const Job& job, const wave_load<SegmentAt>& load)
+      : job_(job), load_(load), run_(opaque(run_for(load.length_bits))), offset_mask_((1U << load.length_bits) - 1) {
+    // Dividing by multiplying is exact while place * longest < 2^20.
+    const unsigned reciprocal = ceil_div(1U << 20, load.longest);
+    const unsigned minus_longest = opaque(0 - load.longest);
+    const unsigned first_place = lane();
+    for_items([&](unsigned i) {
+      const unsigned place = i * wave_size + first_place;
+      const unsigned j = lesser(place * reciprocal >> 20, load.count - 1);
+      const small_segment mine = load.segment_at(j);
+      begin_[i] = mine.begin;
+      offset_[i] = lesser(place + j * minus_longest, mine.last);
+      slot_[i] = j * run_ + offset_[i];
+    });
+  }
+
+  template <class Body>
+  static WAVESORT_DEVICE void for_items(Body body) {
+    for_rows<Items>(Items, body);
+  }
+
+  /// Opaque, or what follows from it is worked out once for all loads, and takes up registers.
+  static WAVESORT_DEVICE unsigned lane() { return opaque(threadIdx.x) % wave_size; }
+
+  /// Returns whether the words tell all different codes apart.
+  [[nodiscard]] WAVESORT_DEVICE bool fill_slots() const {
+    const auto keys_in = job_.keys.at(side::input, load_.origin);
+    typename Job::key keys[Items];
+    for_items([&](unsigned i) { keys[i] = keys_in.get(begin_[i] + offset_[i]); });
+    if constexpr (Job::has_values) {
+      if (!generates_values(job_, side::input) && load_.longest > load_.fetched_up_to) {
+        const auto values_in = job_.values.at(side::input, load_.origin);
+        for_items([&](unsigned i) { values_in.expect(begin_[i] + offset_[i]); });
+      }
+    }
+    // An empty slot has the greatest word. An item can have it only in a segment that leaves no slot empty.
+    wave_barrier();
+    for_items([&](unsigned i) { load_.slots[i * wave_size + lane()] = ~0U; });
+    wave_barrier();
+
+    wide_code codes[Items];
+    for_items([&](unsigned i) { codes[i] = job_.order(keys[i]); });
+    const wide_code first = item_from<wave_size>(codes[0], 0);
+    wide_code differences = 0;
+    for_items([&](unsigned i) { differences |= codes[i] ^ first; });
+    const unsigned dropped = excess(wave_max(bit_length(differences)), 32 - load_.length_bits);
+    const u32 above_offset = opaque(offset_mask_ + 1);
+    for_items(
+        [&](unsigned i) { load_.slots[slot_[i]] = static_cast<u32>(codes[i] >> dropped) * above_offset + offset_[i]; });
+    return ballot((differences & low_bits<wide_code>(dropped)) != 0) == 0;
+  }
+
+  /// Leaves in each slot, under `offset_mask_`, the offset of the item that belongs there.
+  WAVESORT_DEVICE void sort_slots(bool exact) const {
+    lane_slots& mine = reinterpret_cast<lane_slots*>(load_.slots)[lane()];
+    wave_barrier();
+    lane_slots sorted = mine;
+    warp_bitonic_sort<u32, wave_size, Items>().sort_runs(sorted.words, run_, distinct_less{});
+    if (!exact && has_ties(sorted.words)) settle_ties(sorted.words);
+    mine = sorted;
+    wave_barrier();
+  }
+
+  /// Whether two neighbours differ in their offsets alone. Empty slots do not differ at all.
+  [[nodiscard]] WAVESORT_DEVICE bool has_ties(const u32 (&words)[Items]) const {
+    const u32 before = shuffle_up(words[Items - 1], 1);
+    u32 nearest = ~0U;
+    for_items([&](unsigned i) { nearest = lesser(nearest, ((i == 0 ? before : words[i - 1]) ^ words[i]) - 1); });
+    return ballot(nearest < offset_mask_) != 0;
+  }
+
+  /// Sorts by whole codes, unless they are in order already, as they are if the ties were of equal keys.
+  WAVESORT_DEVICE void settle_ties(u32 (&words)[Items]) const {
+    const auto keys_in = job_.keys.at(side::input, load_.origin);
+    // The segment of this lane's slot i. With fewer slots than the most, a run is whole lanes.
+    const auto segment_of = [&](unsigned i) { return (lane() * wave_sort_shape.items + i) >> load_.length_bits; };
+    ranked_code<code> whole[Items];
+    for_items([&](unsigned i) {
+      const small_segment its = load_.segment_at(lesser(segment_of(i), load_.count - 1));
+      const unsigned source = words[i] & offset_mask_;
+      const code its_code = job_.order(keys_in.get(its.begin + lesser(source, its.last)));
+      whole[i] = {source > its.last ? low_bits<code>(all_bits) : its_code, source};
+    });
+    ranked_code<code> before = item_below<wave_size>(whole[Items - 1], 1);
+    bool wrong = false;
+    for_items([&](unsigned i) {
+      if (lane() * Items + i != segment_of(i) * run_ && whole[i] < before) wrong = true;
+      before = whole[i];
+    });
+    if (ballot(wrong) == 0) return;
+    warp_bitonic_sort<ranked_code<code>, wave_size, Items>().sort_runs(whole, run_, distinct_less{});
+    for_items([&](unsigned i) { words[i] = whole[i].position(); });
+  }
+
+  WAVESORT_DEVICE void move_items() const {
+    u32 sources[Items];
+    for_items([&](unsigned i) { sources[i] = load_.slots[slot_[i]] & offset_mask_; });
+    // Where the offset can be had from the slot, that spares its registers during the sort.
+    const auto place = [&](unsigned i) {
+      return begin_[i] + (is_power_of_two(Items) ? slot_[i] & offset_mask_ : offset_[i]);
+    };
+    const auto keys_in = job_.keys.at(side::input, load_.origin);
+    const auto keys_out = job_.keys.at(side::output, load_.origin);
+    WAVESORT_NO_UNROLL
+    for (unsigned part = 0; part < larger(Job::value_pieces, 1); ++part) {
+      typename Job::key keys[Items]{};
+      [[maybe_unused]] typename Job::piece values[Items]{};
+      if (part == 0) for_items([&](unsigned i) { keys[i] = keys_in.get(begin_[i] + sources[i]); });
+      if constexpr (Job::has_values) {
+        if (generates_values(job_, side::input)) {
+          for_items([&](unsigned i) { values[i] = position_as_value<Job>(sources[i]); });
+        } else {
+          const auto values_in = job_.values.at(side::input, load_.origin);
+          for_items([&](unsigned i) { values[i] = values_in.get(begin_[i] + sources[i], part); });
+        }
+      }
+      wave_barrier();  // in place, all are read before any is written
+      if (part == 0) for_items([&](unsigned i) { keys_out.set(place(i), keys[i]); });
+      if constexpr (Job::has_values) {
+        const auto values_out = job_.values.at(side::output, load_.origin);
+        for_items([&](unsigned i) { values_out.set(place(i), values[i], part); });
+      }
+    }
+  }
+
+  const Job& job_;
+  const wave_load<SegmentAt>& load_;
+  unsigned run_;
+  u32 offset_mask_;
+  // For each item that this lane loads and stores: where its segment begins, its offset there, and its slot.
+  u32 begin_[Items];
+  u32 offset_[Items];
+  unsigned slot_[Items];
+};
+
+struct wave_sort_storage {
+  alignas(16) u32 slots[capacity_of(wave_sort_shape)];
+};
+
+/// The whole wave calls, to sort the first of `most` segments and as many more as fit, none of which may have more
+/// `length_bits`. Returns how many.
+template <class Job, class SegmentAt>
+WAVESORT_DEVICE unsigned sort_small_segments(const Job& job, u64 origin, SegmentAt segment_at, unsigned most,
+                                             unsigned fetched_up_to, wave_sort_storage& shared) {
+  constexpr unsigned slots = wave_size * wave_sort_shape.items;
+  const unsigned length_bits = segment_at(0).length_bits();
+  const unsigned count = lesser(most, slots >> length_bits);
+  const unsigned longest =
+      count > wave_size ? 1U << length_bits : 1 + wave_max(segment_at(lesser(threadIdx.x % wave_size, count - 1)).last);
+  const wave_load<SegmentAt> load{
+      origin, segment_at, count, longest, length_bits, fetched_up_to, shared.slots + threadIdx.x / wave_size * slots};
+  // Segments that are just past a power of two would leave nearly half the slots empty.
+  using shorter = wave_sort<Job, SegmentAt, wave_sort_shape.items / 2 + 1>;
+  if (longest <= shorter::run_for(length_bits)) {
+    shorter::run(job, load);
+  } else {
+    wave_sort<Job, SegmentAt, wave_sort_shape.items>::run(job, load);
+  }
+  return count;
+}
+
+/// Rows of equal length need neither offsets nor classes.
+template <class Job>
+struct small_rows_kernel {
+  Job job;
+  u64 rows;
+  unsigned length;
+
+  template <gpu_family>
+  struct on {
+    static constexpr tile_shape shape = wave_sort_shape;
+    static constexpr unsigned threads = shape.threads;
+    using storage = wave_sort_storage;
+
+    static WAVESORT_DEVICE void run(const small_rows_kernel& self, storage& shared) {
+      const auto row_at = [length = self.length](unsigned j) { return small_segment{j * length, length - 1}; };
+      const u64 at_once = wave_size * shape.items >> row_at(0).length_bits();
+      const u64 wave = (u64{blockIdx.x} * threads + threadIdx.x) / wave_size;
+      const u64 waves = u64{gridDim.x} * threads / wave_size;
+      for (u64 first = wave * at_once; first < self.rows; first += waves * at_once) {
+        const auto count = static_cast<unsigned>(lesser(self.rows - first, at_once));
+        sort_small_segments(self.job, first * self.length, row_at, count, 0, shared);
+      }
+    }
+  };
+};
+
+}  // namespace wavesort::detail

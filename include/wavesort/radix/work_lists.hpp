@@ -1,0 +1,137 @@
+// Ranges that wait to be sorted, listed on the device by size.
+#pragma once
+
+#include <wavesort/engine/task_queue.hpp>
+#include <wavesort/radix/job.hpp>
+
+namespace wavesort::detail {
+
+/// The first index in [first, last) for which `holds`, or `last`. Once it holds it must go on holding. Each step cuts
+/// the interval `Ways` ways, with all its probes in flight at once.
+template <unsigned Ways, class Index, class Predicate>
+WAVESORT_DEVICE Index first_where(Index first, std::type_identity_t<Index> last, Predicate holds) {
+  while (first < last) {
+    const Index part = ceil_div(last - first + 1, Ways);
+    unsigned misses = 0;
+    WAVESORT_UNROLL
+    for (unsigned way = 1; way < Ways; ++way) misses += holds(lesser(first + way * part, last) - 1) ? 0U : 1U;
+    first = lesser(first + misses * part, last);
+    last = lesser(first + part - 1, last);
+  }
+  return first;
+}
+
+/// A range that fits on chip, in one word.
+class bucket {
+ public:
+  bucket() = default;
+  WAVESORT_DEVICE explicit bucket(item_range range)
+      : word_(range.begin << 24 | range.length << 8 | static_cast<u32>(range.where)) {}
+  [[nodiscard]] WAVESORT_DEVICE item_range range() const {
+    return {word_ >> 24, word_ >> 8 & 0xffff, static_cast<side>(word_ & 0xff)};
+  }
+
+ private:
+  static_assert(max_count <= u64{1} << 40);
+  u64 word_;
+};
+
+/// A range that does not. Its keys agree in all their bits from `top` up.
+struct large_range {
+  item_range items;
+  u32 first_tile;
+  u32 top;
+  u32 varying;  ///< the bit length of the greatest difference among its codes, once they are counted
+  u32 unused = 0;
+};
+
+/// Each level takes at least a digit off a range, and one more may copy it to the output.
+inline constexpr unsigned max_levels = sizeof(u128) + 1;
+
+/// Starts as zero.
+struct list_counts {
+  task_counters tasks;
+  u64 buckets[bucket_classes];
+  u64 admitted;  ///< items in large segments
+  u64 small;     ///< segments, counted only for `debug_synchronous`
+  u32 ranges[max_levels + 1];
+  u32 tiles[max_levels + 1];
+};
+
+struct bucket_list {
+  bucket* buckets;
+  u64 capacity;
+  unsigned longest;  ///< zero where this class is not in use
+};
+
+struct work_lists {
+  list_counts* counts;
+  bucket_list by_class[bucket_classes];
+  large_range* ranges;  ///< two levels' worth, used in turn
+  u64 range_capacity;
+  unsigned tile_items;
+  unsigned longest_bucket;
+  unsigned window;        ///< see `push_window`
+  unsigned merged_limit;  ///< the longest bucket that is made by merging
+
+  [[nodiscard]] WAVESORT_DEVICE large_range* ranges_of(unsigned level) const {
+    return ranges + level % 2 * range_capacity;
+  }
+
+  [[nodiscard]] WAVESORT_HOST_DEVICE bool fits_on_chip(u64 length) const { return length <= longest_bucket; }
+
+  /// A list can be full only if segments overlap. The range is then dropped.
+  WAVESORT_DEVICE void push_bucket(item_range range) const {
+    bool pushed = false;
+    WAVESORT_UNROLL
+    for (unsigned c = 0; c < bucket_classes; ++c) {
+      if (!pushed && range.length <= by_class[c].longest) {
+        const u64 slot = fetch_add(&counts->buckets[c], 1);
+        if (slot < by_class[c].capacity) {
+          by_class[c].buckets[slot] = bucket(range);
+        }
+        pushed = true;
+      }
+    }
+  }
+
+  /// A level's ranges hold at most n items between them, which bounds their number and their tiles.
+  WAVESORT_DEVICE void push_large(item_range range, unsigned top, unsigned level) const {
+    const u32 slot = atomicAdd(&counts->ranges[level], 1U);
+    const u32 first_tile = atomicAdd(&counts->tiles[level], static_cast<u32>(ceil_div(range.length, tile_items)));
+    ranges_of(level)[slot] = {range, first_tile, top, 0};
+  }
+
+  /// Lists the buckets of a partitioned range, with tiny neighbours merged. Multiples of `window` cut the range, each
+  /// cut moving back to the start of the bucket that it falls in. Between two cuts lie that bucket, [begin, head_end),
+  /// and then less than a window of others, up to `end`. `head_end` is a function, since finding it may be dear.
+  template <class HeadEnd>
+  WAVESORT_DEVICE void push_window(u64 begin, HeadEnd head_end, u64 end, side where, unsigned top,
+                                   unsigned level) const {
+    const u64 split = end - begin <= merged_limit ? end : head_end();
+    if (fits_on_chip(split - begin)) {
+      push_bucket({begin, split - begin, where});
+    } else {
+      push_large({begin, split - begin, where}, top, level);
+    }
+    if (split != end) push_bucket({split, end - split, where});
+  }
+
+  /// Lists the buckets of `range`, which is partitioned by the digit that ends at `top`. `start_of(d)` is where in it
+  /// digit d begins, and its length for `radix`. The block's `Threads` threads call together.
+  template <unsigned Threads, class StartOf>
+  WAVESORT_DEVICE void push_partitioned(item_range range, StartOf start_of, unsigned top, unsigned level) const {
+    for (unsigned digit = threadIdx.x; digit < radix; digit += Threads) {
+      const u64 begin = start_of(digit);
+      const u64 head_end = start_of(digit + 1);
+      const u64 next_cut = ceil_div(head_end, window) * window;
+      if (begin + window > next_cut) continue;  // no cut falls in this bucket
+      const unsigned past = first_where<2>(digit + 1, radix + 1, [&](unsigned d) { return start_of(d) > next_cut; });
+      push_window(
+          range.begin + begin, [&] { return range.begin + head_end; }, range.begin + start_of(past - 1), range.where,
+          top, level);
+    }
+  }
+};
+
+}  // namespace wavesort::detail

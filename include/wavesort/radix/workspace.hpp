@@ -1,0 +1,129 @@
+// The scratch of the radix sorts. Its size must not depend on the GPU, so each array is sized for the worst family.
+#pragma once
+
+#include <bit>
+#include <wavesort/engine/scratch.hpp>
+#include <wavesort/radix/float_scale.hpp>
+#include <wavesort/radix/look_back.hpp>
+#include <wavesort/radix/partition.hpp>
+#include <wavesort/radix/work_lists.hpp>
+
+namespace wavesort::detail {
+
+/// What a Config says that no kernel is compiled for. Tests shrink all but the first, by members of the same names in
+/// their Config, so that small inputs reach what lies past each limit.
+struct plan_settings {
+  unsigned small_segment = 0;
+  unsigned chain_bits = look_back_state::count_bits;
+  u32 reach = ~0U;  ///< of a 32-bit index
+  short_array_limits short_limits{};
+};
+
+template <class Config>
+constexpr plan_settings settings_of() {
+  plan_settings settings{Config::small_segment};
+  if constexpr (requires { Config::chain_bits; }) settings.chain_bits = Config::chain_bits;
+  if constexpr (requires { Config::reach; }) settings.reach = Config::reach;
+  if constexpr (requires { Config::short_limits; }) settings.short_limits = Config::short_limits;
+  return settings;
+}
+
+/// The least that `measure(policy)` is on any GPU that this build can meet.
+template <class Job, class Measure>
+constexpr unsigned least_over_families(Measure measure) {
+  unsigned least = ~0U;
+  for (const gpu_family family : platform_families) least = lesser(least, measure(Job::tuning::on(family)));
+  return least;
+}
+
+template <class Job>
+constexpr unsigned least_bucket(unsigned size_class) {
+  return least_over_families<Job>([=](const sort_policy& policy) { return capacity_of(policy.bucket[size_class]); });
+}
+
+/// Enough for `n` items in `ranges` ranges, each of which may end in a short tile.
+template <class Job>
+constexpr u64 most_tiles(u64 n, u64 ranges) {
+  const auto least = [](const sort_policy& policy) { return tile_length(0, policy.pass.threads, policy.pass.items); };
+  const auto most = [](const sort_policy& policy) { return capacity_of(policy.pass); };
+  return most_pieces(n, least_over_families<Job>(least), least_over_families<Job>(most)) + ranges;
+}
+
+template <class Job>
+look_back_state take_chains(scratch_layout& layout, u64 tiles, plan_settings settings) {
+  // A chain has fewer than 2^chain_bits items in the largest tiles of any family.
+  const unsigned tile_bits = 32 - least_over_families<Job>([](const sort_policy& policy) {
+                               return static_cast<unsigned>(std::countl_zero(capacity_of(policy.pass)));
+                             });
+  const unsigned shift = excess(settings.chain_bits, tile_bits);
+  u32* const status = layout.take<u32>(tiles * radix);
+  return {status, layout.take<u64>(((tiles >> shift) + 1) * radix), shift};
+}
+
+/// The lists and counters that the levels and the on-chip sorts work from.
+template <class Job>
+class list_workspace {
+ public:
+  work_lists lists{};
+  look_back_state chains{};
+  u64* starts = nullptr;
+  u32* range_of_tile = nullptr;
+  u64 tiles = 0;
+
+  list_workspace() = default;
+
+  /// For `n` items, of which at most `medium_segments` segments go straight to a list. Classes below `first_class` are
+  /// not used. `counts` is the caller's to place and clear.
+  list_workspace(scratch_layout& layout, list_counts* counts, u64 n, u64 medium_segments, unsigned first_class,
+                 plan_settings settings)
+      : n_(n), first_class_(first_class) {
+    lists.counts = counts;
+    lists.range_capacity = n / (least_bucket<Job>(bucket_classes - 1) + 1);
+    lists.ranges = layout.take<large_range>(2 * lists.range_capacity);
+    tiles = most_tiles<Job>(n, lists.range_capacity);
+    chains = take_chains<Job>(layout, tiles, settings);
+    starts = layout.take<u64>(lists.range_capacity * radix);
+    range_of_tile = layout.take<u32>(tiles);
+
+    // A window lists at most two buckets, on each level that has a digit after it, and after a sweep by a scale. Only
+    // the first class takes tiny ones.
+    constexpr unsigned levels = Job::max_digits - 1 + (scalable<Job> ? 1 : 0);
+    const unsigned widest = widest_window(least_bucket<Job>(Job::tuning::usual_class));
+    const auto most_buckets = [&](u64 items) {
+      const u64 windows = most_pieces(items, lesser(narrowest_window, widest), widest) +
+                          items / (least_bucket<Job>(bucket_classes - 1) + 1);
+      return lesser(medium_segments, items) + 2 * windows * levels + 1;  // 1: the whole array
+    };
+    for (unsigned c = first_class; c < bucket_classes; ++c) {
+      bucket_list& list = lists.by_class[c];
+      list.capacity = most_buckets(n);
+      if (c != first_class) {
+        list.capacity =
+            lesser(list.capacity, larger(n / (least_bucket<Job>(c - 1) + 1), most_buckets(lesser(n, small_input))));
+      }
+      list.buckets = layout.template take<bucket>(list.capacity);
+    }
+  }
+
+  /// Fills in what depends on the device. A small input uses only the largest class, which saves launches.
+  void tune(gpu_family family) {
+    const sort_policy policy = Job::tuning::on(family);
+    lists.longest_bucket = capacity_of(policy.bucket[bucket_classes - 1]);
+    for (unsigned c = n_ <= small_input ? bucket_classes - 1 : first_class_; c < bucket_classes; ++c) {
+      lists.by_class[c].longest = capacity_of(policy.bucket[c]);
+    }
+    lists.tile_items = tile_length(n_, policy.pass.threads, policy.pass.items);
+    lists.merged_limit = capacity_of(policy.bucket[Job::tuning::usual_class]);
+    lists.window = piece_length(n_, 1, narrowest_window, widest_window(lists.merged_limit));
+  }
+
+ private:
+  static constexpr unsigned narrowest_window = 256;
+  /// A window leaves room for the bucket that it begins with, so that tiny buckets are seldom split in two.
+  static constexpr unsigned widest_window(unsigned merged_limit) { return merged_limit - merged_limit / 8; }
+
+  u64 n_ = 0;
+  unsigned first_class_ = 0;
+};
+
+}  // namespace wavesort::detail

@@ -1,0 +1,82 @@
+// The two device-wide scans. `Tile` is a Config's `shape_setting`.
+#pragma once
+
+#include <wavesort/core/ranges.hpp>
+#include <wavesort/engine/launcher.hpp>
+#include <wavesort/engine/scratch.hpp>
+#include <wavesort/scan/kernels.hpp>
+
+namespace wavesort::detail {
+
+/// The tiles of `n` items on the GPU with the smallest ones.
+template <class T, class Tile>
+constexpr u64 most_scan_tiles(u64 n) {
+  u64 most = 0;
+  for (const gpu_family family : platform_families) {
+    most = larger(most, ceil_div(n, capacity_of(scan_shape<sizeof(T), Tile>(family))));
+  }
+  return most;
+}
+
+/// Sums the tiles, scans those sums in the same way, and then scans each tile from the sum before it.
+template <class T, class Tile>
+class multi_level_scan {
+ public:
+  multi_level_scan(scratch_layout& layout, array_extent extent) : extent_(extent) {
+    u64 sums = 0;
+    for (u64 level = extent.capacity; level > 1; sums += level) level = most_scan_tiles<T, Tile>(level);
+    sums_ = layout.take<bits_of<T>>(sums);
+  }
+
+  template <class Job>
+  void run(launcher& run, const Job& job) const {
+    scan_level(run, job, 1, sums_);
+  }
+
+ private:
+  template <class Job>
+  void scan_level(launcher& run, const Job& job, u64 span, bits_of<T>* sums) const {
+    using kernel = level_scan_kernel<Job>;
+    const unsigned length = capacity_of(run.shape_of<kernel>());
+    const u64 tiles = ceil_div(extent_.capacity, span * length);
+    // Blocks past a count that is on the device would cost time and do nothing.
+    const u64 blocks = extent_.live.data() == nullptr ? tiles : lesser(tiles, run.resident_blocks<kernel>());
+    if (tiles > 1) run.launch("sum tiles", blocks, kernel{job, extent_, span, sums, scan_step::sum_tiles});
+    // The sums must also be few beside the tile's own items.
+    const bool few = tiles <= lesser(few_scan_tiles, length / 8);
+    if (!few) {
+      T* const items = reinterpret_cast<T*>(sums);
+      using sums_job = scan_job<T, const T*, T*, decltype(job.combine.op), Tile>;
+      scan_level(run, sums_job{items, items, job.combine, {}}, span * length, sums + tiles);
+    }
+    const scan_step step = few ? scan_step::from_own_sums : scan_step::from_scanned_sums;
+    run.launch("scan tiles", blocks, kernel{job, extent_, span, sums, step});
+  }
+
+  array_extent extent_;
+  bits_of<T>* sums_;
+};
+
+template <class T, class Tile>
+class chained_scan {
+  /// The ticket counter has a cache line of its own, ahead of the statuses, so that one launch clears both.
+  static constexpr u64 ticket_slots = 128 / sizeof(tile_status<T>);
+
+ public:
+  chained_scan(scratch_layout& layout, array_extent extent)
+      : n_(extent.capacity), slots_(layout.take<tile_status<T>>(ticket_slots + most_scan_tiles<T, Tile>(n_))) {}
+
+  template <class Job>
+  void run(launcher& run, const Job& job) const {
+    using kernel = chained_scan_kernel<Job>;
+    const u64 tiles = ceil_div(n_, capacity_of(run.shape_of<kernel>()));
+    if (tiles > 1) run.zero(slots_, ticket_slots + tiles);
+    run.launch("scan", tiles, kernel{job, n_, reinterpret_cast<u64*>(slots_), slots_ + ticket_slots});
+  }
+
+ private:
+  u64 n_;
+  tile_status<T>* slots_;
+};
+
+}  // namespace wavesort::detail
