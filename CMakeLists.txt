@@ -35,7 +35,7 @@ add_library(wavesort_emulator INTERFACE)
 add_library(wavesort::wavesort ALIAS wavesort)
 add_library(wavesort::emulator ALIAS wavesort_emulator)
 include(cmake/wavesort-targets.cmake)
-wavesort_describe_targets(wavesort wavesort_emulator "${PROJECT_SOURCE_DIR}/include")
+wavesort_describe_targets(wavesort wavesort_emulator "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/emulator/include")
 
 if(WAVESORT_INSTALL)
   include(cmake/install.cmake)

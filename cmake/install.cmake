@@ -14,6 +14,8 @@ configure_package_config_file(cmake/wavesort-config.cmake.in package/wavesort-co
 write_basic_package_version_file(package/wavesort-config-version.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
 
 install(DIRECTORY include/wavesort TYPE INCLUDE)
+# In a folder of its own, where it cannot hide the real HIP's headers.
+install(DIRECTORY emulator/include/hip DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/wavesort-emulator")
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/wavesort")
 install(FILES
   cmake/wavesort-targets.cmake

@@ -2,7 +2,7 @@
 # exported at install time because they depend on the user's CMake and on what the user's machine has.
 #
 # Sets wavesort_emulator_FOUND to whether the emulator's dependencies are there.
-function(wavesort_describe_targets gpu emulator include_dir)
+function(wavesort_describe_targets gpu emulator include_dir emulator_include_dir)
   set_target_properties(${gpu} PROPERTIES
     INTERFACE_INCLUDE_DIRECTORIES "${include_dir}"
     INTERFACE_COMPILE_FEATURES "cxx_std_20;hip_std_20")
@@ -15,7 +15,7 @@ function(wavesort_describe_targets gpu emulator include_dir)
   endif()
 
   set_target_properties(${emulator} PROPERTIES
-    INTERFACE_INCLUDE_DIRECTORIES "${include_dir}/wavesort/platform/emulator/include;${include_dir}"
+    INTERFACE_INCLUDE_DIRECTORIES "${emulator_include_dir};${include_dir}"
     INTERFACE_COMPILE_DEFINITIONS WAVESORT_EMULATOR
     INTERFACE_COMPILE_FEATURES cxx_std_20)
   if(CMAKE_CXX_COMPILER_LOADED AND NOT TARGET Boost::context)

@@ -75,7 +75,7 @@ target_link_libraries(tour PRIVATE ${suite_libraries})
 if(WAVESORT_PLATFORM STREQUAL "emulator")
   set(syntax_check "${CMAKE_CXX_COMPILER}" -std=c++20 -fsyntax-only -DWAVESORT_EMULATOR
     -DWAVESORT_EMULATED_WAVE_SIZE=${WAVESORT_EMULATED_WAVE_SIZE}
-    "-I${PROJECT_SOURCE_DIR}/include" "-I${PROJECT_SOURCE_DIR}/include/wavesort/platform/emulator/include"
+    "-I${PROJECT_SOURCE_DIR}/include" "-I${PROJECT_SOURCE_DIR}/emulator/include"
     "-I${CMAKE_CURRENT_SOURCE_DIR}" "-idirafter$<TARGET_PROPERTY:Boost::headers,INTERFACE_INCLUDE_DIRECTORIES>")
   file(GLOB refused_sources CONFIGURE_DEPENDS compile_errors/*.cpp)
   foreach(source IN LISTS refused_sources)

@@ -1,5 +1,6 @@
 // The host side: memory, limits, graphs, injected failures and host threads.
 #include <array>
+#include <set>
 #include <thread>
 
 #include "fixture.hpp"
@@ -56,6 +57,65 @@ TEST_F(EmulatorRuntime, AllocationsArePoisonedCountedAndChecked) {
   EXPECT_EQ(hipMemcpy(host.data(), values, 12, hipMemcpyDeviceToHost), hipErrorInvalidValue);
   EXPECT_EQ(hipFree(values + 1), hipErrorInvalidValue);
   EXPECT_EQ(hipFree(values), hipSuccess);
+}
+
+hipPointerAttribute_t attributes_of(const void* pointer) {
+  hipPointerAttribute_t attributes{};
+  EXPECT_EQ(hipPointerGetAttributes(&attributes, pointer), hipSuccess);
+  return attributes;
+}
+
+TEST_F(EmulatorRuntime, RegisteredMemoryIsMappedUntilItIsUnregistered) {
+  std::array<u32, 4> host{};
+  u32* mapped = nullptr;
+  const std::size_t allocations = emulator::live_allocations();
+  emulator::fail_call(1, hipErrorOutOfMemory);
+  EXPECT_EQ(hipHostRegister(&host[1], 8, hipHostRegisterMapped), hipErrorOutOfMemory);
+  EXPECT_EQ(hipHostGetDevicePointer(&mapped, &host[1], 0), hipErrorInvalidValue);
+  ASSERT_EQ(hipHostRegister(&host[1], 8, hipHostRegisterMapped), hipSuccess);
+  EXPECT_EQ(emulator::live_allocations(), allocations);
+  EXPECT_EQ(hipHostRegister(host.data(), 5, 0), hipErrorHostMemoryAlreadyRegistered);
+  EXPECT_EQ(hipHostRegister(&host[2], 8, 0), hipErrorHostMemoryAlreadyRegistered);
+
+  ASSERT_EQ(hipHostGetDevicePointer(&mapped, &host[2], 0), hipSuccess);
+  hipLaunchKernelGGL(add, 1, 1, 0, nullptr, mapped, 7);
+  EXPECT_EQ(host[2], 7U);
+  EXPECT_EQ(attributes_of(&host[2]).type, hipMemoryTypeHost);
+  EXPECT_EQ(attributes_of(&host[2]).devicePointer, mapped);
+  EXPECT_EQ(attributes_of(&host[3]).type, hipMemoryTypeUnregistered);
+
+  EXPECT_EQ(hipHostUnregister(&host[2]), hipErrorHostMemoryNotRegistered);
+  EXPECT_EQ(hipHostUnregister(&host[1]), hipSuccess);
+  EXPECT_EQ(attributes_of(&host[2]).devicePointer, nullptr);
+}
+
+TEST_F(EmulatorRuntime, ResetEndsAllocationsAndRegistrations) {
+  u32 host = 0;
+  u32* device = nullptr;
+  u32* managed = nullptr;
+  ASSERT_EQ(hipHostRegister(&host, 4, 0), hipSuccess);
+  ASSERT_EQ(hipMalloc(&device, 8), hipSuccess);
+  ASSERT_EQ(hipMallocManaged(&managed, 8), hipSuccess);
+  EXPECT_EQ(attributes_of(device + 1).type, hipMemoryTypeDevice);
+  EXPECT_EQ(attributes_of(managed).type, hipMemoryTypeManaged);
+  EXPECT_EQ(hipDeviceReset(), hipSuccess);
+  EXPECT_EQ(attributes_of(&host).type, hipMemoryTypeUnregistered);
+  EXPECT_EQ(attributes_of(device).type, hipMemoryTypeUnregistered);
+  EXPECT_EQ(emulator::live_allocations(), 0U);
+}
+
+TEST_F(EmulatorRuntime, StreamIdsAreNeverReused) {
+  std::set<unsigned long long> seen;
+  unsigned long long id = 0;
+  ASSERT_EQ(hipStreamGetId(nullptr, &id), hipSuccess);
+  seen.insert(id);
+  for (int i = 0; i < 3; ++i) {
+    hipStream_t stream = nullptr;
+    ASSERT_EQ(hipStreamCreate(&stream), hipSuccess);
+    EXPECT_EQ(hipStreamGetId(stream, &id), hipSuccess);
+    EXPECT_TRUE(seen.insert(id).second);
+    EXPECT_EQ(hipStreamDestroy(stream), hipSuccess);
+  }
 }
 
 __global__ void fill_40_kib(int /*unused*/) {
@@ -218,8 +278,27 @@ TEST_F(EmulatorGraph, SynchronisingCallInvalidatesTheCapture) {
   expect_refused([&] { return hipStreamSynchronize(stream); }, hipErrorStreamCaptureUnsupported);
   expect_refused([&] { return hipDeviceSynchronize(); }, hipErrorStreamCaptureUnsupported);
   expect_refused([&] { return hipMalloc(&memory, 4); }, hipErrorStreamCaptureUnsupported);
+  expect_refused([&] { return hipHostRegister(&host, 4, 0); }, hipErrorStreamCaptureUnsupported);
   expect_refused([&] { return hipMemcpy(&host, value, 4, hipMemcpyDeviceToHost); }, hipErrorStreamCaptureUnsupported);
   expect_refused([&] { return launch(nothing, {1, 1}, nullptr, 0); }, hipErrorStreamCaptureImplicit);
+}
+
+TEST_F(EmulatorGraph, AThreadsOwnModeMayAllowUnsafeCalls) {
+  const auto register_in = [](hipStreamCaptureMode mode) {
+    u32 host = 0;
+    EXPECT_EQ(hipThreadExchangeStreamCaptureMode(&mode), hipSuccess);
+    EXPECT_EQ(mode, hipStreamCaptureModeGlobal);
+    hipError_t error = hipHostRegister(&host, 4, hipHostRegisterMapped);
+    if (error == hipSuccess) error = hipHostUnregister(&host);
+    EXPECT_EQ(hipThreadExchangeStreamCaptureMode(&mode), hipSuccess);
+    return error;
+  };
+  ASSERT_EQ(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal), hipSuccess);
+  EXPECT_EQ(register_in(hipStreamCaptureModeRelaxed), hipSuccess);
+  std::thread([&] { EXPECT_EQ(register_in(hipStreamCaptureModeThreadLocal), hipSuccess); }).join();
+  EXPECT_EQ(register_in(hipStreamCaptureModeThreadLocal), hipErrorStreamCaptureUnsupported);
+  hipGraph_t graph = nullptr;
+  EXPECT_EQ(hipStreamEndCapture(stream, &graph), hipErrorStreamCaptureInvalidated);
 }
 
 TEST_F(EmulatorGraph, ThreadLocalCaptureLeavesOtherThreadsFree) {

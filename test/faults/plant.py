@@ -56,7 +56,7 @@ class Workshop:
     def compile(self, source: Path, target: Path) -> None:
         """Without optimisation nothing is inlined, so every caller reaches the linker's one copy of a kernel."""
         emulator = ("-DWAVESORT_EMULATOR", "-DWAVESORT_EMULATED_WAVE_SIZE=64")
-        includes = ("-Iinclude", "-Iinclude/wavesort/platform/emulator/include", "-Itest")
+        includes = ("-Iinclude", f"-I{ROOT}/emulator/include", "-Itest")
         self.compiler("-std=c++20", "-O0", "-w", *emulator, *includes, "-c", source, "-o", target)
 
     def run_tests(self, objects: list[Path], tests: str) -> subprocess.CompletedProcess[str]:

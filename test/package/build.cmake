@@ -28,7 +28,7 @@ elseif(ROUTE STREQUAL "subdirectory")
   set(options "-DSUBDIRECTORY=${SOURCE}")
 elseif(ROUTE STREQUAL "fetch")
   # A new repository holds the files as they are now, committed or not.
-  file(COPY "${SOURCE}/CMakeLists.txt" "${SOURCE}/LICENSE" "${SOURCE}/cmake" "${SOURCE}/include"
+  file(COPY "${SOURCE}/CMakeLists.txt" "${SOURCE}/LICENSE" "${SOURCE}/cmake" "${SOURCE}/emulator" "${SOURCE}/include"
     DESTINATION "${WORK}/repository")
   # A git hook that runs the tests sets these to the user's own repository.
   foreach(variable GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE)

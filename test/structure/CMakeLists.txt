@@ -41,6 +41,21 @@ elseif(WAVESORT_PLATFORM STREQUAL "amd")
   # The host pass parses device code too.
   target_compile_options(headers_alone PRIVATE --cuda-host-only -Wno-unused-command-line-argument)
 endif()
+if(WAVESORT_PLATFORM STREQUAL "emulator")
+  # The emulator's headers compile without the library on the include path.
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/emulator/include/*")
+  add_library(emulator_alone OBJECT EXCLUDE_FROM_ALL)
+  foreach(header IN LISTS headers)
+    cmake_path(GET header STEM name)
+    file(CONFIGURE OUTPUT emulator_${name}.cpp CONTENT "#include \"${header}\"\n#include \"${header}\"\n")
+    target_sources(emulator_alone PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/emulator_${name}.cpp")
+  endforeach()
+  target_include_directories(emulator_alone PRIVATE "${PROJECT_SOURCE_DIR}/emulator/include")
+  target_link_libraries(emulator_alone PRIVATE Boost::headers)
+  target_compile_options(emulator_alone PRIVATE -Werror -O0)
+  set_target_properties(emulator_alone PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
+  add_dependencies(headers_alone emulator_alone)
+endif()
 add_test(NAME structure/headers_alone
   COMMAND "${CMAKE_COMMAND}" --build "${PROJECT_BINARY_DIR}" --target headers_alone --parallel 1)
 

@@ -13,7 +13,7 @@ function(expect_breach path code expected)
 endfunction()
 
 expect_breach(warp/a.hpp "#include <wavesort/block/scan.hpp>" "upward include")
-expect_breach(platform/emulator/a.hpp "#include <wavesort/core/utility.hpp>" "upward include")
+expect_breach(platform/a.hpp "#include <wavesort/core/utility.hpp>" "upward include")
 expect_breach(device/a.hpp "#include <wavesort/wavesort.hpp>" "upward include")
 expect_breach(warp/a.hpp "#include \"../block/scan.hpp\"" "relative include")
 expect_breach(misc/a.hpp "#pragma once" "unknown layer")

@@ -1,19 +1,11 @@
-// The emulator: a plain C++ compiler builds a HIP program, and its kernels run on the CPU, one fiber a GPU thread.
-//
-//   emulator/control.hpp    what a test may set and ask
-//   emulator/runtime.hpp    HIP's host functions, on top of memory.hpp and queue.hpp
-//   emulator/device.hpp     HIP's device functions, on top of block.hpp
-//   emulator/grid.hpp       runs the blocks of a launch; block.hpp runs the threads of a block
+// The CPU, through the HIP runtime in the project's emulator/ folder.
 #pragma once
+
+#include <hip/hip_runtime.h>
 
 #include <array>
 #include <type_traits>
 #include <wavesort/platform/common.hpp>
-#include <wavesort/platform/emulator/control.hpp>
-#include <wavesort/platform/emulator/device.hpp>
-#include <wavesort/platform/emulator/half.hpp>
-#include <wavesort/platform/emulator/launch.hpp>
-#include <wavesort/platform/emulator/runtime.hpp>
 
 #define WAVESORT_DEVICE inline
 #define WAVESORT_HOST_DEVICE inline
@@ -22,6 +14,8 @@
 #define WAVESORT_LAUNCH_BOUNDS(threads, blocks)
 
 namespace wavesort::detail {
+
+namespace emulator = ::wavesort::emulator;
 
 using half_type = ::__half;
 using bfloat16_type = ::hip_bfloat16;

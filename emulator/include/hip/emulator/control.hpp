@@ -7,10 +7,10 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
-#include <wavesort/platform/emulator/types.hpp>
+#include <hip/emulator/types.hpp>
 
 #pragma GCC visibility push(default)
-namespace wavesort::detail::emulator {
+namespace wavesort::emulator {
 
 inline constexpr unsigned default_resident_blocks = 4;
 inline constexpr unsigned default_multiprocessors = 2;
@@ -21,6 +21,8 @@ struct machine_state {
   unsigned resident_blocks = default_resident_blocks;
   unsigned multiprocessors = default_multiprocessors;
   u64 launches = 0;
+  u64 null_stream_id = 1;
+  u64 last_stream_id = 1;
   u64 fallible_calls = 0;
   u64 calls_to_failure = 0;
   hipError_t injected_error = hipSuccess;
@@ -120,7 +122,7 @@ inline u64 launch_count() {
   return machine.launches;
 }
 
-/// Allocations, memsets, copies, launches and device queries called so far, captured or not.
+/// Allocations, registrations, memsets, copies, launches and device queries called so far, captured or not.
 inline u64 call_count() {
   const machine_lock lock;
   return machine.fallible_calls;
@@ -158,5 +160,5 @@ class scoped_settings {
   unsigned multiprocessors_ = multiprocessors();
 };
 
-}  // namespace wavesort::detail::emulator
+}  // namespace wavesort::emulator
 #pragma GCC visibility pop

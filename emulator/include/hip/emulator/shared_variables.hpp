@@ -11,11 +11,11 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <hip/emulator/memory.hpp>
 #include <vector>
-#include <wavesort/platform/emulator/memory.hpp>
 
 #pragma GCC visibility push(default)
-namespace wavesort::detail::emulator {
+namespace wavesort::emulator {
 
 /// The ELF ABI's name for a thread-local variable, and its function that gives the calling thread's copy.
 struct tls_index {
@@ -141,5 +141,5 @@ class shared_variables {
   unsigned long long generation_ = 0;
 };
 
-}  // namespace wavesort::detail::emulator
+}  // namespace wavesort::emulator
 #pragma GCC visibility pop

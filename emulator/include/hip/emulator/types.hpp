@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <wavesort/platform/common.hpp>
+#include <cstdint>
 
 #if !defined(WAVESORT_EMULATED_WAVE_SIZE)
 #define WAVESORT_EMULATED_WAVE_SIZE 64
@@ -60,6 +60,8 @@ WAVESORT_VECTOR_TYPES(double, double)
   X(hipErrorIllegalState, 401, "the operation cannot be performed in the present state")         \
   X(hipErrorNotReady, 600, "device not ready")                                                   \
   X(hipErrorIllegalAddress, 700, "an illegal memory access was encountered")                     \
+  X(hipErrorHostMemoryAlreadyRegistered, 712, "part of the memory range is already registered")  \
+  X(hipErrorHostMemoryNotRegistered, 713, "the pointer is not the start of a registered range")  \
   X(hipErrorLaunchFailure, 719, "unspecified launch failure")                                    \
   X(hipErrorNotSupported, 801, "operation not supported")                                        \
   X(hipErrorStreamCaptureUnsupported, 900, "operation not permitted when stream is capturing")   \
@@ -85,6 +87,7 @@ enum hipStreamCaptureStatus {
   hipStreamCaptureStatusActive,
   hipStreamCaptureStatusInvalidated,
 };
+enum hipMemoryType { hipMemoryTypeUnregistered, hipMemoryTypeHost, hipMemoryTypeDevice, hipMemoryTypeManaged };
 enum hipDeviceAttribute_t {
   hipDeviceAttributeWarpSize,
   hipDeviceAttributeMultiprocessorCount,
@@ -97,6 +100,16 @@ inline constexpr unsigned hipStreamDefault = 0;
 inline constexpr unsigned hipStreamNonBlocking = 1;
 inline constexpr unsigned hipEventDefault = 0;
 inline constexpr unsigned hipEventDisableTiming = 2;
+inline constexpr unsigned hipHostRegisterDefault = 0;
+inline constexpr unsigned hipHostRegisterPortable = 1;
+inline constexpr unsigned hipHostRegisterMapped = 2;
+
+struct hipPointerAttribute_t {
+  hipMemoryType type;
+  int device;
+  void* devicePointer;
+  void* hostPointer;
+};
 
 struct hipDeviceProp_t {
   char name[256];         // NOLINT(modernize-avoid-c-arrays)
@@ -113,13 +126,18 @@ struct hipDeviceProp_t {
 
 // All emulator state has default visibility, so that a process has one GPU however its libraries were built.
 #pragma GCC visibility push(default)
-namespace wavesort::detail::emulator {
+namespace wavesort::emulator {
+
+using u8 = std::uint8_t;
+using u16 = std::uint16_t;
+using u32 = std::uint32_t;
+using u64 = std::uint64_t;
 
 inline constexpr unsigned lanes_per_wave = WAVESORT_EMULATED_WAVE_SIZE;
 static_assert(lanes_per_wave == 32 || lanes_per_wave == 64, "WAVESORT_EMULATED_WAVE_SIZE must be 32 or 64");
 
 inline constexpr unsigned max_block_threads = 1024;
-inline constexpr std::size_t max_shared_bytes = shared_memory_limit(gpu_family::cdna);
+inline constexpr std::size_t max_shared_bytes = std::size_t{64} * 1024;
 inline constexpr std::size_t device_memory_bytes = std::size_t{8} << 30;
 inline constexpr std::size_t allocation_alignment = 256;
 
@@ -132,11 +150,11 @@ struct event;
 struct graph;
 struct node;
 
-}  // namespace wavesort::detail::emulator
+}  // namespace wavesort::emulator
 #pragma GCC visibility pop
 
-using hipStream_t = wavesort::detail::emulator::stream*;
-using hipEvent_t = wavesort::detail::emulator::event*;
-using hipGraph_t = wavesort::detail::emulator::graph*;
-using hipGraphNode_t = wavesort::detail::emulator::node*;
+using hipStream_t = wavesort::emulator::stream*;
+using hipEvent_t = wavesort::emulator::event*;
+using hipGraph_t = wavesort::emulator::graph*;
+using hipGraphNode_t = wavesort::emulator::node*;
 using hipGraphExec_t = struct hipGraphExec*;

@@ -20,7 +20,7 @@
 #endif
 
 #pragma GCC visibility push(default)
-namespace wavesort::detail::emulator {
+namespace wavesort::emulator {
 
 using boost::context::detail::transfer_t;
 
@@ -123,5 +123,5 @@ class fiber_pool {
   std::size_t created_ = 0;
 };
 
-}  // namespace wavesort::detail::emulator
+}  // namespace wavesort::emulator
 #pragma GCC visibility pop

@@ -3,13 +3,14 @@
 
 #include <cstdio>
 #include <ctime>
-#include <wavesort/platform/emulator/queue.hpp>
+#include <hip/emulator/queue.hpp>
+#include <utility>
 
 struct hipGraphExec {
   hipGraph_t graph;
 };
 
-namespace wavesort::detail::emulator {
+namespace wavesort::emulator {
 
 /// Runs the body of a runtime call under the lock, and keeps its error for `hipGetLastError`.
 template <class Body>
@@ -26,11 +27,11 @@ hipError_t answer(T* out, T value) {
 }
 
 template <class T>
-hipError_t allocate_typed(T** pointer, std::size_t bytes, const hipStream_t* queue) {
+hipError_t allocate_typed(T** pointer, std::size_t bytes, hipMemoryType type, const hipStream_t* queue = nullptr) {
   if (pointer == nullptr) return note(hipErrorInvalidValue);
   const machine_lock lock;
   void* made = nullptr;
-  const hipError_t error = allocate(made, bytes, queue);
+  const hipError_t error = allocate(made, bytes, type, queue);
   *pointer = static_cast<T*>(made);
   return note(error);
 }
@@ -46,6 +47,10 @@ inline hipError_t blocking_transfer(const node& work) {
   return error != hipSuccess ? error : take(unreported_fault);
 }
 
+inline hipMemoryType memory_type_at(const void* address) {
+  return the<host_registry>().overlaps(address, 1) ? hipMemoryTypeHost : the<device_heap>().type_at(address);
+}
+
 inline graph* capture_of_event(const event& marker) {
   for (const stream* each : the<capture_list>().streams) {
     if (each->capture->capture_id == marker.capture_id) return each->capture;
@@ -53,9 +58,9 @@ inline graph* capture_of_event(const event& marker) {
   return nullptr;
 }
 
-}  // namespace wavesort::detail::emulator
+}  // namespace wavesort::emulator
 
-namespace wavesort::detail::emulator::api {
+namespace wavesort::emulator::api {
 
 // Errors
 
@@ -119,26 +124,38 @@ inline hipError_t hipDeviceSynchronize() {
   });
 }
 
+/// Frees all memory and forgets all registrations. Streams, events and graphs must still be destroyed.
+inline hipError_t hipDeviceReset() {
+  return runtime_call([] {
+    if (const hipError_t error = check_unsafe_call(); error != hipSuccess) return error;
+    the<device_heap>().clear();
+    the<host_registry>().clear();
+    machine.null_stream_id = ++machine.last_stream_id;
+    unreported_fault = hipSuccess;
+    return hipSuccess;
+  });
+}
+
 // Memory
 
 template <class T>
 hipError_t hipMalloc(T** pointer, std::size_t bytes) {
-  return allocate_typed(pointer, bytes, nullptr);
+  return allocate_typed(pointer, bytes, hipMemoryTypeDevice);
 }
 
 template <class T>
 hipError_t hipMallocAsync(T** pointer, std::size_t bytes, hipStream_t queue) {
-  return allocate_typed(pointer, bytes, &queue);
+  return allocate_typed(pointer, bytes, hipMemoryTypeDevice, &queue);
 }
 
 template <class T>
 hipError_t hipMallocManaged(T** pointer, std::size_t bytes, unsigned /*flags*/ = 1) {
-  return hipMalloc(pointer, bytes);
+  return allocate_typed(pointer, bytes, hipMemoryTypeManaged);
 }
 
 template <class T>
 hipError_t hipHostMalloc(T** pointer, std::size_t bytes, unsigned /*flags*/ = 0) {
-  return hipMalloc(pointer, bytes);
+  return allocate_typed(pointer, bytes, hipMemoryTypeHost);
 }
 
 inline hipError_t hipFree(void* pointer) {
@@ -150,6 +167,46 @@ inline hipError_t hipFreeAsync(void* pointer, hipStream_t queue) {
 }
 
 inline hipError_t hipHostFree(void* pointer) { return hipFree(pointer); }
+
+inline hipError_t hipHostRegister(void* start, std::size_t bytes, unsigned flags) {
+  return runtime_call([=] {
+    hipError_t error = fallible_call();
+    if (error == hipSuccess) error = check_unsafe_call();
+    if (error != hipSuccess) return error;
+    const bool allocated = the<device_heap>().type_at(start) != hipMemoryTypeUnregistered;
+    if (start == nullptr || bytes == 0 || allocated || flags > (hipHostRegisterPortable | hipHostRegisterMapped)) {
+      return hipErrorInvalidValue;
+    }
+    if (the<host_registry>().overlaps(start, bytes)) return hipErrorHostMemoryAlreadyRegistered;
+    the<host_registry>().add(start, bytes);
+    return hipSuccess;
+  });
+}
+
+inline hipError_t hipHostUnregister(void* start) {
+  return runtime_call([=] {
+    if (const hipError_t error = check_unsafe_call(); error != hipSuccess) return error;
+    return the<host_registry>().remove(start) ? hipSuccess : hipErrorHostMemoryNotRegistered;
+  });
+}
+
+template <class T>
+hipError_t hipHostGetDevicePointer(T** on_device, void* on_host, unsigned flags) {
+  return runtime_call([=] {
+    if (flags != 0 || memory_type_at(on_host) != hipMemoryTypeHost) return hipErrorInvalidValue;
+    return answer(on_device, static_cast<T*>(on_host));
+  });
+}
+
+inline hipError_t hipPointerGetAttributes(hipPointerAttribute_t* attributes, const void* pointer) {
+  return runtime_call([=] {
+    constexpr int no_device = -2;
+    void* address = const_cast<void*>(pointer);
+    const hipMemoryType type = memory_type_at(address);
+    if (type == hipMemoryTypeUnregistered) return answer(attributes, {type, no_device, nullptr, nullptr});
+    return answer(attributes, {type, 0, address, type == hipMemoryTypeDevice ? nullptr : address});
+  });
+}
 
 inline hipError_t hipMemGetInfo(std::size_t* free, std::size_t* total) {
   return runtime_call([=] {
@@ -179,7 +236,8 @@ inline hipError_t hipMemsetAsync(void* to, int value, std::size_t bytes, hipStre
 
 inline hipError_t hipStreamCreateWithFlags(hipStream_t* queue, unsigned flags) {
   if (queue == nullptr || flags > hipStreamNonBlocking) return note(hipErrorInvalidValue);
-  *queue = new stream{flags};
+  const machine_lock lock;
+  *queue = new stream{flags, ++machine.last_stream_id};
   return hipSuccess;
 }
 
@@ -195,6 +253,12 @@ inline hipError_t hipStreamDestroy(hipStream_t queue) {
     delete queue;
     return hipSuccess;
   });
+}
+
+/// No two streams of a process ever have the same.
+inline hipError_t hipStreamGetId(hipStream_t queue, unsigned long long* id) {
+  return runtime_call(
+      [=] { return answer<unsigned long long>(id, queue != nullptr ? queue->id : machine.null_stream_id); });
 }
 
 inline hipError_t hipStreamSynchronize(hipStream_t queue) {
@@ -297,6 +361,12 @@ inline hipError_t hipStreamIsCapturing(hipStream_t queue, hipStreamCaptureStatus
   });
 }
 
+inline hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode* mode) {
+  if (mode == nullptr) return note(hipErrorInvalidValue);
+  std::swap(*mode, thread_capture_mode);
+  return hipSuccess;
+}
+
 inline hipError_t hipGraphGetNodes(hipGraph_t recorded, hipGraphNode_t* nodes, std::size_t* count) {
   if (recorded == nullptr || count == nullptr) return note(hipErrorInvalidValue);
   if (nodes == nullptr || *count > recorded->nodes.size()) *count = recorded->nodes.size();
@@ -341,7 +411,7 @@ inline hipError_t hipGraphExecDestroy(hipGraphExec_t executable) {
   return error;
 }
 
-}  // namespace wavesort::detail::emulator::api
+}  // namespace wavesort::emulator::api
 
 // HIP's names are global. They are defined in a namespace so that their bodies see the emulator's.
-using namespace wavesort::detail::emulator::api;  // NOLINT(google-build-using-namespace)
+using namespace wavesort::emulator::api;  // NOLINT(google-build-using-namespace)

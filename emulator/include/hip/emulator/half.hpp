@@ -2,9 +2,9 @@
 #pragma once
 
 #include <bit>
-#include <wavesort/platform/common.hpp>
+#include <hip/emulator/types.hpp>
 
-namespace wavesort::detail::emulator {
+namespace wavesort::emulator {
 
 constexpr u32 shift_to_nearest_even(u32 bits, unsigned shift) {
   return (bits + (1U << (shift - 1)) - 1 + (bits >> shift & 1)) >> shift;
@@ -42,13 +42,13 @@ constexpr u16 bfloat16_bits(float value) {
   return static_cast<u16>((bits & 0x7fffffff) > 0x7f800000 ? bits >> 16 | 0x40 : shift_to_nearest_even(bits, 16));
 }
 
-}  // namespace wavesort::detail::emulator
+}  // namespace wavesort::emulator
 
 // NOLINTBEGIN(bugprone-reserved-identifier): HIP fixes these names.
 struct __half {
   __half() = default;
-  constexpr __half(float value) : bits_(wavesort::detail::emulator::half_bits(value)) {}
-  constexpr operator float() const { return wavesort::detail::emulator::half_value(bits_); }
+  constexpr __half(float value) : bits_(wavesort::emulator::half_bits(value)) {}
+  constexpr operator float() const { return wavesort::emulator::half_value(bits_); }
 
  private:
   unsigned short bits_;
@@ -67,6 +67,6 @@ struct hip_bfloat16 {
   unsigned short data;
 
   hip_bfloat16() = default;
-  constexpr explicit hip_bfloat16(float value) : data(wavesort::detail::emulator::bfloat16_bits(value)) {}
+  constexpr explicit hip_bfloat16(float value) : data(wavesort::emulator::bfloat16_bits(value)) {}
   constexpr operator float() const { return std::bit_cast<float>(static_cast<unsigned>(data) << 16); }
 };

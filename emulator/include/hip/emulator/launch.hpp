@@ -1,10 +1,10 @@
 // From a kernel and its arguments to a node of a stream.
 #pragma once
 
+#include <hip/emulator/queue.hpp>
 #include <type_traits>
-#include <wavesort/platform/emulator/queue.hpp>
 
-namespace wavesort::detail::emulator {
+namespace wavesort::emulator {
 
 inline hipError_t submit_kernel(const kernel_call& call, const void* closure, std::size_t closure_bytes) {
   const machine_lock lock;
@@ -57,11 +57,11 @@ auto launcher(Resolve resolve, Call call, dim3 grid, dim3 block, std::size_t sha
   }
 }
 
-}  // namespace wavesort::detail::emulator
+}  // namespace wavesort::emulator
 
 #define HIP_KERNEL_NAME(...) __VA_ARGS__
 #define hipLaunchKernelGGL(kernel, blocks, threads, shared_bytes, stream, ...)                                       \
-  ::wavesort::detail::emulator::launcher(                                                                            \
+  ::wavesort::emulator::launcher(                                                                                    \
       [&](auto wavesort_pick) -> decltype(wavesort_pick(kernel)) { return wavesort_pick(kernel); },                  \
       [&](auto... wavesort_arguments) -> decltype(kernel(wavesort_arguments...)) { kernel(wavesort_arguments...); }, \
       blocks, threads, shared_bytes, stream)(__VA_ARGS__)

@@ -5,11 +5,11 @@
 #include <array>
 #include <cstdio>
 #include <cstring>
+#include <hip/emulator/block.hpp>
 #include <vector>
-#include <wavesort/platform/emulator/block.hpp>
 
 #pragma GCC visibility push(default)
-namespace wavesort::detail::emulator {
+namespace wavesort::emulator {
 
 struct launch_config {
   dim3 grid;
@@ -285,5 +285,5 @@ class grid_runner {
   unsigned stride_ = 0;
 };
 
-}  // namespace wavesort::detail::emulator
+}  // namespace wavesort::emulator
 #pragma GCC visibility pop

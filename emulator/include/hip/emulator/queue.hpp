@@ -5,11 +5,11 @@
 #include <pthread.h>
 
 #include <cstring>
+#include <hip/emulator/grid.hpp>
 #include <vector>
-#include <wavesort/platform/emulator/grid.hpp>
 
 #pragma GCC visibility push(default)
-namespace wavesort::detail::emulator {
+namespace wavesort::emulator {
 
 enum class action : u8 { kernel, copy, fill, allocate, free };
 
@@ -34,6 +34,7 @@ struct graph {
 
 struct stream {
   unsigned flags = 0;
+  u64 id = 0;
   graph* capture = nullptr;  ///< begun on it, or joined by waiting for an event
 };
 
@@ -51,6 +52,7 @@ struct capture_list {
 inline constinit thread_local hipError_t last_error = hipSuccess;
 /// A kernel's fault, which this thread's next synchronising call returns.
 inline constinit thread_local hipError_t unreported_fault = hipSuccess;
+inline constinit thread_local hipStreamCaptureMode thread_capture_mode = hipStreamCaptureModeGlobal;
 
 inline hipError_t note(hipError_t error) {
   if (error != hipSuccess) last_error = error;
@@ -70,15 +72,16 @@ inline hipError_t invalidate(graph& capture, hipError_t error = hipErrorStreamCa
   return error;
 }
 
-/// For a call that may wait for the whole device, which the modes of captures in progress may forbid.
+/// For a call that may wait for the whole device, which a capture forbids unless it or the calling thread is relaxed.
+/// Another thread's capture forbids it only if both are in the global mode.
 inline hipError_t check_unsafe_call() {
+  if (thread_capture_mode == hipStreamCaptureModeRelaxed) return hipSuccess;
   hipError_t error = hipSuccess;
   for (const stream* each : the<capture_list>().streams) {
     graph& capture = *each->capture;
     const bool own = pthread_equal(capture.thread, pthread_self()) != 0;
-    if (capture.mode == hipStreamCaptureModeGlobal || (own && capture.mode == hipStreamCaptureModeThreadLocal)) {
-      error = invalidate(capture);
-    }
+    const bool both_global = capture.mode == hipStreamCaptureModeGlobal && thread_capture_mode == capture.mode;
+    if (own ? capture.mode != hipStreamCaptureModeRelaxed : both_global) error = invalidate(capture);
   }
   return error;
 }
@@ -144,12 +147,13 @@ inline hipError_t submit_transfer(const node& work, hipStream_t queue) {
 }
 
 /// With no `queue`, this is the blocking call, which no stream orders.
-inline hipError_t allocate(void*& pointer, std::size_t bytes, const hipStream_t* queue) {
+inline hipError_t allocate(void*& pointer, std::size_t bytes, hipMemoryType type, const hipStream_t* queue) {
   hipError_t error = fallible_call();
   if (error == hipSuccess) error = queue != nullptr ? check_stream(*queue) : check_unsafe_call();
   if (error != hipSuccess || bytes == 0) return error;
   allocation* made = the<device_heap>().reserve(bytes);
   if (made == nullptr) return hipErrorOutOfMemory;
+  made->type = type;
   made->in_graph = queue != nullptr && capture_of(*queue) != nullptr;
   pointer = made->data;
   return submit({.kind = action::allocate, .to = made->data}, queue != nullptr ? *queue : nullptr);
@@ -195,5 +199,5 @@ inline void leave_capture(stream& queue) {
   }
 }
 
-}  // namespace wavesort::detail::emulator
+}  // namespace wavesort::emulator
 #pragma GCC visibility pop

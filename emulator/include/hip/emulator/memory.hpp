@@ -4,17 +4,22 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <hip/emulator/control.hpp>
+#include <hip/emulator/fiber.hpp>
 #include <vector>
-#include <wavesort/platform/emulator/control.hpp>
-#include <wavesort/platform/emulator/fiber.hpp>
 
 #pragma GCC visibility push(default)
-namespace wavesort::detail::emulator {
+namespace wavesort::emulator {
 
 inline constexpr std::size_t guard_bytes = under_asan ? 0 : 4 * allocation_alignment;
 
 inline bool is_filled(const u8* memory, std::size_t bytes, u8 value) {
   return bytes == 0 || (memory[0] == value && std::memcmp(memory, memory + 1, bytes - 1) == 0);
+}
+
+/// How far `address` is past `start`. It is huge for an address before it.
+inline std::uintptr_t offset_from(const void* start, const void* address) {
+  return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(start);
 }
 
 struct allocation {
@@ -23,6 +28,7 @@ struct allocation {
   u8 guard = 0;           ///< differs between allocations, so that a copy which overruns two of them shows
   bool live = false;      ///< a graph's allocation keeps its address while it is not
   bool in_graph = false;  ///< a graph that still exists allocates it
+  hipMemoryType type = hipMemoryTypeDevice;
 
   void fill_guards() const {
     std::memset(data - guard_bytes, guard, guard_bytes);
@@ -86,11 +92,25 @@ class device_heap {
     return nullptr;
   }
 
+  [[nodiscard]] hipMemoryType type_at(const void* address) const {
+    for (const allocation& each : all_) {
+      if (each.live && offset_from(each.data, address) < each.bytes) return each.type;
+    }
+    return hipMemoryTypeUnregistered;
+  }
+
+  /// Ends every live allocation.
+  void clear() {
+    for (std::size_t i = all_.size(); i-- > 0;) {
+      if (all_[i].live) set_live(all_[i], false);
+      trim(all_[i]);
+    }
+  }
+
   /// Whether a range starts in an allocation, or in the guard after it, and ends outside it.
   [[nodiscard]] bool overruns(const void* start, std::size_t bytes) const {
     for (const allocation& each : all_) {
-      const std::uintptr_t offset =
-          reinterpret_cast<std::uintptr_t>(start) - reinterpret_cast<std::uintptr_t>(each.data);
+      const std::uintptr_t offset = offset_from(each.data, start);
       if (offset < each.bytes + guard_bytes) return offset > each.bytes || bytes > each.bytes - offset;
     }
     return false;
@@ -110,6 +130,30 @@ class device_heap {
   std::size_t made_ = 0;
 };
 
+/// The program's own memory that it has made visible to the device.
+class host_registry {
+ public:
+  [[nodiscard]] bool overlaps(const void* start, std::size_t bytes) const {
+    for (const range& each : all_) {
+      if (offset_from(each.start, start) < each.bytes || offset_from(start, each.start) < bytes) return true;
+    }
+    return false;
+  }
+
+  void add(const void* start, std::size_t bytes) { all_.push_back({start, bytes}); }
+  bool remove(const void* start) {
+    return std::erase_if(all_, [start](const range& each) { return each.start == start; }) != 0;
+  }
+  void clear() { all_.clear(); }
+
+ private:
+  struct range {
+    const void* start;
+    std::size_t bytes;
+  };
+  std::vector<range> all_;
+};
+
 /// The process's one T. It is never destroyed, so that the destructor of a static object may still call the runtime.
 template <class T>
 T& the() {
@@ -117,5 +161,5 @@ T& the() {
   return *instance;
 }
 
-}  // namespace wavesort::detail::emulator
+}  // namespace wavesort::emulator
 #pragma GCC visibility pop

@@ -7,10 +7,10 @@
 
 #include <array>
 #include <bit>
-#include <wavesort/platform/emulator/shared_variables.hpp>
+#include <hip/emulator/shared_variables.hpp>
 
 #pragma GCC visibility push(default)
-namespace wavesort::detail::emulator {
+namespace wavesort::emulator {
 
 /// As a default argument, where the function was called from.
 struct site {
@@ -339,5 +339,5 @@ inline void* dynamic_shared(std::size_t bytes) {
   return now.block->shared.data();
 }
 
-}  // namespace wavesort::detail::emulator
+}  // namespace wavesort::emulator
 #pragma GCC visibility pop

@@ -4,10 +4,10 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <hip/emulator/block.hpp>
 #include <type_traits>
-#include <wavesort/platform/emulator/block.hpp>
 
-namespace wavesort::detail::emulator {
+namespace wavesort::emulator {
 
 template <class T>
 concept atomic_integer = std::is_integral_v<T> && (sizeof(T) == 4 || sizeof(T) == 8);
@@ -45,10 +45,10 @@ T shuffle_active(T value, unsigned source, site at) {
   return value;
 }
 
-}  // namespace wavesort::detail::emulator
+}  // namespace wavesort::emulator
 
 // NOLINTBEGIN(bugprone-reserved-identifier): HIP fixes these names.
-namespace wavesort::detail::emulator::api {
+namespace wavesort::emulator::api {
 
 // Not macros, since host code often has variables of these names.
 inline constexpr const dim3& threadIdx = now.thread_index;
@@ -196,12 +196,11 @@ Common max(A a, B b) {
                                                                           : static_cast<Common>(a);
 }
 
-}  // namespace wavesort::detail::emulator::api
+}  // namespace wavesort::emulator::api
 // NOLINTEND(bugprone-reserved-identifier)
 
-using namespace wavesort::detail::emulator::api;  // NOLINT(google-build-using-namespace): HIP's names are global.
+using namespace wavesort::emulator::api;  // NOLINT(google-build-using-namespace): HIP's names are global.
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type.
-#define HIP_DYNAMIC_SHARED(type, name) \
-  type* const name = static_cast<type*>(::wavesort::detail::emulator::dynamic_shared(0));
+#define HIP_DYNAMIC_SHARED(type, name) type* const name = static_cast<type*>(::wavesort::emulator::dynamic_shared(0));
 // NOLINTEND(bugprone-macro-parentheses)
