@@ -212,7 +212,7 @@ void expect_generated_scan(u64 n) {
 }
 
 // On a GPU this is more than 2^32 items, in more tiles than one launch has blocks.
-TEST(Scan, TakesIteratorsAndSumsInTheTypeOfInit) {
+TEST(Scan, TakesIterators) {
   const u64 n = on_emulator ? 20'001 : (u64{1} << 32) + 77;
   expect_generated_scan<short_tiles>(n);
   expect_generated_scan<never_waiting<short_tiles>>(n);

@@ -13,14 +13,6 @@
 namespace wavesort {
 namespace detail {
 
-/// The type of `init`, widened where it would narrow the items, as a plain 0 would.
-template <class Init, class Item>
-struct accumulator : std::conditional<std::integral<Init> && (float_key<Item> || integer_key<Item>), Item, Init> {};
-
-template <class Init, class Item>
-  requires(std::is_arithmetic_v<Init> && std::is_arithmetic_v<Item>)
-struct accumulator<Init, Item> : std::common_type<Init, Item> {};
-
 template <class Config, class T, class Input, class Output, class Op>
 [[nodiscard]] hipError_t scan_call(void* scratch, std::size_t& bytes, Input in, Output out, const subtotal<T>& init,
                                    i64 n, Op op, hipStream_t stream, bool debug_synchronous) {
@@ -54,23 +46,22 @@ template <class Config, class T, class Input, class Output, class Op>
 
 }  // namespace detail
 
-/// `out[i]` combines `init` and the items before `in[i]`, in the type of `init`. For two numbers it is their common
-/// type.
+/// `out[i]` combines `init` and the items before `in[i]`, in the type that scan/accumulator.hpp chooses.
 template <config Config = default_config, detail::indexable Input, detail::indexable Output, class Init,
           detail::count_type Size, class Op = plus<>>
 [[nodiscard]] hipError_t exclusive_scan(void* scratch, std::size_t& bytes, Input in, Output out, Init init, Size n,
                                         Op op = {}, hipStream_t stream = nullptr, bool debug_synchronous = false) {
-  using sum = typename detail::accumulator<Init, detail::element_of<Input>>::type;
-  const detail::subtotal<sum> first{detail::copy_bits<detail::bits_of<sum>>(static_cast<sum>(init)), 1};
+  using sum = detail::accumulator<Input, Output, Op, Init>;
+  const detail::subtotal<sum> first{detail::copy_bits<detail::bits_of<sum>>(detail::converted<sum>(init)), 1};
   return detail::scan_call<Config>(scratch, bytes, in, out, first, detail::saturated(n), op, stream, debug_synchronous);
 }
 
-/// `out[i]` combines the items up to and including `in[i]`, in their own type.
+/// `out[i]` combines the items up to and including `in[i]`.
 template <config Config = default_config, detail::indexable Input, detail::indexable Output, detail::count_type Size,
           class Op = plus<>>
 [[nodiscard]] hipError_t inclusive_scan(void* scratch, std::size_t& bytes, Input in, Output out, Size n, Op op = {},
                                         hipStream_t stream = nullptr, bool debug_synchronous = false) {
-  return detail::scan_call<Config>(scratch, bytes, in, out, detail::subtotal<detail::element_of<Input>>{},
+  return detail::scan_call<Config>(scratch, bytes, in, out, detail::subtotal<detail::accumulator<Input, Output, Op>>{},
                                    detail::saturated(n), op, stream, debug_synchronous);
 }
 

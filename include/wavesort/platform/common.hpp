@@ -32,6 +32,10 @@ inline constexpr unsigned max_wave_size = 64;
 template <class T>
 inline constexpr bool is_other_bfloat16 = false;
 
+/// Marks a function object whose result has one type in device code and another in host code.
+template <class Function>
+inline constexpr bool hides_result_type = false;
+
 /// What the host needs to know of the current device.
 struct device_info {
   gpu_family family{};

@@ -35,6 +35,12 @@ namespace wavesort::detail {
 using half_type = ::__half;
 using bfloat16_type = ::__nv_bfloat16;
 
+/// Host code sees a stand-in for a `__device__` lambda, which returns `int` unless the lambda spells out its result.
+template <class Function>
+  requires(__nv_is_extended_device_lambda_closure_type(Function) &&
+           !__nv_is_extended_device_lambda_with_preserved_return_type(Function))
+inline constexpr bool hides_result_type<Function> = true;
+
 inline constexpr const char* platform_name = "NVIDIA";
 inline constexpr std::array platform_families{gpu_family::turing, gpu_family::hopper};
 

@@ -4,7 +4,8 @@
 #include <wavesort/core/ranges.hpp>
 #include <wavesort/engine/launcher.hpp>
 #include <wavesort/engine/scratch.hpp>
-#include <wavesort/scan/kernels.hpp>
+#include <wavesort/scan/chained_kernel.hpp>
+#include <wavesort/scan/level_kernel.hpp>
 
 namespace wavesort::detail {
 

@@ -1,0 +1,127 @@
+// What the kernels of a scan share: its arguments, and the scan of one tile.
+#pragma once
+
+#include <wavesort/block/scan.hpp>
+#include <wavesort/core/blob.hpp>
+#include <wavesort/engine/tile_io.hpp>
+#include <wavesort/scan/accumulator.hpp>
+#include <wavesort/tuning/scan.hpp>
+
+namespace wavesort::detail {
+
+/// The combination of some items, perhaps of none. It stands in for an identity, which an operator need not have.
+template <class T>
+struct subtotal {
+  bits_of<T> bits;
+  u32 present;
+};
+
+template <class T, class Op>
+struct subtotal_op {
+  mutable Op op;
+
+  WAVESORT_DEVICE subtotal<T> operator()(const subtotal<T>& earlier, const subtotal<T>& later) const {
+    if (earlier.present == 0) return later;
+    if (later.present == 0) return earlier;
+    const T left = copy_bits<T>(earlier.bits);
+    const T right = copy_bits<T>(later.bits);
+    return {copy_bits<bits_of<T>>(static_cast<T>(op(left, right))), 1};
+  }
+};
+
+template <class T, class Input, class Output, class Op, class Tile>
+struct scan_job {
+  using item = T;
+  template <gpu_family Family>
+  static constexpr tile_shape shape = scan_shape<sizeof(T), Tile>(Family);
+
+  mutable Input input;
+  mutable Output output;
+  subtotal_op<T, Op> combine;
+  subtotal<T> init;  ///< present in an exclusive scan, and only there
+
+  [[nodiscard]] WAVESORT_DEVICE T read(std::ptrdiff_t i) const { return converted<T, element_of<Input>>(input[i]); }
+
+  WAVESORT_DEVICE void write(std::ptrdiff_t i, const T& sum) const {
+    output[i] = converted<std::conditional_t<number<element_of<Output>>, element_of<Output>, T>>(sum);
+  }
+};
+
+/// One tile. It waits in shared memory between being summed and being written, so the scan works in place.
+template <class Job, unsigned Threads, unsigned Items>
+class scan_tile {
+  using item = typename Job::item;
+  using bits = bits_of<item>;
+  using scan = block_scan<subtotal<item>, Threads>;
+
+ public:
+  static constexpr unsigned length = Threads * Items;
+
+  struct storage {
+    bits items[length];
+    typename scan::storage totals;
+  };
+
+  /// Reads and sums tile `tile` of `n` items. Put a barrier between two tiles.
+  WAVESORT_DEVICE scan_tile(const Job& job, u64 n, u64 tile, storage& shared)
+      : job_(job),
+        shared_(shared),
+        first_(static_cast<std::ptrdiff_t>(tile * length + threadIdx.x)),
+        count_(static_cast<unsigned>(lesser(n - tile * length, length))) {
+    bits loaded[Items]{};
+    for_striped([&](unsigned i) { loaded[i] = copy_bits<bits>(job.read(first_ + i * Threads)); });
+    for_striped([&](unsigned i) { shared.items[i * Threads + threadIdx.x] = loaded[i]; });
+    __syncthreads();
+    for_own_run([&](const bits& next) { in_tile_ = job.combine(in_tile_, {next, 1}); });
+    total_ = scan(shared.totals).exclusive(in_tile_, {}, job.combine);
+  }
+
+  [[nodiscard]] WAVESORT_DEVICE const subtotal<item>& total() const { return total_; }
+
+  /// `before` combines all the earlier tiles.
+  WAVESORT_DEVICE void write(const subtotal<item>& before) const {
+    subtotal<item> running = job_.combine(job_.combine(job_.init, before), in_tile_);
+    for_own_run([&](bits& next) {
+      const subtotal<item> through = job_.combine(running, {next, 1});
+      next = job_.init.present != 0 ? running.bits : through.bits;
+      running = through;
+    });
+    __syncthreads();
+    for_striped([&](unsigned i) {
+      job_.write(first_ + i * Threads, copy_bits<item>(shared_.items[i * Threads + threadIdx.x]));
+    });
+  }
+
+ private:
+  // Every tile but the last is whole, and gets straight code.
+  template <class Body>
+  WAVESORT_DEVICE void for_striped(Body body) const {
+    if (count_ == length) {
+      for_held<Items>(striped_layout<Threads, Items>(), body);
+    } else {
+      for_held<Items>(striped_layout<Threads, Items>(count_), body);
+    }
+  }
+
+  template <class Body>
+  WAVESORT_DEVICE void for_own_run(Body body) const {
+    bits* const run = shared_.items + threadIdx.x * Items;
+    const unsigned held = excess(count_, threadIdx.x * Items);
+    if (held >= Items) {
+      WAVESORT_UNROLL
+      for (unsigned i = 0; i < Items; ++i) body(run[i]);
+    } else {
+      WAVESORT_NO_UNROLL
+      for (unsigned i = 0; i < held; ++i) body(run[i]);
+    }
+  }
+
+  const Job& job_;
+  storage& shared_;
+  std::ptrdiff_t first_;
+  unsigned count_;
+  subtotal<item> in_tile_{};  ///< of the threads before this one
+  subtotal<item> total_{};
+};
+
+}  // namespace wavesort::detail
