@@ -71,7 +71,7 @@ class batch {
     const byte_vector original = make_values(value_bytes, bits_.size());
     byte_vector values = original;
     for (std::size_t b = 0; b < lengths_.size(); ++b) {
-      if (lengths_[b] < 0 || lengths_[b] > limit) continue;
+      if (lengths_[b] < 0) continue;
       std::size_t to = starts_[b];
       const auto part = std::span(bits_).subspan(to, static_cast<std::size_t>(lengths_[b]));
       for (const std::size_t from : stable_order(type, part, order)) {
@@ -125,7 +125,7 @@ class batch {
 template <class Batch>
 void expect_every_distribution_sorted(unsigned key_bits) {
   constexpr int limit = Batch::limit;
-  Batch buffers({1, 0, 2, 63, 64, 65, limit / 3, limit - 1, limit});
+  Batch buffers({1, 0, 2, 63, 64, 65, limit / 3, limit - 1, limit, limit + 1, 2 * limit + limit / 2});
   random_source random;
   for (const distribution kind : all_distributions) {
     const radix_order part{.descending = random.one_in(2), .begin_bit = 3, .end_bit = key_bits - 5};
@@ -138,14 +138,27 @@ void expect_every_distribution_sorted(unsigned key_bits) {
 using tuned_pairs = batch<default_config, u64, u32>;
 using short_floats = batch<short_buffers, float>;
 
-TEST(BatchedSort, SortsPairsUpToTheLimit) { expect_every_distribution_sorted<tuned_pairs>(64); }
+TEST(BatchedSort, SortsPairs) { expect_every_distribution_sorted<tuned_pairs>(64); }
 TEST(BatchedSort, SortsKeysAlone) { expect_every_distribution_sorted<short_floats>(32); }
 TEST(BatchedSort, SortsAUsersKeyWithWideValues) {
   expect_every_distribution_sorted<batch<short_buffers, grid_cell, wide_value>>(32);
 }
 
+TEST(BatchedSort, MergesBuffersOfAnyLengthStably) {
+  using pairs = batch<short_buffers, u16, u32>;
+  constexpr int limit = pairs::limit;
+  random_source random;
+  const auto any = static_cast<int>(random.below(on_emulator ? 9 * limit : 300'000));
+  pairs buffers({2 * limit - 1, 2 * limit, 2 * limit + 1, 7, 3 * limit, 4 * limit + 1, 8 * limit, 8 * limit + any});
+  for (const distribution kind : {distribution::uniform, distribution::two_values, distribution::few_values,
+                                  distribution::one_outlier, distribution::sorted, distribution::reversed}) {
+    EXPECT_TRUE(buffers.sorts(kind, {.descending = random.one_in(2)})) << name_of(kind);
+    EXPECT_EQ(buffers.skipped(), 0U);
+  }
+}
+
 TEST(BatchedSort, PlacesNaNsAsAsked) {
-  short_floats buffers({5, 100, 192});
+  short_floats buffers({5, 100, 192, 700});
   for (const nan_order nans : {nan_order::last, nan_order::first, nan_order::by_bits}) {
     for (const bool descending : {false, true}) {
       EXPECT_TRUE(buffers.sorts(distribution::edges, {.descending = descending, .nans = nans}));
@@ -154,15 +167,15 @@ TEST(BatchedSort, PlacesNaNsAsAsked) {
 }
 
 TEST(BatchedSort, LeavesAndCountsBuffersThatItCannotSort) {
-  tuned_pairs buffers({10, tuned_pairs::limit + 1, 0, -3, 500, 3 * tuned_pairs::limit});
+  tuned_pairs buffers({10, tuned_pairs::limit + 1, 0, -3, 500});
   EXPECT_TRUE(buffers.sorts(distribution::uniform, {}));
-  EXPECT_EQ(buffers.skipped(), 3U);
+  EXPECT_EQ(buffers.skipped(), 1U);
   EXPECT_TRUE(buffers.sorts(distribution::uniform, {}, false));
   EXPECT_EQ(buffers.skipped(), 0U);
 
   buffers.set_length(2, 1);  // its pointers are null
   EXPECT_TRUE(buffers.sorts(distribution::uniform, {}));
-  EXPECT_EQ(buffers.skipped(), 4U);
+  EXPECT_EQ(buffers.skipped(), 2U);
 }
 
 TEST(BatchedSort, IsOneLaunchThatReplaysOnNewLengths) {

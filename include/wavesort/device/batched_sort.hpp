@@ -1,8 +1,7 @@
 // Stable MSB sort of many separate small buffers, each in place, in one launch and with no scratch.
 //
 // `keys`, `values` and `lengths` are arrays on the device, with an entry for each of `count` buffers. The buffers must
-// not overlap. One whose length is negative or above `batch_limit`, or which has items and a null pointer, is left
-// untouched.
+// not overlap. One whose length is negative, or which has items and a null pointer, is left untouched.
 #pragma once
 
 #include <wavesort/device/radix_call.hpp>
@@ -57,8 +56,9 @@ template <class Config, class Key, class Values, class Lengths>
 
 }  // namespace detail
 
-/// The longest buffer that is sorted, on every GPU: 4,096 for keys and values of up to 8 bytes, and at least 2,048 for
-/// keys of up to 16. `Config::on_chip` sets another; a small one is faster on short buffers.
+/// The longest buffer that is sorted on chip, on every GPU: 4,096 for keys and values of up to 8 bytes, and at least
+/// 2,048 for keys of up to 16. `Config::on_chip` sets another; a small one is faster on short buffers. One block merges
+/// a longer buffer in device memory, in O(n log^2 n) steps.
 template <radix_key Key, detail::optional_value Value = void, config Config = default_config>
 inline constexpr unsigned batch_limit =
     detail::capacity_of(detail::batch_shape_for<Key, detail::value_or_none<Value>, Config>);

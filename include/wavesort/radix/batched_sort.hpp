@@ -2,6 +2,7 @@
 #pragma once
 
 #include <wavesort/engine/kernel.hpp>
+#include <wavesort/radix/in_place_merge.hpp>
 #include <wavesort/radix/on_chip_sort.hpp>
 
 namespace wavesort::detail {
@@ -21,22 +22,57 @@ struct batch_kernel {
     static constexpr tile_shape shape = Shape::shape;
     static constexpr unsigned limit = capacity_of(shape);
     using sort = on_chip_sort<Job, shape.threads, shape.items>;
-    using storage = typename sort::storage;
+    using merge = in_place_merge<Job, shape.threads>;
 
+    union storage {
+      typename sort::storage sorting;
+      typename merge::storage merging;
+    };
+
+    struct progress {
+      u32 pieces = 0;  ///< of this round
+      u32 rounds = 0;
+    };
+
+    /// A buffer that does not fit on chip is a merge sort, each round of which ends by sorting every piece again. One
+    /// loop takes all the pieces of all the buffers, since each further loop round the sort would cost it registers.
     static WAVESORT_DEVICE void run(const batch_kernel& self, storage& shared) {
-      for (u64 i = blockIdx.x; i < self.count; i += gridDim.x) {
-        const auto length = static_cast<u64>(static_cast<element_of<Lengths>>(self.lengths[static_cast<i64>(i)]));
-        if (length == 0) continue;
+      progress done;
+      for (u64 i = blockIdx.x; i < self.count;) {
         Job job = self.job;
-        bool usable = aim(job.keys, self.keys[i]) && length <= limit;  // a negative length has wrapped round
-        if constexpr (Job::has_values) usable = aim(job.values, self.values[i]) && usable;
-        if (usable) {
-          sort::run(job, {0, length, side::input}, shared);
+        const u64 length = take_buffer(self, i, job);
+        if (length != 0) {
+          const u64 first = u64{done.pieces} * limit;
+          sort::run(job, {first, lesser(length - first, limit), side::input}, shared.sorting);
           __syncthreads();
-        } else if (threadIdx.x == 0 && self.skipped != nullptr) {
-          fetch_add(self.skipped, 1);
+        }
+        if (length <= limit || advance(self, i, done, shared)) {
+          done = {};
+          i += gridDim.x;
         }
       }
+    }
+
+    /// Follows the sort of one piece of a long buffer, and says whether the whole buffer is now sorted.
+    static WAVESORT_DEVICE bool advance(const batch_kernel& self, u64 i, progress& done, storage& shared) {
+      Job job = self.job;
+      const u64 length = take_buffer(self, i, job);
+      if (u64{++done.pieces} * limit < length) return false;
+      const u64 run = u64{limit} << done.rounds;
+      if (run >= length) return true;
+      merge(job, shared.merging).deal_to_pieces(length, run, limit);
+      done = {0, done.rounds + 1};
+      return false;
+    }
+
+    /// Aims `job` at buffer `i` and gives its length, which is zero if it cannot be sorted.
+    static WAVESORT_DEVICE u64 take_buffer(const batch_kernel& self, u64 i, Job& job) {
+      const auto length = static_cast<u64>(static_cast<element_of<Lengths>>(self.lengths[static_cast<i64>(i)]));
+      if (length == 0) return 0;
+      bool usable = aim(job.keys, self.keys[i]) && length <= max_count;  // a negative length has wrapped round
+      if constexpr (Job::has_values) usable = aim(job.values, self.values[i]) && usable;
+      if (!usable && threadIdx.x == 0 && self.skipped != nullptr) fetch_add(self.skipped, 1);
+      return usable ? length : 0;
     }
 
     template <class Buffers>
