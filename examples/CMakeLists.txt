@@ -7,3 +7,13 @@ foreach(source IN LISTS sources)
   add_test(NAME examples/${name} COMMAND ${name})
   set_tests_properties(examples/${name} PROPERTIES LABELS example)
 endforeach()
+
+find_package(assimp CONFIG QUIET)
+if(assimp_FOUND)
+  target_link_libraries(morton_bvh PRIVATE assimp::assimp)
+  target_compile_definitions(morton_bvh PRIVATE WITH_ASSIMP)
+endif()
+add_test(NAME examples/morton_bvh_files COMMAND "${CMAKE_COMMAND}" -DPROGRAM=$<TARGET_FILE:morton_bvh>
+  -DWITH_ASSIMP=${assimp_FOUND} "-DWORK=${CMAKE_CURRENT_BINARY_DIR}/models"
+  -P "${PROJECT_SOURCE_DIR}/test/examples/model_files.cmake")
+set_tests_properties(examples/morton_bvh_files PROPERTIES LABELS example)

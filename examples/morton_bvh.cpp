@@ -1,15 +1,17 @@
 // Orders a point cloud by Morton code with `argsort`, and builds the hierarchy of a BVH from the sorted codes.
 //
-//   morton_bvh [cloud.ply | cloud.xyz]
+//   morton_bvh [cloud.ply | model.obj | scene.gltf | ...]
+//
+// With no file it makes up its points.
+#include <algorithm>
 #include <bit>
-#include <fstream>
+#include <cmath>
 #include <limits>
 #include <numeric>
 #include <random>
-#include <sstream>
 
 #include "device_vector.hpp"
-#include "point_cloud.hpp"
+#include "model_file.hpp"
 
 namespace example {
 namespace {
@@ -89,12 +91,14 @@ std::vector<point> generate_clusters() {
   return points;
 }
 
-std::vector<point> read_file(const char* path) {
-  const std::ifstream file(path, std::ios::binary);
-  if (!file) throw std::runtime_error("the file cannot be opened");
-  std::ostringstream bytes;
-  bytes << file.rdbuf();
-  return point_cloud_reader::read(bytes.str());
+std::vector<point> finite_points_of(const char* path) {
+  std::vector<point> points = read_model(path);
+  const std::size_t all = points.size();
+  const std::size_t left_out =
+      std::erase_if(points, [](const point& p) { return !std::isfinite(p.xyz[0] + p.xyz[1] + p.xyz[2]); });
+  if (left_out != 0) std::printf("Left out %zu of %zu points, which are not finite.\n", left_out, all);
+  if (points.empty()) throw std::runtime_error("the file has no finite points");
+  return points;
 }
 
 void build_and_check(const std::vector<point>& points) {
@@ -108,7 +112,6 @@ void build_and_check(const std::vector<point>& points) {
   for (const point& p : points) {
     for (unsigned axis = 0; axis < 3; ++axis) extent = std::max(extent, p.xyz[axis] - low.xyz[axis]);
   }
-  if (!std::isfinite(extent)) throw std::runtime_error("the points are too far apart to measure");
 
   const device_vector<point> device_points(points);
   const device_vector<std::uint32_t> codes(n);
@@ -135,11 +138,11 @@ void build_and_check(const std::vector<point>& points) {
 
 int main(int argc, char** argv) {
   if (argc > 2) {
-    std::fprintf(stderr, "Usage: morton_bvh [cloud.ply | cloud.xyz]\n");
+    std::fprintf(stderr, "Usage: morton_bvh [cloud.ply | a model in another format that Assimp reads]\n");
     return EXIT_FAILURE;
   }
   try {
-    example::build_and_check(argc == 2 ? example::read_file(argv[1]) : example::generate_clusters());
+    example::build_and_check(argc == 2 ? example::finite_points_of(argv[1]) : example::generate_clusters());
     return EXIT_SUCCESS;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s: %s\n", argv[argc - 1], error.what());
