@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "instances/radix_instance.hpp"
+#include "support/float_order.hpp"
 #include "support/sort_trial.hpp"
 
 namespace wavesort::test {
@@ -22,6 +23,8 @@ TEST(FastMath, ChangesNoOrder) {
     }
   }
 }
+
+TEST(FastMath, ChangesNeitherLessNorGreater) { check_every_float_order(); }
 
 // The scale is the one place where keys meet floating-point arithmetic.
 TEST(FastMath, SweepsOneOrTwoDigitsOfAScale) {

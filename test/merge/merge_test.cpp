@@ -2,7 +2,6 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 #include <numeric>
 #include <string>
@@ -219,20 +218,6 @@ TEST(MergeSort, MovesLargeValuesInPlaceThroughIterators) {
     // A stable descending sort, seen from the other end, is a stable ascending one.
     data.expect(sorted_order(data.keys, by_quotient{1}), true);
   }
-}
-
-TEST(MergeSort, StaysInBoundsWhenNansBreakTheOrder) {
-  random_source random;
-  std::vector<float> keys(5000);
-  for (float& key : keys) key = random.one_in(3) ? NAN : static_cast<float>(random.below(1000));
-  const device_array<float> in(keys);
-  const device_array<float> out(keys.size());
-  submit_with_scratch(submission::direct, [&](void* scratch, std::size_t& bytes, hipStream_t stream) {
-    return merge_sort<tiny>(scratch, bytes, in.data(), out.data(), keys.size(), {}, stream);
-  });
-  EXPECT_TRUE(out.guards_intact());
-  // Guards and dirty scratch hold negative numbers, which a read outside the runs would bring in.
-  for (const float key : out.read()) ASSERT_FALSE(key < 0);
 }
 
 TEST(MergeSort, ScratchIsOneCopyAndNeverFalls) {

@@ -13,29 +13,37 @@ struct network_storage {
   uninitialized_array<value_or_none<Value>, std::is_void_v<Value> ? 1 : Threads * Items> values;
 
   /// One step of `network`, for the whole block. A thread that is not `paired` only passes the barriers.
+  ///
+  /// Of two items that meet, one is lent to the other's thread, which alone asks the comparator and hands one back. So
+  /// no answer can lose an item. In a mirrored step each thread lends the later half of its items.
   template <bool Mirrored, class V, class Valid, class Less>
   WAVESORT_DEVICE void exchange(bitonic_network<Key, V, Items, Valid, Less>& network, unsigned partner, bool paired) {
     constexpr bool pairs = !std::same_as<V, no_value>;
-    if (paired) {
+    const auto for_items = [&](bool lent, auto body) {
       WAVESORT_UNROLL
       for (unsigned i = 0; i < Items; ++i) {
-        keys[i * Threads + network.thread] = network.keys[i];
-        if constexpr (pairs) values[i * Threads + network.thread] = network.values[i];
+        const bool lends = Mirrored && 2 * i + 1 != Items ? 2 * i >= Items : partner < network.thread;
+        if (paired && lends == lent) body(i);
       }
-    }
+    };
+    for_items(true, [&](unsigned i) {
+      keys[i * Threads + network.thread] = network.keys[i];
+      if constexpr (pairs) values[i * Threads + network.thread] = network.values[i];
+    });
     __syncthreads();
-    if (paired) {
-      const auto their_value = [&]([[maybe_unused]] unsigned i) {
-        if constexpr (pairs) {
-          return values[i * Threads + partner];
-        } else {
-          return V{};
-        }
-      };
-      network.template exchange<Mirrored>(
-          network.thread ^ partner, [&](unsigned i) { return keys[i * Threads + partner]; }, their_value);
-    }
+    for_items(false, [&](unsigned i) {
+      const unsigned theirs = Mirrored ? Items - 1 - i : i;
+      Key key = keys[theirs * Threads + partner];
+      const bool trade = network.should_trade(i, partner, theirs, key);
+      swap_if(trade, network.keys[i], key);
+      keys[theirs * Threads + partner] = key;
+      if constexpr (pairs) swap_if(trade, network.values[i], values[theirs * Threads + partner]);
+    });
     __syncthreads();
+    for_items(true, [&](unsigned i) {
+      network.keys[i] = keys[i * Threads + network.thread];
+      if constexpr (pairs) network.values[i] = values[i * Threads + network.thread];
+    });
   }
 };
 

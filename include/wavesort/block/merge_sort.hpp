@@ -8,18 +8,56 @@
 namespace wavesort {
 namespace detail {
 
-/// This thread's items of the merge of the runs [`begin`, `middle`) and [`middle`, `end`) of a tile: those from
-/// position `first` on, which is within [`begin`, `end`]. `span` is as for `step_along_diagonal`.
-template <class Tile, class Key, unsigned Items, class Count, class Less>
-WAVESORT_DEVICE void merge_in_tile(Tile& tile, unsigned begin, unsigned middle, unsigned end, unsigned span,
-                                   unsigned first, Key (&keys)[Items], unsigned (&sources)[Items], Count count,
+/// Tells whether each thread's share of a merge begins where the share before it ended, as it does under a strict weak
+/// order. Belongs in shared memory.
+template <unsigned Threads>
+struct share_check {
+  u32 wave_ends[ceil_div(Threads, min_wave_size)];
+
+  /// Aligned groups of `group` threads merge together. A thread took [`from`, `to`) of the first run, and `follows`
+  /// another unless it is the first of its group or took nothing. The answer is the same throughout a group.
+  WAVESORT_DEVICE bool finds_gap(unsigned thread, unsigned group, bool follows, unsigned from, unsigned to) {
+    unsigned last_to = shuffle_up(to, 1);
+    if (group <= wave_size) return ballot(follows && from != last_to) != 0;
+    if (thread % wave_size == wave_size - 1) wave_ends[thread / wave_size] = to;
+    __syncthreads();
+    if (follows && thread % wave_size == 0) last_to = wave_ends[thread / wave_size - 1];
+    return barrier_any(follows && from != last_to);
+  }
+};
+
+/// Two sorted runs that lie side by side in a tile: [`begin`, `middle`) and [`middle`, `end`).
+struct adjacent_runs {
+  unsigned begin;
+  unsigned middle;
+  unsigned end;
+};
+
+/// This thread's items of the merge of `runs`, which `group` threads share. Unless the runs are `Trusted` to be in a
+/// strict weak order, the whole block calls together, and a merge that would lose items leaves them where they were.
+template <bool Trusted, class Tile, unsigned Threads, class Key, unsigned Items, class Count, class Less>
+WAVESORT_DEVICE void merge_in_tile(Tile& tile, share_check<Threads>& check, adjacent_runs runs, unsigned thread,
+                                   unsigned group, Key (&keys)[Items], unsigned (&sources)[Items], Count count,
                                    Less& less) {
-  const auto b_first = [&](unsigned i, unsigned j) { return less(tile[middle + j], tile[begin + i]); };
+  const unsigned first = lesser(thread * Items, runs.end);
+  const unsigned a_count = runs.middle - runs.begin;
+  const unsigned b_count = runs.end - runs.middle;
+  const unsigned diagonal = first - runs.begin;
+  const auto b_first = [&](unsigned i, unsigned j) { return less(tile[runs.middle + j], tile[runs.begin + i]); };
   // Common steps keep a wave's reads in different banks only if its diagonals are an odd distance apart.
-  const unsigned from_a = Items % 2 != 0
-                              ? step_along_diagonal(middle - begin, end - middle, first - begin, span, b_first)
-                              : bisect_diagonal(middle - begin, end - middle, first - begin, b_first);
-  merge_items(tile, begin + from_a, middle, middle + (first - begin - from_a), end, keys, sources, count, less);
+  const unsigned from_a = Items % 2 != 0 ? step_along_diagonal(a_count, b_count, diagonal, group * Items / 2, b_first)
+                                         : bisect_diagonal(a_count, b_count, diagonal, b_first);
+  const unsigned from = runs.begin + from_a;
+  [[maybe_unused]] const unsigned to =
+      merge_items(tile, from, runs.middle, runs.middle + (diagonal - from_a), runs.end, keys, sources, count, less);
+  if constexpr (!Trusted) {
+    if (!check.finds_gap(thread, group, diagonal != 0 && first != runs.end, from, to)) return;
+    WAVESORT_UNROLL
+    for (unsigned i = 0; i < Items; ++i) {
+      sources[i] = thread * Items + i;
+      keys[i] = tile[sources[i]];
+    }
+  }
 }
 
 }  // namespace detail
@@ -34,9 +72,12 @@ class block_merge_sort : public detail::sort_interface<block_merge_sort<Key, Dim
 
  public:
   /// Belongs in shared memory. Put a barrier between two uses of it.
-  union storage {
-    detail::staged_tile<Key, threads, Items> keys;
-    detail::staged_tile<std::conditional_t<std::is_void_v<Value>, Key, Value>, threads, Items> values;
+  struct storage {
+    union {
+      detail::staged_tile<Key, threads, Items> keys;
+      detail::staged_tile<std::conditional_t<std::is_void_v<Value>, Key, Value>, threads, Items> values;
+    };
+    detail::share_check<threads> check;
   };
 
   /// Uses shared memory of its own, which all sorts of this type in a kernel have in common.
@@ -72,8 +113,8 @@ class block_merge_sort : public detail::sort_interface<block_merge_sort<Key, Dim
       barrier<V>(half);
       stage(shared_.keys, keys);
       barrier<V>(2 * half);
-      detail::merge_in_tile(shared_.keys, begin, middle, end, half * Items, detail::lesser(first, count), keys, sources,
-                            held, less);
+      detail::merge_in_tile<detail::is_trusted_order<Key, Less>>(shared_.keys, shared_.check, {begin, middle, end},
+                                                                 thread, 2 * half, keys, sources, held, less);
       if constexpr (pairs) {
         barrier<V>(2 * half);
         stage(shared_.values, values);

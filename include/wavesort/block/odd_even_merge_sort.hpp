@@ -39,10 +39,7 @@ class block_odd_even_merge_sort
         if (half < wave_size) {
           // Every lane takes part in a shuffle, so one without a partner goes through it with nothing valid.
           detail::bitonic_network<Key, V, Items, unsigned, Less> step{keys, values, thread, paired ? count : 0, less};
-          const unsigned lane = (paired ? partner : thread) % wave_size;
-          step.template exchange<true>(
-              thread ^ partner, [&](unsigned i) { return detail::item_from<wave_size>(keys[i], lane); },
-              [&](unsigned i) { return detail::item_from<wave_size>(values[i], lane); });
+          step.template exchange_by_shuffle<true, wave_size>(paired ? thread ^ partner : 0);
         } else {
           shared_.template exchange<true>(network, partner, paired);
         }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include <wavesort/block/merge_sort.hpp>
-#include <wavesort/engine/buffers.hpp>
-#include <wavesort/engine/kernel.hpp>
+#include <wavesort/compare/split_tally.hpp>
 #include <wavesort/tuning/merge.hpp>
 #include <wavesort/warp/match.hpp>
 
@@ -21,6 +20,9 @@ struct bits_less {
   }
 };
 
+template <class Bits, class Key, class Less>
+inline constexpr bool is_trusted_order<Bits, bits_less<Key, Less>> = is_trusted_order<Key, Less>;
+
 /// Sorts each tile of the input into the same place on side `to`. Keys carry their positions, which the values then
 /// follow, piece by piece. All of a piece is read before any is written, so it works in place.
 /// `Alone` takes the shape for an input of one tile.
@@ -31,6 +33,7 @@ struct sort_tiles_kernel {
   Less less;
   u64 count;
   side to;
+  u64* tallies;  ///< of the passes that follow, if they keep any
 
   template <gpu_family Family>
   struct on {
@@ -51,6 +54,9 @@ struct sort_tiles_kernel {
 
     static WAVESORT_DEVICE void run(const sort_tiles_kernel& self, storage& shared) {
       constexpr u64 tile = threads * items;
+      if constexpr (!Alone && !is_trusted_order<key, Less>) {
+        if (blockIdx.x == 0 && threadIdx.x < most_merge_passes) self.tallies[threadIdx.x] = 0;
+      }
       for (u64 first = blockIdx.x * tile; first < self.count; first += gridDim.x * tile) {
         if (!Alone && self.count - first >= tile) {
           sort_tile(self, shared, first, whole_tile{});
@@ -133,8 +139,9 @@ inline constexpr unsigned search_threads = max_wave_size;
 inline constexpr unsigned most_tiles_a_batch = search_threads - 1;
 
 /// Merges pairs of runs. A block takes `batch` consecutive tiles of the output. Searching for all their ends at once
-/// costs one wait for memory where a kernel of its own would cost a launch too.
-template <class Keys, class Values, class Less, class Tuning>
+/// costs one wait for memory where a kernel of its own would cost a launch too. Unless the runs are
+/// `Trusted` to be in a strict weak order, it keeps a tally; see split_tally.hpp.
+template <class Keys, class Values, class Less, class Tuning, bool Trusted>
 struct merge_kernel {
   Keys keys;
   Values values;
@@ -145,7 +152,9 @@ struct merge_kernel {
   bool b_is_apart;  ///< the second run has an array of its own, and does not follow the first
   side from;
   side to;
-  unsigned batch;
+  u64* tally;
+  const u64* last_tally;  ///< of the pass before, or null
+  unsigned batch = 0;
 
   template <gpu_family Family>
   struct on {
@@ -160,6 +169,7 @@ struct merge_kernel {
       staged_tile<key, threads, items> keys;
       staged_tile<position, Values::pieces != 0 ? threads : 1, items> sources;
       u64 splits[search_threads];  ///< how much of its first run comes before each tile
+      share_check<threads> check;
     };
 
     /// What one tile of the output is made of.
@@ -173,14 +183,19 @@ struct merge_kernel {
     static WAVESORT_DEVICE void run(const merge_kernel& self, storage& shared) {
       Less less = self.less;
       const u64 tiles = ceil_div(self.count, tile);
+      const bool undoes = !Trusted && self.last_tally != nullptr && load_relaxed(self.last_tally) != 0;
+      if (!Trusted && self.b_is_apart && threadIdx.x == 0) self.tally[blockIdx.x] = 0;
       for (u64 first = u64{blockIdx.x} * self.batch; first < tiles; first += u64{gridDim.x} * self.batch) {
         const auto batch = static_cast<unsigned>(lesser(tiles - first, self.batch));
         if (threadIdx.x < search_threads) find_splits(self, shared, first, batch, less);
         __syncthreads();
+        // The last pass's source is this one's destination. The test comes late so that the search hides its load.
+        if (undoes) return;
         // The next tile's keys are on their way while this one is merged.
         key loaded[items]{};
         tile_inputs next = inputs_of(self, shared, first, 0);
         load_keys(self, next, loaded);
+        if (!Trusted && threadIdx.x <= batch) tally_split(self, shared, first, batch);
         for (unsigned t = 0; t < batch; ++t) {
           const tile_inputs now = next;
           // clang keeps a struct in registers only if something touches its words.
@@ -245,9 +260,19 @@ struct merge_kernel {
       const u64 count = lesser(left, tile);
       const u64 a_begin = shared.splits[t];
       const u64 a_end = left <= tile ? pair.a_count : shared.splits[t + 1];
-      // The clamps do nothing unless the order is inconsistent, as with NaNs. Then they keep the reads within the runs.
+      // The clamps do nothing unless the order is inconsistent. Then they keep the reads within the runs.
       return {pair.a_first + a_begin, pair.b_first + diagonal - a_begin,
               static_cast<unsigned>(lesser(excess(a_end, a_begin), count)), static_cast<unsigned>(count)};
+    }
+
+    /// Thread t answers for the split before tile t of the batch. There is none at either end of a pair of runs.
+    static WAVESORT_DEVICE void tally_split(const merge_kernel& self, const storage& shared, u64 first,
+                                            unsigned batch) {
+      const unsigned t = threadIdx.x;
+      if (((first + t) & self.pair_mask) == 0 || (first + t) * tile >= self.count) return;
+      u64 change = t < batch ? fingerprint(first + t, shared.splits[t]) : 0;
+      if (t > 0) change -= fingerprint(first + t, shared.splits[t - 1] + inputs_of(self, shared, first, t - 1).a_count);
+      if (change != 0) fetch_add(self.tally + (self.b_is_apart ? blockIdx.x : 0), change);
     }
 
     /// A tile holds the keys of one run and then those of the other.
@@ -273,9 +298,9 @@ struct merge_kernel {
       const unsigned first = threadIdx.x * items;
       key keys[items];
       unsigned sources[items];
-      merge_in_tile(shared.keys, 0, inputs.a_count, inputs.count, tile / 2, lesser(first, inputs.count), keys, sources,
-                    whole_tile{}, less);
-      __syncthreads();
+      merge_in_tile<Trusted>(shared.keys, shared.check, {0, inputs.a_count, inputs.count}, threadIdx.x, threads, keys,
+                             sources, whole_tile{}, less);
+      if constexpr (Trusted || threads <= wave_size) __syncthreads();  // else the check has been one
       WAVESORT_UNROLL
       for (unsigned i = 0; i < items; ++i) {
         shared.keys[first + i] = keys[i];

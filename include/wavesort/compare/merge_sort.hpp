@@ -11,37 +11,50 @@ using merge_tuning_for =
     merge_tuning<larger(sizeof(typename Keys::piece), lesser(sizeof(typename Values::piece), widest_access)),
                  Values::pieces == 0 && ties_are_identical<typename Keys::piece, Less>, tile_setting<Config>>;
 
-/// Cuts the tiles into batches that fill the GPU a whole number of times.
+/// Cuts the tiles into batches that fill the GPU a whole number of times. Returns how many blocks it launched.
 template <class Kernel>
-void launch_merge(launcher& run, Kernel kernel) {
+unsigned launch_merge(launcher& run, Kernel kernel, u64 most_blocks = launcher::max_blocks) {
   const u64 tiles = ceil_div(kernel.count, capacity_of(run.shape_of<Kernel>()));
-  const u64 resident = run.resident_blocks<Kernel>();
+  const u64 resident = lesser(run.resident_blocks<Kernel>(), most_blocks);
   kernel.batch = static_cast<unsigned>(ceil_div(tiles, resident * ceil_div(tiles, resident * most_tiles_a_batch)));
-  run.launch("merge", ceil_div(tiles, kernel.batch), kernel);
+  const u64 blocks = lesser(ceil_div(tiles, kernel.batch), most_blocks / resident * resident);
+  run.launch("merge", blocks, kernel);
+  return static_cast<unsigned>(blocks);
 }
 
+/// Nothing says that the inputs are sorted, so no order is trusted. `tally` has `merge_tally_words`.
 template <class Config, class Keys, class Values, class Less>
 [[nodiscard]] hipError_t run_merge(const Keys& keys, const Values& values, Less less, u64 a_count, u64 b_count,
-                                   hipStream_t stream, bool debug) {
-  using kernel = merge_kernel<Keys, Values, Less, merge_tuning_for<Config, Keys, Values, Less>>;
+                                   u64* tally, hipStream_t stream, bool debug) {
+  using kernel = merge_kernel<Keys, Values, Less, merge_tuning_for<Config, Keys, Values, Less>, false>;
   launcher run(stream, debug, std::type_identity<kernel>{});
-  launch_merge(run,
-               kernel{keys, values, less, a_count + b_count, a_count, ~u64{0}, true, side::input, side::output, 0});
+  const u64 count = a_count + b_count;
+  const unsigned blocks = launch_merge(
+      run, kernel{keys, values, less, count, a_count, ~u64{0}, true, side::input, side::output, tally, nullptr},
+      merge_tally_words(count));
+  if (count > capacity_of(run.shape_of<kernel>())) {
+    run.launch_resident("check merge", blocks,
+                        undo_merge_kernel<Keys, Values>{keys, values, a_count, count, side::input, tally, blocks});
+  }
   return run.error();
 }
 
 /// Sorts the tiles, then merges runs back and forth. The tiles go to whichever side makes the output the last.
+/// `tallies` has `most_merge_passes` words, unless the order is trusted.
 template <class Config, class Keys, class Values, class Less>
-[[nodiscard]] hipError_t run_merge_sort(const Keys& keys, const Values& values, Less less, u64 count,
+[[nodiscard]] hipError_t run_merge_sort(const Keys& keys, const Values& values, Less less, u64 count, u64* tallies,
                                         hipStream_t stream, bool debug) {
   using tuning = merge_tuning_for<Config, Keys, Values, Less>;
   using sort = sort_tiles_kernel<Keys, Values, Less, tuning, false>;
-  using merge = merge_kernel<merge_buffers<Keys, Keys, Keys>, merge_buffers<Values, Values, Values>, Less, tuning>;
+  using key_runs = merge_buffers<Keys, Keys, Keys>;
+  using value_runs = merge_buffers<Values, Values, Values>;
+  constexpr bool trusted = is_trusted_order<typename Keys::piece, Less>;
+  using merge = merge_kernel<key_runs, value_runs, Less, tuning, trusted>;
   launcher run(stream, debug, std::type_identity<sort>{});
   if constexpr (tuning::has_alone) {
     using alone = sort_tiles_kernel<Keys, Values, Less, tuning, true>;
     if (count <= capacity_of(run.shape_of<alone>())) {
-      run.launch("sort one tile", 1, alone{keys, values, less, count, side::output});
+      run.launch("sort one tile", 1, alone{keys, values, less, count, side::output, nullptr});
       return run.error();
     }
   }
@@ -50,20 +63,20 @@ template <class Config, class Keys, class Values, class Less>
 
   side where = side::output;
   for (u64 length = sort_tile; length < count; length *= 2) where = other(where);
-  run.launch("sort tiles", ceil_div(count, sort_tile), sort{keys, values, less, count, where});
+  run.launch("sort tiles", ceil_div(count, sort_tile), sort{keys, values, less, count, where, tallies});
+  const key_runs all_keys{keys, keys, keys};
+  const value_runs all_values{values, values, values};
+  const u64* last_tally = nullptr;
   for (u64 length = sort_tile; length < count; length *= 2) {
     const u64 pair_mask = 2 * length / merge_tile - 1;
-    launch_merge(run, merge{{keys, keys, keys},
-                            {values, values, values},
-                            less,
-                            count,
-                            length,
-                            pair_mask,
-                            false,
-                            where,
-                            other(where),
-                            0});
+    launch_merge(run, merge{all_keys, all_values, less, count, length, pair_mask, false, where, other(where), tallies,
+                            last_tally});
     where = other(where);
+    if constexpr (!trusted) last_tally = tallies++;
+  }
+  if constexpr (!trusted) {
+    const undo_merge_kernel<key_runs, value_runs> undo{all_keys, all_values, count, count, side::spare, last_tally, 1};
+    if (last_tally != nullptr) run.launch_resident("check merge", ceil_div(count, merge_tile), undo);
   }
   return run.error();
 }

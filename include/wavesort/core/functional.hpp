@@ -1,34 +1,68 @@
 // Function objects that device code can call.
 #pragma once
 
-#include <concepts>
-#include <wavesort/platform/platform.hpp>
+#include <wavesort/core/key_traits.hpp>
 
 namespace wavesort {
+namespace detail {
 
+/// An integer that orders floats, with both zeros at 0 and every NaN above the rest. It is made from the bits alone, so
+/// -ffast-math and flushed denormals change nothing.
+template <bool Descending, float_key T>
+WAVESORT_HOST_DEVICE constexpr auto float_rank(const T& value) {
+  using rank = std::conditional_t<sizeof(T) == 8, i64, int>;
+  constexpr auto infinity = static_cast<rank>(infinity_bits<T>);
+  const rank bits = bit_cast<std::make_signed_t<unsigned_of_size<sizeof(T)>>>(value);
+  const rank magnitude = bits & (infinity | (infinity - 1));
+  return magnitude > infinity ? infinity + 1 : (bits < 0) != Descending ? -magnitude : magnitude;
+}
+
+template <class A, class B>
+concept compared_as_floats = std::is_arithmetic_v<A> && std::is_arithmetic_v<B> && float_key<std::common_type_t<A, B>>;
+
+/// `a < b`, or `a > b`, except that NaNs are equal to each other and come after every number.
+template <bool Descending, class A, class B>
+WAVESORT_HOST_DEVICE constexpr bool precedes(const A& a, const B& b) {
+  if constexpr (float_key<A> && std::same_as<A, B>) {
+    if constexpr (requires { number_precedes(a, b, Descending); }) {
+      if (!is_constant_evaluated()) return number_precedes(a, b, Descending);
+    }
+    return float_rank<Descending>(a) < float_rank<Descending>(b);
+  } else if constexpr (compared_as_floats<A, B>) {
+    return precedes<Descending>(static_cast<decltype(a + b)>(a), static_cast<decltype(a + b)>(b));
+  } else if constexpr (Descending) {
+    return a > b;
+  } else {
+    return a < b;
+  }
+}
+
+}  // namespace detail
+
+/// `less` and `greater` are strict weak orders on floats too: -0 equals +0, and all NaNs are equal and last under both.
 template <class T = void>
 struct less {
-  WAVESORT_HOST_DEVICE constexpr bool operator()(const T& a, const T& b) const { return a < b; }
+  WAVESORT_HOST_DEVICE constexpr bool operator()(const T& a, const T& b) const { return detail::precedes<false>(a, b); }
 };
 
 template <>
 struct less<void> {
   template <class A, class B>
   WAVESORT_HOST_DEVICE constexpr bool operator()(const A& a, const B& b) const {
-    return a < b;
+    return detail::precedes<false>(a, b);
   }
 };
 
 template <class T = void>
 struct greater {
-  WAVESORT_HOST_DEVICE constexpr bool operator()(const T& a, const T& b) const { return a > b; }
+  WAVESORT_HOST_DEVICE constexpr bool operator()(const T& a, const T& b) const { return detail::precedes<true>(a, b); }
 };
 
 template <>
 struct greater<void> {
   template <class A, class B>
   WAVESORT_HOST_DEVICE constexpr bool operator()(const A& a, const B& b) const {
-    return a > b;
+    return detail::precedes<true>(a, b);
   }
 };
 
@@ -49,6 +83,28 @@ namespace detail {
 
 template <class Op, class T>
 concept sum_of = std::same_as<Op, plus<>> || std::same_as<Op, plus<T>>;
+
+/// For the library's own keys of which no two tie, so that one comparison settles both directions.
+struct distinct_less {
+  template <class T>
+  WAVESORT_DEVICE bool operator()(const T& a, const T& b) const {
+    return a < b;
+  }
+};
+
+template <class Key, class Less>
+concept natural_order = std::same_as<Less, less<>> || std::same_as<Less, less<Key>> || std::same_as<Less, greater<>> ||
+                        std::same_as<Less, greater<Key>>;
+
+/// Whether `Less` is known to be a strict weak order. Any other comparator may answer anything, even differently each
+/// time, and a sort must still lose no item.
+template <class Key, class Less>
+inline constexpr bool is_trusted_order =
+    std::same_as<Less, distinct_less> || (natural_order<Key, Less> && (integer_key<Key> || float_key<Key>));
+
+/// Keys that tie under `Less` are identical, so no one can tell whether a sort of them alone was stable.
+template <class Key, class Less>
+concept ties_are_identical = std::integral<Key> && natural_order<Key, Less>;
 
 }  // namespace detail
 }  // namespace wavesort

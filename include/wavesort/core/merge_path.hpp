@@ -39,9 +39,10 @@ WAVESORT_DEVICE unsigned step_along_diagonal(unsigned a_count, unsigned b_count,
 }
 
 /// `serial_merge`, which sets the first `count` items. Those that it sets past the end of both runs mean nothing.
+/// Returns where it stopped in the first run.
 template <class Range, class Key, unsigned Items, class Count, class Less>
-WAVESORT_DEVICE void merge_items(Range& keys, unsigned a, unsigned a_end, unsigned b, unsigned b_end,
-                                 Key (&merged)[Items], unsigned (&sources)[Items], Count count, Less& less) {
+WAVESORT_DEVICE unsigned merge_items(Range& keys, unsigned a, unsigned a_end, unsigned b, unsigned b_end,
+                                     Key (&merged)[Items], unsigned (&sources)[Items], Count count, Less& less) {
   Key a_key = copy_bits<Key>(u8{0});
   Key b_key = a_key;
   if (a < a_end) a_key = keys[a];
@@ -58,6 +59,7 @@ WAVESORT_DEVICE void merge_items(Range& keys, unsigned a, unsigned a_end, unsign
     if (i + 1 < Items && !from_b && a < a_end) a_key = keys[a];
     if (i + 1 < Items && from_b && b < b_end) b_key = keys[b];
   }
+  return a;
 }
 
 }  // namespace detail

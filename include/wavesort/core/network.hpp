@@ -76,6 +76,17 @@ WAVESORT_DEVICE void swap_if(bool condition, T& a, T& b) {
   a = first;
 }
 
+/// `valid && less(a, b)`. A trusted order may be shown any bits, and asking it regardless saves a branch.
+template <class Less, class Key>
+WAVESORT_DEVICE bool valid_and_less(bool valid, Less& less, Key& a, Key& b) {
+  if constexpr (is_trusted_order<Key, Less>) {
+    const bool answer = less(a, b);
+    return valid && answer;
+  } else {
+    return valid && less(a, b);
+  }
+}
+
 /// One phase of an odd-even transposition sort: orders items i and i + 1 for every other i from `parity` on. Only
 /// neighbours trade places, so it is stable. Says whether any did. `first` is as below.
 template <class Key, class Value, unsigned Items, class Valid, class Less>
@@ -85,7 +96,7 @@ WAVESORT_DEVICE bool transpose(Key (&keys)[Items], Value (&values)[Items], unsig
   WAVESORT_UNROLL
   for (unsigned i = 1; i < Items; ++i) {
     if (i % 2 == parity) continue;
-    const bool swap = is_valid(first + i, valid) && less(keys[i], keys[i - 1]);
+    const bool swap = valid_and_less(is_valid(first + i, valid), less, keys[i], keys[i - 1]);
     swap_if(swap, keys[i - 1], keys[i]);
     if constexpr (!std::same_as<Value, no_value>) swap_if(swap, values[i - 1], values[i]);
     moved = moved || swap;
@@ -109,7 +120,8 @@ class thread_network {
     for (unsigned c = 0; c != size; ++c) {
       const unsigned low = list.low[c];
       const unsigned high = list.high[c];
-      const bool swap = (low ^ high) < run && is_valid(first + high, valid) && less(keys[high], keys[low]);
+      const bool swap =
+          valid_and_less((low ^ high) < run && is_valid(first + high, valid), less, keys[high], keys[low]);
       swap_if(swap, keys[low], keys[high]);
       if constexpr (!std::same_as<Value, no_value>) swap_if(swap, values[low], values[high]);
     }

@@ -1,5 +1,5 @@
 // Stable sort and merge by a comparator, which must be a strict weak order that device code can call. If it is not one,
-// the output's contents are unspecified, but no access leaves the arrays.
+// or a merge's inputs are not sorted, the output is the input in an unspecified order.
 //
 // With a null `scratch` a call only sets `bytes`.
 #pragma once

@@ -49,6 +49,7 @@ template <class Config, class Keys, class Values, class Less>
     auto value_buffers = values.template buffers<piece_of<value>>(false);
     scratch_layout layout(scratch);
     take_spare(layout, key_buffers, value_buffers, count);
+    u64* const tallies = layout.take<u64>(is_trusted_order<key, Less> ? 0 : most_merge_passes);
     if (scratch == nullptr) {
       bytes = layout.bytes();
       return hipSuccess;
@@ -59,7 +60,7 @@ template <class Config, class Keys, class Values, class Less>
     error = check_memory({keys.first(key_names, count), keys.second(key_names, count), values.first(value_names, count),
                           values.second(value_names, count), use_of_scratch(scratch, layout.bytes())});
     if (error != hipSuccess) return error;
-    return run_merge_sort<Config>(key_buffers, value_buffers, held_less<key>(less), count, stream, debug);
+    return run_merge_sort<Config>(key_buffers, value_buffers, held_less<key>(less), count, tallies, stream, debug);
   }
 }
 
@@ -115,7 +116,9 @@ template <class Config, class Keys, class Values, class Less>
     if (error == hipSuccess) error = check_count("n_b", n_b);
     if (error == hipSuccess) error = check_count("n_a + n_b", n_a + n_b);
     if (error != hipSuccess) return error;
-    const std::size_t needed = scratch_layout(scratch).bytes();
+    scratch_layout layout(scratch);
+    u64* const tally = layout.take<u64>(merge_tally_words(static_cast<u64>(n_a + n_b)));
+    const std::size_t needed = layout.bytes();
     if (scratch == nullptr) {
       bytes = needed;
       return hipSuccess;
@@ -130,7 +133,7 @@ template <class Config, class Keys, class Values, class Less>
           {use_of("keys_a", keys.a, a, access::read), use_of("keys_b", keys.b, b, access::read),
            use_of("keys_out", keys.output, a + b, access::write), in_a, in_b, out, use_of_scratch(scratch, needed)});
       if (refusal != hipSuccess) return refusal;
-      return run_merge<Config>(keys.template buffers<held_key<key>>(), value_buffers, held_less<key>(less), a, b,
+      return run_merge<Config>(keys.template buffers<held_key<key>>(), value_buffers, held_less<key>(less), a, b, tally,
                                stream, debug);
     };
     if constexpr (std::same_as<Values, keys_only>) {

@@ -151,6 +151,29 @@ WAVESORT_DEVICE T* opaque_address(T* address) {
   return static_cast<T*>(const_cast<void*>(untyped));
 }
 
+// `a` is a number, and is not known to be at or past `b`. As assembly it sees denormals even under -ftz=true.
+#if defined(__CUDA_ARCH__)
+WAVESORT_DEVICE bool number_precedes(float a, float b, bool descending) {
+  u32 answer = 0;
+  asm("{.reg .pred p; setp.num.f32 p, %1, %1; setp.ltu.and.f32 p, %2, %3, p; selp.u32 %0, 1, 0, p;}"
+      : "=r"(answer)
+      : "f"(a), "f"(descending ? b : a), "f"(descending ? a : b));
+  return answer != 0;
+}
+
+WAVESORT_DEVICE bool number_precedes(double a, double b, bool descending) {
+  return (a == a) & !(descending ? a <= b : a >= b);  // nvcc neither flushes doubles nor assumes NaNs away
+}
+
+WAVESORT_DEVICE bool number_precedes(half_type a, half_type b, bool descending) {
+  return number_precedes(__half2float(a), __half2float(b), descending);
+}
+
+WAVESORT_DEVICE bool number_precedes(bfloat16_type a, bfloat16_type b, bool descending) {
+  return number_precedes(__bfloat162float(a), __bfloat162float(b), descending);
+}
+#endif
+
 WAVESORT_DEVICE void back_off() { __nanosleep(20); }
 
 // Only dynamic shared memory may exceed 48 KiB.

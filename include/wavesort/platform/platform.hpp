@@ -19,6 +19,7 @@
 //   device_fence()                                releases and acquires at device scope
 //   opaque(u32), opaque_address(T* in device memory)  its argument, hidden from the optimiser
 //   prefetch(const void*)                         a hint to bring a line toward the chip
+//   number_precedes(a, b, descending)             `less` or `greater` on floats, only where hardware does it exactly
 //   back_off()                                    belongs in every spin loop
 //   block_memory<T>()                             the kernel's shared memory, uninitialised; one T a kernel
 //   enter_kernel()                                the first statement of a kernel that may be launched with `overlap`
@@ -50,6 +51,13 @@ namespace detail {
 WAVESORT_HOST_DEVICE void copy_bytes(void* to, const void* from, std::size_t bytes) {
   __builtin_memcpy(to, from, bytes);
 }
+
+// nvcc does not let device code call the standard library's two.
+template <class To, class From>
+WAVESORT_HOST_DEVICE constexpr To bit_cast(const From& from) {
+  return __builtin_bit_cast(To, from);
+}
+WAVESORT_HOST_DEVICE constexpr bool is_constant_evaluated() { return __builtin_is_constant_evaluated(); }
 
 }  // namespace detail
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <wavesort/core/blob.hpp>
+#include <wavesort/core/functional.hpp>
 
 namespace wavesort::detail {
 
@@ -39,15 +40,6 @@ class ranked_code<Code, false> {
  private:
   words code_;
   u32 position_;
-};
-
-struct distinct_less {
-  static constexpr bool never_ties = true;
-
-  template <class T>
-  WAVESORT_DEVICE bool operator()(const T& a, const T& b) const {
-    return a < b;
-  }
 };
 
 }  // namespace wavesort::detail

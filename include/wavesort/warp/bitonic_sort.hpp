@@ -7,15 +7,6 @@
 namespace wavesort {
 namespace detail {
 
-/// A comparator says `static constexpr bool never_ties = true` when one comparison settles both directions.
-template <class Less>
-concept tie_free = Less::never_ties;
-
-/// Keys that tie under `Less` are identical, so no one can tell whether a sort of them alone was stable.
-template <class Key, class Less>
-concept ties_are_identical = std::integral<Key> && (std::same_as<Less, less<>> || std::same_as<Less, less<Key>> ||
-                                                    std::same_as<Less, greater<>> || std::same_as<Less, greater<Key>>);
-
 /// The bitonic network over threads that each hold `Items` consecutive positions. Each merge opens by comparing
 /// mirrored positions, so that all comparators point the same way; see core/network.hpp for what that buys.
 template <class Key, class Value, unsigned Items, class Valid, class Less>
@@ -27,10 +18,10 @@ struct bitonic_network {
   Less less;
 
   static constexpr bool either_will_do =
-      std::same_as<Value, no_value> && (tie_free<Less> || ties_are_identical<Key, Less>);
+      std::same_as<Value, no_value> && (std::same_as<Less, distinct_less> || ties_are_identical<Key, Less>);
 
-  /// Sorts each aligned run of `threads` threads, rounded up to a power of two. `step(mirrored, mask)` must call
-  /// `exchange` with the items of thread `thread ^ mask`.
+  /// Sorts each aligned run of `threads` threads, rounded up to a power of two. `step(mirrored, mask)` must
+  /// exchange items with thread `thread ^ mask`.
   template <class Step>
   WAVESORT_DEVICE void merge_threads(unsigned threads, Step step) {
     for (unsigned half = 1; half < threads; half *= 2) {
@@ -44,46 +35,59 @@ struct bitonic_network {
     thread_network<Items, network_kind::sort>::apply(keys, values, thread * Items, valid, less, run);
   }
 
-  /// `their_key(i)` and `their_value(i)` give the partner's item i as it was before this step.
-  template <bool Mirrored, class TheirKey, class TheirValue>
-  WAVESORT_DEVICE void exchange(unsigned mask, TheirKey their_key, TheirValue their_value) {
+  /// Whether this thread's item `mine` should trade places with `key`, which is item `theirs` of `partner`.
+  WAVESORT_DEVICE bool should_trade(unsigned mine, unsigned partner, unsigned theirs, const Key& key) {
+    // Opaque, or nvcc tests it once for all the items. That takes the shuffles into a branch, and splits the wave.
+    const bool upper = opaque(partner) < thread;
+    const bool both_valid = is_valid(upper ? thread * Items + mine : partner * Items + theirs, valid);
+    if constexpr (either_will_do) {
+      return both_valid && less(key, keys[mine]) != upper;
+    } else {
+      return both_valid && less(choose(upper, keys[mine], key), choose(upper, key, keys[mine]));
+    }
+  }
+
+  /// One step between threads of the same `Width` aligned lanes.
+  template <bool Mirrored, unsigned Width>
+  WAVESORT_DEVICE void exchange_by_shuffle(unsigned mask) {
     const unsigned partner = thread ^ mask;
-    const auto keep = [&](unsigned mine, unsigned theirs, const Key& key, const Value& value) {
-      // Opaque, or nvcc tests it once for all the items. That takes the shuffles into a branch, and splits the wave.
-      const bool upper = opaque(partner) < thread;
-      bool take = is_valid(upper ? thread * Items + mine : partner * Items + theirs, valid);
+    [[maybe_unused]] const auto keep = [&](unsigned mine, [[maybe_unused]] unsigned theirs, const Key& key,
+                                           const Value& value) {
       if constexpr (either_will_do && std::integral<Key> && std::same_as<Valid, whole_tile>) {
         // Two selections that compile to a minimum and a maximum.
         const Key first = choose(less(key, keys[mine]), key, keys[mine]);
         const Key second = choose(less(keys[mine], key), key, keys[mine]);
-        keys[mine] = choose(upper, second, first);
-        return;
-      } else if constexpr (either_will_do) {
-        take = take && less(key, keys[mine]) != upper;
+        keys[mine] = choose(opaque(partner) < thread, second, first);
       } else {
-        take = take && less(choose(upper, keys[mine], key), choose(upper, key, keys[mine]));
+        take_if(should_trade(mine, partner, theirs, key), mine, key, value);
       }
-      keys[mine] = choose(take, key, keys[mine]);
-      if constexpr (!std::same_as<Value, no_value>) values[mine] = choose(take, value, values[mine]);
     };
     WAVESORT_UNROLL
     for (unsigned i = 0; i < (Mirrored ? (Items + 1) / 2 : Items); ++i) {
       const unsigned j = Mirrored ? Items - 1 - i : i;
-      const Key key = their_key(j);
-      const Value value = their_value(j);
-      if (j != i) {
-        const Key mirror_key = their_key(i);
-        keep(j, i, mirror_key, their_value(i));
+      const Key key = item_across<Width>(keys[j], mask);
+      const Value value = item_across<Width>(values[j], mask);
+      if constexpr (is_trusted_order<Key, Less>) {
+        if (j != i) {
+          const Key mirror_key = item_across<Width>(keys[i], mask);
+          keep(j, i, mirror_key, item_across<Width>(values[i], mask));
+        }
+        keep(i, j, key, value);
+      } else {
+        // Two threads that each asked the comparator could both keep one item. So one asks, and the other is told.
+        const lane_mask trades = ballot<Width>(should_trade(i, partner, j, key));
+        const auto trades_in = [&](unsigned asker) { return (trades >> asker % Width & 1) != 0; };
+        if (j != i) {
+          take_if(trades_in(partner), j, item_across<Width>(keys[i], mask), item_across<Width>(values[i], mask));
+        }
+        take_if(trades_in(j != i ? thread : lesser(thread, partner)), i, key, value);
       }
-      keep(i, j, key, value);
     }
   }
 
-  template <bool Mirrored, unsigned Width>
-  WAVESORT_DEVICE void exchange_by_shuffle(unsigned mask) {
-    exchange<Mirrored>(
-        mask, [&](unsigned i) { return item_across<Width>(keys[i], mask); },
-        [&](unsigned i) { return item_across<Width>(values[i], mask); });
+  WAVESORT_DEVICE void take_if(bool take, unsigned mine, const Key& key, const Value& value) {
+    keys[mine] = choose(take, key, keys[mine]);
+    if constexpr (!std::same_as<Value, no_value>) values[mine] = choose(take, value, values[mine]);
   }
 };
 
