@@ -164,7 +164,7 @@ __global__ void rank_block(const u32* digits, const int* valid, u32* out) {
   constexpr unsigned capacity = X * Y * Items;
   __shared__ typename ranker::storage shared;
   out += blockIdx.x * (capacity + 2 * ranker::digits);
-  const typename ranker::layout tile(static_cast<unsigned>(valid[blockIdx.x]));
+  const typename ranker::layout tile(valid[blockIdx.x]);
   u32 keys[Items]{};
   unsigned ranks[Items]{};
   for (unsigned i = 0; i < tile.held; ++i) keys[i] = digits[tile.position(i)];
@@ -180,10 +180,9 @@ template <unsigned X, unsigned Y, unsigned Items, unsigned Bits>
 void check_rank() {
   constexpr unsigned capacity = X * Y * Items;
   const std::vector<u32> digits = random_words(capacity, 1U << Bits);
-  std::vector<int> valid = valid_counts(X * Y, Items);
+  const std::vector<int> valid = valid_counts(X * Y, Items);
   std::vector<u32> expected;
-  for (int& count : valid) {
-    count = static_cast<int>(clamped(count, capacity));
+  for (const int count : valid) {
     std::vector<u32> counts(1U << Bits);
     std::vector<u32> starts(counts.size());
     for (unsigned i = 0; i < clamped(count, capacity); ++i) ++counts[digits[i]];

@@ -64,10 +64,16 @@ class block_bitonic_sort : public detail::sort_interface<block_bitonic_sort<Key,
 
   WAVESORT_DEVICE explicit block_bitonic_sort(storage& shared) : shared_(shared) {}
 
-  /// The same network over `count` keys that are already in shared memory, as many as the caller has room for. It needs
-  /// no storage and few registers, and begins and ends with a barrier.
-  template <detail::order_argument Less = less<>>
-  static WAVESORT_DEVICE void sort_shared(Key* keys, unsigned count, Less less = {}) {
+  /// The same network over `length` keys that are already in shared memory, as many as the caller has room for. It
+  /// needs no storage and few registers, and begins and ends with a barrier. A length that is negative, or that no
+  /// shared memory could hold, sorts nothing.
+  template <detail::count_like Count, detail::order_argument Less = less<>>
+  static WAVESORT_DEVICE void sort_shared(Key* keys, Count length, Less less = {}) {
+    constexpr unsigned impossible = 1U << 20;
+    const unsigned clamped = detail::clamp_count<impossible>(length);
+    detail::expect_use(clamped != impossible, "sort_shared was given %llu keys, which no shared memory holds",
+                       static_cast<unsigned long long>(+length));
+    const unsigned count = clamped % impossible;
     __syncthreads();
     for (unsigned half = 1; half < count; half *= 2) {
       for (unsigned gap = half; gap >= 1; gap /= 2) {

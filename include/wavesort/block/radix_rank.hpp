@@ -40,7 +40,8 @@ class block_radix_rank {
     detail::u32 common;  ///< the digit that votes, if any does
   };
 
-  /// The positions that this thread holds, out of `valid`. A short tile is spread over all the teams, in fewer rows.
+  /// The positions that this thread holds, out of `valid`, which is clamped to the tile. A short tile is spread over
+  /// all the teams, in fewer rows.
   struct layout {
     unsigned rows;  ///< the same in every thread
     unsigned held;  ///< this thread's items are [0, held)
@@ -48,8 +49,11 @@ class block_radix_rank {
     unsigned stride;
 
     WAVESORT_DEVICE layout() : layout(Items, Items) {}
-    WAVESORT_DEVICE explicit layout(unsigned valid) : layout(detail::ceil_div(valid, threads), 0) {
-      held = detail::lesser(detail::ceil_div(detail::excess(valid, first), stride), rows);
+    template <detail::count_like Count>
+    WAVESORT_DEVICE explicit layout(Count valid)
+        : layout(detail::ceil_div(detail::clamp_count<threads * Items>(valid), threads), 0) {
+      const unsigned left = detail::excess(detail::clamp_count<threads * Items>(valid), first);
+      held = detail::lesser(detail::ceil_div(left, stride), rows);
     }
     WAVESORT_DEVICE unsigned position(unsigned item) const { return first + item * stride; }
 

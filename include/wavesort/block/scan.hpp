@@ -4,6 +4,11 @@
 #include <wavesort/warp/scan.hpp>
 
 namespace wavesort {
+namespace detail {
+
+struct fewer_waves {};
+
+}  // namespace detail
 
 /// Scans one item a thread, or an array of consecutive items a thread, in place. All the block's threads call together.
 /// `op` must be associative, and need not be commutative. Each call returns the combination of all the items, without
@@ -19,7 +24,11 @@ class block_scan {
     detail::uninitialized_array<T, detail::ceil_div(threads, detail::min_wave_size)> wave_totals;
   };
 
-  WAVESORT_DEVICE explicit block_scan(storage& shared) : shared_(shared) {}
+  WAVESORT_DEVICE explicit block_scan(storage& shared) : shared_(shared) {
+    detail::expect_block_shape<DimX, DimY, DimZ>();
+  }
+  /// For a block of the library's own that has fewer waves than `DimX` says. The caller sets the others' totals.
+  WAVESORT_DEVICE block_scan(storage& shared, detail::fewer_waves /*unused*/) : shared_(shared) {}
 
   template <class Op = plus<>>
   WAVESORT_DEVICE T inclusive(T& item, Op op = {}) {
@@ -65,7 +74,7 @@ class block_scan {
     T total;
   };
 
-  static WAVESORT_DEVICE unsigned thread() { return detail::flat_thread_id<DimX, DimY, DimZ>(); }
+  static WAVESORT_DEVICE unsigned thread() { return detail::flat_thread_id<DimX, DimY, DimZ, false>(); }
 
   template <unsigned Items, class Op>
   static WAVESORT_DEVICE T combine_items(const T (&items)[Items], Op& op) {

@@ -40,9 +40,9 @@ WAVESORT_DEVICE unsigned step_along_diagonal(unsigned a_count, unsigned b_count,
 
 /// `serial_merge`, which sets the first `count` items. Those that it sets past the end of both runs mean nothing.
 /// Returns where it stopped in the first run.
-template <class Range, class Key, unsigned Items, class Count, class Less>
-WAVESORT_DEVICE unsigned merge_items(Range& keys, unsigned a, unsigned a_end, unsigned b, unsigned b_end,
-                                     Key (&merged)[Items], unsigned (&sources)[Items], Count count, Less& less) {
+template <class Range, class Index, class Key, class Source, unsigned Items, class Count, class Less>
+WAVESORT_DEVICE Index merge_items(Range& keys, Index a, Index a_end, Index b, Index b_end, Key (&merged)[Items],
+                                  Source (&sources)[Items], Count count, Less& less) {
   Key a_key = copy_bits<Key>(u8{0});
   Key b_key = a_key;
   if (a < a_end) a_key = keys[a];
@@ -52,7 +52,7 @@ WAVESORT_DEVICE unsigned merge_items(Range& keys, unsigned a, unsigned a_end, un
     const bool from_b = a >= a_end || (b < b_end && less(b_key, a_key));
     if (is_valid(i, count)) {
       merged[i] = choose(from_b, b_key, a_key);
-      sources[i] = from_b ? b : a;
+      sources[i] = static_cast<Source>(from_b ? b : a);
     }
     a += from_b ? 0U : 1U;
     b += from_b ? 1U : 0U;
@@ -62,24 +62,48 @@ WAVESORT_DEVICE unsigned merge_items(Range& keys, unsigned a, unsigned a_end, un
   return a;
 }
 
+/// An unsigned type that holds every one of `Counts` that is not negative.
+template <class... Counts>
+using index_for = std::conditional_t<((sizeof(+Counts{}) <= 4) && ...), u32, u64>;
+
+template <class Index, count_like Count>
+WAVESORT_DEVICE Index as_index(Count count) {
+  return clamp_count<~Index{0}, Index>(count);
+}
+
 }  // namespace detail
 
-/// How many of the first `diagonal` items of the merge of the sorted runs `a` and `b` come from `a`. `diagonal` is from
-/// 0 to `a_count + b_count`.
-template <detail::indexable A, detail::indexable B, detail::count_type Index, class Less = less<>>
-WAVESORT_DEVICE Index merge_path(A a, Index a_count, B b, std::type_identity_t<Index> b_count,
-                                 std::type_identity_t<Index> diagonal, Less less = {}) {
-  return detail::bisect_diagonal(a_count, b_count, diagonal, [&](Index i, Index j) {
+/// How many of the first `diagonal` items of the merge of the sorted runs `a` and `b` come from `a`. A negative count
+/// is zero, and `diagonal` is clamped to the merge.
+template <detail::indexable A, detail::indexable B, detail::count_type CountA, detail::count_like CountB,
+          detail::count_like Diagonal, class Less = less<>>
+WAVESORT_DEVICE CountA merge_path(A a, CountA a_count, B b, CountB b_count, Diagonal diagonal, Less less = {}) {
+  using index = detail::index_for<CountA, CountB, Diagonal>;
+  const auto b_first = [&](index i, index j) {
     return less(b[static_cast<std::ptrdiff_t>(j)], a[static_cast<std::ptrdiff_t>(i)]);
-  });
+  };
+  const auto in_a = detail::as_index<index>(a_count);
+  const index from_a =
+      detail::bisect_diagonal(in_a, detail::as_index<index>(b_count), detail::as_index<index>(diagonal), b_first);
+  return static_cast<CountA>(detail::lesser(from_a, in_a));
 }
 
 /// Takes the first `Items` keys of the merge of the sorted runs [`a`, `a_end`) and [`b`, `b_end`) of `keys`, with the
-/// index that each had. If the runs hold fewer, the rest of `merged` and `sources` stays as it is.
-template <detail::indexable Range, detail::trivially_copyable Key, unsigned Items, class Less = less<>>
-WAVESORT_DEVICE void serial_merge(Range keys, unsigned a, unsigned a_end, unsigned b, unsigned b_end,
-                                  Key (&merged)[Items], unsigned (&sources)[Items], Less less = {}) {
-  detail::merge_items(keys, a, a_end, b, b_end, merged, sources, (a_end - a) + (b_end - b), less);
+/// index that each had. If the runs hold fewer, the rest of `merged` and `sources` stays as it is. A negative index is
+/// zero, and a run that ends before it begins is empty.
+template <detail::indexable Range, detail::count_like A, detail::count_like AEnd, detail::count_like B,
+          detail::count_like BEnd, detail::trivially_copyable Key, detail::count_type Source, unsigned Items,
+          class Less = less<>>
+WAVESORT_DEVICE void serial_merge(Range keys, A a, AEnd a_end, B b, BEnd b_end, Key (&merged)[Items],
+                                  Source (&sources)[Items], Less less = {}) {
+  using index = detail::index_for<A, AEnd, B, BEnd>;
+  const auto a_from = detail::as_index<index>(a);
+  const auto a_to = detail::as_index<index>(a_end);
+  const auto b_from = detail::as_index<index>(b);
+  const auto b_to = detail::as_index<index>(b_end);
+  const unsigned count = detail::clamp_count<Items>(detail::excess(a_to, a_from)) +
+                         detail::clamp_count<Items>(detail::excess(b_to, b_from));
+  detail::merge_items(keys, a_from, a_to, b_from, b_to, merged, sources, count, less);
 }
 
 }  // namespace wavesort

@@ -22,9 +22,16 @@ WAVESORT_DEVICE unsigned valid_count(whole_tile /*valid*/) {
   return Capacity;
 }
 
-template <unsigned Capacity, count_type Count>
-WAVESORT_DEVICE unsigned clamp_count(Count count) {
-  return count > 0 ? static_cast<unsigned>(lesser(static_cast<u64>(count), Capacity)) : 0;
+/// An integer, or what stands for one, as an enumerator does.
+template <class T>
+concept count_like = requires(T count) {
+  { +count } -> count_type;
+};
+
+/// A count of any type, brought within [0, `Capacity`].
+template <u64 Capacity, class Result = unsigned, count_like Count>
+WAVESORT_DEVICE Result clamp_count(Count count) {
+  return +count > 0 ? static_cast<Result>(lesser(static_cast<u64>(+count), Capacity)) : 0;
 }
 
 /// A comparator or a `radix_order`, as opposed to a count or an array of values.

@@ -109,9 +109,17 @@ struct words_of {
   u32 words[count];
 };
 
-/// This thread's place in a block of the given shape, counted along x first. Waves are cut from this order.
 template <unsigned DimX, unsigned DimY, unsigned DimZ>
+WAVESORT_DEVICE void expect_block_shape() {
+  expect_use(blockDim.x == DimX && blockDim.y == DimY && blockDim.z == DimZ,
+             "a block primitive for (%u,%u,%u) threads was called in a block of (%u,%u,%u)", DimX, DimY, DimZ,
+             unsigned{blockDim.x}, unsigned{blockDim.y}, unsigned{blockDim.z});
+}
+
+/// This thread's place in a block of the given shape, counted along x first. Waves are cut from this order.
+template <unsigned DimX, unsigned DimY, unsigned DimZ, bool Checked = true>
 WAVESORT_DEVICE unsigned flat_thread_id() {
+  if constexpr (Checked) expect_block_shape<DimX, DimY, DimZ>();
   unsigned id = threadIdx.x;
   if constexpr (DimY > 1) id += threadIdx.y * DimX;
   if constexpr (DimZ > 1) id += threadIdx.z * DimX * DimY;

@@ -46,6 +46,15 @@ inline constexpr unsigned wave_size = 64;
 #else
 inline constexpr unsigned wave_size = 32;
 #endif
+// Older compilers tell the wave size by a macro, and newer ones only by the builtins that they offer.
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wdeprecated-pragma"
+#pragma clang diagnostic ignored "-Wundef"
+#if defined(__HIP_DEVICE_COMPILE__) && !defined(__GFX9__) && !defined(__GFX8__) && \
+    (__AMDGCN_WAVEFRONT_SIZE == 64 || (__AMDGCN_WAVEFRONT_SIZE != 32 && !__has_builtin(__builtin_amdgcn_ballot_w32)))
+#error "wavesort needs waves of 32 lanes on gfx10 and later. Build without -mwavefrontsize64."
+#endif
+#pragma clang diagnostic pop
 inline constexpr gpu_family device_family = wave_size == 64 ? gpu_family::cdna : gpu_family::rdna;
 using lane_mask = std::conditional_t<wave_size == 64, u64, u32>;
 
@@ -145,6 +154,8 @@ WAVESORT_DEVICE T* opaque_address(T* address) {
   return address;
 }
 
+WAVESORT_DEVICE void expect_use(bool /*right*/, const char* /*format*/, auto... /*numbers*/) {}
+
 WAVESORT_DEVICE void back_off() { __builtin_amdgcn_s_sleep(1); }
 
 // Always inlined: clang 15 gives every kernel the LDS of all the functions that are not.
@@ -154,13 +165,7 @@ __device__ __forceinline__ T& block_memory() {
   return memory;
 }
 
-// -mwavefrontsize64 on gfx10 and later would give wrong results. Older HIP refuses it, by a macro that newer compilers
-// lack, so with those the kernel traps.
-WAVESORT_DEVICE void enter_kernel() {
-#if defined(__HIP_DEVICE_COMPILE__) && __clang_major__ >= 20
-  if (__builtin_amdgcn_wavefrontsize() != wave_size) __builtin_trap();
-#endif
-}
+WAVESORT_DEVICE void enter_kernel() {}
 
 template <class Tag>
 [[nodiscard]] hipError_t query_device(device_info& info) {

@@ -92,6 +92,10 @@ T* opaque_address(T* address) {
   return address;
 }
 
+inline void expect_use(bool right, const char* format, auto... numbers) {
+  if (!right) emulator::fail_launch(format, numbers...);
+}
+
 inline void back_off(emulator::site at = emulator::site::here()) { emulator::sleep(at); }
 
 template <class T>

@@ -174,6 +174,8 @@ WAVESORT_DEVICE bool number_precedes(bfloat16_type a, bfloat16_type b, bool desc
 }
 #endif
 
+WAVESORT_DEVICE void expect_use(bool /*right*/, const char* /*format*/, auto... /*numbers*/) {}
+
 WAVESORT_DEVICE void back_off() { __nanosleep(20); }
 
 // Only dynamic shared memory may exceed 48 KiB.

@@ -109,10 +109,13 @@ class warp_bitonic_sort
 
   /// Sorts each aligned run of `length` positions by itself. `length` is the same in every lane, and is `Items` times a
   /// power of two. Where `Items` is a power of two, it may also be a smaller power of two.
-  template <detail::order_argument Less = less<>>
-  WAVESORT_DEVICE void sort_runs(Key (&keys)[Items], unsigned length, Less less = {}) {
+  /// A length past the capacity sorts all the items, and one below 2 sorts none.
+  template <detail::count_like Count, detail::order_argument Less = less<>>
+  WAVESORT_DEVICE void sort_runs(Key (&keys)[Items], Count length, Less less = {}) {
+    const unsigned clamped = detail::clamp_count<Lanes * Items>(length);
+    if (!detail::is_power_of_two(Items) && clamped < 2) return;
     detail::no_value values[Items];
-    run(keys, values, detail::whole_tile{}, less, length, detail::lesser(length / Items, Lanes));
+    run(keys, values, detail::whole_tile{}, less, clamped, clamped / Items);
   }
 
  private:

@@ -61,7 +61,7 @@ struct block_state {
   unsigned idle_rounds = 0;  ///< times that all its threads waited or slept, since `progress` was `progress_seen`
 };
 
-enum class stop_reason : u8 { no_ready_lane, preempted, mismatch, spinning, shared_overrun, no_stack };
+enum class stop_reason : u8 { no_ready_lane, preempted, mismatch, spinning, shared_overrun, no_stack, misuse };
 
 /// The launch that is running. `machine_lock` makes it one, so this need not be thread-local.
 struct running_state {
@@ -82,6 +82,7 @@ struct running_state {
   fiber host;
   stop_reason stopped{};
   const lane_state* other = nullptr;  ///< in a mismatch, the lane that `lane` disagrees with
+  std::array<char, 256> misuse{};     ///< what `fail_launch` was told
 };
 
 inline constinit running_state now;
@@ -332,6 +333,13 @@ inline unsigned lane_above(unsigned delta, unsigned width) {
   now.wave->ready |= lane_bit(now.lane_id);
   if (random_below(32) == 0) pick_wave();
   switch_fiber(self, next_fiber());
+}
+
+/// Ends the running launch with a fault, whose message is made as by `printf`. It does not return.
+template <class... Arguments>
+[[gnu::cold]] void fail_launch(const char* format, Arguments... arguments) {
+  std::snprintf(now.misuse.data(), now.misuse.size(), format, arguments...);
+  switch_fiber(*now.lane->home, stop(stop_reason::misuse));
 }
 
 inline void* dynamic_shared(std::size_t bytes) {

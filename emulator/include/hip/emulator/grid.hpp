@@ -179,6 +179,8 @@ class grid_runner {
         return fault("deadlock: millions of atomic accesses have changed nothing");
       case stop_reason::shared_overrun:
         return fault("the type given to block_memory is larger than the launch's shared memory");
+      case stop_reason::misuse:
+        return fault(now.misuse.data());
       case stop_reason::no_stack:
         return fault("no stack could be mapped for a thread", hipErrorOutOfMemory);
       case stop_reason::no_ready_lane:
