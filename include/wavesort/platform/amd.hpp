@@ -46,12 +46,13 @@ inline constexpr unsigned wave_size = 64;
 #else
 inline constexpr unsigned wave_size = 32;
 #endif
-// Older compilers tell the wave size by a macro, and newer ones only by the builtins that they offer.
+// Older compilers tell the wave size by a macro. Newer ones tell it by the builtins that they offer, and where they
+// lack the macro rocPRIM may define it by guesswork.
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wdeprecated-pragma"
 #pragma clang diagnostic ignored "-Wundef"
 #if defined(__HIP_DEVICE_COMPILE__) && !defined(__GFX9__) && !defined(__GFX8__) && \
-    (__AMDGCN_WAVEFRONT_SIZE == 64 || (__AMDGCN_WAVEFRONT_SIZE != 32 && !__has_builtin(__builtin_amdgcn_ballot_w32)))
+    (__clang_major__ >= 19 ? !__has_builtin(__builtin_amdgcn_ballot_w32) : __AMDGCN_WAVEFRONT_SIZE != 32)
 #error "wavesort needs waves of 32 lanes on gfx10 and later. Build without -mwavefrontsize64."
 #endif
 #pragma clang diagnostic pop
