@@ -1,7 +1,8 @@
 // The launches of `merge` and `merge_sort`.
 #pragma once
 
-#include <wavesort/compare/merge_kernels.hpp>
+#include <wavesort/compare/merge_kernel.hpp>
+#include <wavesort/compare/sort_tiles_kernel.hpp>
 #include <wavesort/engine/launcher.hpp>
 
 namespace wavesort::detail {
@@ -14,10 +15,11 @@ using merge_tuning_for =
 /// Cuts the tiles into batches that fill the GPU a whole number of times. Returns how many blocks it launched.
 template <class Kernel>
 unsigned launch_merge(launcher& run, Kernel kernel, u64 most_blocks = launcher::max_blocks) {
-  const u64 tiles = ceil_div(kernel.count, capacity_of(run.shape_of<Kernel>()));
+  const u64 tiles = ceil_div(kernel.pass.count, capacity_of(run.shape_of<Kernel>()));
   const u64 resident = lesser(run.resident_blocks<Kernel>(), most_blocks);
-  kernel.batch = static_cast<unsigned>(ceil_div(tiles, resident * ceil_div(tiles, resident * most_tiles_a_batch)));
-  const u64 blocks = lesser(ceil_div(tiles, kernel.batch), most_blocks / resident * resident);
+  kernel.batch_tiles =
+      static_cast<unsigned>(ceil_div(tiles, resident * ceil_div(tiles, resident * most_tiles_a_batch)));
+  const u64 blocks = lesser(ceil_div(tiles, kernel.batch_tiles), most_blocks / resident * resident);
   run.launch("merge", blocks, kernel);
   return static_cast<unsigned>(blocks);
 }
@@ -29,9 +31,9 @@ template <class Config, class Keys, class Values, class Less>
   using kernel = merge_kernel<Keys, Values, Less, merge_tuning_for<Config, Keys, Values, Less>, false>;
   launcher run(stream, debug, std::type_identity<kernel>{});
   const u64 count = a_count + b_count;
-  const unsigned blocks = launch_merge(
-      run, kernel{keys, values, less, count, a_count, ~u64{0}, true, side::input, side::output, tally, nullptr},
-      merge_tally_words(count));
+  const unsigned blocks =
+      launch_merge(run, kernel{keys, values, less, {count, a_count, ~u64{0}, true, side::input, side::output, tally}},
+                   merge_tally_words(count));
   if (count > capacity_of(run.shape_of<kernel>())) {
     run.launch_resident("check merge", blocks,
                         undo_merge_kernel<Keys, Values>{keys, values, a_count, count, side::input, tally, blocks});
@@ -69,8 +71,8 @@ template <class Config, class Keys, class Values, class Less>
   const u64* last_tally = nullptr;
   for (u64 length = sort_tile; length < count; length *= 2) {
     const u64 pair_mask = 2 * length / merge_tile - 1;
-    launch_merge(run, merge{all_keys, all_values, less, count, length, pair_mask, false, where, other(where), tallies,
-                            last_tally});
+    const merge_pass pass{count, length, pair_mask, false, where, other(where), tallies, last_tally};
+    launch_merge(run, merge{all_keys, all_values, less, pass});
     where = other(where);
     if constexpr (!trusted) last_tally = tallies++;
   }

@@ -1,0 +1,113 @@
+// Which items of which runs make each tile of a merge pass.
+//
+// A tile of the output is the merge of one stretch of each run. Its *split* is how many items of the first run come
+// before it. The others that come before it are of the second run, so two splits settle a tile. With tiles of four:
+//
+//     first run    1 2 4 | 7     | 9           splits 0, 3, 4
+//     second run   3     | 5 6 8 | 10
+#pragma once
+
+#include <wavesort/compare/split_tally.hpp>
+#include <wavesort/warp/match.hpp>
+
+namespace wavesort::detail {
+
+/// Two sorted runs, and where their merge goes.
+struct run_pair {
+  u64 a_first;  ///< in the output too
+  u64 a_count;
+  u64 b_first;
+  u64 b_count;
+};
+
+/// One launch, which merges every pair of runs on side `from` into side `to`.
+struct merge_pass {
+  u64 count;
+  u64 run_length;   ///< of the first run of a pair
+  u64 pair_mask;    ///< tiles whose numbers differ only in these bits belong to one pair
+  bool b_is_apart;  ///< there is one pair, and its second run has an array of its own
+  side from;
+  side to;
+  u64* tally;                       ///< see split_tally.hpp
+  const u64* last_tally = nullptr;  ///< of the pass before
+};
+
+/// What one tile of the output is made of.
+struct tile_inputs {
+  u64 a_first;
+  u64 b_first;
+  unsigned a_count;
+  unsigned count;
+};
+
+/// A block's first 64 threads, which are whole waves on any GPU, find where each tile of its batch starts and ends.
+inline constexpr unsigned search_threads = max_wave_size;
+inline constexpr unsigned most_tiles_a_batch = search_threads - 1;
+
+/// The `tiles` consecutive tiles, of `TileItems` each, that a block merges in one go. Searching for all their splits at
+/// once costs one wait for memory, where a kernel of its own would cost a launch too.
+template <unsigned TileItems>
+struct tile_batch {
+  const merge_pass& pass;
+  u64 first;  ///< the number of its first tile
+  unsigned tiles;
+  u64 (&splits)[search_threads];  ///< in shared memory: each tile's, and then that of the tile after the last
+
+  [[nodiscard]] WAVESORT_DEVICE run_pair pair_of(unsigned t) const {
+    const u64 a_first = lesser(((first + t) & ~pass.pair_mask) * TileItems, pass.count);
+    const u64 a_count = lesser(pass.count - a_first, pass.run_length);
+    const u64 rest = pass.count - a_first - a_count;
+    return {a_first, a_count, pass.b_is_apart ? 0 : a_first + a_count,
+            pass.b_is_apart ? rest : lesser(rest, pass.run_length)};
+  }
+
+  /// A merge-path search for each of the `tiles + 1` splits. The fewer they are, the more lanes probe for each at once.
+  template <class Keys, class Less>
+  WAVESORT_DEVICE void find_splits(const Keys& keys, Less& less) const {
+    const unsigned log_lanes = bit_length(search_threads / (tiles + 1)) - 1;
+    const unsigned lanes = 1U << log_lanes;
+    const unsigned lane = threadIdx.x & (lanes - 1);
+    const unsigned t = threadIdx.x >> log_lanes;
+    const run_pair pair = pair_of(t);
+    const u64 diagonal = lesser((first + t) * TileItems - pair.a_first, pair.a_count + pair.b_count);
+    const auto a = keys.a.at(pass.from, pair.a_first);
+    const auto b = keys.b.at(pass.from, pair.b_first);
+    u64 low = excess(diagonal, pair.b_count);
+    u64 high = t <= tiles ? lesser(diagonal, pair.a_count) : low;
+    while (ballot(low < high) != 0) {
+      const bool open = low < high;
+      const auto probe = [&, from = low, span = high - low](unsigned l) {
+        return from + (span * (2 * l + 1) >> (log_lanes + 1));
+      };
+      const bool a_first = open && !less(b.get(diagonal - 1 - probe(lane)), a.get(probe(lane)));
+      const u64 votes = u64{ballot(a_first)} >> (lane_id() - lane) & ((u64{1} << lanes) - 1);
+      const unsigned before = count_lanes(votes);
+      if (open && before > 0) low = probe(before - 1) + 1;
+      if (open && before < lanes) high = probe(before);
+    }
+    if (lane == 0) splits[t] = low;
+  }
+
+  [[nodiscard]] WAVESORT_DEVICE tile_inputs inputs_of(unsigned t) const {
+    const run_pair pair = pair_of(t);
+    const u64 diagonal = (first + t) * TileItems - pair.a_first;
+    const u64 left = pair.a_count + pair.b_count - diagonal;
+    const u64 count = lesser(left, TileItems);
+    const u64 a_begin = splits[t];
+    const u64 a_end = left <= TileItems ? pair.a_count : splits[t + 1];
+    // The clamps do nothing unless the order is inconsistent. Then they keep the reads within the runs.
+    return {pair.a_first + a_begin, pair.b_first + diagonal - a_begin,
+            static_cast<unsigned>(lesser(excess(a_end, a_begin), count)), static_cast<unsigned>(count)};
+  }
+
+  /// Thread t answers for the split before tile t of the batch. There is none at either end of a pair of runs.
+  WAVESORT_DEVICE void tally_split() const {
+    const unsigned t = threadIdx.x;
+    if (((first + t) & pass.pair_mask) == 0 || (first + t) * TileItems >= pass.count) return;
+    u64 change = t < tiles ? fingerprint(first + t, splits[t]) : 0;
+    if (t > 0) change -= fingerprint(first + t, splits[t - 1] + inputs_of(t - 1).a_count);
+    if (change != 0) fetch_add(pass.tally + (pass.b_is_apart ? blockIdx.x : 0), change);
+  }
+};
+
+}  // namespace wavesort::detail

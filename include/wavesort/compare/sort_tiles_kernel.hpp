@@ -1,0 +1,101 @@
+// The first step of `merge_sort`, which makes a sorted run of each tile.
+#pragma once
+
+#include <wavesort/block/merge_sort.hpp>
+#include <wavesort/compare/bits_less.hpp>
+#include <wavesort/compare/split_tally.hpp>
+#include <wavesort/tuning/merge.hpp>
+
+namespace wavesort::detail {
+
+/// Sorts each tile of the input into the same place on side `to`. Keys carry their positions, which the values then
+/// follow, piece by piece. All of a piece is read before any is written, so it works in place.
+/// `Alone` takes the shape for an input of one tile.
+template <class Keys, class Values, class Less, class Tuning, bool Alone>
+struct sort_tiles_kernel {
+  Keys keys;
+  Values values;
+  Less less;
+  u64 count;
+  side to;
+  u64* tallies;  ///< of the passes that follow, if they keep any
+
+  template <gpu_family Family>
+  struct on {
+    static constexpr tile_shape shape = Alone ? Tuning::on(Family).alone : Tuning::on(Family).sort;
+    static constexpr unsigned threads = shape.threads;
+    static constexpr unsigned items = shape.items;
+    static constexpr bool pairs = Values::pieces != 0;
+    using key = typename Keys::piece;
+    using piece = typename Values::piece;
+    /// Positions as wide as the keys spare the block sort some barriers.
+    using position = std::conditional_t<sizeof(key) == 4 || (threads * items > 65536), u32, u16>;
+    using sort = block_merge_sort<key, threads, items, std::conditional_t<pairs, position, void>>;
+
+    union storage {
+      typename sort::storage sorting;
+      staged_tile<piece, threads, items> values;
+    };
+
+    static WAVESORT_DEVICE void run(const sort_tiles_kernel& self, storage& shared) {
+      constexpr u64 tile = threads * items;
+      if constexpr (!Alone && !is_trusted_order<key, Less>) {
+        if (blockIdx.x == 0 && threadIdx.x < most_merge_passes) self.tallies[threadIdx.x] = 0;
+      }
+      for (u64 first = blockIdx.x * tile; first < self.count; first += gridDim.x * tile) {
+        if (!Alone && self.count - first >= tile) {
+          sort_tile(self, shared, first, whole_tile{});
+        } else {
+          sort_tile(self, shared, first, static_cast<unsigned>(self.count - first));
+        }
+        __syncthreads();
+      }
+    }
+
+    template <class Valid>
+    static WAVESORT_DEVICE void sort_tile(const sort_tiles_kernel& self, storage& shared, u64 first, Valid valid) {
+      const auto striped = [&](auto body) {
+        for_valid_items<item_order::striped, threads, items>(threadIdx.x, valid, body);
+      };
+      const auto keys_in = self.keys.at(side::input, first);
+      key keys[items]{};
+      striped([&](unsigned i, unsigned at) { keys[i] = keys_in.get(at); });
+      block_exchange<key, threads, items> exchange(shared.sorting.keys);
+      exchange.striped_to_blocked(keys);
+      __syncthreads();
+
+      std::conditional_t<pairs, position, no_value> sources[items]{};
+      if constexpr (pairs) {
+        WAVESORT_UNROLL
+        for (unsigned i = 0; i < items; ++i) sources[i] = static_cast<position>(threadIdx.x * items + i);
+      }
+      if constexpr (std::same_as<Valid, whole_tile>) {
+        sort(shared.sorting).sort(keys, sources, self.less);
+      } else {
+        sort(shared.sorting).sort(keys, sources, valid, self.less);
+      }
+
+      __syncthreads();
+      exchange.blocked_to_striped(keys);
+      const auto keys_out = self.keys.at(self.to, first);
+      striped([&](unsigned i, unsigned at) { keys_out.set(at, keys[i]); });
+      if constexpr (pairs) {
+        __syncthreads();
+        block_exchange<position, threads, items>(shared.sorting.values).blocked_to_striped(sources);
+        const auto values_in = self.values.at(side::input, first);
+        const auto values_out = self.values.at(self.to, first);
+        WAVESORT_NO_UNROLL
+        for (unsigned part = 0; part < Values::pieces; ++part) {
+          piece values[items]{};
+          striped([&](unsigned i, unsigned at) { values[i] = values_in.get(at, part); });
+          __syncthreads();
+          striped([&](unsigned i, unsigned at) { shared.values[at] = values[i]; });
+          __syncthreads();
+          striped([&](unsigned i, unsigned at) { values_out.set(at, shared.values[sources[i]], part); });
+        }
+      }
+    }
+  };
+};
+
+}  // namespace wavesort::detail
