@@ -40,18 +40,19 @@ WAVESORT_DEVICE void merge_in_tile(Tile& tile, share_check<Threads>& check, adja
                                    unsigned group, Key (&keys)[Items], unsigned (&sources)[Items], Count count,
                                    Less& less) {
   const unsigned first = lesser(thread * Items, runs.end);
-  const unsigned a_count = runs.middle - runs.begin;
-  const unsigned b_count = runs.end - runs.middle;
-  const unsigned diagonal = first - runs.begin;
-  const auto b_first = [&](unsigned i, unsigned j) { return less(tile[runs.middle + j], tile[runs.begin + i]); };
-  // Common steps keep a wave's reads in different banks only if its diagonals are an odd distance apart.
-  const unsigned from_a = Items % 2 != 0 ? step_along_diagonal(a_count, b_count, diagonal, group * Items / 2, b_first)
-                                         : bisect_diagonal(a_count, b_count, diagonal, b_first);
-  const unsigned from = runs.begin + from_a;
+  // If this thread starts at `a` in the first run, it starts at `opposite - a` in the second.
+  const unsigned opposite = first + runs.middle;
+  const unsigned least = larger(excess(opposite, runs.end), runs.begin);
+  const unsigned most = lesser(first, runs.middle);
+  // Steps that all lanes share keep their reads in different banks, but only if they start an odd distance apart.
+  constexpr bool shared_steps = Items % 2 != 0;
+  const unsigned from = first_where<2>(least, shared_steps ? least + group * Items / 2 : most, [&](unsigned a) {
+    return (shared_steps && a >= most) || less(tile[opposite - 1 - a], tile[a]);
+  });
   [[maybe_unused]] const unsigned to =
-      merge_items(tile, from, runs.middle, runs.middle + (diagonal - from_a), runs.end, keys, sources, count, less);
+      merge_items(tile, from, runs.middle, opposite - from, runs.end, keys, sources, count, less);
   if constexpr (!Trusted) {
-    if (!check.finds_gap(thread, group, diagonal != 0 && first != runs.end, from, to)) return;
+    if (!check.finds_gap(thread, group, first != runs.begin && first != runs.end, from, to)) return;
     WAVESORT_UNROLL
     for (unsigned i = 0; i < Items; ++i) {
       sources[i] = thread * Items + i;

@@ -4,39 +4,10 @@
 
 #include <wavesort/core/network.hpp>
 #include <wavesort/core/ranges.hpp>
+#include <wavesort/core/search.hpp>
 
 namespace wavesort {
 namespace detail {
-
-/// `merge_path`, where `b_first(i, j)` says whether item j of the second run is less than item i of the first.
-template <class Index, class BFirst>
-WAVESORT_DEVICE Index bisect_diagonal(Index a_count, Index b_count, Index diagonal, BFirst b_first) {
-  Index low = excess(diagonal, b_count);
-  Index high = lesser(diagonal, a_count);
-  while (low < high) {
-    const auto middle = static_cast<Index>(low + (high - low) / 2);
-    if (b_first(middle, static_cast<Index>(diagonal - 1 - middle))) {
-      high = middle;
-    } else {
-      low = static_cast<Index>(middle + 1);
-    }
-  }
-  return low;
-}
-
-/// The same by steps that `span` alone sets, which is at least the length of the shorter run. Lanes that share it read
-/// one item of one run for most of the way, and items of the other that lie as far apart as their diagonals.
-template <class BFirst>
-WAVESORT_DEVICE unsigned step_along_diagonal(unsigned a_count, unsigned b_count, unsigned diagonal, unsigned span,
-                                             BFirst b_first) {
-  unsigned low = excess(diagonal, b_count);
-  const unsigned high = lesser(diagonal, a_count);
-  for (; span != 0; span /= 2) {
-    const unsigned next = low + (span - span / 2);
-    if (next <= high && !b_first(next - 1, diagonal - next)) low = next;
-  }
-  return low;
-}
 
 /// `serial_merge`, which sets the first `count` items. Those that it sets past the end of both runs mean nothing.
 /// Returns where it stopped in the first run.
@@ -79,13 +50,12 @@ template <detail::indexable A, detail::indexable B, detail::count_type CountA, d
           detail::count_like Diagonal, class Less = less<>>
 WAVESORT_DEVICE CountA merge_path(A a, CountA a_count, B b, CountB b_count, Diagonal diagonal, Less less = {}) {
   using index = detail::index_for<CountA, CountB, Diagonal>;
-  const auto b_first = [&](index i, index j) {
-    return less(b[static_cast<std::ptrdiff_t>(j)], a[static_cast<std::ptrdiff_t>(i)]);
-  };
-  const auto in_a = detail::as_index<index>(a_count);
-  const index from_a =
-      detail::bisect_diagonal(in_a, detail::as_index<index>(b_count), detail::as_index<index>(diagonal), b_first);
-  return static_cast<CountA>(detail::lesser(from_a, in_a));
+  const auto taken = detail::as_index<index>(diagonal);
+  const index most = detail::lesser(taken, detail::as_index<index>(a_count));
+  const index least = detail::lesser(detail::excess(taken, detail::as_index<index>(b_count)), most);
+  return static_cast<CountA>(detail::first_where<2>(least, most, [&](index i) {
+    return less(b[static_cast<std::ptrdiff_t>(taken - 1 - i)], a[static_cast<std::ptrdiff_t>(i)]);
+  }));
 }
 
 /// Takes the first `Items` keys of the merge of the sorted runs [`a`, `a_end`) and [`b`, `b_end`) of `keys`, with the

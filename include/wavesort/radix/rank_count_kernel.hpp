@@ -2,6 +2,7 @@
 // spreads over the whole GPU, nothing waits, and the keys' distribution does not matter.
 #pragma once
 
+#include <wavesort/core/search.hpp>
 #include <wavesort/radix/tile_io.hpp>
 
 namespace wavesort::detail {
@@ -144,25 +145,18 @@ struct rank_count_kernel {
       unsigned count = 0;
       WAVESORT_NO_UNROLL
       for (unsigned first = my.part * at_once * run; first < length; first += my.parts * at_once * run) {
-        unsigned last[at_once];  // the last item that is known to come before
-        word bound[at_once];     // in an earlier run, equal codes do too
+        unsigned past[at_once];  // in each run, the first item that does not come before
+        word bound[at_once];     // in an earlier run, equal codes come before
         for_rows<at_once>(at_once, [&](unsigned i) {
-          last[i] = first + i * run - 1;
+          past[i] = first + i * run;
           bound[i] = my.mine + (first + i * run <= my.position ? 1U : 0U);
         });
-        WAVESORT_NO_UNROLL
-        for (unsigned span = run; span != 0; span /= 2) {
-          word theirs[at_once];
-          for_rows<at_once>(at_once, [&](unsigned i) { theirs[i] = code_at(last[i] + (span - span / 2)); });
-          for_rows<at_once>(at_once, [&](unsigned i) {
-            if (theirs[i] < bound[i]) last[i] += span - span / 2;
-          });
-        }
+        search_together<2>(past, run, [&](unsigned i, unsigned other) { return code_at(other) >= bound[i]; });
         for_rows<at_once>(at_once, [&](unsigned i) {
           const unsigned begin = first + i * run;
           // In its own run the item's place is known. A bound that has wrapped round is above every code.
           const bool known = my.position - begin < run || bound[i] < my.mine;
-          count += known ? lesser(my.position - begin, run) : excess(lesser(last[i] + 1, length), begin);
+          count += known ? lesser(my.position - begin, run) : excess(lesser(past[i], length), begin);
         });
       }
       return count;

@@ -1,25 +1,11 @@
 // Ranges that wait to be sorted, listed on the device by size.
 #pragma once
 
+#include <wavesort/core/search.hpp>
 #include <wavesort/engine/task_queue.hpp>
 #include <wavesort/radix/job.hpp>
 
 namespace wavesort::detail {
-
-/// The first index in [first, last) for which `holds`, or `last`. Once it holds it must go on holding. Each step cuts
-/// the interval `Ways` ways, with all its probes in flight at once.
-template <unsigned Ways, class Index, class Predicate>
-WAVESORT_DEVICE Index first_where(Index first, std::type_identity_t<Index> last, Predicate holds) {
-  while (first < last) {
-    const Index part = ceil_div(last - first + 1, Ways);
-    unsigned misses = 0;
-    WAVESORT_UNROLL
-    for (unsigned way = 1; way < Ways; ++way) misses += holds(lesser(first + way * part, last) - 1) ? 0U : 1U;
-    first = lesser(first + misses * part, last);
-    last = lesser(first + part - 1, last);
-  }
-  return first;
-}
 
 /// A range that fits on chip, in one word.
 class bucket {
