@@ -268,6 +268,29 @@ void check_moves() {
 TEST(BlockExchange, MovesPaddedTiles) { check_moves<u32, 10, 7, 4>(); }
 TEST(BlockExchange, MovesOddTiles) { check_moves<u64, 33, 1, 3>(); }
 
+/// Block `span` searches [5, 5 + span), and its thread t looks for 5 + t. A probe outside sets the answer to zero.
+template <unsigned Ways>
+__global__ void search_spans(unsigned* found) {
+  const unsigned last = 5 + blockIdx.x;
+  bool inside = true;
+  const unsigned at = detail::first_where<Ways>(5U, last, [&](unsigned i) {
+    inside = inside && i >= 5 && i < last;
+    return i >= 5 + threadIdx.x;
+  });
+  found[blockIdx.x * blockDim.x + threadIdx.x] = inside ? at : 0;
+}
+
+TEST(Search, FindsEveryIndexOfEverySpan) {
+  constexpr unsigned most = 80;
+  std::vector<unsigned> expected(most * most);
+  for (unsigned i = 0; i < most * most; ++i) expected[i] = 5 + std::min(i / most, i % most);
+  for (const auto kernel : {search_spans<2>, search_spans<8>}) {
+    const device_array<unsigned> found(expected.size());
+    run_blocks(kernel, most, dim3(most), found.data());
+    EXPECT_EQ(found.read(), expected);
+  }
+}
+
 constexpr unsigned merged_a_thread = 3;
 
 /// Each thread merges from its own diagonal. The two runs lie in one array, the first of them last.

@@ -1,12 +1,11 @@
-// Moves a block's items between memory, blocked order and striped order. Item i of thread t holds position
-// `t * Items + i` in blocked order, and `i * threads + t` in striped order.
+// Moves a block's items between memory, blocked order and striped order. See core/layout.hpp for those.
 //
 // All the block's threads call together. Where a call takes `valid`, which is clamped to the tile, positions from there
 // on are neither read nor written, and an item whose new position is among them stays as it is.
 #pragma once
 
+#include <wavesort/core/layout.hpp>
 #include <wavesort/core/ranges.hpp>
-#include <wavesort/core/sort_interface.hpp>
 
 namespace wavesort {
 namespace detail {
@@ -24,27 +23,6 @@ struct staged_tile {
   WAVESORT_DEVICE T& operator[](unsigned position) { return slots[position + position / row * gap]; }
 };
 
-template <class Valid>
-concept optional_count = count_type<Valid> || std::same_as<Valid, whole_tile>;
-
-enum class item_order : u8 { blocked, striped };
-
-/// Calls `body(i, position)` for each of this thread's items whose position in that order is valid.
-template <item_order Order, unsigned Threads, unsigned Items, class Valid, class Body>
-WAVESORT_DEVICE void for_valid_items(unsigned thread, Valid valid, Body body) {
-  static_assert(Items >= 1, "wavesort: a tile needs at least one item a thread");
-  static_assert(Threads >= 1 && Threads <= 1024, "wavesort: a block has 1 to 1,024 threads");
-  constexpr unsigned stride = Order == item_order::blocked ? 1 : Threads;
-  const unsigned first = Order == item_order::blocked ? thread * Items : thread;
-  // Measured from this thread's first item, each test is one comparison with a constant.
-  unsigned left = ~0U;
-  if constexpr (!std::same_as<Valid, whole_tile>) left = excess(clamp_count<Threads * Items>(valid), first);
-  WAVESORT_UNROLL
-  for (unsigned i = 0; i < Items; ++i) {
-    if (i * stride < left) body(i, first + i * stride);
-  }
-}
-
 /// What the three classes below share: one step of a copy, for the whole block.
 template <class T, unsigned DimX, unsigned Items, unsigned DimY, unsigned DimZ>
 class tile_mover {
@@ -53,9 +31,11 @@ class tile_mover {
   using storage = staged_tile<T, DimX * DimY * DimZ, Items>;
 
  protected:
+  /// Calls `body(i, position)` for each of this thread's items whose position in that order is valid.
   template <item_order Order, class Valid, class Body>
   static WAVESORT_DEVICE void for_items(Valid valid, Body body) {
-    for_valid_items<Order, DimX * DimY * DimZ, Items>(flat_thread_id<DimX, DimY, DimZ>(), valid, body);
+    const tile_layout<Order, DimX * DimY * DimZ, Items> layout(flat_thread_id<DimX, DimY, DimZ>(), valid);
+    for_held<Items>(layout, [&](unsigned i) { body(i, layout.position(i)); });
   }
 
   template <item_order Order, class Range, class Valid>

@@ -89,7 +89,8 @@ struct merge_kernel {
 
     template <class Valid, class Body>
     static WAVESORT_DEVICE void striped(Valid valid, Body body) {
-      for_valid_items<item_order::striped, threads, items>(threadIdx.x, valid, body);
+      const striped_layout<threads, items> layout(threadIdx.x, valid);
+      for_held<items>(layout, [&](unsigned i) { body(i, layout.position(i)); });
     }
 
     /// A tile holds the keys of one run and then those of the other.

@@ -54,12 +54,10 @@ struct sort_tiles_kernel {
 
     template <class Valid>
     static WAVESORT_DEVICE void sort_tile(const sort_tiles_kernel& self, storage& shared, u64 first, Valid valid) {
-      const auto striped = [&](auto body) {
-        for_valid_items<item_order::striped, threads, items>(threadIdx.x, valid, body);
-      };
+      const striped_layout<threads, items> layout(threadIdx.x, valid);
       const auto keys_in = self.keys.at(side::input, first);
       key keys[items]{};
-      striped([&](unsigned i, unsigned at) { keys[i] = keys_in.get(at); });
+      for_held<items>(layout, [&](unsigned i) { keys[i] = keys_in.get(layout.position(i)); });
       block_exchange<key, threads, items> exchange(shared.sorting.keys);
       exchange.striped_to_blocked(keys);
       __syncthreads();
@@ -78,7 +76,7 @@ struct sort_tiles_kernel {
       __syncthreads();
       exchange.blocked_to_striped(keys);
       const auto keys_out = self.keys.at(self.to, first);
-      striped([&](unsigned i, unsigned at) { keys_out.set(at, keys[i]); });
+      for_held<items>(layout, [&](unsigned i) { keys_out.set(layout.position(i), keys[i]); });
       if constexpr (pairs) {
         __syncthreads();
         block_exchange<position, threads, items>(shared.sorting.values).blocked_to_striped(sources);
@@ -87,11 +85,12 @@ struct sort_tiles_kernel {
         WAVESORT_NO_UNROLL
         for (unsigned part = 0; part < Values::pieces; ++part) {
           piece values[items]{};
-          striped([&](unsigned i, unsigned at) { values[i] = values_in.get(at, part); });
+          for_held<items>(layout, [&](unsigned i) { values[i] = values_in.get(layout.position(i), part); });
           __syncthreads();
-          striped([&](unsigned i, unsigned at) { shared.values[at] = values[i]; });
+          for_held<items>(layout, [&](unsigned i) { shared.values[layout.position(i)] = values[i]; });
           __syncthreads();
-          striped([&](unsigned i, unsigned at) { values_out.set(at, shared.values[sources[i]], part); });
+          for_held<items>(layout,
+                          [&](unsigned i) { values_out.set(layout.position(i), shared.values[sources[i]], part); });
         }
       }
     }

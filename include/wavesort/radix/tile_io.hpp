@@ -1,7 +1,7 @@
 // Moves a tile's keys and values between device memory, registers and shared memory.
 #pragma once
 
-#include <wavesort/engine/tile_io.hpp>
+#include <wavesort/core/layout.hpp>
 #include <wavesort/radix/job.hpp>
 
 namespace wavesort::detail {

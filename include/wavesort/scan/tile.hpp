@@ -3,7 +3,7 @@
 
 #include <wavesort/block/scan.hpp>
 #include <wavesort/core/blob.hpp>
-#include <wavesort/engine/tile_io.hpp>
+#include <wavesort/core/layout.hpp>
 #include <wavesort/scan/accumulator.hpp>
 #include <wavesort/tuning/scan.hpp>
 
