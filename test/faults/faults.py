@@ -232,10 +232,10 @@ FAULTS = (
         "HostileMachine.ReturnsEachFailureAndThenWorks/lsd_tiny_u64_u32",
     ),
     Fault(
-        "nan-unordered",
+        "nans-unequal",
         "core/functional.hpp",
-        "magnitude > infinity ? infinity + 1 :",
-        "",
+        "magnitude > infinity ? infinity + 1",
+        "magnitude > infinity ? magnitude",
         "LessAndGreater.AreStrictWeakOrdersOnEveryFloat",
         "primitives/any_comparator_test.cpp",
     ),
@@ -252,7 +252,7 @@ FAULTS = (
         "block/merge_sort.hpp",
         "wave_ends[thread / wave_size - 1];",
         "from;",
-        "BlockMergeSort.LosesNoItem*",
+        "BlockMergeSort.FindsALoneGapAtAnyThread",
         "primitives/any_comparator_test.cpp",
     ),
     Fault(

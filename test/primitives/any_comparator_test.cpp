@@ -71,6 +71,22 @@ void check_block_rules() {
 TEST(BlockMergeSort, LosesNoItemWhateverTheComparatorAnswers) { check_block_rules<block_merge_sort>(); }
 TEST(BlockOddEvenMergeSort, LosesNoItemWhateverTheComparatorAnswers) { check_block_rules<block_odd_even_merge_sort>(); }
 
+/// In block b, only thread b does not begin where the thread before it ended.
+__global__ void look_for_gap(unsigned* finders) {
+  __shared__ detail::share_check<150> check;
+  const unsigned t = threadIdx.x;
+  if (check.finds_gap(t, 256, t != 0, t == blockIdx.x ? t + 1 : t, t + 1)) atomicAdd(&finders[blockIdx.x], 1U);
+}
+
+// An unruly comparator leaves gaps everywhere, so one between two waves would hide among the others.
+TEST(BlockMergeSort, FindsALoneGapAtAnyThread) {
+  const device_array<unsigned> finders(std::vector<unsigned>(151));
+  run_blocks(look_for_gap, finders.size(), dim3(150), finders.data());
+  std::vector<unsigned> expected(finders.size(), 150);
+  expected.front() = expected.back() = 0;
+  EXPECT_EQ(finders.read(), expected);
+}
+
 TEST(BlockBitonicSort, LosesNoItemWhateverTheComparatorAnswers) {
   check_block_rules<block_bitonic_sort>();
   check_rules(sort_unruly<block_bitonic_sort<u32, 70, 3>, 3, entry::in_shared_memory>, 70, 3, false);
