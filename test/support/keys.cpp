@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
 
 namespace wavesort::test {
@@ -60,6 +61,83 @@ u32 float_in_a_bell(random_source& random) {
   return std::bit_cast<u32>(static_cast<float>(sum) * 0x1p-28F);
 }
 
+/// The code of the key nearest to `value`. An integer key counts hundredths, and wraps.
+u128 code_of_number(const key_type& type, double value) {
+  if (type.kind != key_kind::floating) {
+    const u128 zero = type.kind == key_kind::signed_integer ? middle_of(type) : 0;
+    return zero + static_cast<u128>(std::llround(value * 100));
+  }
+  const auto single = static_cast<float>(value);
+  if (type.bytes == 8) return code_of(type, std::bit_cast<u64>(value));
+  if (type.bytes == 4) return code_of(type, std::bit_cast<u32>(single));
+  return code_of(
+      type, type.fraction_bits == 10 ? detail::copy_bits<u16>(half(single)) : detail::copy_bits<u16>(bfloat16(single)));
+}
+
+/// Makes the codes of the kinds from `timestamps` on, one after another.
+class real_codes {
+ public:
+  real_codes(const key_type& type, std::size_t n, random_source& random)
+      : type_(type), n_(n), random_(random), salt_(random()) {}
+
+  u128 at(distribution kind, std::size_t i) {
+    const double bell = std::bit_cast<float>(float_in_a_bell(random_)) / 4;
+    switch (kind) {
+      case distribution::timestamps:
+        return code_of_number(type_, type_.bytes == 2 ? 1000 + bell * 10 : 1.7e7 + bell * 1e3);
+      case distribution::prices:
+        return code_of_number(type_, static_cast<double>(random_.length_up_to(2000)) + (bell > 1 ? 0.49 : 0.99));
+      case distribution::padded_ids:
+        return random_.one_in(10) ? ~u128{0} : code_of_number(type_, static_cast<double>(random_.below(50'000)) / 100);
+      case distribution::sentinels:
+        return random_.one_in(salt_ % 2 == 0 ? 2 : 10) ? hashed(0) : random_.wide();
+      case distribution::kmers:
+        return text_ = text_ << 2 | letter_at(i);
+      case distribution::user_days:
+        return hashed(random_.below(n_ / 100 + 1)) << std::min(type_.bits / 2, 32U) | random_.below(type_.bits);
+      case distribution::zipf:
+        return hashed(random_.length_up_to(1 << 20));
+      case distribution::relu:
+        return code_of_number(type_, std::max(bell, 0.0));
+      case distribution::masked_logits:
+        if (random_.below(10) >= 3) return code_of_number(type_, 3 * bell);
+        return type_.kind == key_kind::floating ? middle_of(type_) - 1 - infinity_of(type_) : 0;
+      default:
+        return random_.wide();
+    }
+  }
+
+ private:
+  [[nodiscard]] u128 hashed(u64 number) const {
+    return u128{scramble(salt_ + number)} << 64 | scramble(salt_ ^ ~number);
+  }
+
+  /// Half the stretches of 100 letters are copies of one of three, with a few letters changed.
+  u64 letter_at(std::size_t i) {
+    const u64 family = scramble(salt_ + i / 100) % 6;
+    return (family < 3 && !random_.one_in(32) ? scramble(salt_ + 100 * family + i % 100) : random_()) % 4;
+  }
+
+  key_type type_;
+  std::size_t n_;
+  random_source& random_;
+  u64 salt_;
+  u128 text_ = 0;
+};
+
+/// Sorts what the kind has in order.
+void arrange(key_vector& codes, distribution kind, random_source& random) {
+  const std::size_t n = codes.size();
+  const auto at = [&](std::size_t i) { return codes.begin() + static_cast<std::ptrdiff_t>(i); };
+  if (kind == distribution::sorted) std::sort(codes.begin(), codes.end());
+  if (kind == distribution::reversed) std::sort(codes.rbegin(), codes.rend());
+  if (kind == distribution::sorted_tail && n != 0) std::sort(at(0), at(n - 1 - random.length_up_to(n / 100)));
+  if (kind == distribution::sorted_runs) {
+    const u64 runs = 2 + random.length_up_to(62);
+    for (u64 run = 0; run < runs; ++run) std::sort(at(n * run / runs), at(n * (run + 1) / runs));
+  }
+}
+
 /// Codes of `width` bits.
 key_vector make_codes(const key_type& type, unsigned width, distribution kind, std::size_t n, random_source& random) {
   key_vector pool(37);
@@ -103,9 +181,14 @@ key_vector make_codes(const key_type& type, unsigned width, distribution kind, s
     }
   };
   key_vector codes(n);
-  for (std::size_t i = 0; i < n; ++i) codes[i] = code_at(i) & ones(width);
-  if (kind == distribution::sorted || kind == distribution::reversed) std::sort(codes.begin(), codes.end());
-  if (kind == distribution::reversed) std::reverse(codes.begin(), codes.end());
+  if (kind >= distribution::timestamps) {
+    real_codes source(type, n, random);
+    for (std::size_t i = 0; i < n; ++i) codes[i] = source.at(kind, i);
+  } else {
+    for (std::size_t i = 0; i < n; ++i) codes[i] = code_at(i);
+  }
+  for (u128& code : codes) code &= ones(width);
+  arrange(codes, kind, random);
   return codes;
 }
 
@@ -153,9 +236,11 @@ std::vector<std::size_t> stable_order(const key_type& type, std::span<const u128
 
 const char* name_of(distribution kind) {
   constexpr std::array<const char*, all_distributions.size()> names{
-      "uniform",       "all_equal",       "two_values",    "one_outlier", "few_values",
-      "shared_prefix", "shared_middle",   "heavy_buckets", "sparse_bits", "sorted",
-      "reversed",      "morton_clusters", "padding",       "edges",       "measured"};
+      "uniform",       "all_equal",     "two_values",  "one_outlier", "few_values", "shared_prefix",
+      "shared_middle", "heavy_buckets", "sparse_bits", "sorted",      "reversed",   "morton_clusters",
+      "padding",       "edges",         "measured",    "timestamps",  "prices",     "padded_ids",
+      "sentinels",     "kmers",         "user_days",   "zipf",        "relu",       "masked_logits",
+      "sorted_tail",   "sorted_runs"};
   return names.at(static_cast<std::size_t>(kind));
 }
 

@@ -74,13 +74,29 @@ enum class distribution : u8 {
   padding,          ///< mostly the least and the greatest code, which a sort may pad with
   edges,            ///< extremes and what lies round zero; for floats also infinities, denormals and NaNs of both signs
   measured,         ///< 32-bit floats in a bell round zero, one in 64 being an edge; other types get `uniform`
+
+  // Keys as programs have them, as numbers of the key's own type.
+  timestamps,     ///< a narrow window far from zero
+  prices,         ///< of very different sizes, ending in 49 or 99 cents
+  padded_ids,     ///< small numbers, and one in ten the greatest key
+  sentinels,      ///< spread out, but half or a tenth of them are one key
+  kmers,          ///< overlapping windows of a text of four letters, much of which repeats
+  user_days,      ///< clusters of about 100 that differ only in their lowest bits
+  zipf,           ///< hashed, the k-th commonest in proportion to 1 / k
+  relu,           ///< half of them zero, and the rest in half a bell
+  masked_logits,  ///< a bell round zero, and three in ten the least number
+  sorted_tail,    ///< sorted but for up to the last hundredth
+  sorted_runs,    ///< 2 to 64 of them
 };
 
 inline constexpr std::array all_distributions{
     distribution::uniform,     distribution::all_equal,     distribution::two_values,    distribution::one_outlier,
     distribution::few_values,  distribution::shared_prefix, distribution::shared_middle, distribution::heavy_buckets,
     distribution::sparse_bits, distribution::sorted,        distribution::reversed,      distribution::morton_clusters,
-    distribution::padding,     distribution::edges,         distribution::measured};
+    distribution::padding,     distribution::edges,         distribution::measured,      distribution::timestamps,
+    distribution::prices,      distribution::padded_ids,    distribution::sentinels,     distribution::kmers,
+    distribution::user_days,   distribution::zipf,          distribution::relu,          distribution::masked_logits,
+    distribution::sorted_tail, distribution::sorted_runs};
 
 const char* name_of(distribution kind);
 
