@@ -4,15 +4,23 @@ if(WAVESORT_PLATFORM STREQUAL "emulator")
   return()
 endif()
 
-set(WAVESORT_BENCHMARK_RADIX_TYPES "u32;u32_u32;u64;u64_u32;f32_u32;u8;u16;f64;u32_u64;u64_u64"
+set(WAVESORT_BENCHMARK_RADIX_TYPES "u32;u32_u32;u64;u64_u32;f32;f32_u32;u8;u16;f64;u32_u64;u64_u64;u32_B32;u32_B64"
   CACHE STRING "Types, as key or key_value, to build the radix rows for. Fewer compile sooner.")
-set(WAVESORT_BENCHMARK_SEGMENTED_TYPES "f32_u32" CACHE STRING "Likewise for the segmented rows")
+set(WAVESORT_BENCHMARK_SEGMENTED_TYPES "f32_u32;u32_u32;u64_u32" CACHE STRING "Likewise for the segmented rows")
+set(WAVESORT_BENCHMARK_CCCL "" CACHE PATH "A folder that holds cub/, thrust/, cuda/ and nv/, in place of the toolkit's")
+
+if(WAVESORT_BENCHMARK_CCCL)
+  if(NOT WAVESORT_PLATFORM STREQUAL "nvidia" OR NOT EXISTS "${WAVESORT_BENCHMARK_CCCL}/cub/version.cuh")
+    message(FATAL_ERROR "WAVESORT_BENCHMARK_CCCL needs the platform nvidia, and a folder that holds cub/version.cuh")
+  endif()
+  include_directories(BEFORE "${WAVESORT_BENCHMARK_CCCL}")
+endif()
 
 find_package(benchmark REQUIRED)
 include_directories(.)
 file(GLOB row_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(wavesort_benchmark harness/main.cpp harness/measure.cpp harness/sorts.cpp harness/table.cpp)
-wavesort_hip_sources(wavesort_benchmark harness/device.cpp harness/inputs.cpp ${row_sources})
+wavesort_hip_sources(wavesort_benchmark harness/device.cpp harness/inputs.cpp harness/real_keys.cpp ${row_sources})
 target_link_libraries(wavesort_benchmark PRIVATE benchmark::benchmark)
 
 function(add_sort_instance source type)

@@ -1,6 +1,5 @@
 // Rows for the segmented sort of normally distributed floats with 4-byte values.
 #include <algorithm>
-#include <random>
 
 #include "harness/sorts.hpp"
 
@@ -22,20 +21,9 @@ void add_length(const char* table, std::size_t length) {
   add_equal_lengths(table, size_name(length), total_items / length, length);
 }
 
-// `length_at` maps a uniform number in (0, 1) to a length. The last segment is cut to fit.
 void add_random_lengths(const char* label, double (*length_at)(double)) {
-  add_segments("segmented", label, total_items, [=](arena& memory) {
-    std::mt19937 random(1);
-    std::vector<int> offsets{0};
-    constexpr auto end = static_cast<int>(total_items);
-    while (offsets.back() < end) {
-      const double unit = (static_cast<double>(random()) + 0.5) * 0x1p-32;
-      offsets.push_back(std::min(end, offsets.back() + static_cast<int>(length_at(unit))));
-    }
-    const buffer on_device = memory.take(offsets.size() * sizeof(int));
-    upload(std::as_bytes(std::span(offsets)), on_device);
-    return on_device;
-  });
+  add_segments("segmented", label, total_items,
+               [=](arena& memory) { return random_offsets(memory, total_items, length_at); });
 }
 
 const row_group segmented_rows("segmented", [] {

@@ -1,59 +1,21 @@
 #include "harness/inputs.hpp"
 
-#include <cmath>
-#include <cstring>
+#include <algorithm>
+#include <random>
+#include <vector>
 
 #include "harness/grid.hpp"
+#include "harness/random.hpp"
 
 namespace bench {
 namespace {
 
-using word = std::uint64_t;
-
-// SplitMix64, started at a point of its sequence that leaves 16 draws to each seed.
-class random_stream {
- public:
-  __device__ explicit random_stream(word seed) : state_(seed * 16 * step) {}
-
-  __device__ word bits() {
-    state_ += step;
-    word mixed = (state_ ^ (state_ >> 30)) * 0xbf58476d1ce4e5b9;
-    mixed = (mixed ^ (mixed >> 27)) * 0x94d049bb133111eb;
-    return mixed ^ (mixed >> 31);
-  }
-
-  // Strictly between 0 and 1.
-  __device__ double unit() { return (static_cast<double>(bits() >> 12) + 0.5) * 0x1p-52; }
-
-  // Never a zero, whose two signs the peers do not all treat alike.
-  __device__ double normal() {
-    const double radius = sqrt(-2 * log(unit()));
-    return radius * cos(6.283185307179586 * unit());
-  }
-
- private:
-  static constexpr word step = 0x9e3779b97f4a7c15;
-  word state_;
-};
-
-template <class Float>
-__device__ word bits_of(Float value) {
-  word bits = 0;
-  memcpy(&bits, &value, sizeof value);
-  return bits;
-}
-
 __device__ word clustered_morton_code(random_stream& random, unsigned key_bits) {
-  const unsigned axis_bits = key_bits / 3;
   random_stream cluster(~(random.bits() % 256));
   const double radius = exp2(-4 - (8 * cluster.unit()));
-  word code = 0;
-  for (unsigned axis = 0; axis < 3; ++axis) {
-    const double position = fmin(fmax(cluster.unit() + (radius * random.normal()), 0.0), 1.0);
-    const auto cell = static_cast<word>(position * static_cast<double>((word{1} << axis_bits) - 1));
-    for (unsigned bit = 0; bit < axis_bits; ++bit) code |= ((cell >> bit) & 1) << ((3 * bit) + axis);
-  }
-  return code;
+  double position[3];
+  for (double& coordinate : position) coordinate = cluster.unit() + (radius * random.normal());
+  return morton_code(position, key_bits / 3);
 }
 
 __device__ word make_item(distribution kind, std::size_t i, std::size_t n, unsigned key_bits) {
@@ -116,6 +78,19 @@ buffer equal_offsets(arena& memory, std::size_t count, std::size_t length) {
   const buffer offsets = memory.take((count + 1) * sizeof(int));
   launch_over(count + 1, make_multiples, offsets.data(), count + 1, length);
   return offsets;
+}
+
+buffer random_offsets(arena& memory, std::size_t n, double (*length_at)(double)) {
+  std::mt19937 random(1);
+  std::vector<int> offsets{0};
+  const auto end = static_cast<int>(n);
+  while (offsets.back() < end) {
+    const double unit = (static_cast<double>(random()) + 0.5) * 0x1p-32;
+    offsets.push_back(std::min(end, offsets.back() + static_cast<int>(length_at(unit))));
+  }
+  const buffer on_device = memory.take(offsets.size() * sizeof(int));
+  upload(std::as_bytes(std::span(offsets)), on_device);
+  return on_device;
 }
 
 }  // namespace bench

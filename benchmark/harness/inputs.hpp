@@ -27,4 +27,7 @@ buffer generate(arena& memory, std::size_t n, std::size_t width, distribution ki
 /// The `count` + 1 offsets, as int, of segments of one length.
 buffer equal_offsets(arena& memory, std::size_t count, std::size_t length);
 
+/// Offsets that cover `n` items. `length_at` maps a uniform number in (0, 1) to a length; the last is cut to fit.
+buffer random_offsets(arena& memory, std::size_t n, double (*length_at)(double));
+
 }  // namespace bench

@@ -7,8 +7,7 @@ namespace bench {
 namespace {
 
 // Short runs are the noisy ones, so the count of runs follows a time budget.
-double median_milliseconds(const std::function<void()>& work) {
-  constexpr double budget = 60;
+double median_milliseconds(const std::function<void()>& work, double budget) {
   constexpr std::size_t fewest = 3;
   constexpr std::size_t most = 51;
   std::vector<double> times;
@@ -28,7 +27,7 @@ std::size_t scratch_bytes(const contender& entry) {
 
 class referee {
  public:
-  referee(const comparison& row, arena& memory) : outputs_(row.outputs) {
+  referee(const comparison& row, arena& memory) : outputs_(row.outputs), budget_(row.budget_milliseconds) {
     std::size_t most = 1;
     for (const contender& entry : row.ours) most = std::max(most, scratch_bytes(entry));
     for (const contender& entry : row.peers) most = std::max(most, scratch_bytes(entry));
@@ -50,13 +49,13 @@ class referee {
       copy_all(outputs_, expected_);
     }
     verify(entry.name);
-    const double median = median_milliseconds(work);
+    const double median = median_milliseconds(work, budget_);
     verify(entry.name);
     return {.name = entry.name, .milliseconds = median, .scratch_bytes = bytes};
   }
 
   double time_copy() {
-    return median_milliseconds([&] { copy_all(expected_, outputs_); });
+    return median_milliseconds([&] { copy_all(expected_, outputs_); }, budget_);
   }
 
  private:
@@ -75,6 +74,7 @@ class referee {
   }
 
   std::vector<buffer> outputs_;
+  double budget_;
   std::vector<buffer> expected_;
   buffer scratch_;
   std::string reference_;

@@ -22,14 +22,18 @@ struct contender {
   std::function<int(void* scratch, std::size_t& bytes)> run;
 };
 
+inline constexpr double usual_budget_milliseconds = 60;
+
 struct comparison {
   std::size_t items = 0;
   std::vector<buffer> outputs;   ///< from `arena::take`; every contender writes all of each, and leaves its input alone
   std::vector<contender> ours;   ///< the first is what a user gets by default, and the others are shown beside it
   std::vector<contender> peers;  ///< the fastest counts, and the first defines the right output
+  double budget_milliseconds =
+      usual_budget_milliseconds;  ///< for the timed runs of each contender, past the first three
 };
 
-/// The part of `name` before its first slash is the row's table. `headline` rows get a geometric mean of their own.
+/// Rows whose names differ only in their last two parts share a line of the summary, and so do the `headline` rows.
 void add_row(const std::string& name, std::function<comparison(arena&)> prepare, bool headline = false);
 
 /// Has `add_rows` called once main has started. Groups run in the order of their names.

@@ -6,9 +6,11 @@
 #include <cstdint>
 #include <string>
 #include <type_traits>
+#include <variant>
 #include <vector>
 
 #include "harness/inputs.hpp"
+#include "harness/real_keys.hpp"
 #include "harness/rows.hpp"
 
 namespace bench {
@@ -19,6 +21,17 @@ using u32 = std::uint32_t;
 using u64 = std::uint64_t;
 using f32 = float;
 using f64 = double;
+
+template <std::size_t Bytes>
+struct alignas(16) wide_value {
+  u32 words[Bytes / sizeof(u32)];
+};
+using B32 = wide_value<32>;
+using B64 = wide_value<64>;
+
+/// A type is named as in "u64_u32": a letter and a count of bits for the key, and again for the value if there is one.
+/// After a B, the count is of bytes.
+key_format format_of(const std::string& type);
 
 /// Counts and offsets are int, for which the peers are at their fastest.
 struct sort_call {
@@ -66,13 +79,14 @@ contender_maker peer_of(const std::string& name);
 
 struct sort_input {
   std::size_t n = 0;
-  distribution keys = distribution::uniform;
+  std::variant<distribution, real_kind> keys = distribution::uniform;
   unsigned end_bit = 0;  ///< 0 for the whole key
   /// For a segmented sort, makes int offsets that cover [0, n].
   std::function<buffer(arena&)> offsets = nullptr;
+  double budget_milliseconds = usual_budget_milliseconds;
 };
 
-/// Adds the row "<table>/<type>/<label>", if the build has that sort and type. Values are the keys' positions.
+/// Adds the row "<table>/<type>/<label>", if the build has that sort and type. No two values are alike.
 void add_sort_row(const std::string& table, const std::string& type, const std::string& label, const sort_input& input,
                   bool headline = false);
 

@@ -7,18 +7,27 @@
 namespace bench {
 namespace {
 
-constexpr int name_width = 32;
+constexpr int name_width = 44;
+constexpr int group_width = 22;
 
-void print_mean(const std::string& name, const std::vector<double>& ratios) {
-  if (ratios.empty()) return;
-  double sum_of_logs = 0;
-  for (const double each : ratios) sum_of_logs += std::log(each);
-  std::printf("%-12s %5zu %15.2f %7.2f\n", name.c_str(), ratios.size(),
-              std::exp(sum_of_logs / static_cast<double>(ratios.size())),
-              *std::min_element(ratios.begin(), ratios.end()));
-}
+std::string without_last_part(const std::string& name) { return name.substr(0, name.rfind('/')); }
 
 }  // namespace
+
+void table::group::add(const std::string& row, double ratio) {
+  ++rows;
+  sum_of_logs += std::log(ratio);
+  if (rows == 1 || ratio < lowest) {
+    lowest = ratio;
+    worst_row = row;
+  }
+}
+
+void table::group::print() const {
+  if (rows == 0) return;
+  std::printf("%-*s %5zu %15.2f %7.2f  %s\n", group_width, name.c_str(), rows,
+              std::exp(sum_of_logs / static_cast<double>(rows)), lowest, worst_row.c_str());
+}
 
 void table::print_heading(const machine& where) {
   std::printf("%s against %s, on %s, driver %s\n", where.library.c_str(), where.peer.c_str(), where.gpu.c_str(),
@@ -33,11 +42,12 @@ void table::print_heading(const machine& where) {
 void table::add(const std::string& name, const measurement& result, bool headline) {
   const timing& ours = result.ours.front();
   const double speedup = ratio(result.peer, ours);
-  const std::string prefix = name.substr(0, name.find('/'));
+  const std::string prefix = without_last_part(without_last_part(name));
   auto found = std::find_if(groups_.begin(), groups_.end(), [&](const group& each) { return each.name == prefix; });
-  if (found == groups_.end()) found = groups_.insert(found, {.name = prefix, .ratios = {}});
-  found->ratios.push_back(speedup);
-  if (headline) headline_ratios_.push_back(speedup);
+  if (found == groups_.end()) found = groups_.insert(found, group(prefix));
+  found->add(name, speedup);
+  if (headline) headline_.add(name, speedup);
+  all_.add(name, speedup);
 
   const double memory = static_cast<double>(ours.scratch_bytes) /
                         static_cast<double>(std::max<std::size_t>(result.peer.scratch_bytes, 1));
@@ -68,15 +78,11 @@ void table::add_failed(const std::string& name, const char* reason) {
 }
 
 void table::print_summary() const {
-  std::printf("\n%-12s %5s %15s %7s\n", "ratios", "rows", "geometric mean", "lowest");
-  std::vector<double> all;
-  for (const group& each : groups_) {
-    print_mean(each.name, each.ratios);
-    all.insert(all.end(), each.ratios.begin(), each.ratios.end());
-  }
-  print_mean("* headline", headline_ratios_);
-  print_mean("all", all);
-  std::printf("%zu rows matched the peer byte for byte, %zu failed, %zu were skipped\n", all.size(), failures_, skips_);
+  std::printf("\n%-*s %5s %15s %7s  %s\n", group_width, "ratios", "rows", "geometric mean", "lowest", "in the row");
+  for (const group& each : groups_) each.print();
+  headline_.print();
+  all_.print();
+  std::printf("%zu rows matched the peer byte for byte, %zu failed, %zu were skipped\n", all_.rows, failures_, skips_);
 }
 
 }  // namespace bench

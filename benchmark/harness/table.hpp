@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "harness/measure.hpp"
@@ -21,12 +22,20 @@ class table {
 
  private:
   struct group {
+    explicit group(std::string title) : name(std::move(title)) {}
+    void add(const std::string& row, double ratio);
+    void print() const;
+
     std::string name;
-    std::vector<double> ratios;
+    std::size_t rows = 0;
+    double sum_of_logs = 0;
+    double lowest = 0;
+    std::string worst_row;
   };
 
   std::vector<group> groups_;
-  std::vector<double> headline_ratios_;
+  group headline_{"* headline"};
+  group all_{"all"};
   std::size_t skips_ = 0;
   std::size_t failures_ = 0;
 };
