@@ -123,18 +123,19 @@ __global__ void fill_40_kib(int /*unused*/) {
   bytes[threadIdx.x] = 1;
 }
 
-TEST_F(EmulatorRuntime, LaunchLimitsAreAmds) {
+TEST_F(EmulatorRuntime, LaunchLimitsHold) {
+  constexpr std::size_t most = (emulator::is_nvidia ? 99 : 64) * 1024;
   const u64 before = emulator::launch_count();
-  for (const launch_shape shape : {launch_shape{0, 64}, {1, 0}, {1, 1025}, {1U << 22, 1024}, {1, 64, 65537}}) {
+  for (const launch_shape shape : {launch_shape{0, 64}, {1, 0}, {1, 1025}, {1U << 22, 1024}, {1, 64, most + 1}}) {
     EXPECT_EQ(launch(nothing, shape, nullptr, 0), hipErrorInvalidConfiguration);
   }
   hipLaunchKernelGGL(nothing, dim3(1U << 31, 1U << 31, 4), 1, 0, nullptr, 0);
   EXPECT_TRUE(fault_mentions("2^32"));
   EXPECT_EQ(emulator::launch_count(), before);
-  EXPECT_EQ(launch(nothing, {2, 1024, 65536}, nullptr, 0), hipSuccess);
+  EXPECT_EQ(launch(nothing, {2, 1024, most}, nullptr, 0), hipSuccess);
   EXPECT_EQ(emulator::launch_count(), before + 1);
-  EXPECT_EQ(launch(fill_40_kib, {1, 1, 24576}, nullptr, 0), hipSuccess);
-  EXPECT_EQ(launch(fill_40_kib, {1, 1, 24577}, nullptr, 0), hipErrorInvalidConfiguration);
+  EXPECT_EQ(launch(fill_40_kib, {1, 1, most - 40960}, nullptr, 0), hipSuccess);
+  EXPECT_EQ(launch(fill_40_kib, {1, 1, most - 40959}, nullptr, 0), hipErrorInvalidConfiguration);
 }
 
 TEST_F(EmulatorRuntime, DeviceQueryFollowsTheSettings) {
@@ -142,7 +143,8 @@ TEST_F(EmulatorRuntime, DeviceQueryFollowsTheSettings) {
   device_info info;
   ASSERT_EQ(query_device<void>(info), hipSuccess);
   EXPECT_EQ(info.multiprocessors, 7U);
-  EXPECT_EQ(info.family, WAVESORT_EMULATED_WAVE_SIZE == 64 ? gpu_family::cdna : gpu_family::rdna);
+  EXPECT_EQ(info.family == gpu_family::hopper, emulator::is_nvidia);
+  EXPECT_EQ(info.family == gpu_family::cdna, WAVESORT_EMULATED_WAVE_SIZE == 64);
   EXPECT_EQ(hipSetDevice(1), hipErrorInvalidDevice);
   EXPECT_STREQ(hipGetErrorName(hipGetLastError()), "hipErrorInvalidDevice");
   EXPECT_EQ(hipPeekAtLastError(), hipSuccess);

@@ -107,7 +107,7 @@ TEST(ArraySort, SweepsOnlyTheDigitsThatVary) {
 }
 
 /// Too long for the tuned sorts to merge.
-constexpr std::size_t swept_length = on_emulator ? 9000 : 3'000'000;
+constexpr std::size_t swept_length = on_emulator ? 12'000 : 3'000'000;
 
 TEST(ArraySort, SweepsByAScaleOnlyFloatsThatItSpreads) {
   const sorter& sort = sorter_named("auto_tuned_f32_u32");

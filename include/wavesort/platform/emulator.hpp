@@ -21,7 +21,10 @@ using half_type = ::__half;
 using bfloat16_type = ::hip_bfloat16;
 
 inline constexpr unsigned wave_size = emulator::lanes_per_wave;
-inline constexpr gpu_family device_family = wave_size == 64 ? gpu_family::cdna : gpu_family::rdna;
+inline constexpr gpu_family device_family = emulator::is_nvidia ? gpu_family::hopper
+                                            : wave_size == 64   ? gpu_family::cdna
+                                                                : gpu_family::rdna;
+static_assert(shared_memory_limit(device_family) == emulator::max_shared_bytes);
 using lane_mask = std::conditional_t<wave_size == 64, u64, u32>;
 
 inline constexpr const char* platform_name = "emulator";

@@ -36,7 +36,7 @@ inline dim3 position(unsigned linear, dim3 size) {
   return {linear % size.x, linear / size.x % size.y, linear / size.x / size.y};
 }
 
-/// AMD's limits, which are the narrowest.
+/// The limits on blocks and threads are AMD's, which are the narrowest.
 inline hipError_t check_limits(const launch_config& config) {
   const u64 blocks = volume(config.grid);
   const u64 threads = volume(config.block);
@@ -48,7 +48,7 @@ inline hipError_t check_limits(const launch_config& config) {
   } else if (blocks * threads >= u64{1} << 32) {
     broken = "blocks times threads must stay under 2^32";
   } else if (config.shared_bytes > max_shared_bytes) {
-    broken = "a block has at most 64 KiB of shared memory";
+    broken = shared_memory_rule;
   } else {
     return hipSuccess;
   }
@@ -201,7 +201,7 @@ class grid_runner {
       return fault("out-of-bounds write past the end of shared memory", hipErrorIllegalAddress);
     }
     if (now.shared_bytes + block.variables.bytes.size() > max_shared_bytes) {
-      return fault("a block has at most 64 KiB of shared memory", hipErrorInvalidConfiguration);
+      return fault(shared_memory_rule, hipErrorInvalidConfiguration);
     }
     return hipSuccess;
   }

@@ -4,7 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 
-#if !defined(WAVESORT_EMULATED_WAVE_SIZE)
+// The emulated GPU is AMD's, with 64 lanes or 32, unless WAVESORT_EMULATED_NVIDIA makes it NVIDIA's from sm_80 on.
+#if !defined(WAVESORT_EMULATED_WAVE_SIZE) && defined(WAVESORT_EMULATED_NVIDIA)
+#define WAVESORT_EMULATED_WAVE_SIZE 32
+#elif !defined(WAVESORT_EMULATED_WAVE_SIZE)
 #define WAVESORT_EMULATED_WAVE_SIZE 64
 #endif
 
@@ -136,8 +139,17 @@ using u64 = std::uint64_t;
 inline constexpr unsigned lanes_per_wave = WAVESORT_EMULATED_WAVE_SIZE;
 static_assert(lanes_per_wave == 32 || lanes_per_wave == 64, "WAVESORT_EMULATED_WAVE_SIZE must be 32 or 64");
 
+#if defined(WAVESORT_EMULATED_NVIDIA)
+inline constexpr bool is_nvidia = true;
+#else
+inline constexpr bool is_nvidia = false;
+#endif
+static_assert(!is_nvidia || lanes_per_wave == 32, "an NVIDIA GPU has 32 lanes");
+
 inline constexpr unsigned max_block_threads = 1024;
-inline constexpr std::size_t max_shared_bytes = std::size_t{64} * 1024;
+inline constexpr std::size_t max_shared_bytes = std::size_t{is_nvidia ? 99U : 64U} * 1024;
+inline constexpr const char* shared_memory_rule =
+    is_nvidia ? "a block has at most 99 KiB of shared memory" : "a block has at most 64 KiB of shared memory";
 inline constexpr std::size_t device_memory_bytes = std::size_t{8} << 30;
 inline constexpr std::size_t allocation_alignment = 256;
 
