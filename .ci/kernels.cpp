@@ -60,4 +60,8 @@ hipError_t merge_sort_4_bytes(void* scratch, std::size_t& bytes, std::uint32_t* 
 hipError_t merge_sort_12_bytes(void* scratch, std::size_t& bytes, double* keys, std::uint32_t* values, std::size_t n) {
   return wavesort::merge_sort(scratch, bytes, keys, keys, values, values, n);
 }
+
+hipError_t merge_4_bytes(void* scratch, std::size_t& bytes, std::uint32_t* in, std::uint32_t* out, std::size_t n) {
+  return wavesort::merge(scratch, bytes, in, in + n, out, n, n);
+}
 // NOLINTEND(misc-use-internal-linkage)
