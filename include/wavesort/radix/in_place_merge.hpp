@@ -1,7 +1,7 @@
 // One block's share of merging sorted runs in device memory, stably and with no room to spare.
 #pragma once
 
-#include <wavesort/core/merge_path.hpp>
+#include <wavesort/core/search.hpp>
 #include <wavesort/radix/job.hpp>
 
 namespace wavesort::detail {
@@ -44,10 +44,11 @@ class in_place_merge {
     if (!barrier_any(descent != 0)) return;
 
     const u64 second = shared_.second_run;
-    const u64 from_first = bisect_diagonal(second - first, last - second, half,
-                                           [&](u64 i, u64 j) { return is_less(second + j, first + i); });
-    const u64 begin = first + from_first;
-    const u64 end = second + (half - from_first);
+    // The lower half keeps the first run up to `begin`, and takes the second up to `end`.
+    const u64 middle = first + half;
+    const u64 begin = first_where<2>(larger(first, excess(middle, last - second)), lesser(middle, second),
+                                     [&](u64 i) { return is_less(second + (middle - i) - 1, i); });
+    const u64 end = second + (middle - begin);
     __syncthreads();
     reverse(begin, second);
     reverse(second, end);
