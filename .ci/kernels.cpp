@@ -28,6 +28,10 @@ hipError_t sort_rows(float* keys, std::uint32_t* values, int count, int length) 
   return wavesort::sort_pairs(keys, keys, values, values, wavesort::rows{count, length});
 }
 
+hipError_t sort_along_axis(float* keys, std::uint32_t* values, int outer, int length, int inner) {
+  return wavesort::sort_pairs(keys, keys, values, values, wavesort::axis{outer, length, inner});
+}
+
 // Keys of so few digits never take the MSB sort.
 hipError_t sort_2_bytes(void* scratch, std::size_t& bytes, std::uint16_t* keys, std::size_t n) {
   return wavesort::radix_sort_keys(scratch, bytes, keys, keys, n);

@@ -4,7 +4,8 @@
 #   <name>/*_test.cpp                the GoogleTest program <name>_test, with the other .cpp files beside them;
 #                                    emulator/ is built for the emulator only, gpu/ for GPUs, and compat/ for AMD
 #   contract/fast_math_test.cpp      a program to itself, so that the linker can take no function from another build
-#   faults/                          for `./run faults`; the test here only checks that each fault still applies
+#   linking/                         programs made of objects that were built differently
+#   faults/                           for `./run faults`; the test here only checks that each fault still applies
 #   compile_errors/*.cpp             must not compile; the first line is "// expect: <part of the message>"
 find_package(GTest REQUIRED)
 include(GoogleTest)
@@ -90,5 +91,6 @@ find_program(WAVESORT_PYTHON python3)
 add_test(NAME faults/still_apply COMMAND "${WAVESORT_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/faults/plant.py" --check)
 set_tests_properties(faults/still_apply PROPERTIES LABELS structure)
 
+add_subdirectory(linking)
 add_subdirectory(package)
 add_subdirectory(structure)

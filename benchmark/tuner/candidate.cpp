@@ -1,7 +1,7 @@
 // One shape of one kernel. The definitions TUNE_KEY_BYTES, TUNE_VALUE_BYTES, TUNE_ON_CHIP (else the partition pass),
 // TUNE_THREADS, TUNE_ITEMS and TUNE_BLOCKS say which. A shape that overfills shared memory does not compile.
-#include <wavesort/device/radix_call.hpp>
 #include <wavesort/radix/on_chip_kernels.hpp>
+#include <wavesort/radix/operation.hpp>
 #include <wavesort/radix/sweep.hpp>
 
 #include "trial.hpp"
@@ -18,7 +18,7 @@ struct config : wavesort::default_config {
 
 template <class Key, unsigned ValueBytes>
 auto job_of(const trial& trial) {
-  const auto arrays = []<class T>(T* in, void* out) { return detail::in_out<T*, T*>{in, static_cast<T*>(out)}; };
+  const auto arrays = []<class T>(T* in, void* out) { return detail::keys_of(in, static_cast<T*>(out)); };
   const auto keys = arrays(static_cast<Key*>(trial.keys_in), trial.keys_out);
   if constexpr (ValueBytes == 0) {
     return detail::make_job<config>(keys, detail::keys_only{}, {}, false);
@@ -51,7 +51,7 @@ template <class Key>
 hipError_t run_on(const trial& trial) {
   const auto job = job_of<Key, TUNE_VALUE_BYTES>(trial);
   using job_type = std::remove_const_t<decltype(job)>;
-  detail::launcher run(nullptr, false, std::type_identity<job_type>{});
+  detail::launcher run(nullptr, false);
   if constexpr (TUNE_ON_CHIP) {
     const hipError_t error = hipEventRecord(trial.start, nullptr);
     run.launch_resident("sort on chip", trial.rows,

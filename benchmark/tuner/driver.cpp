@@ -177,7 +177,7 @@ void describe_gpu() {
   detail::device_info info;
   check(hipGetDevice(&device));
   check(hipGetDeviceProperties(&properties, device));
-  check(detail::query_device<bench>(info));
+  check(detail::query_device<bench>(device, info));
   using enum detail::gpu_family;
   std::cout << (info.family == hopper ? "hopper "
                 : info.family == cdna ? "cdna "

@@ -16,6 +16,7 @@
 #include <wavesort/device/scan.hpp>
 #include <wavesort/device/segmented_radix_sort.hpp>
 #include <wavesort/device/sort.hpp>
+#include <wavesort/device/synchronize.hpp>
 #include <wavesort/version.hpp>
 #include <wavesort/warp/bitonic_sort.hpp>
 #include <wavesort/warp/match.hpp>

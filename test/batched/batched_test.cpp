@@ -83,9 +83,9 @@ class batch {
            values_.guards_intact();
   }
 
-  [[nodiscard]] bool sorts(distribution kind, radix_order order, bool counted = true) {
+  [[nodiscard]] bool sorts(distribution kind, radix_order order) {
     load(kind);
-    submit(submission::direct, [&](hipStream_t stream) { return enqueue(order, stream, counted); });
+    submit(submission::direct, [&](hipStream_t stream) { return enqueue(order, stream); });
     return is_sorted(order);
   }
 
@@ -170,12 +170,36 @@ TEST(BatchedSort, LeavesAndCountsBuffersThatItCannotSort) {
   tuned_pairs buffers({10, tuned_pairs::limit + 1, 0, -3, 500});
   EXPECT_TRUE(buffers.sorts(distribution::uniform, {}));
   EXPECT_EQ(buffers.skipped(), 1U);
-  EXPECT_TRUE(buffers.sorts(distribution::uniform, {}, false));
-  EXPECT_EQ(buffers.skipped(), 0U);
 
   buffers.set_length(2, 1);  // its pointers are null
   EXPECT_TRUE(buffers.sorts(distribution::uniform, {}));
   EXPECT_EQ(buffers.skipped(), 2U);
+}
+
+TEST(BatchedSort, ReportsABufferThatItCannotSortUnlessThatIsCounted) {
+  short_floats buffers({10, 0, -3, 50});
+  const auto fault = [&] {
+    buffers.load(distribution::uniform);
+    return fault_of([&](hipStream_t stream) { return buffers.enqueue({}, stream, false); });
+  };
+  EXPECT_EQ(fault(), "buffer 2 has the length -3, which is negative or above 274877906944");
+  EXPECT_TRUE(buffers.is_sorted({}));
+  buffers.set_length(2, 3);
+  EXPECT_EQ(fault(), "");
+  buffers.set_length(1, 1);
+  EXPECT_EQ(fault(), "buffer 1 has a null pointer, and a length of 1");
+}
+
+TEST(BatchedSort, TakesSpansAndChecksTheirSizes) {
+  const device_array<float> keys(std::vector<float>{3, 1, 2});
+  const device_array<float*> pointers(std::vector<float*>{keys.data()});
+  const device_array<int> lengths(std::vector<int>{3});
+  const std::span buffers(pointers.data(), 1);
+  EXPECT_EQ(batched_sort_keys<short_buffers>(buffers, lengths.data(), 2), hipErrorInvalidValue);
+  EXPECT_STREQ(last_error_message(), "keys is too small: it has 8 bytes and this call needs 16");
+  require(batched_sort_keys<short_buffers>(buffers, std::span(lengths.data(), 1), 1));
+  require(synchronize());
+  EXPECT_EQ(keys.read(), (std::vector<float>{1, 2, 3}));
 }
 
 TEST(BatchedSort, IsOneLaunchThatReplaysOnNewLengths) {

@@ -150,7 +150,7 @@ TEST(Arguments, MayBeNeighboursAndMayShareAnInput) {
   EXPECT_EQ(memory.read(), (std::vector<u32>{3, 1, 2, 1, 2, 3, 1, 2, 3}));
 }
 
-TEST(ErrorMessage, BelongsToItsThreadAndOutlivesASuccess) {
+TEST(ErrorMessage, BelongsToItsThreadAndIsEmptyAfterASuccess) {
   const auto ask_size = [](i64 n) {
     sort_call call;
     call.n = n;
@@ -162,8 +162,9 @@ TEST(ErrorMessage, BelongsToItsThreadAndOutlivesASuccess) {
     EXPECT_EQ(ask_size(-6), hipErrorInvalidValue);
     EXPECT_PRED_FORMAT2(testing::IsSubstring, "n is -6", last_error_message());
   }).join();
-  EXPECT_EQ(ask_size(5), hipSuccess);
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "n is -5", last_error_message());
+  EXPECT_EQ(ask_size(5), hipSuccess);
+  EXPECT_STREQ(last_error_message(), "");
 }
 
 }  // namespace

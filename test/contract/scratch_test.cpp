@@ -39,23 +39,17 @@ std::size_t asked_size(const sorter& sort, const size_query& query) {
 /// which is too slow to do for every pair of sizes.
 template <class Key, class Value>
 std::size_t laid_out_size(const size_query& query) {
-  const detail::in_out<Key*, Key*> keys{};
-  const std::conditional_t<std::is_void_v<Value>, detail::keys_only, detail::in_out<Value*, Value*>> values{};
-  auto job = detail::make_job<default_config>(keys, values, {}, false);
-  using job_type = decltype(job);
-  detail::scratch_layout layout(nullptr);
-  const detail::array_shape array(query.n);
+  detail::in_out<const Key*, Key*> keys{{"keys_in", {}}, {"keys_out", {}}, query.double_buffered};
+  const std::conditional_t<std::is_void_v<Value>, detail::keys_only, detail::in_out<const Value*, Value*>> values{};
   if (query.family == sort_family::segmented) {
     const i64* const offsets = nullptr;
-    const auto segments = detail::make_segment_shape(query.n, query.segments, offsets, offsets);
-    static_cast<void>(segments.template plan<job_type, default_config>(layout));
-  } else if (query.family == sort_family::msb) {
-    static_cast<void>(array.plan<job_type, detail::as_msb<default_config>>(layout));
-  } else {
-    static_cast<void>(array.plan<job_type, default_config>(layout));
+    const auto groups = detail::list_groups(query.n, query.segments, offsets, offsets);
+    return detail::scratch_of(detail::radix_sort<default_config>(keys, values, groups, {}));
   }
-  if (!query.double_buffered) detail::take_spare(layout, job.keys, job.values, static_cast<u64>(query.n));
-  return layout.bytes();
+  const detail::whole_array array = detail::groups_of(query.n);
+  return query.family == sort_family::msb
+             ? detail::scratch_of(detail::radix_sort<detail::as_msb<default_config>>(keys, values, array, {}))
+             : detail::scratch_of(detail::radix_sort<default_config>(keys, values, array, {}));
 }
 
 /// Every form of call that has the default Config, on `n` items.

@@ -80,9 +80,9 @@ FAULTS = (
     ),
     Fault(
         "work-list-bound",
-        "radix/work_lists.hpp",
-        "slot < by_class[c].capacity",
-        "true",
+        "engine/classify.hpp",
+        "return ballot(!fits) == 0;",
+        "return true;",
         "AnySegmentedSort.StaysInBoundsWhenSegmentsOverlap/segmented_tiny_u64_u32",
     ),
     Fault(
@@ -211,7 +211,7 @@ FAULTS = (
     ),
     Fault(
         "segment-between-reaches",
-        "radix/classify.hpp",
+        "engine/classify.hpp",
         "begin - self.origin >= self.reach",
         "begin - self.origin + 1 >= self.reach",
         "SegmentedSort.SortsSegmentsOnBothSidesOfAReach",
@@ -226,9 +226,9 @@ FAULTS = (
     ),
     Fault(
         "swap-after-failure",
-        "device/radix_call.hpp",
-        "run.ok() && swapped",
-        "swapped",
+        "radix/two_calls.hpp",
+        "error == hipSuccess && how.scratch_needed",
+        "how.scratch_needed",
         "HostileMachine.ReturnsEachFailureAndThenWorks/lsd_tiny_u64_u32",
     ),
     Fault(

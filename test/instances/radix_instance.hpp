@@ -16,16 +16,23 @@ struct tiny_config : default_config {
   static constexpr tile_shape tile{64, 5};
   static constexpr tile_shape on_chip{128, 3};
   static constexpr unsigned small_segment = 64;
-  static constexpr unsigned chain_bits = 11;
-  static constexpr detail::short_array_limits short_limits{
-      .one_launch = 256, .one_merge = 500, .two_merges = 700, .first_run = 64, .multiprocessors = 1};
 };
 
 /// Its small segments take several launches, as they otherwise do only past 2^32 items.
 struct short_reach_config : tiny_config {
   static constexpr unsigned small_segment = 100;
-  static constexpr u32 reach = 3001;
 };
+
+}  // namespace wavesort::test
+
+template <std::derived_from<wavesort::test::tiny_config> Config>
+inline constexpr wavesort::detail::plan_settings wavesort::detail::settings_of<Config>{
+    .small_segment = Config::small_segment,
+    .chain_bits = 11,
+    .reach = std::derived_from<Config, wavesort::test::short_reach_config> ? 3001 : ~0U,
+    .short_limits = {.one_launch = 256, .one_merge = 500, .two_merges = 700, .first_run = 64, .multiprocessors = 1}};
+
+namespace wavesort::test {
 
 template <class Config>
 struct forced_lsd : Config {

@@ -23,7 +23,7 @@ INSTANTIATE_TEST_SUITE_P(, AnyShortSort, testing::ValuesIn(sorters_where([](cons
                          testing::PrintToStringParamName());
 
 TEST_P(AnyShortSort, MergesInEveryStorage) {
-  constexpr detail::short_array_limits limits = tiny_config::short_limits;
+  constexpr detail::short_array_limits limits = detail::settings_of<tiny_config>.short_limits;
   constexpr std::array kinds{distribution::padding, distribution::uniform, distribution::few_values};
   std::size_t turn = 0;
   for (const storage_plan storage : all_storage_plans) {
@@ -46,7 +46,7 @@ TEST_P(AnyShortSort, MergesInEveryStorage) {
 TEST(ShortSort, CountsRanksInOneLaunchUnlessInPlace) {
   for (const storage_plan storage : all_storage_plans) {
     sort_trial trial(sorter_named("auto_tiny_u64_u32"),
-                     {.n = tiny_config::short_limits.one_launch, .storage = storage});
+                     {.n = detail::settings_of<tiny_config>.short_limits.one_launch, .storage = storage});
     const bool apart = storage == storage_plan::apart || storage == storage_plan::double_buffers;
     const std::string report = trial.debug_report();
     EXPECT_PRED_FORMAT2(testing::IsSubstring, apart ? "count ranks" : "sort on chip", report);

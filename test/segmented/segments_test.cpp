@@ -93,7 +93,8 @@ TEST_P(AnySegmentedSort, StaysInBoundsWhenSegmentsOverlap) {
     const auto n = static_cast<std::size_t>(length == large ? 4 * large : length + 30);
     for (const storage_plan storage : {storage_plan::apart, storage_plan::in_place}) {
       sort_trial trial(sort, {.n = n, .keys = distribution::heavy_buckets, .segments = segments, .storage = storage});
-      submit(submission::direct, [&](hipStream_t stream) { return trial.enqueue(stream); });
+      const std::string fault = fault_of([&](hipStream_t stream) { return trial.enqueue(stream); });
+      EXPECT_EQ(fault.starts_with("segments overlap"), length >= medium) << fault;
       EXPECT_TRUE(trial.stayed_in_bounds());
     }
   }
@@ -143,7 +144,7 @@ TEST(SegmentedSort, SortsWholeWavesOfOneLength) {
 
 // Each launch takes the segments that begin in its reach of the array, and one may end in the next.
 TEST(SegmentedSort, SortsSegmentsOnBothSidesOfAReach) {
-  constexpr i64 reach = short_reach_config::reach;
+  constexpr i64 reach = detail::settings_of<short_reach_config>.reach;
   const segment_list segments{{reach - 50, reach - 1}, {reach - 1, reach + 30}, {2 * reach, 2 * reach + 500}};
   for (const storage_plan storage : {storage_plan::apart, storage_plan::in_place}) {
     EXPECT_TRUE(
@@ -188,7 +189,7 @@ TEST(SegmentedSort, TakesOffsetsOfEveryIntegerType) {
     for (const bool is_signed : {false, true}) {
       // An unsigned type is given an offset that would be negative in the signed one.
       const i64 last = bytes == 1 ? (is_signed ? 127 : 255) : bytes == 2 && !is_signed ? 33'000 : 1000;
-      const segment_list segments{{last - 70, last}, {3, 20}, {is_signed ? -1 : 25, 23}};
+      const segment_list segments{{last - 70, last}, {3, 20}, {25, is_signed ? -1 : 23}};
       EXPECT_TRUE(sorts(sorter_named("segmented_foreign_i64_f32"), {.n = static_cast<std::size_t>(last),
                                                                     .segments = segments,
                                                                     .offsets = {bytes, is_signed},
@@ -199,41 +200,56 @@ TEST(SegmentedSort, TakesOffsetsOfEveryIntegerType) {
 
 constexpr i64 extent = 1200;
 constexpr i64 greatest = std::numeric_limits<i64>::max();
-constexpr segment bad_segments[] = {{20, 10},
-                                    {-1, 5},
-                                    {extent - 3, extent + 1},
-                                    {extent + 1, extent + 1},
-                                    {0, greatest},
-                                    {-greatest - 1, 9},
-                                    {greatest, -greatest},
-                                    {0, (i64{1} << 32) + 9}};
+constexpr std::pair<segment, const char*> bad_segments[] = {
+    {{-1, 5}, " begins at -1, before 0"},
+    {{extent - 3, extent + 1}, " ends at 1201, past n = 1200"},
+    {{extent + 1, extent + 1}, " ends at 1201, past n = 1200"},
+    {{0, greatest}, " ends at 9223372036854775807, past n = 1200"},
+    {{-greatest - 1, 9}, " begins at -9223372036854775808, before 0"},
+    {{0, (i64{1} << 32) + 9}, " ends at 4294967305, past n = 1200"}};
 
-TEST(SegmentedSort, SkipsBadSegments) {
-  segment_list segments{{30, 40}, {50, 200}, {300, 1100}};
-  segments.insert(segments.begin() + 1, std::begin(bad_segments), std::end(bad_segments));
-  for (const char* name : {"segmented_tiny_u64_u32", "segmented_proxies_u32_bytes24", "segmented_tuned_u32"}) {
-    EXPECT_TRUE(sorts(sorter_named(name), {.n = extent, .segments = segments}));
-  }
-  EXPECT_TRUE(sorts(sorter_named("segmented_foreign_i64_f32"),
-                    {.n = extent, .segments = segments, .offsets = {.is_signed = false}}));
+TEST(SegmentedSort, TakesASegmentThatEndsBeforeItBeginsAsEmpty) {
+  const segment_list segments{{30, 40}, {20, 10}, {greatest, -greatest}, {extent + 5, 0}, {300, 1100}};
+  EXPECT_TRUE(sorts(sorter_named("segmented_tiny_u64_u32"), {.n = extent, .segments = segments}));
 }
 
-TEST(SegmentedSort, RefusesTheFirstBadSegmentWhenDebugging) {
+TEST(SegmentedSort, ReportsABadSegmentAndSortsTheOthers) {
+  for (const char* name : {"segmented_small100_u64_u32", "segmented_proxies_u32_bytes24", "segmented_tuned_u32"}) {
+    for (const auto& [bad, words] : bad_segments) {
+      sort_trial trial(sorter_named(name),
+                       {.n = extent, .segments = segment_list{{30, 40}, bad, {50, 200}, {300, 1100}}});
+      EXPECT_EQ(fault_of([&](hipStream_t stream) { return trial.enqueue(stream); }), std::string("segment 1") + words);
+      EXPECT_TRUE(trial.is_sorted());
+    }
+  }
+}
+
+TEST(SegmentedSort, ReportsASegmentOfAnEmptyArray) {
+  sort_trial trial(sorter_named("segmented_tiny_u64_u32"), {.n = 0, .segments = segment_list{{0, 0}, {0, 3}}});
+  EXPECT_EQ(fault_of([&](hipStream_t stream) { return trial.enqueue(stream); }), "segment 1 ends at 3, past n = 0");
+}
+
+// The lists have no room for all three, and the one that is left out may overlap nothing.
+TEST(SegmentedSort, ReportsSegmentsThatHoldMoreThanTheArray) {
+  sort_trial trial(sorter_named("segmented_tuned_u32"),
+                   {.n = 18'000, .segments = segment_list{{0, 9000}, {0, 9000}, {9000, 18'000}}});
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "at least 27000 items, and n = 18000",
+                      fault_of([&](hipStream_t stream) { return trial.enqueue(stream); }));
+  EXPECT_TRUE(trial.stayed_in_bounds());
+}
+
+TEST(SegmentedSort, RefusesABadSegmentWhenDebugging) {
   std::size_t index = 0;
-  for (const segment bad : bad_segments) {
+  for (const auto& [bad, words] : bad_segments) {
     segment_list segments = segments_of_lengths(std::vector<std::size_t>(extent / 2, 2));
     segments[index] = bad;
-    segments.back() = {5, 4};
     sort_trial trial(sorter_named("segmented_tiny_u64_u32"), {.n = extent, .segments = segments});
     sort_call call = trial.call();
     call.debug_synchronous = true;
     EXPECT_EQ(trial.enqueue(call), hipErrorInvalidValue);
-    EXPECT_PRED_FORMAT2(
-        testing::IsSubstring,
-        "segment " + std::to_string(index) + " is [" + std::to_string(bad.begin) + ", " + std::to_string(bad.end) + ")",
-        last_error_message());
+    EXPECT_EQ(last_error_message(), "segment " + std::to_string(index) + words);
     EXPECT_TRUE(trial.is_untouched());
-    index += 85;
+    index += 115;
   }
 }
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <stdexcept>
 #include <string>
-#include <wavesort/core/error.hpp>
+#include <wavesort/device/synchronize.hpp>
 
 #include "support/random.hpp"
 
@@ -77,7 +77,7 @@ owned_stream::owned_stream() {
 
 void owned_stream::release::operator()(hipStream_t stream) const { static_cast<void>(hipStreamDestroy(stream)); }
 
-void owned_stream::wait() const { require(hipStreamSynchronize(get())); }
+void owned_stream::wait() const { require(synchronize(get())); }
 
 captured_graph::captured_graph(const stream_work& work) {
   require(hipStreamBeginCapture(stream_.get(), hipStreamCaptureModeThreadLocal));
@@ -112,6 +112,16 @@ void submit(submission how, const stream_work& work) {
     require(work(stream.get()));
     stream.wait();
   }
+}
+
+std::string fault_of(const stream_work& work) {
+  const owned_stream stream;
+  require(work(stream.get()));
+  const hipError_t error = synchronize(stream.get());
+  if (error != hipErrorInvalidValue) require(error);
+  const std::string message = last_error_message();
+  stream.wait();
+  return message;
 }
 
 void submit_with_scratch(submission how, const two_call& call) {

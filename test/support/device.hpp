@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <string>
 #include <type_traits>
 #include <vector>
 #include <wavesort/platform/platform.hpp>
@@ -76,6 +77,7 @@ class owned_stream {
   owned_stream();
 
   [[nodiscard]] hipStream_t get() const { return stream_.get(); }
+  /// A fault throws too.
   void wait() const;
 
  private:
@@ -111,6 +113,9 @@ enum class submission : unsigned char { direct, captured };
 
 /// Runs `work` once, on a stream of its own or through a graph, and waits for it.
 void submit(submission how, const stream_work& work);
+
+/// Runs `work`, and gives the one fault that the device reports, or an empty string.
+std::string fault_of(const stream_work& work);
 
 using two_call = std::function<hipError_t(void* scratch, std::size_t& bytes, hipStream_t stream)>;
 

@@ -223,7 +223,8 @@ std::vector<std::size_t> stable_order(const key_type& type, std::span<const u128
   for (std::size_t i = 0; i < keys.size(); ++i) {
     ranks[i] = code_of(type, keys[i]) & in_range;
     if (order.nans != nan_order::by_bits && is_nan(type, keys[i])) {
-      ranks[i] = (order.nans == nan_order::last) != order.descending ? in_range : 0;
+      const bool greatest = order.nans == nan_order::greatest || (order.nans == nan_order::last) != order.descending;
+      ranks[i] = greatest ? in_range : 0;
     }
   }
   std::vector<std::size_t> positions(keys.size());

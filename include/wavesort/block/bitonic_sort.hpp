@@ -3,7 +3,7 @@
 
 #include <wavesort/warp/bitonic_sort.hpp>
 
-namespace wavesort {
+namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
 /// Where threads of different waves show each other their items.
@@ -120,4 +120,4 @@ class block_bitonic_sort : public detail::sort_interface<block_bitonic_sort<Key,
   storage& shared_;
 };
 
-}  // namespace wavesort
+}  // namespace wavesort::inline WAVESORT_RELEASE

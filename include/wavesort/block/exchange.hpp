@@ -7,7 +7,7 @@
 #include <wavesort/core/layout.hpp>
 #include <wavesort/core/ranges.hpp>
 
-namespace wavesort {
+namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
 /// A tile in shared memory, indexed by position. In blocked order a multiple of 32 bytes a thread would put the lanes
@@ -132,4 +132,4 @@ class block_store : public detail::tile_mover<T, DimX, Items, DimY, DimZ> {
   typename base::storage& shared_;
 };
 
-}  // namespace wavesort
+}  // namespace wavesort::inline WAVESORT_RELEASE

@@ -5,7 +5,7 @@
 #include <wavesort/core/merge_path.hpp>
 #include <wavesort/warp/bitonic_sort.hpp>
 
-namespace wavesort {
+namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
 /// Tells whether each thread's share of a merge begins where the share before it ended, as it does under a strict weak
@@ -165,4 +165,4 @@ class block_merge_sort : public detail::sort_interface<block_merge_sort<Key, Dim
   storage& shared_;
 };
 
-}  // namespace wavesort
+}  // namespace wavesort::inline WAVESORT_RELEASE

@@ -3,7 +3,7 @@
 
 #include <wavesort/block/bitonic_sort.hpp>
 
-namespace wavesort {
+namespace wavesort::inline WAVESORT_RELEASE {
 
 /// Sorts a block's items by a comparator. Not stable. For `sort`, see core/sort_interface.hpp.
 ///
@@ -52,4 +52,4 @@ class block_odd_even_merge_sort
   storage& shared_;
 };
 
-}  // namespace wavesort
+}  // namespace wavesort::inline WAVESORT_RELEASE

@@ -4,7 +4,7 @@
 #include <wavesort/block/scan.hpp>
 #include <wavesort/core/sort_interface.hpp>
 
-namespace wavesort {
+namespace wavesort::inline WAVESORT_RELEASE {
 
 /// Gives each item its place in a stable sort by a digit of up to `Bits` bits. All the block's threads call together.
 ///
@@ -216,4 +216,4 @@ class block_radix_rank {
   storage& shared_;
 };
 
-}  // namespace wavesort
+}  // namespace wavesort::inline WAVESORT_RELEASE

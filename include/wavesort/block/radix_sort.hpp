@@ -6,7 +6,7 @@
 #include <wavesort/core/key_order.hpp>
 #include <wavesort/core/network.hpp>
 
-namespace wavesort {
+namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
 /// `block_radix_sort` after its order is settled. The device sorts enter here, with keys that are plain bits.
@@ -283,4 +283,4 @@ class block_radix_sort : public detail::sort_interface<block_radix_sort<Key, Dim
   bool striped_ = false;
 };
 
-}  // namespace wavesort
+}  // namespace wavesort::inline WAVESORT_RELEASE

@@ -3,7 +3,7 @@
 
 #include <wavesort/warp/scan.hpp>
 
-namespace wavesort {
+namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
 struct fewer_waves {};
@@ -121,4 +121,4 @@ class block_scan {
   storage& shared_;
 };
 
-}  // namespace wavesort
+}  // namespace wavesort::inline WAVESORT_RELEASE

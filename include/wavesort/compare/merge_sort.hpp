@@ -26,10 +26,8 @@ unsigned launch_merge(launcher& run, Kernel kernel, u64 most_blocks = launcher::
 
 /// Nothing says that the inputs are sorted, so no order is trusted. `tally` has `merge_tally_words`.
 template <class Config, class Keys, class Values, class Less>
-[[nodiscard]] hipError_t run_merge(const Keys& keys, const Values& values, Less less, u64 a_count, u64 b_count,
-                                   u64* tally, hipStream_t stream, bool debug) {
+void run_merge(launcher& run, const Keys& keys, const Values& values, Less less, u64 a_count, u64 b_count, u64* tally) {
   using kernel = merge_kernel<Keys, Values, Less, merge_tuning_for<Config, Keys, Values, Less>, false>;
-  launcher run(stream, debug, std::type_identity<kernel>{});
   const u64 count = a_count + b_count;
   const unsigned blocks =
       launch_merge(run, kernel{keys, values, less, {count, a_count, ~u64{0}, true, side::input, side::output, tally}},
@@ -38,38 +36,41 @@ template <class Config, class Keys, class Values, class Less>
     run.launch_resident("check merge", blocks,
                         undo_merge_kernel<Keys, Values>{keys, values, a_count, count, side::input, tally, blocks});
   }
-  return run.error();
 }
 
 /// Sorts the tiles, then merges runs back and forth. The tiles go to whichever side makes the output the last.
 /// `tallies` has `most_merge_passes` words, unless the order is trusted.
 template <class Config, class Keys, class Values, class Less>
-[[nodiscard]] hipError_t run_merge_sort(const Keys& keys, const Values& values, Less less, u64 count, u64* tallies,
-                                        hipStream_t stream, bool debug) {
+void run_merge_sort(launcher& run, const Keys& keys, const Values& values, Less less, u64 count, u64* tallies) {
   using tuning = merge_tuning_for<Config, Keys, Values, Less>;
   using sort = sort_tiles_kernel<Keys, Values, Less, tuning, false>;
   using key_runs = merge_buffers<Keys, Keys, Keys>;
   using value_runs = merge_buffers<Values, Values, Values>;
   constexpr bool trusted = is_trusted_order<typename Keys::piece, Less>;
   using merge = merge_kernel<key_runs, value_runs, Less, tuning, trusted>;
-  launcher run(stream, debug, std::type_identity<sort>{});
   if constexpr (tuning::has_alone) {
     using alone = sort_tiles_kernel<Keys, Values, Less, tuning, true>;
     if (count <= capacity_of(run.shape_of<alone>())) {
       run.launch("sort one tile", 1, alone{keys, values, less, count, side::output, nullptr});
-      return run.error();
+      return;
     }
   }
   const u64 sort_tile = capacity_of(run.shape_of<sort>());
   const u64 merge_tile = capacity_of(run.shape_of<merge>());
 
   side where = side::output;
-  for (u64 length = sort_tile; length < count; length *= 2) where = other(where);
+  u64 whole = sort_tile;
+  for (; whole < count; whole *= 2) where = other(where);
+  // An iterator may run over the output, which no tile may then write while others read. One more pass only copies.
+  if ((hides_its_input<Keys> || hides_its_input<Values>) && count > sort_tile && where == side::output) {
+    where = side::spare;
+    whole *= 2;
+  }
   run.launch("sort tiles", ceil_div(count, sort_tile), sort{keys, values, less, count, where, tallies});
   const key_runs all_keys{keys, keys, keys};
   const value_runs all_values{values, values, values};
   const u64* last_tally = nullptr;
-  for (u64 length = sort_tile; length < count; length *= 2) {
+  for (u64 length = sort_tile; length < whole; length *= 2) {
     const u64 pair_mask = 2 * length / merge_tile - 1;
     const merge_pass pass{count, length, pair_mask, false, where, other(where), tallies, last_tally};
     launch_merge(run, merge{all_keys, all_values, less, pass});
@@ -80,7 +81,6 @@ template <class Config, class Keys, class Values, class Less>
     const undo_merge_kernel<key_runs, value_runs> undo{all_keys, all_values, count, count, side::spare, last_tally, 1};
     if (last_tally != nullptr) run.launch_resident("check merge", ceil_div(count, merge_tile), undo);
   }
-  return run.error();
 }
 
 }  // namespace wavesort::detail

@@ -106,7 +106,7 @@ struct tile_batch {
     if (((first + t) & pass.pair_mask) == 0 || (first + t) * TileItems >= pass.count) return;
     u64 change = t < tiles ? fingerprint(first + t, splits[t]) : 0;
     if (t > 0) change -= fingerprint(first + t, splits[t - 1] + inputs_of(t - 1).a_count);
-    if (change != 0) fetch_add(pass.tally + (pass.b_is_apart ? blockIdx.x : 0), change);
+    if (change != 0) fetch_add(pass.tally + (pass.b_is_apart ? blockIdx.x : 0U), change);
   }
 };
 

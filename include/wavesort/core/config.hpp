@@ -3,8 +3,9 @@
 
 #include <concepts>
 #include <cstdint>
+#include <wavesort/version.hpp>
 
-namespace wavesort {
+namespace wavesort::inline WAVESORT_RELEASE {
 
 enum class radix_algorithm : std::uint8_t {
   automatic,        ///< whichever is fastest for the size, the key and the data
@@ -36,4 +37,4 @@ struct default_config {
 template <class Config>
 concept config = std::derived_from<Config, default_config>;
 
-}  // namespace wavesort
+}  // namespace wavesort::inline WAVESORT_RELEASE

@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <wavesort/platform/platform.hpp>
 
-namespace wavesort {
+namespace wavesort::inline WAVESORT_RELEASE {
 
 template <class T>
 class double_buffer {
@@ -39,4 +39,4 @@ concept double_buffered = requires(Buffer& buffer) {
 };
 
 }  // namespace detail
-}  // namespace wavesort
+}  // namespace wavesort::inline WAVESORT_RELEASE

@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <wavesort/platform/platform.hpp>
 
-namespace wavesort {
+namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
 // Default visibility keeps one message a thread in a program whose shared libraries hide their symbols.
@@ -24,9 +24,19 @@ __attribute__((format(printf, 2, 3))) inline hipError_t fail(hipError_t error, c
   return error;
 }
 
+/// Every public function begins with this.
+inline void clear_error_message() { error_message()[0] = '\0'; }
+
+/// Passes on what a call of the runtime returned. The caller gets a failure from us, so the runtime forgets it.
+[[nodiscard]] inline hipError_t check_runtime(const char* action, hipError_t error) {
+  if (error == hipSuccess) return hipSuccess;
+  static_cast<void>(hipGetLastError());
+  return fail(error, "%s failed: %s", action, hipGetErrorString(error));
+}
+
 }  // namespace detail
 
-/// The cause of the last wavesort call that failed on this thread, or an empty string. A success does not clear it.
+/// Why this thread's last wavesort call failed. It is empty after a success.
 inline const char* last_error_message() { return detail::error_message().data(); }
 
-}  // namespace wavesort
+}  // namespace wavesort::inline WAVESORT_RELEASE

@@ -3,7 +3,7 @@
 
 #include <wavesort/core/key_traits.hpp>
 
-namespace wavesort {
+namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
 /// An integer that orders floats, with both zeros at 0 and every NaN above the rest. It is made from the bits alone, so
@@ -107,4 +107,4 @@ template <class Key, class Less>
 concept ties_are_identical = std::integral<Key> && natural_order<Key, Less>;
 
 }  // namespace detail
-}  // namespace wavesort
+}  // namespace wavesort::inline WAVESORT_RELEASE

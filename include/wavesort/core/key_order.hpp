@@ -4,7 +4,7 @@
 #include <wavesort/core/blob.hpp>
 #include <wavesort/core/key_traits.hpp>
 
-namespace wavesort {
+namespace wavesort::inline WAVESORT_RELEASE {
 
 /// As an `end_bit`: the whole key.
 inline constexpr unsigned all_bits = ~0U;
@@ -135,7 +135,8 @@ WAVESORT_HOST_DEVICE key_order<codec_for<Key>> make_key_order(radix_order order)
   if constexpr (!user_key<Key> && float_key<Key>) {
     codec.most_ordinary =
         order.nans == nan_order::by_bits ? ones : static_cast<code>(infinity_bits<Key> | top_bit<code>);
-    codec.nan_code = order.nans == nan_order::first ? code{0} : ones;
+    const bool nans_first = order.nans == nan_order::first || (order.nans == nan_order::greatest && order.descending);
+    codec.nan_code = nans_first ? code{0} : ones;
   } else if constexpr (!user_key<Key> && (std::is_signed_v<Key> || std::same_as<Key, i128>)) {
     codec.flip ^= top_bit<code>;
   }
@@ -145,4 +146,4 @@ WAVESORT_HOST_DEVICE key_order<codec_for<Key>> make_key_order(radix_order order)
 }
 
 }  // namespace detail
-}  // namespace wavesort
+}  // namespace wavesort::inline WAVESORT_RELEASE

@@ -3,7 +3,7 @@
 
 #include <wavesort/core/utility.hpp>
 
-namespace wavesort {
+namespace wavesort::inline WAVESORT_RELEASE {
 
 /// Specialise this to make a trivially copyable type a key:
 ///
@@ -16,8 +16,9 @@ namespace wavesort {
 template <class Key>
 struct key_traits {};
 
-/// Where NaNs go. `last` and `first` treat them all as equal, and hold in either direction.
-enum class nan_order : std::uint8_t { last, first, by_bits };
+/// Where NaNs go. `last` and `first` treat them all as equal, and hold in either direction. `greatest` treats them
+/// all as one value above infinity.
+enum class nan_order : std::uint8_t { last, first, by_bits, greatest };
 
 namespace detail {
 
@@ -51,4 +52,4 @@ concept float_key = infinity_bits<Key> != 0;
 template <class Key>
 concept radix_key = detail::user_key<Key> || detail::integer_key<Key> || detail::float_key<Key>;
 
-}  // namespace wavesort
+}  // namespace wavesort::inline WAVESORT_RELEASE

@@ -6,7 +6,7 @@
 #include <wavesort/core/ranges.hpp>
 #include <wavesort/core/search.hpp>
 
-namespace wavesort {
+namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
 /// `serial_merge`, which sets the first `count` items. Those that it sets past the end of both runs mean nothing.
@@ -76,4 +76,4 @@ WAVESORT_DEVICE void serial_merge(Range keys, A a, AEnd a_end, B b, BEnd b_end, 
   detail::merge_items(keys, a_from, a_to, b_from, b_to, merged, sources, count, less);
 }
 
-}  // namespace wavesort
+}  // namespace wavesort::inline WAVESORT_RELEASE

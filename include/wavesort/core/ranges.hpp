@@ -68,23 +68,15 @@ class integer_array {
   bool signed_ = false;
 };
 
-template <offset_range Range>
-auto erase_offsets(Range range) {
-  if constexpr (std::is_pointer_v<Range>) {
-    return integer_array(range);
-  } else {
-    return range;
-  }
-}
-
 /// The most items, segments or rows in one call. It keeps tile numbers within 32 bits.
 inline constexpr u64 max_count = u64{1} << 38;
 
-/// How many items an array has: `capacity`, or a count on the device that is clamped to it.
+/// How many items or segments there are: `capacity`, or a count on the device that is clamped to it.
 struct array_extent {
   u64 capacity = 0;
   integer_array live;
 
+  [[nodiscard]] bool is_on_device() const { return live.element_bytes() != 0; }
   [[nodiscard]] WAVESORT_DEVICE u64 count() const {
     return live.data() == nullptr ? capacity : lesser(static_cast<u64>(larger(live[0], 0)), capacity);
   }

@@ -3,9 +3,9 @@
 
 #include <span>
 #include <utility>
-#include <wavesort/core/error.hpp>
+#include <wavesort/engine/checks.hpp>
 
-namespace wavesort {
+namespace wavesort::inline WAVESORT_RELEASE {
 
 /// Owns device memory for `options::scratch`, so that a loop allocates once. It serves one call at a time. Growing and
 /// destruction wait for the device, so do neither while capturing, nor while a graph that uses the memory may still
@@ -22,13 +22,12 @@ class scratch_buffer {
 
   /// Does nothing if the buffer is large enough. After a failure it is empty.
   [[nodiscard]] hipError_t reserve(std::size_t bytes) {
+    detail::clear_error_message();
     if (bytes <= size()) return hipSuccess;
     void* memory = nullptr;
     hipError_t error = release();
     if (error == hipSuccess) error = hipMalloc(&memory, bytes);
-    if (error != hipSuccess) {
-      return detail::fail(error, "reserving %zu bytes of scratch failed: %s", bytes, hipGetErrorString(error));
-    }
+    if (error != hipSuccess) return detail::check_allocation(bytes, error);
     memory_ = {static_cast<std::byte*>(memory), bytes};
     return hipSuccess;
   }
@@ -43,4 +42,4 @@ class scratch_buffer {
   std::span<std::byte> memory_;
 };
 
-}  // namespace wavesort
+}  // namespace wavesort::inline WAVESORT_RELEASE

@@ -1,122 +1,165 @@
-// The forms in which a radix sort can be given its keys or its values.
+// The arrays that a caller passes, with their names and what the host knows of them.
 #pragma once
 
-#include <wavesort/core/double_buffer.hpp>
 #include <wavesort/engine/buffers.hpp>
 #include <wavesort/engine/checks.hpp>
 
 namespace wavesort::detail {
 
-/// How an input lies to its output, as far as the host can tell.
-enum class placement : u8 { apart, same, unknown };
-
-/// Names the two arrays of an argument in an error message.
-struct argument_names {
-  const char* input;
-  const char* output;
-  const char* current;
-  const char* alternate;
-  unsigned in_place_group;
+template <class Range>
+concept span_like = requires(const Range& range) {
+  range.subspan(0);
+  range.size();
+  requires std::is_pointer_v<decltype(range.data())>;
 };
 
-inline constexpr argument_names key_names{"keys_in", "keys_out", "keys.current()", "keys.alternate()", 1};
-inline constexpr argument_names value_names{"values_in", "values_out", "values.current()", "values.alternate()", 2};
+/// It owns its items, so a copy has items of its own: it frees them, or they are constant when it is.
+template <class Range>
+concept container = !span_like<Range> && requires(Range& range, const Range& constant) {
+  range.size();
+  requires !std::is_trivially_destructible_v<Range> || !std::same_as<decltype(range[0]), decltype(constant[0])>;
+};
 
+/// Not a template on the container's type, so that a call with several gets one error.
+template <bool IsContainer>
+constexpr void refuse_container() {
+  static_assert(!IsContainer,
+                "wavesort: a container would be copied. Pass a pointer to its items in device memory, as data() or "
+                "thrust::raw_pointer_cast(data()) gives, or a std::span, or an iterator");
+}
+
+/// `Range` is a pointer or an iterator.
+template <class Range>
+struct array_argument {
+  using item = element_of<Range>;
+
+  const char* name = nullptr;  ///< null for an array that the caller has left out
+  Range items;
+  u64 room = ~u64{0};  ///< in bytes
+
+  [[nodiscard]] bool is_omitted() const { return name == nullptr; }
+
+  [[nodiscard]] memory_use use([[maybe_unused]] footprint touched, [[maybe_unused]] access mode = access::read,
+                               [[maybe_unused]] const void* pair = nullptr) const {
+    if constexpr (std::is_pointer_v<Range>) {
+      const auto address = reinterpret_cast<std::uintptr_t>(items);
+      if (!is_omitted()) return {name, address, touched.in_bytes(sizeof(item)), room, alignof(item), mode, pair};
+    }
+    return {};
+  }
+};
+
+/// A span becomes a pointer here, so device code never calls its members.
+template <indexable Range>
+auto output_argument(const char* name, Range range) {
+  refuse_container<container<Range>>();
+  if constexpr (container<Range>) {
+    return array_argument<element_of<Range>*>{name, nullptr};
+  } else if constexpr (span_like<Range>) {
+    return array_argument<decltype(range.data())>{name, range.data(), range.size() * sizeof(element_of<Range>)};
+  } else {
+    return array_argument<Range>{name, range};
+  }
+}
+
+/// Pointers to constant and to mutable items share kernels.
+template <indexable Range>
+auto input_argument(const char* name, Range range) {
+  const auto array = output_argument(name, range);
+  if constexpr (std::is_pointer_v<decltype(array.items)>) {
+    return array_argument<const element_of<Range>*>{name, array.items, array.room};
+  } else {
+    return array;
+  }
+}
+
+/// Offsets or lengths as a kernel takes them. Behind a pointer, all integer types share kernels.
+template <offset_range Range>
+auto erase_integers(const array_argument<Range>& array) {
+  if constexpr (std::is_pointer_v<Range>) {
+    return integer_array(array.items);
+  } else {
+    return array.items;
+  }
+}
+
+/// The keys or the values of a sort, or the items of a scan. Values with no input are each key's position in its group.
 template <class Input, class Output>
 struct in_out {
   using item = element_of<Input>;
-  static constexpr bool has_spare = false;
   static constexpr bool is_consistent = std::same_as<item, element_of<Output>> && writable_with<Output, item>;
 
-  Input input;
-  Output output;
+  array_argument<Input> input;
+  array_argument<Output> output;
+  bool is_double_buffer = false;  ///< `input` is `current()` and `output` is `alternate()`
 
+  /// `swapped` puts a double buffer's result in its alternate array.
   template <class Piece>
-  [[nodiscard]] auto buffers(bool /*swapped*/) const {
-    return make_buffers<Piece>(input, output, nullptr);
-  }
-  [[nodiscard]] memory_use first(argument_names names, u64 n) const {
-    return use_of(names.input, input, n, access::read, names.in_place_group);
-  }
-  [[nodiscard]] memory_use second(argument_names names, u64 n) const {
-    return use_of(names.output, output, n, access::write, names.in_place_group);
-  }
-  /// Any iterator may lead to the output's memory. Allowing for that costs at most one copy.
-  [[nodiscard]] placement where() const {
+  [[nodiscard]] auto buffers(bool swapped = false) const {
+    auto arrays = make_buffers<Piece>(input.items, output.items, nullptr);
     if constexpr (std::is_pointer_v<Input> && std::is_pointer_v<Output>) {
-      return input == output ? placement::same : placement::apart;
+      if (is_double_buffer) arrays.spare = const_cast<Piece*>(arrays.input);
+      if (is_double_buffer && !swapped) std::swap(arrays.output, arrays.spare);
+    }
+    return arrays;
+  }
+
+  [[nodiscard]] memory_use reads(footprint touched) const {
+    return is_double_buffer ? input.use(touched, access::write) : input.use(touched, access::read, this);
+  }
+  [[nodiscard]] memory_use writes(footprint touched) const { return output.use(touched, access::write, this); }
+
+  /// Any iterator may lead to the output's memory. Allowing for that costs at most one copy.
+  [[nodiscard]] aliasing alias() const {
+    if constexpr (std::is_pointer_v<Input> && std::is_pointer_v<Output>) {
+      return is_double_buffer || input.items == output.items ? aliasing::output : aliasing::none;
     } else {
-      return placement::unknown;
+      return input.is_omitted() ? aliasing::none : aliasing::in_output;
     }
   }
-  void swap() const {}
 };
 
-/// Values that are each key's position in its array, row or segment.
-template <class Output>
-struct positions_out {
-  using item = element_of<Output>;
-  static constexpr bool has_spare = false;
-  static constexpr bool is_consistent = writable_with<Output, item>;
-
-  Output output;
-
-  template <class Piece>
-  [[nodiscard]] auto buffers(bool /*swapped*/) const {
-    return make_buffers<Piece>(static_cast<const item*>(nullptr), output, nullptr);
-  }
-  [[nodiscard]] static memory_use first(argument_names /*names*/, u64 /*n*/) { return {}; }
-  [[nodiscard]] memory_use second(argument_names /*names*/, u64 n) const {
-    return use_of("indices", output, n, access::write);
-  }
-  [[nodiscard]] static placement where() { return placement::apart; }
-  void swap() const {}
-};
-
-template <double_buffered Buffer>
-struct both_buffers {
-  using item = std::remove_pointer_t<std::remove_cvref_t<decltype(std::declval<Buffer&>().current())>>;
-  static constexpr bool has_spare = true;
-  static constexpr bool is_consistent = !std::is_const_v<item>;
-
-  Buffer& buffer;
-
-  /// `swapped` puts the result in the alternate buffer.
-  template <class Piece>
-  [[nodiscard]] auto buffers(bool swapped) const {
-    item* const current = buffer.current();
-    item* const alternate = buffer.alternate();
-    return make_buffers<Piece>(current, swapped ? alternate : current, swapped ? current : alternate);
-  }
-  [[nodiscard]] memory_use first(argument_names names, u64 n) const {
-    return use_of(names.current, buffer.current(), n, access::write);
-  }
-  [[nodiscard]] memory_use second(argument_names names, u64 n) const {
-    return use_of(names.alternate, buffer.alternate(), n, access::write);
-  }
-  [[nodiscard]] static placement where() { return placement::same; }
-  void swap() const { buffer.swap(); }
-};
-
+/// The values of a call that has none.
 struct keys_only {
   using item = no_value;
   static constexpr bool is_consistent = true;
 
   template <class Piece>
-  [[nodiscard]] static no_buffers buffers(bool /*swapped*/) {
+  [[nodiscard]] static no_buffers buffers(bool /*swapped*/ = false) {
     return {};
   }
-  [[nodiscard]] static memory_use first(argument_names /*names*/, u64 /*n*/) { return {}; }
-  [[nodiscard]] static memory_use second(argument_names /*names*/, u64 /*n*/) { return {}; }
-  void swap() const {}
+  [[nodiscard]] static memory_use reads(footprint /*touched*/) { return {}; }
+  [[nodiscard]] static memory_use writes(footprint /*touched*/) { return {}; }
 };
 
-// clang 15 has no deduction for aggregates.
 template <class Input, class Output>
-in_out(Input, Output) -> in_out<Input, Output>;
-template <class Output>
-positions_out(Output) -> positions_out<Output>;
-template <class Buffer>
-both_buffers(Buffer&) -> both_buffers<Buffer>;
+in_out<Input, Output> pair_of(array_argument<Input> input, array_argument<Output> output,
+                              bool is_double_buffer = false) {
+  return {input, output, is_double_buffer};
+}
+
+template <indexable Input, indexable Output>
+auto keys_of(Input input, Output output) {
+  return pair_of(input_argument("keys_in", input), output_argument("keys_out", output));
+}
+
+/// Keys that the caller does not want back.
+template <indexable Input>
+auto keys_of(Input input) {
+  return pair_of(input_argument("keys_in", input), array_argument<element_of<Input>*>{});
+}
+
+template <indexable Input, indexable Output>
+auto values_of(Input input, Output output) {
+  return pair_of(input_argument("values_in", input), output_argument("values_out", output));
+}
+
+template <class Keys, class Values>
+aliasing alias_of(const Keys& keys, [[maybe_unused]] const Values& values) {
+  if constexpr (!std::same_as<Values, keys_only>) {
+    if (values.alias() != keys.alias()) return aliasing::in_output;
+  }
+  return keys.alias();
+}
 
 }  // namespace wavesort::detail

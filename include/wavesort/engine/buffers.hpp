@@ -1,6 +1,7 @@
 // The three arrays that a sort moves items between. The device chooses among them, so the choice is data.
 #pragma once
 
+#include <utility>
 #include <wavesort/core/blob.hpp>
 #include <wavesort/core/ranges.hpp>
 
@@ -10,6 +11,23 @@ enum class side : u32 { input, output, spare };
 
 /// Of the output and the spare array.
 WAVESORT_HOST_DEVICE side other(side one) { return one == side::output ? side::spare : side::output; }
+
+/// Which memory the input shares. A pass reads and writes at once, so it may not write there.
+enum class aliasing : u8 {
+  none,
+  output,     ///< the keys and any values are already in the output
+  in_output,  ///< some of the input may lie in the output, and behind an iterator at any position
+  spare,
+};
+
+/// Items [begin, begin + length) of one side. On the input side this is always a whole group, so generated values count
+/// from its beginning.
+struct item_range {
+  u64 begin;
+  u64 length;
+  side where;
+  u32 unused = 0;  ///< in place of padding, which a copy through device memory would read uninitialised
+};
 
 template <class T, class Piece>
 inline constexpr unsigned pieces_in = sizeof(T) / sizeof(Piece);  // NOLINT(bugprone-sizeof-expression): may be one
@@ -41,6 +59,18 @@ struct pointer_buffers {
 
   [[nodiscard]] WAVESORT_HOST_DEVICE bool generates(side from) const { return from == side::input && input == nullptr; }
 
+  /// Moves the start of the input and of the output forward by these many items.
+  WAVESORT_DEVICE void skip(u64 in, u64 out) {
+    if (input != nullptr) input += in * Pieces;
+    output += out * Pieces;
+  }
+
+  /// For a sort in place in the spare array, with the output as its working space.
+  void work_in_spare() {
+    if (input != nullptr) input = spare;
+    std::swap(output, spare);
+  }
+
   /// The items from `first` on. Nothing writes through a view of the input. The address is opaque so that the compiler
   /// adds `first` once, and not again for each item.
   [[nodiscard]] WAVESORT_DEVICE view at(side which, u64 first) const {
@@ -58,6 +88,9 @@ struct iterator_buffers {
   Input input;
   Output output;
   Piece* spare;
+  u64 input_start = 0;
+  u64 output_start = 0;
+  bool in_spare = false;
 
   struct view {
     mutable iterator_buffers buffers;
@@ -98,7 +131,17 @@ struct iterator_buffers {
     }
   }
 
-  [[nodiscard]] WAVESORT_DEVICE view at(side which, u64 first) const { return {*this, which, first}; }
+  WAVESORT_DEVICE void skip(u64 in, u64 out) {
+    input_start += in;
+    output_start += out;
+  }
+
+  void work_in_spare() { in_spare = true; }
+
+  [[nodiscard]] WAVESORT_DEVICE view at(side which, u64 first) const {
+    if (in_spare) which = which == side::spare ? side::output : side::spare;
+    return {*this, which, first + (which == side::input ? input_start : which == side::output ? output_start : 0)};
+  }
 
   struct all_pieces {
     Piece part[pieces];
@@ -118,6 +161,10 @@ struct iterator_buffers {
     }
   }
 };
+
+/// Whether the input may be the output in another order, which the host cannot see.
+template <class Buffers>
+concept hides_its_input = requires(Buffers buffers) { buffers.input_start; };
 
 /// The values of a sort that has none.
 struct no_buffers {

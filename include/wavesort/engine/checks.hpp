@@ -8,12 +8,34 @@
 
 namespace wavesort::detail {
 
-/// `count` is as `saturated` gives it.
-[[nodiscard]] inline hipError_t check_count(const char* name, i64 count) {
-  if (count >= 0 && static_cast<u64>(count) <= max_count) return hipSuccess;
-  return fail(hipErrorInvalidValue, "%s is %" PRId64 "%s, but must be from 0 to %" PRIu64, name, count,
-              count == INT64_MAX ? " or more" : "", max_count);
+struct named_count {
+  const char* name;
+  u64 value;
+};
+
+[[nodiscard]] inline hipError_t check_counts(std::initializer_list<named_count> counts) {
+  for (const auto& [name, value] : counts) {
+    if (value <= max_count) continue;
+    return fail(hipErrorInvalidValue, "%s is %" PRId64 "%s, but must be from 0 to %" PRIu64, name,
+                static_cast<i64>(value), value == INT64_MAX ? " or more" : "", max_count);
+  }
+  return hipSuccess;
 }
+
+[[nodiscard]] inline hipError_t check_allocation(std::size_t bytes, hipError_t error) {
+  if (check_runtime("allocating", error) == hipSuccess) return hipSuccess;
+  return fail(error, "allocating %zu bytes of scratch failed: %s", bytes, hipGetErrorString(error));
+}
+
+/// The part of an array that a call touches: `rows` stretches of `length`, which begin `stride` apart.
+struct footprint {
+  u64 length = 0;
+  u64 rows = 1;
+  u64 stride = 0;
+
+  [[nodiscard]] u64 extent() const { return rows == 0 || length == 0 ? 0 : (rows - 1) * stride + length; }
+  [[nodiscard]] footprint in_bytes(u64 item) const { return {length * item, rows, rows > 1 ? stride * item : 0}; }
+};
 
 enum class access : u8 { read, write };
 
@@ -21,50 +43,50 @@ enum class access : u8 { read, write };
 struct memory_use {
   const char* name = "";
   std::uintptr_t address = 0;
-  u64 bytes = 0;
+  footprint bytes;
+  u64 room = ~u64{0};  ///< in bytes, where the argument knows its size
   std::size_t alignment = 1;
   access mode = access::read;
-  /// An input and an output with the same number here, other than zero, may be one array.
-  unsigned in_place_group = 0;
+  const void* pair = nullptr;  ///< an input and an output of one pair may be one array
+
+  [[nodiscard]] bool overlaps(const memory_use& other) const {
+    const memory_use& low = address <= other.address ? *this : other;
+    const memory_use& high = address <= other.address ? other : *this;
+    const u64 distance = high.address - low.address;
+    if (high.bytes.extent() == 0 || distance >= low.bytes.extent()) return false;
+    // One array's rows may lie in the other's padding.
+    const u64 stride = bytes.stride;
+    return stride == 0 || stride != other.bytes.stride || distance % stride < low.bytes.length ||
+           distance % stride + high.bytes.length > stride;
+  }
 };
 
-template <class Range>
-memory_use use_of(const char* name, [[maybe_unused]] const Range& range, u64 count, access mode,
-                  unsigned in_place_group = 0) {
-  if constexpr (std::is_pointer_v<Range>) {
-    using item = element_of<Range>;
-    return {name, reinterpret_cast<std::uintptr_t>(range), count * sizeof(item), alignof(item), mode, in_place_group};
-  } else if constexpr (std::same_as<Range, integer_array>) {
-    return {name, reinterpret_cast<std::uintptr_t>(range.data()), count * range.element_bytes(), range.element_bytes()};
-  } else {
-    return {};
+[[nodiscard]] inline hipError_t check_array(const memory_use& use) {
+  const u64 bytes = use.bytes.extent();
+  if (bytes > use.room) {
+    return fail(hipErrorInvalidValue, "%s is too small: it has %" PRIu64 " bytes and this call needs %" PRIu64,
+                use.name, use.room, bytes);
   }
+  if (bytes != 0 && use.address == 0) {
+    return fail(hipErrorInvalidValue, "%s is null, but must hold %" PRIu64 " bytes", use.name, bytes);
+  }
+  if (bytes == 0 || use.address % use.alignment == 0) return hipSuccess;
+  return fail(hipErrorInvalidValue, "%s (0x%" PRIxPTR ") is not aligned to its elements' %zu bytes", use.name,
+              use.address, use.alignment);
 }
 
-inline memory_use use_of_scratch(void* scratch, std::size_t bytes) {
-  return use_of("scratch", static_cast<std::byte*>(scratch), bytes, access::write);
-}
-
-/// Refuses a null or misaligned pointer, and memory that is written through one argument and seen through another.
-[[nodiscard]] inline hipError_t check_memory(std::initializer_list<memory_use> uses) {
-  for (const memory_use* a = uses.begin(); a != uses.end(); ++a) {
-    if (a->bytes == 0) continue;
-    if (a->address == 0) {
-      return fail(hipErrorInvalidValue, "%s is null, but must hold %" PRIu64 " bytes", a->name, a->bytes);
-    }
-    if (a->address % a->alignment != 0) {
-      return fail(hipErrorInvalidValue, "%s (0x%" PRIxPTR ") is not aligned to its elements' %zu bytes", a->name,
-                  a->address, a->alignment);
-    }
-    for (const memory_use* b = uses.begin(); b != a; ++b) {
-      const bool overlap = b->bytes != 0 && a->address < b->address + b->bytes && b->address < a->address + a->bytes;
-      const bool in_place = a->in_place_group != 0 && a->in_place_group == b->in_place_group &&
-                            a->address == b->address && a->bytes == b->bytes;
-      if (overlap && !in_place && (a->mode == access::write || b->mode == access::write)) {
-        return fail(hipErrorInvalidValue,
-                    "%s (%" PRIu64 " bytes at 0x%" PRIxPTR ") overlaps %s (%" PRIu64 " bytes at 0x%" PRIxPTR ")",
-                    b->name, b->bytes, b->address, a->name, a->bytes, a->address);
-      }
+/// Also refuses memory that is written through one argument and seen through another.
+[[nodiscard]] inline hipError_t check_arrays(std::initializer_list<memory_use> uses) {
+  for (const memory_use* b = uses.begin(); b != uses.end(); ++b) {
+    if (const hipError_t error = check_array(*b); error != hipSuccess) return error;
+    for (const memory_use* a = uses.begin(); a != b; ++a) {
+      if ((a->mode == access::read && b->mode == access::read) || !a->overlaps(*b)) continue;
+      const bool in_place = a->pair != nullptr && a->pair == b->pair && a->address == b->address;
+      if (in_place && a->bytes.extent() == b->bytes.extent()) continue;
+      return fail(hipErrorInvalidValue,
+                  "%s (%" PRIu64 " bytes at 0x%" PRIxPTR ") overlaps %s (%" PRIu64 " bytes at 0x%" PRIxPTR ")%s",
+                  a->name, a->bytes.extent(), a->address, b->name, b->bytes.extent(), b->address,
+                  in_place ? "; in place, their strides and their items' sizes must be equal" : "");
     }
   }
   return hipSuccess;

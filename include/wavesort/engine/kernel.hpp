@@ -13,6 +13,8 @@ struct device_shape {
   static constexpr unsigned blocks = Kernel::template on<device_family>::shape.blocks;
 };
 
+namespace {  // see `launcher`
+
 template <class Kernel>
 __global__ void WAVESORT_LAUNCH_BOUNDS(device_shape<Kernel>::threads, device_shape<Kernel>::blocks)
     run_kernel(Kernel arguments) {
@@ -20,6 +22,8 @@ __global__ void WAVESORT_LAUNCH_BOUNDS(device_shape<Kernel>::threads, device_sha
   enter_kernel();
   body::run(arguments, block_memory<typename body::storage>());
 }
+
+}  // namespace
 
 /// HIP's 64-bit atomics take `unsigned long long`, which `u64` need not be.
 WAVESORT_DEVICE u64 fetch_add(u64* counter, u64 amount) {

@@ -1,10 +1,9 @@
-// Puts a plan's kernels on a stream. After one step fails the rest do nothing, so a plan checks once, at its end.
+// Puts a plan's kernels on a stream. After one step fails the rest do nothing, so a plan never checks.
 #pragma once
 
-#include <chrono>
-#include <cinttypes>
 #include <cstdio>
-#include <wavesort/core/error.hpp>
+#include <ctime>
+#include <wavesort/engine/faults.hpp>
 #include <wavesort/engine/kernel.hpp>
 
 namespace wavesort::detail {
@@ -18,23 +17,31 @@ auto with_family(gpu_family family, Body body) {
   return body(std::integral_constant<gpu_family, platform_families[Index]>{});
 }
 
+// Each translation unit may be built for other GPUs, so each has a launcher and kernels of its own. A function that
+// takes a launcher is then private to the unit too, and the public functions are `static`. So a linker can never give
+// one build's threads and shared memory to another build's kernel.
+namespace {
+
 class launcher {
  public:
   /// AMD drops work silently once blocks times threads reaches 2^32. A kernel with more work than this strides.
   static constexpr u64 max_blocks = (u64{1} << 22) - 1;
 
-  /// `Tag` is any type that the call's kernels depend on.
-  template <class Tag>
-  launcher(hipStream_t stream, bool debug, std::type_identity<Tag> /*tag*/) : stream_(stream), debug_(debug) {
-    check("the device query", query_device<Tag>(device_));
-    if (debug_ && ok()) check("work before this call", hipStreamSynchronize(stream_));
+  /// With `debug`, it waits for each launch, and prints its time and what any `print_counts(launcher, kernel)` has to
+  /// say.
+  template <class Unit = launcher>
+  launcher(hipStream_t stream, bool debug) : stream_(stream), debug_(debug) {
+    check("the device query", hipGetDevice(&device_));
+    if (ok()) check("the device query", query_device<Unit>(device_, info_));
+    if (ok() && debug_) check("work before this call", hipStreamSynchronize(stream_));
+    if (ok()) error_ = take_fault(device_, stream_, false);
   }
 
   [[nodiscard]] hipError_t error() const { return error_; }
   [[nodiscard]] bool ok() const { return error_ == hipSuccess; }
-  [[nodiscard]] bool debug() const { return debug_; }
-  [[nodiscard]] gpu_family family() const { return device_.family; }
-  [[nodiscard]] unsigned multiprocessors() const { return device_.multiprocessors; }
+  [[nodiscard]] bool waits() const { return debug_; }
+  [[nodiscard]] gpu_family family() const { return info_.family; }
+  [[nodiscard]] unsigned multiprocessors() const { return info_.multiprocessors; }
 
   template <class Kernel>
   [[nodiscard]] tile_shape shape_of() const {
@@ -44,7 +51,15 @@ class launcher {
   /// How many blocks of `Kernel` the device is expected to run at once. Only speed depends on it.
   template <class Kernel>
   [[nodiscard]] u64 resident_blocks() const {
-    return larger(u64{device_.multiprocessors} * shape_of<Kernel>().blocks, 1);
+    return larger(u64{info_.multiprocessors} * shape_of<Kernel>().blocks, 1);
+  }
+
+  /// For a kernel that may find bad input.
+  [[nodiscard]] fault_reporter faults() {
+    fault_reporter reporter;
+    if (ok()) check("mapping the record of faults", fault_tables().map(device_, reporter.table));
+    if (ok()) error_ = fault_tables::owner_of(stream_, reporter.owner);
+    return reporter;
   }
 
   /// Launches `blocks` blocks, but at least one and at most `max_blocks`.
@@ -61,13 +76,16 @@ class launcher {
       return bytes;
     });
     const launch_shape shape{static_cast<unsigned>(lesser(larger(blocks, 1), max_blocks)), shape_of<Kernel>().threads,
-                             shared_bytes, device_.overlaps_launches};
-    const auto start = debug_ ? std::chrono::steady_clock::now() : std::chrono::steady_clock::time_point{};
+                             shared_bytes, info_.overlaps_launches};
+    const double start = debug_ ? milliseconds() : 0;
     check(stage, detail::launch(run_kernel<Kernel>, shape, stream_, kernel));
-    if (debug_ && ok()) {
-      check(stage, hipStreamSynchronize(stream_));
-      const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
-      std::printf("wavesort: %s: %u blocks of %u threads, %.3f ms\n", stage, shape.blocks, shape.threads, time.count());
+    if (!debug_ || !ok()) return;
+    check(stage, hipStreamSynchronize(stream_));
+    std::printf("wavesort: %s: %u blocks of %u threads, %.3f ms\n", stage, shape.blocks, shape.threads,
+                milliseconds() - start);
+    if (ok()) error_ = take_fault(device_, stream_, false);
+    if constexpr (requires { print_counts(*this, kernel); }) {
+      if (ok()) print_counts(*this, kernel);
     }
   }
 
@@ -85,7 +103,7 @@ class launcher {
     launch_resident("clear", ceil_div(words, 1024), zero_kernel{reinterpret_cast<u64*>(objects), words});
   }
 
-  /// Waits for the device, so only `debug_synchronous` may use it.
+  /// Waits for the device, so only `print_counts` may use it.
   template <class T>
   T read_back(const T* object) {
     T copy{};
@@ -95,14 +113,20 @@ class launcher {
   }
 
  private:
-  void check(const char* stage, hipError_t error) {
-    if (error != hipSuccess) error_ = fail(error, "%s failed: %s", stage, hipGetErrorString(error));
+  void check(const char* stage, hipError_t error) { error_ = check_runtime(stage, error); }
+
+  static double milliseconds() {
+    std::timespec now{};
+    std::timespec_get(&now, TIME_UTC);
+    return static_cast<double>(now.tv_sec) * 1e3 + static_cast<double>(now.tv_nsec) * 1e-6;
   }
 
   hipStream_t stream_;
   bool debug_;
-  device_info device_;
+  int device_ = 0;
+  device_info info_;
   hipError_t error_ = hipSuccess;
 };
 
+}  // namespace
 }  // namespace wavesort::detail

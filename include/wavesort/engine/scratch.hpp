@@ -1,8 +1,6 @@
 // Carves a caller's scratch into arrays.
 #pragma once
 
-#include <cinttypes>
-#include <wavesort/core/error.hpp>
 #include <wavesort/core/utility.hpp>
 
 namespace wavesort::detail {
@@ -24,6 +22,7 @@ class scratch_layout {
     return base_ == nullptr ? nullptr : reinterpret_cast<T*>(base_ + offset);
   }
 
+  [[nodiscard]] bool is_empty() const { return used_ == 0; }
   /// Never zero, and enough at any alignment.
   [[nodiscard]] std::size_t bytes() const { return used_ + alignment; }
 
@@ -38,11 +37,6 @@ template <class Keys, class Values>
 void take_spare(scratch_layout& layout, Keys& keys, Values& values, u64 n) {
   keys.spare = layout.take<typename Keys::piece>(n);
   values.spare = layout.take<typename Values::piece>(n * Values::pieces);
-}
-
-[[nodiscard]] inline hipError_t check_scratch_size(std::size_t given, std::size_t needed) {
-  if (given >= needed) return hipSuccess;
-  return fail(hipErrorInvalidValue, "scratch is too small: it has %zu bytes and this call needs %zu", given, needed);
 }
 
 }  // namespace wavesort::detail

@@ -168,18 +168,31 @@ __device__ __forceinline__ T& block_memory() {
 
 WAVESORT_DEVICE void enter_kernel() {}
 
-template <class Tag>
-[[nodiscard]] hipError_t query_device(device_info& info) {
-  int device = 0;
+template <class Unit>
+[[nodiscard]] hipError_t query_device(int device, device_info& info) {
   int lanes = 0;
   int multiprocessors = 0;
-  hipError_t error = hipGetDevice(&device);
-  if (error == hipSuccess) error = hipDeviceGetAttribute(&lanes, hipDeviceAttributeWarpSize, device);
+  hipError_t error = hipDeviceGetAttribute(&lanes, hipDeviceAttributeWarpSize, device);
   if (error == hipSuccess) {
     error = hipDeviceGetAttribute(&multiprocessors, hipDeviceAttributeMultiprocessorCount, device);
   }
   info = {lanes == 64 ? gpu_family::cdna : gpu_family::rdna, static_cast<unsigned>(multiprocessors), false};
   return error;
+}
+
+// Before ROCm 7 a stream has no number. Its handle serves, though a new stream may get that of a destroyed one.
+[[nodiscard]] inline hipError_t identify_stream(hipStream_t stream, u64& identity) {
+  static thread_local const char own_stream = 0;
+  identity = stream == hipStreamPerThread ? reinterpret_cast<u64>(&own_stream) : reinterpret_cast<u64>(stream);
+  return hipSuccess;
+}
+
+// Before ROCm 6, asking about memory that is not mapped is an error.
+[[nodiscard]] inline void* mapped_address(void* host) {
+  hipPointerAttribute_t found{};
+  if (hipPointerGetAttributes(&found, host) == hipSuccess) return found.devicePointer;
+  static_cast<void>(hipGetLastError());
+  return nullptr;
 }
 
 template <class Argument>

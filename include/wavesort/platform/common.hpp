@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <wavesort/version.hpp>
 
 namespace wavesort::detail {
 

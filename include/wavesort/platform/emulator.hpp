@@ -109,12 +109,24 @@ T& block_memory() {
 
 inline void enter_kernel() {}
 
-template <class Tag>
-[[nodiscard]] hipError_t query_device(device_info& info) {
+template <class Unit>
+[[nodiscard]] hipError_t query_device(int device, device_info& info) {
   int multiprocessors = 0;
-  const hipError_t error = hipDeviceGetAttribute(&multiprocessors, hipDeviceAttributeMultiprocessorCount, 0);
+  const hipError_t error = hipDeviceGetAttribute(&multiprocessors, hipDeviceAttributeMultiprocessorCount, device);
   info = {device_family, static_cast<unsigned>(multiprocessors), false};
   return error;
+}
+
+[[nodiscard]] inline hipError_t identify_stream(hipStream_t stream, u64& identity) {
+  unsigned long long id = 0;
+  const hipError_t error = hipStreamGetId(stream, &id);
+  identity = id;
+  return error;
+}
+
+[[nodiscard]] inline void* mapped_address(void* host) {
+  hipPointerAttribute_t found{};
+  return hipPointerGetAttributes(&found, host) == hipSuccess ? found.devicePointer : nullptr;
 }
 
 template <class Argument>

@@ -36,6 +36,7 @@ inline constexpr auto hipStreamCaptureModeThreadLocal = cudaStreamCaptureModeThr
 inline constexpr auto hipStreamCaptureModeRelaxed = cudaStreamCaptureModeRelaxed;
 inline constexpr auto hipStreamCaptureStatusNone = cudaStreamCaptureStatusNone;
 inline constexpr auto hipStreamCaptureStatusActive = cudaStreamCaptureStatusActive;
+inline constexpr auto hipHostRegisterMapped = cudaHostRegisterMapped;
 inline constexpr auto hipErrorOutOfMemory = cudaErrorMemoryAllocation;
 inline constexpr auto hipDeviceAttributeWarpSize = cudaDevAttrWarpSize;
 inline constexpr auto hipDeviceAttributeMultiprocessorCount = cudaDevAttrMultiProcessorCount;
@@ -51,6 +52,7 @@ inline constexpr auto hipDeviceAttributeMultiprocessorCount = cudaDevAttrMultiPr
 #define hipGetDeviceProperties cudaGetDeviceProperties
 #define hipDeviceGetAttribute cudaDeviceGetAttribute
 #define hipDeviceSynchronize cudaDeviceSynchronize
+#define hipDeviceReset cudaDeviceReset
 #define hipDriverGetVersion cudaDriverGetVersion
 #define hipRuntimeGetVersion cudaRuntimeGetVersion
 #define hipMalloc cudaMalloc
@@ -58,6 +60,7 @@ inline constexpr auto hipDeviceAttributeMultiprocessorCount = cudaDevAttrMultiPr
 #define hipMallocManaged cudaMallocManaged
 #define hipFree cudaFree
 #define hipFreeAsync cudaFreeAsync
+#define hipHostRegister cudaHostRegister
 #define hipMemGetInfo cudaMemGetInfo
 #define hipMemcpy cudaMemcpy
 #define hipMemcpyAsync cudaMemcpyAsync
@@ -72,6 +75,7 @@ inline constexpr auto hipDeviceAttributeMultiprocessorCount = cudaDevAttrMultiPr
 #define hipStreamBeginCapture cudaStreamBeginCapture
 #define hipStreamEndCapture cudaStreamEndCapture
 #define hipStreamIsCapturing cudaStreamIsCapturing
+#define hipThreadExchangeStreamCaptureMode cudaThreadExchangeStreamCaptureMode
 #define hipEventCreate cudaEventCreate
 #define hipEventDestroy cudaEventDestroy
 #define hipEventRecord cudaEventRecord

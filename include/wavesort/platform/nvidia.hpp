@@ -11,7 +11,6 @@
 #include <cuda_fp16.h>
 
 #include <array>
-#include <atomic>
 #include <wavesort/platform/common.hpp>
 
 #define WAVESORT_DEVICE __device__ __forceinline__
@@ -194,38 +193,75 @@ WAVESORT_DEVICE void enter_kernel() {
 #endif
 }
 
-template <class Tag>
-__global__ void architecture_probe() {}
+// The driver may run code that was built for an older GPU, and a device link rewrites the version that the runtime
+// reports. A launch bound survives both, so this one says how the unit's kernels were compiled.
+inline constexpr int probe_turing = 32;
+inline constexpr int probe_overlapping = 96;
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+inline constexpr int probe_bound = probe_overlapping;
+#else
+inline constexpr int probe_bound = device_family == gpu_family::turing ? probe_turing : 64;
+#endif
 
-// The family follows the code that the driver picked for the device, which may be older than the device.
-template <class Tag>
-[[nodiscard]] hipError_t query_device(device_info& info) {
-  static std::array<std::atomic<int>, 64> known_versions{};
-  int device = 0;
-  int multiprocessors = 0;
-  cudaError_t error = cudaGetDevice(&device);
-  if (error == cudaSuccess) error = cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
-  if (error != cudaSuccess) return static_cast<hipError_t>(error);
+template <class Unit>
+__global__ void __launch_bounds__(probe_bound) build_probe() {}
 
-  const auto slot = static_cast<std::size_t>(device);
-  int version = slot < known_versions.size() ? known_versions[slot].load(std::memory_order_relaxed) : 0;
-  if (version == 0) {
-    cudaFuncAttributes attributes{};
-    error = cudaFuncGetAttributes(&attributes, architecture_probe<Tag>);
-    version = attributes.ptxVersion;
-    if (slot < known_versions.size()) known_versions[slot].store(version, std::memory_order_relaxed);
+template <class Unit>
+[[nodiscard]] hipError_t query_device(int device, device_info& info) {
+  static thread_local int known_device = -1;
+  static thread_local device_info known;
+  if (device != known_device) {
+    int multiprocessors = 0;
+    cudaFuncAttributes probe{};
+    cudaError_t error = cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
+    if (error == cudaSuccess) error = cudaFuncGetAttributes(&probe, build_probe<Unit>);
+    if (error != cudaSuccess) return static_cast<hipError_t>(error);
+    known = {probe.maxThreadsPerBlock == probe_turing ? gpu_family::turing : gpu_family::hopper,
+             static_cast<unsigned>(multiprocessors), probe.maxThreadsPerBlock == probe_overlapping};
+    known_device = device;
   }
-  info = {version < 80 ? gpu_family::turing : gpu_family::hopper, static_cast<unsigned>(multiprocessors),
-          version >= 90};
+  info = known;
+  return hipSuccess;
+}
+
+[[nodiscard]] inline hipError_t identify_stream(hipStream_t stream, u64& identity) {
+  unsigned long long id = 0;
+  const cudaError_t error = cudaStreamGetId(stream, &id);
+  identity = id;
   return static_cast<hipError_t>(error);
+}
+
+[[nodiscard]] inline void* mapped_address(void* host) {
+  cudaPointerAttributes found{};
+  const bool mapped = cudaPointerGetAttributes(&found, host) == cudaSuccess && found.type == cudaMemoryTypeHost;
+  return mapped ? found.devicePointer : nullptr;
+}
+
+// This asks the driver, because a `cudaFuncSetAttribute` that succeeds erases the caller's pending error.
+[[nodiscard]] inline cudaError_t allow_shared_memory(const void* kernel, std::size_t bytes) {
+  static void* const set_attribute = [] {
+    void* found = nullptr;
+#if CUDART_VERSION >= 12050
+    cudaGetDriverEntryPointByVersion("cuFuncSetAttribute", &found, 12000, cudaEnableDefault);
+#else
+    cudaGetDriverEntryPoint("cuFuncSetAttribute", &found, cudaEnableDefault);
+#endif
+    return found;
+  }();
+  if (set_attribute == nullptr) return cudaErrorCallRequiresNewerDriver;
+  cudaFunction_t function = nullptr;
+  const cudaError_t error = cudaGetFuncBySymbol(&function, kernel);
+  if (error != cudaSuccess) return error;
+  // The driver numbers this attribute and its errors as the runtime does.
+  return reinterpret_cast<cudaError_t (*)(cudaFunction_t, cudaFuncAttribute, int)>(set_attribute)(
+      function, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(bytes));
 }
 
 template <class Argument>
 [[nodiscard]] hipError_t launch(void (*kernel)(Argument), launch_shape shape, hipStream_t stream, Argument argument) {
   constexpr std::size_t granted_unasked = 48 * 1024;
   if (shape.shared_bytes > granted_unasked) {
-    const cudaError_t error =
-        cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(shape.shared_bytes));
+    const cudaError_t error = allow_shared_memory(reinterpret_cast<const void*>(kernel), shape.shared_bytes);
     if (error != cudaSuccess) return static_cast<hipError_t>(error);
   }
   cudaLaunchAttribute overlap{};

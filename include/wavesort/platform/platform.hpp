@@ -31,7 +31,9 @@
 // For the host:
 //
 //   platform_name, platform_families              the families that this build can meet
-//   query_device<Tag>(device_info&)               `Tag` ties the answer to the caller's translation unit
+//   query_device<Unit>(device, device_info&)      `Unit` is a type that only the caller's translation unit has
+//   identify_stream(stream, u64&)                 not while the stream is capturing
+//   mapped_address(void* host)                    where the device sees registered memory, or null
 //   launch(kernel, launch_shape, stream, argument)
 #pragma once
 
@@ -45,7 +47,7 @@
 #error "wavesort needs a GPU compiler (hipcc or nvcc). To run on the CPU, link the CMake target wavesort::emulator."
 #endif
 
-namespace wavesort {
+namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
 /// `memcpy`, which in older HIP is a loop that the optimiser does not see through.
@@ -60,10 +62,17 @@ WAVESORT_HOST_DEVICE constexpr To bit_cast(const From& from) {
 }
 WAVESORT_HOST_DEVICE constexpr bool is_constant_evaluated() { return __builtin_is_constant_evaluated(); }
 
+/// For host memory that several threads or a device write. `<atomic>` alone would add a second to every compilation.
+inline u32 load_acquire(const u32& word) { return __atomic_load_n(&word, __ATOMIC_ACQUIRE); }
+template <class T>
+T atomic_swap(T& word, std::type_identity_t<T> value) {
+  return __atomic_exchange_n(&word, value, __ATOMIC_ACQ_REL);
+}
+
 }  // namespace detail
 
 /// The platform's 16-bit floating-point types.
 using half = detail::half_type;
 using bfloat16 = detail::bfloat16_type;
 
-}  // namespace wavesort
+}  // namespace wavesort::inline WAVESORT_RELEASE

@@ -44,12 +44,6 @@ class array_sort {
     run.launch_resident("sweep",
                         most_pieces(extent_.capacity, tile_length(0, pass.threads, pass.items), capacity_of(pass)) + 1,
                         sweep_kernel<Job>{job, &counters_->sweep, work_.chains, work_.lists});
-    if (run.debug()) {
-      const sweep_plan plan = run.read_back(&counters_->sweep.plan);
-      std::printf("wavesort:   %d of %u digits swept over %" PRIu64 " items, as %s%s\n", std::popcount(plan.digits),
-                  job.order.digits(), plan.n, plan.leaves_buckets ? "MSB" : "LSD",
-                  plan.is_scaled() ? " on a scale" : "");
-    }
     if constexpr (may_leave_buckets) {
       if (!buckets) return;
       split_large_ranges(run, job, work_, &counters_->sweep.plan);

@@ -1,114 +1,112 @@
-// The radix sort of many segments, given by offsets or as equal rows.
+// The radix sort of many groups: rows, segments, or the lines along an axis.
 #pragma once
 
-#include <wavesort/radix/classify.hpp>
+#include <wavesort/engine/dispatch.hpp>
+#include <wavesort/engine/transpose.hpp>
 #include <wavesort/radix/listed_ranges.hpp>
+#include <wavesort/radix/wave_sort.hpp>
 
 namespace wavesort::detail {
 
-template <class Job, class Offsets>
-class segmented_sort {
-  /// So few segments are classified by one block, which clears the counters itself, and skip the smallest classes.
-  static constexpr u64 handful = 32;
-  using classify = classify_kernel<Job, Offsets>;
-
- public:
-  segmented_sort(scratch_layout& layout, const Offsets& offsets, plan_settings settings)
-      : offsets_(offsets),
-        small_limit_(settings.small_segment),
-        reach_(lesser(settings.reach, 0U - max_small_segment)),
-        work_(layout, layout.take<list_counts>(1), offsets.n, lesser(offsets.count, offsets.n / (small_limit_ + 1)),
-              offsets.count <= handful ? Job::tuning::usual_class : Job::tuning::first_class, settings) {}
-
-  /// Under `debug_synchronous`, refuses a segment that would otherwise be skipped.
-  [[nodiscard]] hipError_t check_segments(launcher& run) const {
-    using kernel = find_bad_segment_kernel<Offsets>;
-    auto* const found = reinterpret_cast<typename kernel::finding*>(work_.lists.counts);
-    run.launch("check segments", 1, kernel{offsets_, found});
-    const typename kernel::finding bad = run.read_back(found);
-    if (!run.ok() || bad.index == offsets_.count) return run.error();
-    return fail(hipErrorInvalidValue,
-                "segment %" PRIu64 " is [%" PRId64 ", %" PRId64 "), which is no range in [0, %" PRIu64 "]", bad.index,
-                bad.bounds.begin, bad.bounds.end, offsets_.n);
-  }
-
-  void run(launcher& run, const Job& job) {
-    work_.tune(run.family());
-    const unsigned chunk = chunk_length(run);
-    const u64 blocks = ceil_div(offsets_.count, chunk);
-    const bool all_small = offsets_.n <= small_limit_;
-    if (blocks > 1 && (!all_small || run.debug())) run.zero(work_.lists.counts);
-    for (u64 origin = 0; origin < offsets_.n; origin += reach_) {
-      run.launch("classify, and sort small segments", blocks,
-                 classify{job, offsets_, work_.lists, origin, reach_, chunk, small_limit_, blocks == 1 && origin == 0,
-                          run.debug()});
-    }
-    if (run.debug()) {
-      const list_counts counts = run.read_back(work_.lists.counts);
-      u64 medium = 0;
-      for (const u64 listed : counts.buckets) medium += listed;
-      std::printf("wavesort:   %" PRIu64 " segments: %" PRIu64 " small, %" PRIu64 " medium, %u large\n", offsets_.count,
-                  counts.small, medium, counts.ranges[0]);
-    }
-    if (all_small) return;
-    if (!work_.lists.fits_on_chip(offsets_.n)) split_large_ranges(run, job, work_);
-    sort_buckets<Job::tuning::first_class>(run, job, work_.lists, offsets_.n);
-  }
-
- private:
-  /// Enough segments to give each wave of a block work. While that leaves eight rounds of blocks, as many as give it a
-  /// few loads, and one a lane at least.
-  [[nodiscard]] unsigned chunk_length(const launcher& run) const {
-    constexpr unsigned threads = wave_sort_shape.threads;
-    const u64 one_load = capacity_of(wave_sort_shape) / std::bit_ceil(larger(offsets_.n / offsets_.count, 1));
-    const u64 in_rounds = offsets_.count / (8 * run.resident_blocks<classify>());
-    const u64 wanted = larger(one_load, lesser(in_rounds, larger(small_loads_a_wave * one_load, threads)));
-    return static_cast<unsigned>(lesser(ceil_div(larger(wanted, 1), handful) * handful, threads * segments_per_thread));
-  }
-
-  Offsets offsets_;
-  unsigned small_limit_;
-  u32 reach_;
-  list_workspace<Job> work_;
-};
-
-struct equal_rows {
-  u64 count;
-  u64 length;
-};
-
-/// The host knows the one length, so it launches only what that needs.
+/// The `Finish` of engine/dispatch.hpp.
 template <class Job>
-class row_sort {
+class radix_finish {
  public:
-  row_sort(scratch_layout& layout, equal_rows rows, plan_settings settings)
-      : rows_(rows), small_limit_(settings.small_segment) {
-    if (needs_spare(rows)) {
-      work_ = list_workspace<Job>(layout, layout.take<list_counts>(1), rows.count * rows.length, 0,
-                                  Job::tuning::usual_class, settings);
-    }
+  radix_finish(const Job& job, const list_workspace<Job>& work, plan_settings settings)
+      : job_(job), work_(work), settings_(settings) {}
+
+  [[nodiscard]] const plan_settings& settings() const { return settings_; }
+  [[nodiscard]] wave_sort_step<Job> wave_step() const { return {job_}; }
+  [[nodiscard]] unsigned top() const { return job_.order.end_bit; }
+
+  [[nodiscard]] bool in_blocks(launcher& run, const regular_groups& groups) const {
+    if (!fits_on_chip<Job>(run, groups.longest())) return false;
+    sort_rows_on_chip<Job::tuning::first_class>(run, job_, groups.count, groups.length);
+    return true;
   }
 
-  static constexpr bool needs_spare(equal_rows rows) { return rows.length > least_bucket<Job>(bucket_classes - 1); }
+  void across_blocks(launcher& run, const regular_groups& groups) {
+    run.zero(lists(run).counts);
+    split_large_ranges(run, job_, work_, nullptr, groups.count, groups.longest());
+    sort_buckets<Job::tuning::usual_class>(run, job_, work_.lists, groups.longest());
+  }
 
-  void run(launcher& run, const Job& job) {
-    if (rows_.length <= small_limit_) {
-      const u64 slots = rows_.count * std::bit_ceil(rows_.length);
-      run.launch("sort small rows", ceil_div(slots, capacity_of(wave_sort_shape)),
-                 small_rows_kernel<Job>{job, rows_.count, static_cast<unsigned>(rows_.length)});
-    } else if (fits_on_chip<Job>(run, rows_.length)) {
-      sort_rows_on_chip<Job::tuning::first_class>(run, job, rows_.count, {rows_.length, {}});
-    } else {
-      work_.tune(run.family());
-      run.zero(work_.lists.counts);
-      split_large_ranges(run, job, work_, nullptr, rows_.count, rows_.length);
-      sort_buckets<Job::tuning::usual_class>(run, job, work_.lists, rows_.length);
-    }
+  const work_lists& lists(const launcher& run) {
+    work_.tune(run.family());
+    return work_.lists;
+  }
+
+  void finish_listed(launcher& run, u64 longest) const {
+    if (!work_.lists.fits_on_chip(longest)) split_large_ranges(run, job_, work_);
+    sort_buckets<Job::tuning::first_class>(run, job_, work_.lists, longest);
   }
 
  private:
-  equal_rows rows_;
-  unsigned small_limit_;
+  Job job_;
+  list_workspace<Job> work_;
+  plan_settings settings_;
+};
+
+/// Whether a group may be too long for the chip of some GPU, and so move between the output and the spare array.
+template <class Job, class Groups>
+bool may_take_passes(const Groups& groups) {
+  return groups.longest() > least_bucket<Job>(bucket_classes - 1);
+}
+
+/// A plan takes its scratch when it is made, and `run` then launches its kernels.
+template <class Job, class Groups>
+class group_sort {
+ public:
+  group_sort(scratch_layout& layout, const Groups& groups, plan_settings settings)
+      : groups_(groups), settings_(settings) {
+    if constexpr (!std::derived_from<Groups, regular_groups>) {
+      const u64 count = groups.count.capacity;
+      work_ = {layout,
+               layout.take<list_counts>(1),
+               groups.n,
+               lesser(count, groups.n / (settings.small_segment + 1)),
+               count <= handful_of_segments ? Job::tuning::usual_class : Job::tuning::first_class,
+               settings};
+    } else if (may_take_passes<Job>(groups)) {
+      work_ = {layout, layout.take<list_counts>(1), groups.items(), 0, Job::tuning::usual_class, settings};
+    }
+  }
+
+  void run(launcher& run, const Job& job) const {
+    if constexpr (std::same_as<Groups, axis_lines>) {
+      if (groups_.inner > 1) {
+        run_transposed(run, job);
+        return;
+      }
+    }
+    dispatch(run, groups_, radix_finish<Job>(job, work_, settings_));
+  }
+
+ private:
+  /// The lines become rows in the spare array and are sorted there, so that no sorting kernel has a stride.
+  void run_transposed(launcher& run, const Job& job) const {
+    Job rows = job;
+    rows.alias = aliasing::output;
+    const auto there = [&](auto& buffers) {
+      if (buffers.generates(side::input)) {
+        rows.alias = aliasing::in_output;
+      } else {
+        transpose_matrices(run, buffers, side::input, side::spare, groups_.outer, groups_.longest(), groups_.inner);
+      }
+      buffers.work_in_spare();
+    };
+    const auto back = [&](const auto& buffers) {
+      transpose_matrices(run, buffers, side::spare, side::output, groups_.outer, groups_.inner, groups_.longest());
+    };
+    there(rows.keys);
+    if constexpr (Job::has_values) there(rows.values);
+    dispatch(run, groups_, radix_finish<Job>(rows, work_, settings_));
+    if (job.wants_keys) back(job.keys);
+    if constexpr (Job::has_values) back(job.values);
+  }
+
+  Groups groups_;
+  plan_settings settings_;
   list_workspace<Job> work_;
 };
 

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <bit>
+#include <wavesort/engine/work_lists.hpp>
 #include <wavesort/radix/look_back.hpp>
 #include <wavesort/radix/partition.hpp>
 #include <wavesort/radix/sweep_plan.hpp>
-#include <wavesort/radix/work_lists.hpp>
 #include <wavesort/warp/scan.hpp>
 
 namespace wavesort::detail {

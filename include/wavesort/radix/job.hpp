@@ -7,14 +7,6 @@
 
 namespace wavesort::detail {
 
-/// Which memory the input shares. A pass reads and writes at once, so it may not write there.
-enum class aliasing : u8 {
-  none,
-  output,     ///< the keys and any values are already in the output
-  in_output,  ///< some of the input may lie in the output
-  spare,
-};
-
 template <class Order, class Keys, class Values, class Tuning>
 struct sort_job {
   using key = typename Order::bits;
@@ -34,6 +26,10 @@ struct sort_job {
   Keys keys;
   Values values;
   aliasing alias;
+  bool wants_keys = true;  ///< without this the keys' output is only working space, which a short group has none of
+
+  /// The job for the group that holds `position`. Only padded rows have one of their own.
+  [[nodiscard]] WAVESORT_DEVICE const sort_job& at_group(u64 /*position*/) const { return *this; }
 
   /// Where a pass that reads `from` writes: the output if that is `wanted` and possible.
   [[nodiscard]] WAVESORT_HOST_DEVICE side target(side from, side wanted) const {
@@ -42,18 +38,34 @@ struct sort_job {
     return alias == aliasing::spare ? side::output : side::spare;
   }
 
+  /// Where a plain copy of a whole array goes next on its way to the output.
+  [[nodiscard]] WAVESORT_HOST_DEVICE side copy_target(side from) const {
+    constexpr bool hidden = hides_its_input<Keys> || hides_its_input<Values>;
+    return hidden && from == side::input ? target(from, side::output) : side::output;
+  }
+
   [[nodiscard]] WAVESORT_HOST_DEVICE bool is_output(side where) const {
     return where == side::output || (where == side::input && alias == aliasing::output);
   }
 };
 
-/// Items [begin, begin + length) of one side. On the input side this is always a whole array, row or segment, so
-/// generated values count from its beginning.
-struct item_range {
-  u64 begin;
-  u64 length;
-  side where;
-  u32 unused = 0;  ///< in place of padding, which a copy through device memory would read uninitialised
+/// Positions count as if the rows had no padding, as they have none in the spare array. A kernel adds the padding of
+/// the earlier rows to the input and the output, once for each range.
+template <class Job>
+struct row_job : Job {
+  u64 row_length;
+  u64 in_padding;
+  u64 out_padding;
+
+  [[nodiscard]] WAVESORT_DEVICE row_job at_row(u64 row) const {
+    row_job job = *this;
+    job.keys.skip(row * in_padding, this->wants_keys ? row * out_padding : 0);
+    if constexpr (Job::has_values) job.values.skip(row * in_padding, row * out_padding);
+    return job;
+  }
+  [[nodiscard]] WAVESORT_DEVICE row_job at_group(u64 position) const {
+    return at_row((in_padding | out_padding) == 0 ? 0 : position / row_length);
+  }
 };
 
 }  // namespace wavesort::detail

@@ -15,11 +15,6 @@ void split_large_ranges(launcher& run, const Job& job, const list_workspace<Job>
   run.launch_resident(
       "split large ranges", work.tiles,
       split_kernel<Job>{job, work.lists, work.chains, work.starts, work.range_of_tile, swept, rows, row_length});
-  if (!run.debug()) return;
-  const list_counts counts = run.read_back(work.lists.counts);
-  for (unsigned level = 0; counts.ranges[level] != 0; ++level) {
-    std::printf("wavesort:   level %u: %u ranges in %u tiles\n", level, counts.ranges[level], counts.tiles[level]);
-  }
 }
 
 /// Sorts the listed buckets of `Class` and above, the longest first. Skips a class that no range of `longest` can
@@ -33,8 +28,6 @@ void sort_buckets(launcher& run, const Job& job, const work_lists& lists, u64 lo
   if (list.longest == 0) return;
   const u64* const listed = &lists.counts->buckets[Class];
   run.launch_resident("sort on chip", list.capacity, on_chip_kernel<Job, Class>{job, list, listed, 0, {}});
-  if (run.debug())
-    std::printf("wavesort:   %" PRIu64 " ranges of up to %u items\n", run.read_back(listed), list.longest);
 }
 
 /// Sorts `rows` rows of the input on chip, in the smallest class from `Class` up that holds one. One launch.

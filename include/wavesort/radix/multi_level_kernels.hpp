@@ -122,7 +122,8 @@ struct copy_result_kernel {
     static WAVESORT_DEVICE void run(const copy_result_kernel& self, storage& /*shared*/) {
       const u64 n = self.extent.count();
       for (u64 first = u64{blockIdx.x} * length; first < n; first += u64{gridDim.x} * length) {
-        copy_to_output<threads>(self.job, {0, n, self.from}, first, static_cast<unsigned>(lesser(n - first, length)));
+        copy_items<threads>(self.job, {0, n, self.from}, first, static_cast<unsigned>(lesser(n - first, length)),
+                            self.job.copy_target(self.from));
       }
     }
   };

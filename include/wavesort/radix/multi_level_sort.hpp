@@ -32,7 +32,9 @@ class multi_level_sort {
       run.launch_resident("scatter", tiles_, scatter_tiles_kernel<Job>{job, pass});
       from = to;
     }
-    if (!job.is_output(from)) run.launch_resident("copy", tiles_, copy_result_kernel<Job>{job, extent_, from});
+    for (; !job.is_output(from); from = job.copy_target(from)) {
+      run.launch_resident("copy", tiles_, copy_result_kernel<Job>{job, extent_, from});
+    }
   }
 
  private:

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <wavesort/block/radix_sort.hpp>
+#include <wavesort/engine/work_lists.hpp>
 #include <wavesort/radix/on_chip_sort.hpp>
-#include <wavesort/radix/work_lists.hpp>
 
 namespace wavesort::detail {
 
@@ -28,7 +28,7 @@ struct on_chip_kernel {
 
     static WAVESORT_DEVICE void run(const on_chip_kernel& self, storage& shared) {
       const bool listed = self.listed != nullptr;
-      const u64 count = listed ? lesser(*self.listed, self.list.capacity) : self.rows;
+      const u64 count = listed ? *self.listed : self.rows;
       const auto row = static_cast<u32>(listed ? 0 : self.row.count());
       if (blockIdx.x >= count || (!listed && row == 0)) return;
       // The next bucket is read while this one is sorted. A word a thread keeps it out of scalar registers, whose loads
@@ -41,7 +41,8 @@ struct on_chip_kernel {
         __syncthreads();
         if (listed && i + gridDim.x < count) next = word_of(i + gridDim.x);
         const item_range row_range{i * self.row.capacity, row, side::input};
-        sort::run(self.job, listed ? copy_bits<bucket>(shared.next).range() : row_range, shared.sorting);
+        const item_range range = listed ? copy_bits<bucket>(shared.next).range() : row_range;
+        sort::run(self.job.at_group(range.begin), range, shared.sorting);
       }
     }
   };

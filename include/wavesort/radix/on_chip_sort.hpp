@@ -35,7 +35,7 @@ class on_chip_sort {
 
     [[maybe_unused]] typename Job::piece values[Items]{};
     if constexpr (Job::has_values) load_values<step>(job, range, 0, tile, 0, values);
-    gather(tile, stage.keys, sources, job.keys.at(side::output, range.begin + threadIdx.x), 0);
+    if (job.wants_keys) gather(tile, stage.keys, sources, job.keys.at(side::output, range.begin + threadIdx.x), 0);
     if constexpr (Job::has_values) {
       // All of a piece is read before any is written, so this works in place.
       WAVESORT_NO_UNROLL

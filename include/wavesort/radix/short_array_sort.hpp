@@ -7,6 +7,8 @@
 
 namespace wavesort::detail {
 
+namespace {  // it holds a `launcher`
+
 /// Each member returns false, having done nothing, if the array does not suit it.
 template <class Job>
 class short_array_sort {
@@ -85,4 +87,5 @@ class short_array_sort {
   short_array_limits limits_;
 };
 
+}  // namespace
 }  // namespace wavesort::detail

@@ -1,10 +1,10 @@
 // Splits ranges that are too large for the chip by their next digit, level after level, in one launch.
 #pragma once
 
+#include <wavesort/engine/work_lists.hpp>
 #include <wavesort/radix/look_back.hpp>
 #include <wavesort/radix/partition.hpp>
 #include <wavesort/radix/sweep_plan.hpp>
-#include <wavesort/radix/work_lists.hpp>
 
 namespace wavesort::detail {
 
@@ -125,8 +125,8 @@ struct split_kernel {
     }
 
     static WAVESORT_DEVICE void count_tile(const split_kernel& self, unsigned level, u32 tile, storage& shared) {
-      const Job& job = self.job;
       const located_tile at = locate(self, level, tile);
+      const Job& job = self.job.at_group(at.range.items.begin);
       if (at.range.top == job.order.begin_bit) return;
       const striped_layout<threads, items> layout(at.count);
       typename Job::key keys[items];
@@ -201,8 +201,8 @@ struct split_kernel {
     }
 
     static WAVESORT_DEVICE void move_tile(const split_kernel& self, unsigned level, u32 tile, storage& shared) {
-      const Job& job = self.job;
       const located_tile at = locate(self, level, tile);
+      const Job& job = self.job.at_group(at.range.items.begin);
       const digit_place place = job.order.digit_below(at.range.top);
       if (at.range.varying > place.shift) {
         const look_back offsets(self.chains, tile, at.in_range, at.offset + at.count == at.range.items.length, 0,
@@ -210,7 +210,7 @@ struct split_kernel {
         partition::run(job, {at.range.items, at.offset, at.count, target_of(job, at.range, place), place, place.shift},
                        offsets, shared.task.pass);
       } else if (at.range.varying == 0 && !job.is_output(at.range.items.where)) {
-        copy_to_output<threads>(job, at.range.items, at.offset, at.count);
+        copy_items<threads>(job, at.range.items, at.offset, at.count, side::output);
       }
     }
   };

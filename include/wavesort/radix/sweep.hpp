@@ -67,10 +67,13 @@ struct sweep_kernel {
           if (left != 0 || plan.copy) queue.wait();
         }
       });
-      if (plan.copy) {
+      for (side from = plan.result; plan.copy && from != side::output;) {
+        const side to = self.job.copy_target(from);
         queue.run(tiles, [&](u64 tile) {
-          copy_to_output<threads>(self.job, {0, plan.n, plan.result}, tile * length, count_of(tile));
+          copy_items<threads>(self.job, {0, plan.n, from}, tile * length, count_of(tile), to);
         });
+        if (to != side::output) queue.wait();
+        from = to;
       }
     }
   };

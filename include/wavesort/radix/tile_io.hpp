@@ -59,9 +59,9 @@ union tile_stage {
   typename Job::piece values[Job::has_values ? Capacity : 1];
 };
 
-/// Copies `count` items, from `offset` into `range`, to the same place in the output.
+/// Copies `count` items, from `offset` into `range`, to the same place on side `target`.
 template <unsigned Threads, class Job>
-WAVESORT_DEVICE void copy_to_output(const Job& job, item_range range, u64 offset, unsigned count) {
+WAVESORT_DEVICE void copy_items(const Job& job, item_range range, u64 offset, unsigned count, side target) {
   constexpr unsigned items = 8;
   for (unsigned done = 0; done < count; done += Threads * items) {
     const striped_layout<Threads, items> layout(lesser(count - done, Threads * items));
@@ -69,7 +69,7 @@ WAVESORT_DEVICE void copy_to_output(const Job& job, item_range range, u64 offset
     load_keys(job, range, offset + done, layout, keys);
     const u64 first = range.begin + offset + done;
     if constexpr (Job::has_values) {
-      const auto to = job.values.at(side::output, first);
+      const auto to = job.values.at(target, first);
       WAVESORT_NO_UNROLL
       for (unsigned part = 0; part < Job::value_pieces; ++part) {
         typename Job::piece values[items]{};
@@ -77,7 +77,7 @@ WAVESORT_DEVICE void copy_to_output(const Job& job, item_range range, u64 offset
         for_held<items>(layout, [&](unsigned i) { to.set(layout.position(i), values[i], part); });
       }
     }
-    const auto to = job.keys.at(side::output, first);
+    const auto to = job.keys.at(target, first);
     for_held<items>(layout, [&](unsigned i) { to.set(layout.position(i), keys[i]); });
   }
 }

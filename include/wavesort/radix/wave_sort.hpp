@@ -1,29 +1,18 @@
 // One wave sorts several short segments at once, in registers.
 #pragma once
 
+#include <wavesort/engine/classify.hpp>
 #include <wavesort/radix/ranked_code.hpp>
 #include <wavesort/radix/tile_io.hpp>
 #include <wavesort/warp/bitonic_sort.hpp>
 
 namespace wavesort::detail {
 
-inline constexpr unsigned max_small_segment = min_wave_size * wave_sort_shape.items;
-
-/// A segment of the input, of 1 to `max_small_segment` items. An address costs a third as much from 32 bits, so
-/// `begin` counts from an origin near by.
-struct alignas(8) small_segment {
-  u32 begin;
-  u32 last;  ///< the length less one
-
-  /// It needs 2^`length_bits()` slots of the network.
-  [[nodiscard]] WAVESORT_DEVICE unsigned length_bits() const { return bit_length(last); }
-};
-
 /// The segments that a wave sorts at once, and where.
 template <class SegmentAt>
 struct wave_load {
   u64 origin;
-  SegmentAt segment_at;
+  SegmentAt segment_at;  ///< `listed_segments` or `small_rows`
   unsigned count;
   unsigned longest;  ///< or more
   unsigned length_bits;
@@ -80,6 +69,8 @@ class wave_sort {
     for_rows<Items>(Items, body);
   }
 
+  [[nodiscard]] WAVESORT_DEVICE auto in(u32 begin) const { return load_.segment_at.in_input(begin); }
+
   /// Opaque, or what follows from it is worked out once for all loads, and takes up registers.
   static WAVESORT_DEVICE unsigned lane() { return opaque(threadIdx.x) % wave_size; }
 
@@ -87,11 +78,11 @@ class wave_sort {
   [[nodiscard]] WAVESORT_DEVICE bool fill_slots() const {
     const auto keys_in = job_.keys.at(side::input, load_.origin);
     typename Job::key keys[Items];
-    for_items([&](unsigned i) { keys[i] = keys_in.get(begin_[i] + offset_[i]); });
+    for_items([&](unsigned i) { keys[i] = keys_in.get(in(begin_[i]) + offset_[i]); });
     if constexpr (Job::has_values) {
       if (!generates_values(job_, side::input) && load_.longest > load_.fetched_up_to) {
         const auto values_in = job_.values.at(side::input, load_.origin);
-        for_items([&](unsigned i) { values_in.expect(begin_[i] + offset_[i]); });
+        for_items([&](unsigned i) { values_in.expect(in(begin_[i]) + offset_[i]); });
       }
     }
     // An empty slot has the greatest word. An item can have it only in a segment that leaves no slot empty.
@@ -139,7 +130,7 @@ class wave_sort {
     for_items([&](unsigned i) {
       const small_segment its = load_.segment_at(lesser(segment_of(i), load_.count - 1));
       const unsigned source = words[i] & offset_mask_;
-      const code its_code = job_.order(keys_in.get(its.begin + lesser(source, its.last)));
+      const code its_code = job_.order(keys_in.get(in(its.begin) + lesser(source, its.last)));
       whole[i] = {source > its.last ? low_bits<code>(all_bits) : its_code, source};
     });
     ranked_code<code> before = item_below<wave_size>(whole[Items - 1], 1);
@@ -158,7 +149,7 @@ class wave_sort {
     for_items([&](unsigned i) { sources[i] = load_.slots[slot_[i]] & offset_mask_; });
     // Where the offset can be had from the slot, that spares its registers during the sort.
     const auto place = [&](unsigned i) {
-      return begin_[i] + (is_power_of_two(Items) ? slot_[i] & offset_mask_ : offset_[i]);
+      return load_.segment_at.in_output(begin_[i]) + (is_power_of_two(Items) ? slot_[i] & offset_mask_ : offset_[i]);
     };
     const auto keys_in = job_.keys.at(side::input, load_.origin);
     const auto keys_out = job_.keys.at(side::output, load_.origin);
@@ -166,17 +157,18 @@ class wave_sort {
     for (unsigned part = 0; part < larger(Job::value_pieces, 1); ++part) {
       typename Job::key keys[Items]{};
       [[maybe_unused]] typename Job::piece values[Items]{};
-      if (part == 0) for_items([&](unsigned i) { keys[i] = keys_in.get(begin_[i] + sources[i]); });
+      if (part == 0 && job_.wants_keys)
+        for_items([&](unsigned i) { keys[i] = keys_in.get(in(begin_[i]) + sources[i]); });
       if constexpr (Job::has_values) {
         if (generates_values(job_, side::input)) {
           for_items([&](unsigned i) { values[i] = position_as_value<Job>(sources[i]); });
         } else {
           const auto values_in = job_.values.at(side::input, load_.origin);
-          for_items([&](unsigned i) { values[i] = values_in.get(begin_[i] + sources[i], part); });
+          for_items([&](unsigned i) { values[i] = values_in.get(in(begin_[i]) + sources[i], part); });
         }
       }
       wave_barrier();  // in place, all are read before any is written
-      if (part == 0) for_items([&](unsigned i) { keys_out.set(place(i), keys[i]); });
+      if (part == 0 && job_.wants_keys) for_items([&](unsigned i) { keys_out.set(place(i), keys[i]); });
       if constexpr (Job::has_values) {
         const auto values_out = job_.values.at(side::output, load_.origin);
         for_items([&](unsigned i) { values_out.set(place(i), values[i], part); });
@@ -194,56 +186,55 @@ class wave_sort {
   unsigned slot_[Items];
 };
 
-struct wave_sort_storage {
-  alignas(16) u32 slots[capacity_of(wave_sort_shape)];
-};
-
-/// The whole wave calls, to sort the first of `most` segments and as many more as fit, none of which may have more
-/// `length_bits`. Returns how many.
-template <class Job, class SegmentAt>
-WAVESORT_DEVICE unsigned sort_small_segments(const Job& job, u64 origin, SegmentAt segment_at, unsigned most,
-                                             unsigned fetched_up_to, wave_sort_storage& shared) {
-  constexpr unsigned slots = wave_size * wave_sort_shape.items;
-  const unsigned length_bits = segment_at(0).length_bits();
-  const unsigned count = lesser(most, slots >> length_bits);
-  const unsigned longest =
-      count > wave_size ? 1U << length_bits : 1 + wave_max(segment_at(lesser(threadIdx.x % wave_size, count - 1)).last);
-  const wave_load<SegmentAt> load{
-      origin, segment_at, count, longest, length_bits, fetched_up_to, shared.slots + threadIdx.x / wave_size * slots};
-  // Segments that are just past a power of two would leave nearly half the slots empty.
-  using shorter = wave_sort<Job, SegmentAt, wave_sort_shape.items / 2 + 1>;
-  if (longest <= shorter::run_for(length_bits)) {
-    shorter::run(job, load);
-  } else {
-    wave_sort<Job, SegmentAt, wave_sort_shape.items>::run(job, load);
-  }
-  return count;
-}
-
-/// Rows of equal length need neither offsets nor classes.
+/// The radix sorts' step for `dispatch` to give a wave.
 template <class Job>
-struct small_rows_kernel {
+struct wave_sort_step {
   Job job;
-  u64 rows;
-  unsigned length;
 
-  template <gpu_family>
-  struct on {
-    static constexpr tile_shape shape = wave_sort_shape;
-    static constexpr unsigned threads = shape.threads;
-    using storage = wave_sort_storage;
-
-    static WAVESORT_DEVICE void run(const small_rows_kernel& self, storage& shared) {
-      const auto row_at = [length = self.length](unsigned j) { return small_segment{j * length, length - 1}; };
-      const u64 at_once = wave_size * shape.items >> row_at(0).length_bits();
-      const u64 wave = (u64{blockIdx.x} * threads + threadIdx.x) / wave_size;
-      const u64 waves = u64{gridDim.x} * threads / wave_size;
-      for (u64 first = wave * at_once; first < self.rows; first += waves * at_once) {
-        const auto count = static_cast<unsigned>(lesser(self.rows - first, at_once));
-        sort_small_segments(self.job, first * self.length, row_at, count, 0, shared);
-      }
-    }
+  struct storage {
+    alignas(16) u32 slots[capacity_of(wave_sort_shape)];
   };
+
+  /// A hint that the segment of the input from `begin` to `begin + last` will soon be read.
+  WAVESORT_DEVICE void expect(u64 begin, unsigned last) const {
+    const auto both_ends = [&](const auto& items) {
+      items.expect(0);
+      items.expect(last);
+    };
+    both_ends(job.keys.at(side::input, begin));
+    if constexpr (Job::has_values) {
+      if (!generates_values(job, side::input)) both_ends(job.values.at(side::input, begin));
+    }
+  }
+
+  WAVESORT_DEVICE unsigned operator()(u64 origin, listed_segments segments, unsigned most, storage& shared) const {
+    return sort(job, origin, segments, most, fetched_early, shared);
+  }
+
+  WAVESORT_DEVICE unsigned operator()(u64 first_row, small_rows rows, unsigned most, storage& shared) const {
+    return sort(job.at_row(first_row), first_row * rows.length, rows, most, 0, shared);
+  }
+
+  template <class SegmentAt>
+  static WAVESORT_DEVICE unsigned sort(const Job& job, u64 origin, SegmentAt segment_at, unsigned most,
+                                       unsigned fetched_up_to, storage& shared) {
+    constexpr unsigned slots = wave_size * wave_sort_shape.items;
+    const unsigned length_bits = segment_at(0).length_bits();
+    const unsigned count = lesser(most, slots >> length_bits);
+    const unsigned longest = count > wave_size
+                                 ? 1U << length_bits
+                                 : 1 + wave_max(segment_at(lesser(threadIdx.x % wave_size, count - 1)).last);
+    const wave_load<SegmentAt> load{
+        origin, segment_at, count, longest, length_bits, fetched_up_to, shared.slots + threadIdx.x / wave_size * slots};
+    // Segments that are just past a power of two would leave nearly half the slots empty.
+    using shorter = wave_sort<Job, SegmentAt, wave_sort_shape.items / 2 + 1>;
+    if (longest <= shorter::run_for(length_bits)) {
+      shorter::run(job, load);
+    } else {
+      wave_sort<Job, SegmentAt, wave_sort_shape.items>::run(job, load);
+    }
+    return count;
+  }
 };
 
 }  // namespace wavesort::detail

@@ -3,30 +3,12 @@
 
 #include <bit>
 #include <wavesort/engine/scratch.hpp>
+#include <wavesort/engine/work_lists.hpp>
 #include <wavesort/radix/float_scale.hpp>
 #include <wavesort/radix/look_back.hpp>
 #include <wavesort/radix/partition.hpp>
-#include <wavesort/radix/work_lists.hpp>
 
 namespace wavesort::detail {
-
-/// What a Config says that no kernel is compiled for. Tests shrink all but the first, by members of the same names in
-/// their Config, so that small inputs reach what lies past each limit.
-struct plan_settings {
-  unsigned small_segment = 0;
-  unsigned chain_bits = look_back_state::count_bits;
-  u32 reach = ~0U;  ///< of a 32-bit index
-  short_array_limits short_limits{};
-};
-
-template <class Config>
-constexpr plan_settings settings_of() {
-  plan_settings settings{Config::small_segment};
-  if constexpr (requires { Config::chain_bits; }) settings.chain_bits = Config::chain_bits;
-  if constexpr (requires { Config::reach; }) settings.reach = Config::reach;
-  if constexpr (requires { Config::short_limits; }) settings.short_limits = Config::short_limits;
-  return settings;
-}
 
 /// The least that `measure(policy)` is on any GPU that this build can meet.
 template <class Job, class Measure>

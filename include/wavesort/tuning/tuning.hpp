@@ -111,9 +111,26 @@ struct short_array_limits {
   unsigned multiprocessors = pieces_a_round;
 };
 
+/// What a plan takes from a Config that no kernel is compiled for.
+struct plan_settings {
+  unsigned small_segment = 0;
+  unsigned chain_bits = 30;  ///< a chain of look-back holds fewer than 2^this items
+  u32 reach = ~0U;           ///< of a 32-bit index
+  short_array_limits short_limits{};
+};
+
+template <class Config>
+inline constexpr plan_settings settings_of{Config::small_segment};
+
 /// A thread of the short sort searches `items` runs at a time, and its block keeps this many bytes of codes.
 constexpr tile_shape rank_count_shape(gpu_family family) { return {512, 8, family == gpu_family::cdna ? 1U : 2U}; }
 inline constexpr unsigned rank_count_bytes = 32768;
+
+/// A block of the transposition moves 16 KiB at a time, and reads and writes at least this many neighbours together.
+constexpr tile_shape transpose_shape(std::size_t item_bytes) {
+  return {256, item_bytes <= 4 ? 16U : item_bytes <= 8 ? 8U : 4U, 4};
+}
+constexpr unsigned transpose_edge(std::size_t item_bytes) { return item_bytes <= 4 ? 64 : 32; }
 
 /// The words of shared memory in which a block of the histogram counts.
 constexpr unsigned histogram_words(gpu_family family) { return family == gpu_family::hopper ? 16384U : 8192U; }
@@ -125,6 +142,10 @@ inline constexpr unsigned look_back_window = 4;
 /// the shortest by counting, without padding, measured slower than the network.
 inline constexpr tile_shape wave_sort_shape{128, 8, 6};
 inline constexpr unsigned segments_per_thread = 4;
+/// So few segments are classified by one block, which clears the counters itself, and skip the smallest classes.
+inline constexpr unsigned handful_of_segments = 32;
+/// Blocks take more segments each while that leaves this many rounds of blocks.
+inline constexpr unsigned rounds_of_classifying = 8;
 /// A wave takes about this many loads of segments at a time. Two and eight measured no faster.
 inline constexpr unsigned small_loads_a_wave = 4;
 /// Segments of up to this many items are fetched toward the chip when classified, and longer ones in their turn.

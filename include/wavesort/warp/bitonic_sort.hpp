@@ -4,7 +4,7 @@
 #include <wavesort/core/network.hpp>
 #include <wavesort/warp/shuffle.hpp>
 
-namespace wavesort {
+namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
 /// The bitonic network over threads that each hold `Items` consecutive positions. Each merge opens by comparing
@@ -134,4 +134,4 @@ class warp_bitonic_sort
   }
 };
 
-}  // namespace wavesort
+}  // namespace wavesort::inline WAVESORT_RELEASE

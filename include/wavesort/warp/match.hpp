@@ -3,7 +3,7 @@
 
 #include <wavesort/warp/shuffle.hpp>
 
-namespace wavesort {
+namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
 template <class Mask>
@@ -44,4 +44,4 @@ class warp_match {
   }
 };
 
-}  // namespace wavesort
+}  // namespace wavesort::inline WAVESORT_RELEASE

@@ -4,7 +4,7 @@
 #include <wavesort/core/functional.hpp>
 #include <wavesort/warp/shuffle.hpp>
 
-namespace wavesort {
+namespace wavesort::inline WAVESORT_RELEASE {
 
 /// Scans one item a lane over `Lanes` aligned lanes, which call together. `op` must be associative, and need not be
 /// commutative: its left operand is always the earlier one.
@@ -43,4 +43,4 @@ class warp_scan {
   static WAVESORT_DEVICE unsigned lane() { return detail::lane_id() % Lanes; }
 };
 
-}  // namespace wavesort
+}  // namespace wavesort::inline WAVESORT_RELEASE

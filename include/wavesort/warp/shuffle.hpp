@@ -3,7 +3,7 @@
 
 #include <wavesort/core/utility.hpp>
 
-namespace wavesort {
+namespace wavesort::inline WAVESORT_RELEASE {
 
 /// The lanes in a wave: 64 or 32. For device code only, because one binary may hold code for both.
 inline constexpr unsigned wave_size = detail::wave_size;
@@ -55,4 +55,4 @@ WAVESORT_DEVICE Unsigned wave_greatest(Unsigned value) {
 }
 
 }  // namespace detail
-}  // namespace wavesort
+}  // namespace wavesort::inline WAVESORT_RELEASE

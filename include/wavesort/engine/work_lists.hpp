@@ -1,9 +1,11 @@
 // Ranges that wait to be sorted, listed on the device by size.
 #pragma once
 
+#include <wavesort/core/key_order.hpp>
 #include <wavesort/core/search.hpp>
+#include <wavesort/engine/buffers.hpp>
 #include <wavesort/engine/task_queue.hpp>
-#include <wavesort/radix/job.hpp>
+#include <wavesort/tuning/tuning.hpp>
 
 namespace wavesort::detail {
 
@@ -38,8 +40,7 @@ inline constexpr unsigned max_levels = sizeof(u128) + 1;
 struct list_counts {
   task_counters tasks;
   u64 buckets[bucket_classes];
-  u64 admitted;  ///< items in large segments
-  u64 small;     ///< segments, counted only for `debug_synchronous`
+  u64 admitted;  ///< items in the listed segments
   u32 ranges[max_levels + 1];
   u32 tiles[max_levels + 1];
 };
@@ -66,26 +67,30 @@ struct work_lists {
 
   [[nodiscard]] WAVESORT_HOST_DEVICE bool fits_on_chip(u64 length) const { return length <= longest_bucket; }
 
-  /// A list can be full only if segments overlap. The range is then dropped.
+  /// The ranges that are listed hold at most n items between them, for which every list has room.
   WAVESORT_DEVICE void push_bucket(item_range range) const {
     bool pushed = false;
     WAVESORT_UNROLL
     for (unsigned c = 0; c < bucket_classes; ++c) {
       if (!pushed && range.length <= by_class[c].longest) {
-        const u64 slot = fetch_add(&counts->buckets[c], 1);
-        if (slot < by_class[c].capacity) {
-          by_class[c].buckets[slot] = bucket(range);
-        }
+        by_class[c].buckets[fetch_add(&counts->buckets[c], 1)] = bucket(range);
         pushed = true;
       }
     }
   }
 
-  /// A level's ranges hold at most n items between them, which bounds their number and their tiles.
   WAVESORT_DEVICE void push_large(item_range range, unsigned top, unsigned level) const {
     const u32 slot = atomicAdd(&counts->ranges[level], 1U);
     const u32 first_tile = atomicAdd(&counts->tiles[level], static_cast<u32>(ceil_div(range.length, tile_items)));
     ranges_of(level)[slot] = {range, first_tile, top, 0};
+  }
+
+  WAVESORT_DEVICE void push(item_range range, unsigned top, unsigned level) const {
+    if (fits_on_chip(range.length)) {
+      push_bucket(range);
+    } else {
+      push_large(range, top, level);
+    }
   }
 
   /// Lists the buckets of a partitioned range, with tiny neighbours merged. Multiples of `window` cut the range, each
@@ -95,11 +100,7 @@ struct work_lists {
   WAVESORT_DEVICE void push_window(u64 begin, HeadEnd head_end, u64 end, side where, unsigned top,
                                    unsigned level) const {
     const u64 split = end - begin <= merged_limit ? end : head_end();
-    if (fits_on_chip(split - begin)) {
-      push_bucket({begin, split - begin, where});
-    } else {
-      push_large({begin, split - begin, where}, top, level);
-    }
+    push({begin, split - begin, where}, top, level);
     if (split != end) push_bucket({split, end - split, where});
   }
 

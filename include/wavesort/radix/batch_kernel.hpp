@@ -1,6 +1,7 @@
 // Sorts many separate buffers in place, a block for each.
 #pragma once
 
+#include <wavesort/engine/faults.hpp>
 #include <wavesort/engine/kernel.hpp>
 #include <wavesort/radix/in_place_merge.hpp>
 #include <wavesort/radix/on_chip_sort.hpp>
@@ -15,7 +16,8 @@ struct batch_kernel {
   void* const* values;
   mutable Lengths lengths;
   u64 count;
-  u64* skipped;  ///< may be null
+  u64* skipped;  ///< if this is null, a buffer that cannot be sorted is a fault
+  fault_reporter faults;
 
   template <gpu_family>
   struct on {
@@ -71,8 +73,14 @@ struct batch_kernel {
       if (length == 0) return 0;
       bool usable = aim(job.keys, self.keys[i]) && length <= max_count;  // a negative length has wrapped round
       if constexpr (Job::has_values) usable = aim(job.values, self.values[i]) && usable;
-      if (!usable && threadIdx.x == 0 && self.skipped != nullptr) fetch_add(self.skipped, 1);
-      return usable ? length : 0;
+      if (usable || threadIdx.x != 0) return usable ? length : 0;
+      if (self.skipped != nullptr) {
+        fetch_add(self.skipped, 1);
+      } else {
+        self.faults.report(
+            {length > max_count ? fault::bad_length : fault::null_buffer, i, static_cast<i64>(length), max_count});
+      }
+      return 0;
     }
 
     template <class Buffers>

@@ -1,0 +1,66 @@
+// The options of the one-call functions.
+#pragma once
+
+#include <wavesort/radix/operation.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE {
+namespace detail {
+
+/// Reads as an `unsigned`, and is set from any integer. One that is out of range stays so, and the call refuses it.
+class bit_number {
+ public:
+  template <std::convertible_to<unsigned> Integer>
+    requires(!std::floating_point<Integer> && !std::same_as<Integer, bit_number>)
+  constexpr bit_number(Integer number) : bits_(narrowed(static_cast<i128>(number))) {}
+
+  constexpr operator unsigned&() { return bits_; }
+  constexpr operator const unsigned&() const { return bits_; }
+
+ private:
+  static constexpr unsigned narrowed(i128 number) {
+    if (number < 0) return negative_bit;
+    return number == all_bits ? all_bits : static_cast<unsigned>(lesser(number, negative_bit - 1));
+  }
+
+  unsigned bits_;
+};
+
+/// A `std::span<std::byte>` that is also made from `{void*, bytes}`.
+struct scratch_span : std::span<std::byte> {
+  using span::span;
+  scratch_span() = default;
+  template <std::convertible_to<span> Memory>
+  constexpr scratch_span(Memory&& memory)
+      : span(static_cast<span>(memory)) {}  // NOLINT(*-forwarding-reference-overload)
+  template <std::convertible_to<void*> Pointer, count_type Size>
+    requires(!std::same_as<Pointer, std::byte*>)
+  scratch_span(Pointer memory, Size bytes)
+      : span(static_cast<std::byte*>(static_cast<void*>(memory)),
+             static_cast<std::size_t>(larger(saturated(bytes), 0))) {}
+};
+
+}  // namespace detail
+
+struct options {
+  bool descending = false;
+  detail::bit_number begin_bit = 0;
+  detail::bit_number end_bit = all_bits;
+  nan_order nans = nan_order::last;
+  hipStream_t stream = nullptr;
+  /// Device memory, in any state and at any alignment. Without it a call takes some from the stream-ordered allocator.
+  detail::scratch_span scratch{};  // NOLINT(readability-redundant-member-init): lets an initialiser omit it unwarned
+  /// If this is set, the call only stores here how much scratch it needs.
+  std::size_t* scratch_needed = nullptr;
+};
+
+namespace detail {
+
+template <class Options>
+radix_order order_of(const Options& how) {
+  return {how.descending, how.begin_bit, how.end_bit, how.nans};
+}
+
+inline call_context context_of(const options& how) { return {how.stream, how.scratch, how.scratch_needed}; }
+
+}  // namespace detail
+}  // namespace wavesort::inline WAVESORT_RELEASE

@@ -1,0 +1,213 @@
+// The kernels that give small groups to waves. The one for segments also checks them, and lists those that are longer.
+//
+// A `Step` finishes small groups. It has a `storage` for shared memory, a hint `expect(begin, last)`, and
+// `step(origin, groups, most, storage)`, which a whole wave calls. That finishes the first of `most` groups and as many
+// more as fit, none of which has more `length_bits`, and returns how many.
+#pragma once
+
+#include <wavesort/engine/faults.hpp>
+#include <wavesort/engine/work_lists.hpp>
+#include <wavesort/warp/match.hpp>
+#include <wavesort/warp/scan.hpp>
+
+namespace wavesort::detail {
+
+inline constexpr unsigned max_small_segment = min_wave_size * wave_sort_shape.items;
+
+/// A group of 1 to `max_small_segment` items. An address costs a third as much from 32 bits, so `begin` counts from an
+/// origin near by.
+struct alignas(8) small_segment {
+  u32 begin;
+  u32 last;  ///< the length less one
+
+  /// It needs 2^`length_bits()` slots of a wave.
+  [[nodiscard]] WAVESORT_DEVICE unsigned length_bits() const { return bit_length(last); }
+};
+
+/// Small segments in shared memory. Their origin is a position.
+struct listed_segments {
+  const small_segment* first;
+
+  WAVESORT_DEVICE small_segment operator()(unsigned j) const { return first[j]; }
+  static WAVESORT_DEVICE u32 in_input(u32 begin) { return begin; }
+  static WAVESORT_DEVICE u32 in_output(u32 begin) { return begin; }
+};
+
+/// Small rows. Their origin is a row, and a `begin` counts rows from there.
+struct small_rows {
+  unsigned length;
+  u64 in_stride;
+  u64 out_stride;
+
+  WAVESORT_DEVICE small_segment operator()(unsigned j) const { return {j, length - 1}; }
+  [[nodiscard]] WAVESORT_DEVICE u64 in_input(u32 begin) const { return begin * in_stride; }
+  [[nodiscard]] WAVESORT_DEVICE u64 in_output(u32 begin) const { return begin * out_stride; }
+};
+
+template <class Step>
+struct small_rows_kernel {
+  Step step;
+  small_rows rows;
+  u64 count;
+
+  template <gpu_family>
+  struct on {
+    static constexpr tile_shape shape = wave_sort_shape;
+    using storage = typename Step::storage;
+
+    static WAVESORT_DEVICE void run(const small_rows_kernel& self, storage& shared) {
+      const u64 at_once = wave_size * shape.items >> self.rows(0).length_bits();
+      const u64 wave = (u64{blockIdx.x} * shape.threads + threadIdx.x) / wave_size;
+      const u64 waves = u64{gridDim.x} * shape.threads / wave_size;
+      for (u64 first = wave * at_once; first < self.count; first += waves * at_once) {
+        self.step(first, self.rows, static_cast<unsigned>(lesser(self.count - first, at_once)), shared);
+      }
+    }
+  };
+};
+
+/// How many of `count` segments a block takes at a time: enough to give each of its waves work. While that leaves
+/// several rounds of blocks, as many as give a wave a few loads, and one a lane at least.
+WAVESORT_HOST_DEVICE unsigned segments_a_block(u64 n, u64 count, u64 resident_blocks) {
+  constexpr unsigned threads = wave_sort_shape.threads;
+  u64 one_load = threads * wave_sort_shape.items;
+  for (u64 held = count; held < n / larger(count, 1) * count && one_load != 0; held *= 2) one_load /= 2;
+  const u64 in_rounds = count / (rounds_of_classifying * resident_blocks);
+  const u64 wanted = larger(one_load, lesser(in_rounds, larger(small_loads_a_wave * one_load, threads)));
+  return static_cast<unsigned>(
+      lesser(ceil_div(larger(wanted, 1), handful_of_segments) * handful_of_segments, threads * segments_per_thread));
+}
+
+/// A block takes `chunk` neighbouring segments at a time, and each of its waves a part of them. The small ones never
+/// reach a list in device memory, and are finished while their neighbours share cache lines with them.
+template <class Step, class Offsets>
+struct classify_kernel {
+  Step step;
+  Offsets offsets;
+  work_lists lists;
+  fault_reporter faults;
+  /// One launch takes only the segments that begin in the `reach` items from `origin`. See `small_segment`.
+  u64 origin;
+  u32 reach;
+  unsigned chunk;  ///< zero where the count is on the device
+  unsigned small_limit;
+  unsigned top;        ///< of a large range
+  bool clears_counts;  ///< only for a grid of one block
+
+  template <gpu_family>
+  struct on {
+    static constexpr tile_shape shape = wave_sort_shape;
+    static constexpr unsigned threads = shape.threads;
+    static constexpr unsigned waves = threads / wave_size;
+    using bounds = typename Offsets::bounds;
+
+    struct storage {
+      small_segment segments[threads * segments_per_thread];
+      typename Step::storage finishing;
+    };
+
+    static WAVESORT_DEVICE void run(const classify_kernel& self, storage& shared) {
+      if (self.clears_counts) {
+        if (threadIdx.x == 0) *self.lists.counts = {};
+        __syncthreads();
+      }
+      const u64 segments = self.offsets.count.count();
+      const unsigned chunk =
+          self.chunk != 0 ? self.chunk
+                          : segments_a_block(self.offsets.n, segments, ceil_div<u64>(gridDim.x, rounds_of_classifying));
+      const unsigned wave = threadIdx.x / wave_size;
+      const unsigned part = ceil_div(chunk, waves);
+      small_segment* const small = shared.segments + wave * wave_size * segments_per_thread;
+      for (u64 first = (u64{blockIdx.x} * waves + wave) * part; first < segments;
+           first += u64{gridDim.x} * waves * part) {
+        const unsigned count = classify(self, first, static_cast<unsigned>(lesser(segments - first, part)), small);
+        for (unsigned done = 0; done < count;) {
+          done += self.step(self.origin, listed_segments{small + done}, count - done, shared.finishing);
+        }
+      }
+    }
+
+    /// Leaves the small ones of `count` segments in `small`, those with the most `length_bits` first. Returns how many.
+    static WAVESORT_DEVICE unsigned classify(const classify_kernel& self, u64 first, unsigned count,
+                                             small_segment* small) {
+      const unsigned lane = threadIdx.x % wave_size;
+      const auto for_mine = [&](auto body) { for_rows<segments_per_thread, 1>(ceil_div(count, wave_size), body); };
+      bounds read[segments_per_thread]{};
+      for_mine([&](unsigned i) { read[i] = self.offsets[first + lesser(i * wave_size + lane, count - 1)]; });
+      small_segment mine[segments_per_thread]{};
+      unsigned classes[segments_per_thread]{};  // one more than `length_bits`, while it waits for a place
+      u64 long_lengths[segments_per_thread]{};
+      u64 long_items = 0;
+      unsigned bad = count;
+      for_mine([&](unsigned i) {
+        const auto begin = static_cast<u64>(read[i].begin);
+        const u64 length = static_cast<u64>(read[i].end) - begin;
+        if (i * wave_size + lane >= count || read[i].end < read[i].begin) return;
+        if (read[i].begin < 0 || static_cast<u64>(read[i].end) > self.offsets.n || length > self.offsets.longest) {
+          bad = lesser(bad, i * wave_size + lane);
+        } else if (begin - self.origin >= self.reach) {
+          return;
+        } else if (length > self.small_limit) {
+          long_items += long_lengths[i] = length;
+        } else if (length != 0) {
+          mine[i] = {static_cast<u32>(begin - self.origin), static_cast<u32>(length - 1)};
+          classes[i] = mine[i].length_bits() + 1;
+          if (length <= fetched_early) self.step.expect(begin, mine[i].last);
+        }
+      });
+      if (ballot(bad != count || long_items != 0) != 0 && admit(self, first, count, bad, long_items)) {
+        for_mine([&](unsigned i) {
+          if (long_lengths[i] != 0)
+            self.lists.push({static_cast<u64>(read[i].begin), long_lengths[i], side::input}, self.top, 0);
+        });
+      }
+
+      unsigned placed = 0;
+      for (;;) {
+        unsigned top = 0;
+        for_mine([&](unsigned i) { top = larger(top, classes[i]); });
+        top = wave_max(top);
+        if (top == 0) break;
+        for_mine([&](unsigned i) {
+          const lane_mask peers = ballot(classes[i] == top);
+          if (classes[i] == top) {
+            small[placed + count_lanes(peers & ((lane_mask{1} << lane) - 1))] = mine[i];
+            classes[i] = 0;
+          }
+          placed += count_lanes(peers);
+        });
+      }
+      wave_barrier();
+      return placed;
+    }
+
+    /// Says whether the lists have room for this wave's long segments. They have room for n items, and only segments
+    /// that overlap add up to more. Reports that, or the first of the wave's `bad` segments.
+    static WAVESORT_DEVICE bool admit(const classify_kernel& self, u64 first, unsigned count, unsigned bad, u64 items) {
+      const u64 n = self.offsets.n;
+      bad = ~wave_max(~bad);
+      items = warp_scan<u64, wave_size>::total(items);
+      bool fits = true;
+      if (threadIdx.x % wave_size == 0) {
+        const u64 total = items == 0 ? 0 : fetch_add(&self.lists.counts->admitted, items) + items;
+        fits = total <= n;
+        if (!fits) fetch_add(&self.lists.counts->admitted, 0 - items);  // so that the sum never wraps round
+        const bool is_bad = bad != count && self.origin == 0;           // every launch sees it
+        if (is_bad || !fits) {
+          self.faults.report(is_bad ? fault_of(self.offsets, first + bad)
+                                    : fault{fault::overlap, first, static_cast<i64>(total), n});
+        }
+      }
+      return ballot(!fits) == 0;
+    }
+
+    static WAVESORT_DEVICE fault fault_of(const Offsets& offsets, u64 index) {
+      const bounds segment = offsets[index];
+      if (segment.begin < 0) return {fault::begins_below_zero, index, segment.begin, 0};
+      if (static_cast<u64>(segment.end) > offsets.n) return {fault::ends_past_n, index, segment.end, offsets.n};
+      return {fault::too_long_to_index, index, segment.end - segment.begin, offsets.longest};
+    }
+  };
+};
+
+}  // namespace wavesort::detail

@@ -1,0 +1,53 @@
+// Sends each group to a wave, a block or many blocks. An algorithm supplies the `Finish`, which has:
+//
+//   settings(), wave_step()            what is small, and the `Step` of engine/classify.hpp for such groups
+//   in_blocks(run, groups)             gives each regular group a block, or returns false if they are too long
+//   across_blocks(run, groups)         finishes regular groups that are
+//   lists(run), top()                  where longer segments go, and their `large_range::top`
+//   finish_listed(run, longest)        finishes what is on the lists
+#pragma once
+
+#include <bit>
+#include <wavesort/engine/classify.hpp>
+#include <wavesort/engine/groups.hpp>
+#include <wavesort/engine/launcher.hpp>
+
+namespace wavesort::detail {
+
+/// The host knows the one length, so it launches only what that needs.
+template <class Finish>
+void dispatch(launcher& run, const regular_groups& groups, Finish finish) {
+  if (groups.longest() <= finish.settings().small_segment) {
+    const small_rows rows{static_cast<unsigned>(groups.longest()), groups.in_stride, groups.out_stride};
+    run.launch("sort small rows", ceil_div(groups.count * std::bit_ceil(rows.length), capacity_of(wave_sort_shape)),
+               small_rows_kernel<decltype(finish.wave_step())>{finish.wave_step(), rows, groups.count});
+  } else if (!finish.in_blocks(run, groups)) {
+    finish.across_blocks(run, groups);
+  }
+}
+
+template <class Begins, class Ends, class Finish>
+void dispatch(launcher& run, const listed_groups<Begins, Ends>& groups, Finish finish) {
+  using kernel = classify_kernel<decltype(finish.wave_step()), decltype(groups.offsets())>;
+  const u64 count = groups.count.capacity;
+  const u64 resident = run.resident_blocks<kernel>();
+  const unsigned chunk = groups.count.is_on_device() ? 0 : segments_a_block(groups.n, count, resident);
+  const u64 blocks = chunk != 0 ? ceil_div(count, chunk)
+                                : lesser(ceil_div(count, handful_of_segments), rounds_of_classifying * resident);
+  const unsigned small_limit = finish.settings().small_segment;
+  kernel classify{finish.wave_step(), groups.offsets(), finish.lists(run), run.faults(), 0, 0, chunk,
+                  small_limit,        finish.top(),     blocks == 1};
+  const bool all_small = groups.longest() <= small_limit;
+  if (blocks > 1 && (!all_small || run.waits())) run.zero(classify.lists.counts);
+  // With no reach it only checks. A call that waits can then refuse a bad segment before anything is written.
+  if (run.waits()) run.launch("check segments", blocks, classify);
+  classify.reach = lesser(finish.settings().reach, 0U - max_small_segment);
+  do {
+    run.launch("classify, and sort small segments", blocks, classify);
+    classify.origin += classify.reach;
+    classify.clears_counts = false;
+  } while (classify.origin < groups.n);
+  if (!all_small) finish.finish_listed(run, groups.longest());
+}
+
+}  // namespace wavesort::detail

@@ -1,0 +1,157 @@
+// Bad input that only the device can see. A kernel writes it to host memory, where a later call finds it without
+// waiting.
+#pragma once
+
+#include <cinttypes>
+#include <wavesort/core/error.hpp>
+#include <wavesort/core/utility.hpp>
+
+namespace wavesort::detail {
+
+struct fault {
+  enum kind : u64 { begins_below_zero, ends_past_n, too_long_to_index, overlap, bad_length, null_buffer };
+
+  kind what;
+  u64 index;  ///< of the segment or the buffer
+  i64 value;
+  u64 limit;
+
+  [[nodiscard]] hipError_t as_error() const {
+    constexpr std::array formats{"segment %" PRIu64 " begins at %" PRId64 ", before 0",
+                                 "segment %" PRIu64 " ends at %" PRId64 ", past n = %" PRIu64,
+                                 "segment %" PRIu64 " has %" PRId64
+                                 " items, but the index type is too narrow for more than %" PRIu64,
+                                 "segments overlap: with those from segment %" PRIu64 " on, they hold at least %" PRId64
+                                 " items, and n = %" PRIu64,
+                                 "buffer %" PRIu64 " has the length %" PRId64 ", which is negative or above %" PRIu64,
+                                 "buffer %" PRIu64 " has a null pointer, and a length of %" PRId64};
+    return fail(hipErrorInvalidValue, formats[what], index, value, limit);
+  }
+};
+
+/// One device's faults, a slot for each stream that has one. No page of any size holds two tables.
+struct alignas(65536) fault_table {
+  static constexpr unsigned slots = 256;
+
+  /// The device claims a slot by its owner, fills it, and marks it ready. The host reads it and frees it.
+  u64 owners[slots];
+  u32 ready[slots];
+  fault faults[slots];
+  u32 overflowed;
+};
+
+/// A slot's owner is never zero. A stream's number cannot be asked for under capture, so its handle stands in there.
+inline u64 owner_by_stream(u64 identity) { return identity << 2 | 1; }
+inline u64 owner_by_graph(hipStream_t captured_on) { return reinterpret_cast<u64>(captured_on) << 2 | 2; }
+
+/// What a kernel reports through.
+struct fault_reporter {
+  fault_table* table = nullptr;
+  u64 owner = 0;
+
+  /// Does nothing if the stream has a fault already.
+  WAVESORT_DEVICE void report(const fault& found) const {
+    WAVESORT_NO_UNROLL
+    for (unsigned slot = 0; slot < fault_table::slots; ++slot) {
+      auto* const claim = reinterpret_cast<unsigned long long*>(table->owners + slot);
+      u64 holder = *static_cast<volatile unsigned long long*>(claim);  // far cheaper than an atomic across the bus
+      if (holder == 0) holder = atomicCAS_system(claim, 0ULL, static_cast<unsigned long long>(owner));
+      if (holder == 0) {
+        table->faults[slot] = found;
+        __threadfence_system();
+        *static_cast<volatile u32*>(table->ready + slot) = 1;
+      }
+      if (holder == 0 || holder == owner) return;
+    }
+    *static_cast<volatile u32*>(&table->overflowed) = 1;
+  }
+};
+
+/// The process's tables, locked for as long as this lives. They are the host's own memory and are never freed, so they
+/// can be read after a device is reset, and a kernel can write to them after a library is unloaded.
+class fault_tables {
+ public:
+  fault_tables() {
+    while (atomic_swap(state().locked, 1) != 0) continue;
+  }
+  ~fault_tables() { atomic_swap(state().locked, 0); }
+  fault_tables(const fault_tables&) = delete;
+  fault_tables& operator=(const fault_tables&) = delete;
+
+  /// Until some call has needed them, there is nothing to lock or to look at.
+  [[nodiscard]] static bool exist() { return load_acquire(state().made) != 0; }
+
+  /// Maps the device's table on first use, which is allowed even while a stream is capturing.
+  [[nodiscard]] hipError_t map(int device, fault_table*& on_device) {
+    if (!exist()) {
+      int devices = 0;
+      if (const hipError_t error = hipGetDeviceCount(&devices); error != hipSuccess) return error;
+      tables_ = new fault_table[static_cast<unsigned>(devices)]();
+      atomic_swap(state().made, 1);
+    }
+    on_device = static_cast<fault_table*>(mapped_address(tables_ + device));
+    if (on_device != nullptr) return hipSuccess;
+    hipStreamCaptureMode mode = hipStreamCaptureModeRelaxed;
+    hipError_t error = hipThreadExchangeStreamCaptureMode(&mode);
+    if (error != hipSuccess) return error;
+    error = hipHostRegister(tables_ + device, sizeof(fault_table), hipHostRegisterMapped);
+    static_cast<void>(hipThreadExchangeStreamCaptureMode(&mode));
+    on_device = static_cast<fault_table*>(mapped_address(tables_ + device));
+    return error == hipSuccess && on_device == nullptr ? hipErrorNotSupported : error;
+  }
+
+  /// Returns and forgets a fault of `stream`. After a wait for the stream, a fault of any graph will do as well.
+  [[nodiscard]] hipError_t take(int device, hipStream_t stream, bool has_waited) {
+    fault_table& table = tables_[device];
+    u64 own = 0;
+    for (unsigned slot = 0; slot < fault_table::slots; ++slot) {
+      if (load_acquire(table.ready[slot]) == 0) continue;
+      if (own == 0) {
+        if (const hipError_t error = owner_of(stream, own); error != hipSuccess) return error;
+        if (is_graph(own)) return hipSuccess;
+      }
+      const u64 owner = table.owners[slot];
+      if (owner != own && owner != owner_by_graph(stream) && !(has_waited && is_graph(owner))) continue;
+      const fault found = table.faults[slot];
+      atomic_swap(table.ready[slot], 0);
+      atomic_swap(table.owners[slot], 0);
+      return found.as_error();
+    }
+    if (!has_waited || atomic_swap(table.overflowed, 0) == 0) return hipSuccess;
+    return fail(hipErrorInvalidValue,
+                "a call on this device had bad input, and %u other streams have faults that nobody has asked for",
+                fault_table::slots);
+  }
+
+  [[nodiscard]] static hipError_t owner_of(hipStream_t stream, u64& owner) {
+    hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
+    hipError_t error = hipStreamIsCapturing(stream, &status);
+    u64 identity = 0;
+    if (error == hipSuccess && status == hipStreamCaptureStatusNone) error = identify_stream(stream, identity);
+    owner = status == hipStreamCaptureStatusNone ? owner_by_stream(identity) : owner_by_graph(stream);
+    return check_runtime("the stream query", error);
+  }
+
+ private:
+  struct shared_state {
+    u32 locked;
+    u32 made;
+    fault_table* tables;
+  };
+
+  // Default visibility keeps one state in a program whose shared libraries hide their symbols.
+  __attribute__((visibility("default"))) static shared_state& state() {
+    static shared_state shared{};
+    return shared;
+  }
+
+  static bool is_graph(u64 owner) { return (owner & 2) != 0; }
+
+  fault_table*& tables_ = state().tables;
+};
+
+[[nodiscard]] inline hipError_t take_fault(int device, hipStream_t stream, bool has_waited) {
+  return fault_tables::exist() ? fault_tables().take(device, stream, has_waited) : hipSuccess;
+}
+
+}  // namespace wavesort::detail

@@ -1,0 +1,170 @@
+// The forms that options and arrays may take.
+#include <gtest/gtest.h>
+
+#include <numeric>
+#include <wavesort/wavesort.hpp>
+
+#include "instances/radix_instance.hpp"
+
+namespace wavesort::test::arguments {
+namespace {
+
+TEST(Options, TakeBitNumbersOfAnyTypeAndReadAsUnsigned) {
+  std::size_t begin = 3;
+  int end = 20;
+  options how{.begin_bit = begin++, .end_bit = end++};
+  how.end_bit += 2;
+  const unsigned& width = how.end_bit - how.begin_bit;
+  EXPECT_EQ(width, 19U);
+  EXPECT_TRUE(options{}.end_bit == all_bits);
+  EXPECT_NE(scratch_bytes<u32>(10, how), 0U);
+
+  EXPECT_EQ(scratch_bytes<u32>(10, {.end_bit = -1}), 0U);
+  EXPECT_STREQ(last_error_message(), "the bit range's end_bit is negative");
+  EXPECT_EQ(scratch_bytes<u32>(10, {.begin_bit = std::int8_t{-3}}), 0U);
+  EXPECT_STREQ(last_error_message(), "the bit range's begin_bit is negative");
+  EXPECT_EQ(scratch_bytes<u32>(10, {.end_bit = (u64{1} << 32) + 8}), 0U);
+}
+
+TEST(Options, TakeScratchAsASpanOrAPointerAndASize) {
+  std::array<std::byte, 8> memory{};
+  void* const untyped = memory.data();
+  const int bytes = 8;
+  for (const options& how :
+       {options{.scratch = memory}, options{.scratch = std::span<std::byte>(memory)},
+        options{.scratch = {memory.data(), memory.size()}}, options{.scratch = {untyped, bytes}}}) {
+    const std::span<std::byte> span = how.scratch;
+    EXPECT_TRUE(span.data() == untyped && how.scratch.size() == 8);
+  }
+}
+
+TEST(Options, AnswerScratchNeededForNullPointersAndDoNothingElse) {
+  float* const keys = nullptr;
+  u32* const values = nullptr;
+  std::size_t needed = 0;
+  const rows shape{3, 5000, 6000};
+  require(sort_pairs<tiny_config>(keys, keys, values, values, shape, {.scratch_needed = &needed}));
+  EXPECT_EQ(needed, (scratch_bytes<float, u32, tiny_config>(shape)));
+  require(argsort<tiny_config>(keys, values, shape, {.scratch_needed = &needed}));
+  EXPECT_EQ(needed, (argsort_scratch_bytes<float, u32, tiny_config>(shape)));
+  EXPECT_EQ(argsort<tiny_config>(keys, values, rows{-1, 5}, {.scratch_needed = &needed}), hipErrorInvalidValue);
+}
+
+TEST(Options, PutNaNsAsTheGreatestValue) {
+  const float nan = std::numeric_limits<float>::quiet_NaN();
+  const device_array<float> keys(std::vector<float>{1, nan, std::numeric_limits<float>::infinity(), -nan, 0});
+  const device_array<u32> indices(5);
+  for (const bool descending : {false, true}) {
+    require(
+        argsort<tiny_config>(keys.data(), indices.data(), 5, {.descending = descending, .nans = nan_order::greatest}));
+    require(synchronize());
+    EXPECT_EQ(indices.read(), (descending ? std::vector<u32>{1, 3, 2, 0, 4} : std::vector<u32>{4, 0, 2, 1, 3}));
+  }
+}
+
+struct with_own_members : default_config {
+  static constexpr const char* reach = "far";
+  static constexpr int chain_bits = -1;
+  static constexpr bool short_limits = true;
+};
+
+TEST(Config, MayHaveMembersOfAnyName) {
+  EXPECT_EQ((scratch_bytes<u32, void, with_own_members>(1 << 24)), scratch_bytes<u32>(1 << 24));
+}
+
+TEST(Spans, AreSortedAndCheckedLikePointers) {
+  const device_array<float> keys(std::vector<float>{3, 1, 2, 0, -1});
+  const device_array<u32> values(std::vector<u32>{0, 1, 2, 3, 4});
+  const device_array<int> offsets(std::vector<int>{0, 3});
+  const device_buffer scratch(1 << 16);
+  std::size_t bytes = scratch.bytes();
+  const std::span three(keys.data(), 3);
+  const std::span<u32, 5> five(values.data(), 5);
+  const std::span one(offsets.data() + 1, 1);
+  const auto refusal = [](hipError_t error) {
+    return std::string(error == hipErrorInvalidValue ? last_error_message() : "");
+  };
+  const std::string too_small = " is too small: it has 12 bytes and this call needs 20";
+  EXPECT_EQ(refusal(sort_pairs<tiny_config>(three, three, five, five, 5)), "keys_in" + too_small);
+  EXPECT_EQ(refusal(argsort<tiny_config>(keys.data(), five.first(3), 5)), "indices" + too_small);
+  EXPECT_EQ(refusal(merge_sort<tiny_config>(scratch.data(), bytes, keys.data(), three, 5)), "keys_out" + too_small);
+  EXPECT_EQ(refusal(merge<tiny_config>(scratch.data(), bytes, three, three, three, 5, 0)), "keys_a" + too_small);
+  EXPECT_EQ(refusal(inclusive_scan(scratch.data(), bytes, five, five.first(3), 5)), "out" + too_small);
+  EXPECT_EQ(refusal(argsort<tiny_config>(three, five, segments{3, 2, offsets.data(), one})),
+            "ends is too small: it has 4 bytes and this call needs 8");
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "overlaps",
+                      refusal(sort_pairs<tiny_config>(three, three, five, five.subspan(1), 3)));
+
+  require(
+      sort_pairs<tiny_config>(std::span<const float>(three), three, five, five, segments{3, 1, offsets.data(), one}));
+  require(synchronize());
+  EXPECT_EQ(keys.read(), (std::vector<float>{1, 2, 3, 0, -1}));
+  EXPECT_EQ(values.read(), (std::vector<u32>{1, 2, 0, 3, 4}));
+}
+
+template <class T>
+struct reversed {
+  const T* last;
+  __host__ __device__ T operator[](std::ptrdiff_t i) const { return last[-i]; }
+};
+
+struct never_waiting : tiny_config {
+  static constexpr radix_algorithm algorithm = radix_algorithm::lsd_multi_level;
+};
+
+/// Sorts `keys` with their positions, from reverse iterators over the two outputs.
+template <class Sort>
+void expect_sorted_over_itself(const std::vector<u32>& keys, unsigned end_bit, Sort sort) {
+  const std::size_t n = keys.size();
+  std::vector<u32> order(n);
+  std::iota(order.begin(), order.end(), 0U);
+  const device_array<u32> device_keys(std::vector<u32>(keys.rbegin(), keys.rend()));
+  const device_array<u32> values(std::vector<u32>(order.rbegin(), order.rend()));
+  submit_with_scratch(submission::direct, [&](void* scratch, std::size_t& bytes, hipStream_t stream) {
+    return sort(scratch, bytes, reversed<u32>{device_keys.data() + n - 1}, device_keys.data(),
+                reversed<u32>{values.data() + n - 1}, values.data(), n, stream);
+  });
+  if (end_bit != 0) std::stable_sort(order.begin(), order.end(), [&](u32 a, u32 b) { return keys[a] < keys[b]; });
+  EXPECT_TRUE(values.read() == order) << n << " items";
+  for (u32& each : order) each = keys[each];
+  EXPECT_TRUE(device_keys.read() == order) << n << " items";
+}
+
+template <class Config>
+void expect_radix_sorted_over_itself(const std::vector<u32>& keys, unsigned end_bit = 32) {
+  expect_sorted_over_itself(keys, end_bit,
+                            [=](void* scratch, std::size_t& bytes, auto keys_in, u32* keys_out, auto values_in,
+                                u32* values_out, std::size_t n, hipStream_t stream) {
+                              return radix_sort_pairs<Config>(scratch, bytes, keys_in, keys_out, values_in, values_out,
+                                                              n, 0, end_bit, stream);
+                            });
+}
+
+TEST(AnInputIterator, MayRunOverTheOutputOfOneArray) {
+  random_source random;
+  for (const std::size_t n : {200U, 600U, 1100U, 2300U}) {
+    for (const distribution kind :
+         {distribution::all_equal, distribution::sorted, distribution::reversed, distribution::uniform}) {
+      const std::vector<u32> keys = make_keys<u32>(kind, n, random);
+      for (const unsigned end_bit : {0U, 32U}) {
+        expect_radix_sorted_over_itself<tiny_config>(keys, end_bit);
+        expect_radix_sorted_over_itself<never_waiting>(keys, end_bit);
+      }
+      expect_sorted_over_itself(keys, 32,
+                                [](void* scratch, std::size_t& bytes, auto keys_in, u32* keys_out, auto values_in,
+                                   u32* values_out, std::size_t count, hipStream_t stream) {
+                                  return merge_sort<tiny_config>(scratch, bytes, keys_in, keys_out, values_in,
+                                                                 values_out, count, {}, stream);
+                                });
+    }
+  }
+}
+
+TEST(AnInputIterator, MayRunOverTheOutputOfALongArrayInOrder) {
+  std::vector<u32> keys(detail::small_input + 300);
+  std::iota(keys.begin(), keys.end(), 5U);
+  expect_radix_sorted_over_itself<tiny_config>(keys);
+}
+
+}  // namespace
+}  // namespace wavesort::test::arguments
