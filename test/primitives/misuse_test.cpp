@@ -75,7 +75,7 @@ __global__ void merge_odd_counts(i64* out) {
   *out++ = merge_path(all, 5, all, -1, 3U);
   *out++ = merge_path(all, 5U, all, 5U, -1);
   *out++ = merge_path(all, 5, all, 5, 99);
-  *out++ = merge_path(all, std::int8_t{100}, all, wide, wide);
+  *out++ = merge_path(all, std::int16_t{100}, all, wide, wide);
   *out++ = merge_path(all, wide, all, wide, 2 * wide - 4);
   const auto merge_two = [&](auto... bounds) {
     i64 merged[]{-7, -7};

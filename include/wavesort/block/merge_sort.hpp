@@ -50,14 +50,18 @@ WAVESORT_DEVICE void merge_in_tile(Tile& tile, share_check<Threads>& check, adja
     return (shared_steps && a >= most) || less(tile[opposite - 1 - a], tile[a]);
   });
   [[maybe_unused]] const unsigned to =
-      merge_items(tile, from, runs.middle, opposite - from, runs.end, keys, sources, count, less);
+      merge_items(tile, from, runs.middle, opposite - from, runs.end, keys, sources, whole_tile{}, less);
+  unsigned merged = valid_count<Items>(count);
   if constexpr (!Trusted) {
-    if (!check.finds_gap(thread, group, first != runs.begin && first != runs.end, from, to)) return;
-    WAVESORT_UNROLL
-    for (unsigned i = 0; i < Items; ++i) {
-      sources[i] = thread * Items + i;
-      keys[i] = tile[sources[i]];
-    }
+    if (check.finds_gap(thread, group, first != runs.begin && first != runs.end, from, to)) merged = 0;
+  }
+  if (merged >= Items) return;
+  // The other items stay as they were. Reading them back frees their registers during the merge.
+  WAVESORT_UNROLL
+  for (unsigned i = 0; i < Items; ++i) {
+    if (i < merged) continue;
+    sources[i] = thread * Items + i;
+    keys[i] = tile[sources[i]];
   }
 }
 
@@ -121,9 +125,7 @@ class block_merge_sort : public detail::sort_interface<block_merge_sort<Key, Dim
         stage(shared_.values, values);
         barrier<V>(2 * half);
         WAVESORT_UNROLL
-        for (unsigned i = 0; i < Items; ++i) {
-          if (detail::is_valid(i, held)) values[i] = shared_.values[sources[i]];
-        }
+        for (unsigned i = 0; i < Items; ++i) values[i] = shared_.values[sources[i]];
       }
     }
   }

@@ -54,7 +54,7 @@ struct sort_tiles_kernel {
 
     template <class Valid>
     static WAVESORT_DEVICE void sort_tile(const sort_tiles_kernel& self, storage& shared, u64 first, Valid valid) {
-      const striped_layout<threads, items> layout(threadIdx.x, valid);
+      striped_layout<threads, items> layout(threadIdx.x, valid);
       const auto keys_in = self.keys.at(side::input, first);
       key keys[items]{};
       for_held<items>(layout, [&](unsigned i) { keys[i] = keys_in.get(layout.position(i)); });
@@ -71,6 +71,7 @@ struct sort_tiles_kernel {
         sort(shared.sorting).sort(keys, sources, self.less);
       } else {
         sort(shared.sorting).sort(keys, sources, valid, self.less);
+        layout.held = opaque(layout.held);  // or its tests are kept in registers all through the sort
       }
 
       __syncthreads();

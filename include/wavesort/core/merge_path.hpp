@@ -51,9 +51,9 @@ template <detail::indexable A, detail::indexable B, detail::count_type CountA, d
 WAVESORT_DEVICE CountA merge_path(A a, CountA a_count, B b, CountB b_count, Diagonal diagonal, Less less = {}) {
   using index = detail::index_for<CountA, CountB, Diagonal>;
   const auto taken = detail::as_index<index>(diagonal);
-  const index most = detail::lesser(taken, detail::as_index<index>(a_count));
-  const index least = detail::lesser(detail::excess(taken, detail::as_index<index>(b_count)), most);
-  return static_cast<CountA>(detail::first_where<2>(least, most, [&](index i) {
+  const index last = detail::lesser(taken, detail::as_index<index>(a_count));
+  const index first = detail::lesser(detail::excess(taken, detail::as_index<index>(b_count)), last);
+  return static_cast<CountA>(detail::first_where<2>(first, last, [&](index i) {
     return less(b[static_cast<std::ptrdiff_t>(taken - 1 - i)], a[static_cast<std::ptrdiff_t>(i)]);
   }));
 }
