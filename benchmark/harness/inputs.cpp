@@ -66,6 +66,19 @@ __global__ void make_multiples(void* out, std::size_t n, std::size_t factor) {
   for (std::size_t i = first_index(); i < n; i += grid_size()) static_cast<int*>(out)[i] = static_cast<int>(i * factor);
 }
 
+__global__ void make_remainders(void* out, std::size_t n, std::size_t divisor) {
+  for (std::size_t i = first_index(); i < n; i += grid_size())
+    static_cast<int*>(out)[i] = static_cast<int>(i % divisor);
+}
+
+__global__ void gather_lines(const void* from, void* to, std::size_t n, line_layout lines) {
+  for (std::size_t i = first_index(); i < n; i += grid_size()) {
+    const std::size_t line = i / lines.length;
+    const std::size_t source = line / lines.inner * lines.stride + i % lines.length * lines.inner + line % lines.inner;
+    static_cast<int*>(to)[i] = static_cast<const int*>(from)[source];
+  }
+}
+
 }  // namespace
 
 buffer generate(arena& memory, std::size_t n, std::size_t width, distribution kind) {
@@ -91,6 +104,17 @@ buffer random_offsets(arena& memory, std::size_t n, double (*length_at)(double))
   const buffer on_device = memory.take(offsets.size() * sizeof(int));
   upload(std::as_bytes(std::span(offsets)), on_device);
   return on_device;
+}
+
+buffer positions_in_rows(arena& memory, std::size_t count, std::size_t length) {
+  const buffer positions = memory.take(count * length * sizeof(int));
+  launch_over(count * length, make_remainders, positions.data(), count * length, length);
+  return positions;
+}
+
+void copy_lines_to_rows(buffer from, buffer to, const line_layout& lines) {
+  const std::size_t n = lines.outer * lines.length * lines.inner;
+  launch_over(n, gather_lines, from.data(), to.data(), n, lines);
 }
 
 }  // namespace bench

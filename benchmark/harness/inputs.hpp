@@ -30,4 +30,18 @@ buffer equal_offsets(arena& memory, std::size_t count, std::size_t length);
 /// Offsets that cover `n` items. `length_at` maps a uniform number in (0, 1) to a length; the last is cut to fit.
 buffer random_offsets(arena& memory, std::size_t n, double (*length_at)(double));
 
+/// For `count` rows, each item's position in its row, as 4 bytes.
+buffer positions_in_rows(arena& memory, std::size_t count, std::size_t length);
+
+/// The lines along the middle dimension of an array whose outer slices start `stride` items apart.
+struct line_layout {
+  std::size_t outer;
+  std::size_t length;
+  std::size_t inner;
+  std::size_t stride;
+};
+
+/// Makes each line of 4-byte items a dense row.
+void copy_lines_to_rows(buffer from, buffer to, const line_layout& lines);
+
 }  // namespace bench

@@ -44,14 +44,16 @@ class referee {
     fill(scratch_, 0xa5);
     for (const buffer output : outputs_) fill(output, 0x5a);
     work();
+    if (entry.deliver) entry.deliver();
     if (reference_.empty()) {
       reference_ = entry.name;
       copy_all(outputs_, expected_);
     }
     verify(entry.name);
     const double median = median_milliseconds(work, budget_);
+    if (entry.deliver) entry.deliver();
     verify(entry.name);
-    return {.name = entry.name, .milliseconds = median, .scratch_bytes = bytes};
+    return {.name = entry.name, .milliseconds = median, .scratch_bytes = bytes, .easier_layout = bool{entry.deliver}};
   }
 
   double time_copy() {

@@ -12,6 +12,7 @@ struct timing {
   std::string name;
   double milliseconds = 0;
   std::size_t scratch_bytes = 0;
+  bool easier_layout = false;
 };
 
 struct measurement {

@@ -20,6 +20,8 @@ struct contender {
   std::string name;
   /// Returns a hipError_t. As in the two-call functions, a null `scratch` asks for the size.
   std::function<int(void* scratch, std::size_t& bytes)> run;
+  /// For a contender that works in an easier layout: brings its result to the row's outputs, and is not timed.
+  std::function<void()> deliver = nullptr;
 };
 
 inline constexpr double usual_budget_milliseconds = 60;

@@ -61,6 +61,9 @@ void table::add(const std::string& name, const measurement& result, bool headlin
   }
   for (const timing& forced : std::span(result.ours).subspan(1)) {
     std::printf(" %s %.2f", forced.name.c_str(), ratio(result.peer, forced));
+    if (forced.easier_layout) {
+      std::printf(" (%.1f copies less)", (ours.milliseconds - forced.milliseconds) / result.copy_milliseconds);
+    }
   }
   std::puts("");
   std::fflush(stdout);
