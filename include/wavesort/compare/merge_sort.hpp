@@ -14,26 +14,26 @@ using merge_tuning_for =
 
 /// Cuts the tiles into batches that fill the GPU a whole number of times. Returns how many blocks it launched.
 template <class Kernel>
-unsigned launch_merge(launcher& run, Kernel kernel, u64 most_blocks = launcher::max_blocks) {
-  const u64 tiles = ceil_div(kernel.pass.count, capacity_of(run.shape_of<Kernel>()));
-  const u64 resident = lesser(run.resident_blocks<Kernel>(), most_blocks);
+unsigned launch_pass(launcher& gpu, Kernel kernel, u64 most_blocks = launcher::max_blocks) {
+  const u64 tiles = ceil_div(kernel.pass.count, capacity_of(gpu.shape_of<Kernel>()));
+  const u64 resident = lesser(gpu.resident_blocks<Kernel>(), most_blocks);
   kernel.batch_tiles =
       static_cast<unsigned>(ceil_div(tiles, resident * ceil_div(tiles, resident * most_tiles_a_batch)));
   const u64 blocks = lesser(ceil_div(tiles, kernel.batch_tiles), most_blocks / resident * resident);
-  run.launch("merge", blocks, kernel);
+  gpu.launch("merge", blocks, kernel);
   return static_cast<unsigned>(blocks);
 }
 
 /// Nothing says that the inputs are sorted, so no order is trusted. `tally` has `merge_tally_words`.
 template <class Config, class Keys, class Values, class Less>
-void run_merge(launcher& run, const Keys& keys, const Values& values, Less less, u64 a_count, u64 b_count, u64* tally) {
+void launch_merge(launcher& gpu, const Keys& keys, const Values& values, Less less, u64 a_count, u64 b_count,
+                  u64* tally) {
   using kernel = merge_kernel<Keys, Values, Less, merge_tuning_for<Config, Keys, Values, Less>, false>;
   const u64 count = a_count + b_count;
-  const unsigned blocks =
-      launch_merge(run, kernel{keys, values, less, {count, a_count, ~u64{0}, true, side::input, side::output, tally}},
-                   merge_tally_words(count));
-  if (count > capacity_of(run.shape_of<kernel>())) {
-    run.launch_resident("check merge", blocks,
+  const merge_pass pass{count, a_count, ~u64{0}, true, side::input, side::output, tally};
+  const unsigned blocks = launch_pass(gpu, kernel{keys, values, less, pass}, merge_tally_words(count));
+  if (count > capacity_of(gpu.shape_of<kernel>())) {
+    gpu.launch_resident("check merge", blocks,
                         undo_merge_kernel<Keys, Values>{keys, values, a_count, count, side::input, tally, blocks});
   }
 }
@@ -41,7 +41,7 @@ void run_merge(launcher& run, const Keys& keys, const Values& values, Less less,
 /// Sorts the tiles, then merges runs back and forth. The tiles go to whichever side makes the output the last.
 /// `tallies` has `most_merge_passes` words, unless the order is trusted.
 template <class Config, class Keys, class Values, class Less>
-void run_merge_sort(launcher& run, const Keys& keys, const Values& values, Less less, u64 count, u64* tallies) {
+void launch_merge_sort(launcher& gpu, const Keys& keys, const Values& values, Less less, u64 count, u64* tallies) {
   using tuning = merge_tuning_for<Config, Keys, Values, Less>;
   using sort = sort_tiles_kernel<Keys, Values, Less, tuning, false>;
   using key_runs = merge_buffers<Keys, Keys, Keys>;
@@ -50,13 +50,13 @@ void run_merge_sort(launcher& run, const Keys& keys, const Values& values, Less 
   using merge = merge_kernel<key_runs, value_runs, Less, tuning, trusted>;
   if constexpr (tuning::has_alone) {
     using alone = sort_tiles_kernel<Keys, Values, Less, tuning, true>;
-    if (count <= capacity_of(run.shape_of<alone>())) {
-      run.launch("sort one tile", 1, alone{keys, values, less, count, side::output, nullptr});
+    if (count <= capacity_of(gpu.shape_of<alone>())) {
+      gpu.launch("sort one tile", 1, alone{keys, values, less, count, side::output, nullptr});
       return;
     }
   }
-  const u64 sort_tile = capacity_of(run.shape_of<sort>());
-  const u64 merge_tile = capacity_of(run.shape_of<merge>());
+  const u64 sort_tile = capacity_of(gpu.shape_of<sort>());
+  const u64 merge_tile = capacity_of(gpu.shape_of<merge>());
 
   side where = side::output;
   u64 whole = sort_tile;
@@ -66,20 +66,20 @@ void run_merge_sort(launcher& run, const Keys& keys, const Values& values, Less 
     where = side::spare;
     whole *= 2;
   }
-  run.launch("sort tiles", ceil_div(count, sort_tile), sort{keys, values, less, count, where, tallies});
+  gpu.launch("sort tiles", ceil_div(count, sort_tile), sort{keys, values, less, count, where, tallies});
   const key_runs all_keys{keys, keys, keys};
   const value_runs all_values{values, values, values};
   const u64* last_tally = nullptr;
   for (u64 length = sort_tile; length < whole; length *= 2) {
     const u64 pair_mask = 2 * length / merge_tile - 1;
     const merge_pass pass{count, length, pair_mask, false, where, other(where), tallies, last_tally};
-    launch_merge(run, merge{all_keys, all_values, less, pass});
+    launch_pass(gpu, merge{all_keys, all_values, less, pass});
     where = other(where);
     if constexpr (!trusted) last_tally = tallies++;
   }
   if constexpr (!trusted) {
     const undo_merge_kernel<key_runs, value_runs> undo{all_keys, all_values, count, count, side::spare, last_tally, 1};
-    if (last_tally != nullptr) run.launch_resident("check merge", ceil_div(count, merge_tile), undo);
+    if (last_tally != nullptr) gpu.launch_resident("check merge", ceil_div(count, merge_tile), undo);
   }
 }
 

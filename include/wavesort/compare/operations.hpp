@@ -61,7 +61,7 @@ struct merge_sort_operation {
     take_spare(layout, key_buffers, value_buffers, groups.items());
     u64* const tallies = layout.take<u64>(is_trusted_order<key, Less> ? 0 : most_merge_passes);
     return [=, this](launcher& run) {
-      run_merge_sort<Config>(run, key_buffers, value_buffers, held_less<key>(less), groups.items(), tallies);
+      launch_merge_sort<Config>(run, key_buffers, value_buffers, held_less<key>(less), groups.items(), tallies);
     };
   }
 };
@@ -161,8 +161,8 @@ struct merge_operation {
 
   [[nodiscard]] auto plan(scratch_layout& layout) const {
     return [this, tally = layout.take<u64>(merge_tally_words(n_a + n_b))](launcher& run) {
-      run_merge<Config>(run, keys.template buffers<held_key<key>>(), value_buffers(), held_less<key>(less), n_a, n_b,
-                        tally);
+      launch_merge<Config>(run, keys.template buffers<held_key<key>>(), value_buffers(), held_less<key>(less), n_a, n_b,
+                           tally);
     };
   }
 };
