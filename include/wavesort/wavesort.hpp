@@ -11,10 +11,8 @@
 #include <wavesort/core/merge_path.hpp>
 #include <wavesort/device/batched_sort.hpp>
 #include <wavesort/device/merge.hpp>
-#include <wavesort/device/msb_radix_sort.hpp>
 #include <wavesort/device/radix_sort.hpp>
 #include <wavesort/device/scan.hpp>
-#include <wavesort/device/segmented_radix_sort.hpp>
 #include <wavesort/device/sort.hpp>
 #include <wavesort/device/synchronize.hpp>
 #include <wavesort/version.hpp>

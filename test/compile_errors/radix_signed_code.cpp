@@ -1,5 +1,5 @@
 // expect: encode returns an unsigned integer
-#include <wavesort/device/msb_radix_sort.hpp>
+#include <wavesort/device/radix_sort.hpp>
 
 struct cell {
   int index;

@@ -1,5 +1,5 @@
 // expect: small_segment is at most 256
-#include <wavesort/device/segmented_radix_sort.hpp>
+#include <wavesort/device/radix_sort.hpp>
 
 struct long_small : wavesort::default_config {
   static constexpr unsigned small_segment = 257;

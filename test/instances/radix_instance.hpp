@@ -2,9 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <wavesort/device/msb_radix_sort.hpp>
 #include <wavesort/device/radix_sort.hpp>
-#include <wavesort/device/segmented_radix_sort.hpp>
 #include <wavesort/device/sort.hpp>
 
 #include "instances/radix_table.hpp"
