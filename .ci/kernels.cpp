@@ -18,6 +18,14 @@ hipError_t sort_12_bytes(void* scratch, std::size_t& bytes, std::uint64_t* keys,
   return wavesort::radix_sort_pairs(scratch, bytes, keys, keys, values, values, n);
 }
 
+struct alignas(16) wide_value {
+  std::uint32_t words[8];
+};
+
+hipError_t sort_wide_values(std::uint32_t* keys, wide_value* values, std::size_t n) {
+  return wavesort::sort_pairs(keys, keys, values, values, n);
+}
+
 hipError_t sort_segments(void* scratch, std::size_t& bytes, float* keys, std::uint32_t* values, std::size_t n,
                          std::size_t segments, const int* offsets) {
   return wavesort::segmented_radix_sort_pairs(scratch, bytes, keys, keys, values, values, n, segments, offsets,

@@ -37,10 +37,15 @@ std::size_t asked_size(const sorter& sort, const size_query& query) {
 
 /// Lays the scratch out as a call with the default Config does. Asking a public function would compile its kernels,
 /// which is too slow to do for every pair of sizes.
-template <class Key, class Value>
+template <class Key, class Value, bool DoubleBuffers = false>
 std::size_t laid_out_size(const size_query& query) {
-  detail::in_out<const Key*, Key*> keys{{"keys_in", {}}, {"keys_out", {}}, query.double_buffered};
-  const std::conditional_t<std::is_void_v<Value>, detail::keys_only, detail::in_out<const Value*, Value*>> values{};
+  if constexpr (!DoubleBuffers) {
+    if (query.double_buffered) return laid_out_size<Key, Value, true>(query);
+  }
+  const detail::in_out<const Key*, Key*, DoubleBuffers> keys{{"keys_in", {}}, {"keys_out", {}}};
+  const std::conditional_t<std::is_void_v<Value>, detail::keys_only,
+                           detail::in_out<const Value*, Value*, DoubleBuffers>>
+      values{};
   if (query.family == sort_family::segmented) {
     const i64* const offsets = nullptr;
     const auto groups = detail::list_groups(query.n, query.segments, offsets, offsets);
@@ -99,7 +104,7 @@ void expect_within_bound() {
 template <class... Keys>
 void expect_within_bound_for_each_key() {
   (expect_within_bound<Keys, u8, u32, payload<5, 1>, u64, payload<9, 1>, payload<10, 2>, payload<11, 1>, u128,
-                       payload<300, 4>>(),
+                       payload<32, 16>, payload<300, 4>>(),
    ...);
 }
 

@@ -102,6 +102,22 @@ TEST(Spans, AreSortedAndCheckedLikePointers) {
   EXPECT_EQ(values.read(), (std::vector<u32>{1, 2, 0, 3, 4}));
 }
 
+TEST(WideValues, AreMovedOnceAndOnlyAsFarAsACountOnTheDevice) {
+  using wide = std::array<u32, 9>;
+  constexpr u32 live = 1500;
+  std::vector<u32> keys(2000);
+  std::vector<wide> values(keys.size());
+  for (u32 i = 0; i < keys.size(); ++i) values[i].fill(keys[i] = static_cast<u32>(scramble(i)));
+  const device_array<u32> device_keys(keys);
+  const device_array<wide> device_values(values);
+  const device_array<u32> count(std::vector<u32>{live});
+  require(sort_pairs<tiny_config>(device_keys.data(), device_keys.data(), device_values.data(), device_values.data(),
+                                  device_count{count.data(), keys.size()}));
+  require(synchronize());
+  std::sort(values.begin(), values.begin() + live);
+  EXPECT_TRUE(device_values.read() == values);
+}
+
 template <class T>
 struct reversed {
   const T* last;

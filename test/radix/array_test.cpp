@@ -44,7 +44,9 @@ TEST_P(AnyArraySort, TakesOneLaunchForWhatFitsOneBlock) {
   for (const std::size_t n : {std::size_t{2}, sort.tuned ? 2048 : sort.capacities.front()}) {
     sort_trial trial(sort, {.n = n, .storage = storage_plan::in_place});
     captured_graph graph([&](hipStream_t stream) { return trial.enqueue(stream); });
-    EXPECT_EQ(graph.operations(), 1U) << n << " items";
+    // Wide values follow their keys' positions to the spare array, and are copied back.
+    const bool by_position = sort.value_bytes >= detail::wide_value_bytes && sort.key.bytes >= 4 && sort.takes_pointers;
+    EXPECT_EQ(graph.operations(), by_position ? 3U : 1U) << n << " items";
     graph.replay();
     EXPECT_TRUE(trial.is_sorted());
   }

@@ -18,7 +18,10 @@ std::size_t launches_for(const sorter& sort, const sort_case& input) {
 
 using AnyShortSort = sorter_suite;
 INSTANTIATE_TEST_SUITE_P(, AnyShortSort, testing::ValuesIn(sorters_where([](const sorter& sort) {
-                           return sort.family == sort_family::automatic && !sort.tuned;
+                           // Wide values add launches of their own, and the keys then carry positions as in any other
+                           // sort.
+                           return sort.family == sort_family::automatic && !sort.tuned &&
+                                  (sort.value_bytes < detail::wide_value_bytes || sort.key.bytes < 4);
                          })),
                          testing::PrintToStringParamName());
 

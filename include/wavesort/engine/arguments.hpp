@@ -84,22 +84,24 @@ auto erase_integers(const array_argument<Range>& array) {
 }
 
 /// The keys or the values of a sort, or the items of a scan. Values with no input are each key's position in its group.
-template <class Input, class Output>
+/// In a double buffer, `input` is `current()` and `output` is `alternate()`.
+template <class Input, class Output, bool DoubleBuffer = false>
 struct in_out {
   using item = element_of<Input>;
+  static constexpr bool is_double_buffer = DoubleBuffer;
+  static constexpr bool has_pointers = std::is_pointer_v<Input> && std::is_pointer_v<Output>;
   static constexpr bool is_consistent = std::same_as<item, element_of<Output>> && writable_with<Output, item>;
 
   array_argument<Input> input;
   array_argument<Output> output;
-  bool is_double_buffer = false;  ///< `input` is `current()` and `output` is `alternate()`
 
   /// `swapped` puts a double buffer's result in its alternate array.
   template <class Piece>
-  [[nodiscard]] auto buffers(bool swapped = false) const {
+  [[nodiscard]] auto buffers([[maybe_unused]] bool swapped = false) const {
     auto arrays = make_buffers<Piece>(input.items, output.items, nullptr);
-    if constexpr (std::is_pointer_v<Input> && std::is_pointer_v<Output>) {
-      if (is_double_buffer) arrays.spare = const_cast<Piece*>(arrays.input);
-      if (is_double_buffer && !swapped) std::swap(arrays.output, arrays.spare);
+    if constexpr (is_double_buffer) {
+      arrays.spare = const_cast<Piece*>(arrays.input);
+      if (!swapped) std::swap(arrays.output, arrays.spare);
     }
     return arrays;
   }
@@ -111,7 +113,7 @@ struct in_out {
 
   /// Any iterator may lead to the output's memory. Allowing for that costs at most one copy.
   [[nodiscard]] aliasing alias() const {
-    if constexpr (std::is_pointer_v<Input> && std::is_pointer_v<Output>) {
+    if constexpr (has_pointers) {
       return is_double_buffer || input.items == output.items ? aliasing::output : aliasing::none;
     } else {
       return input.is_omitted() ? aliasing::none : aliasing::in_output;
@@ -122,6 +124,7 @@ struct in_out {
 /// The values of a call that has none.
 struct keys_only {
   using item = no_value;
+  static constexpr bool has_pointers = false;
   static constexpr bool is_consistent = true;
 
   template <class Piece>
@@ -132,10 +135,9 @@ struct keys_only {
   [[nodiscard]] static memory_use writes(footprint /*touched*/) { return {}; }
 };
 
-template <class Input, class Output>
-in_out<Input, Output> pair_of(array_argument<Input> input, array_argument<Output> output,
-                              bool is_double_buffer = false) {
-  return {input, output, is_double_buffer};
+template <bool DoubleBuffer = false, class Input, class Output>
+in_out<Input, Output, DoubleBuffer> pair_of(array_argument<Input> input, array_argument<Output> output) {
+  return {input, output};
 }
 
 template <indexable Input, indexable Output>

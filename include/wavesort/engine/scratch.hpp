@@ -22,6 +22,9 @@ class scratch_layout {
     return base_ == nullptr ? nullptr : reinterpret_cast<T*>(base_ + offset);
   }
 
+  /// `other` began as a copy of this, and its arrays are not in use at the same time as this one's.
+  void overlay(const scratch_layout& other) { used_ = larger(used_, other.used_); }
+
   [[nodiscard]] bool is_empty() const { return used_ == 0; }
   /// Never zero, and enough at any alignment.
   [[nodiscard]] std::size_t bytes() const { return used_ + alignment; }

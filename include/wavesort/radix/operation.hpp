@@ -2,6 +2,7 @@
 #pragma once
 
 #include <wavesort/engine/call.hpp>
+#include <wavesort/engine/permute.hpp>
 #include <wavesort/radix/multi_level_sort.hpp>
 #include <wavesort/radix/print_counts.hpp>
 
@@ -54,6 +55,23 @@ auto make_job(const Keys& keys, const Values& values, radix_order order, bool sw
       !keys.output.is_omitted()};
 }
 
+/// Sorts the keys with their positions, and then moves each value once. In place the values go by way of `spare`.
+template <class Sort, class Value>
+struct sort_then_permute {
+  Sort sort;
+  const Value* from;
+  const u64* positions;
+  Value* to;
+  Value* spare;
+  array_extent extent;
+
+  void operator()(launcher& run) {
+    sort(run);
+    permute(run, from, positions, from == to ? spare : to, extent);
+    if (from == to) permute(run, spare, nullptr, to, extent);
+  }
+};
+
 template <class Config, class Keys, class Values, class Groups>
 struct radix_operation {
   using key = typename Keys::item;
@@ -96,7 +114,7 @@ struct radix_operation {
   /// Whether the result goes to the alternate array of a double buffer. The host must say so before the device has
   /// chosen its passes, and names the array that a pass for every digit would end in. Segments leave gaps, and so stay.
   [[nodiscard]] bool swaps() const {
-    if (!is_array || !keys.is_double_buffer || is_empty()) return false;
+    if (!is_array || !Keys::is_double_buffer || is_empty()) return false;
     const unsigned bits = lesser(order.end_bit, key_bits<key>) - order.begin_bit;
     // The fastest sort of the shortest arrays takes one pass, whatever the digits.
     const bool one_pass = Config::algorithm == radix_algorithm::automatic &&
@@ -104,7 +122,30 @@ struct radix_operation {
     return one_pass || ceil_div(bits, digit_bits) % 2 != 0;
   }
 
+  /// The positions of a wide value's sort fit the bound on scratch only beside a spare copy of keys of 4 bytes or more.
   [[nodiscard]] auto plan(scratch_layout& layout) const {
+    using value = typename Values::item;
+    if constexpr (sizeof(value) >= wide_value_bytes && Values::has_pointers && is_array && !Keys::is_double_buffer &&
+                  sizeof(key) >= 4) {
+      scratch_layout for_iterators = layout;  // `scratch_bytes` serves them too
+      static_cast<void>(plan_passes(for_iterators));
+      const auto positions =
+          pair_of(array_argument<const u64*>{}, output_argument("", layout.take<u64>(groups.items())));
+      scratch_layout afterwards = layout;
+      auto* const spare = afterwards.take<value>(groups.items());
+      auto sort = radix_operation<Config, Keys, std::remove_const_t<decltype(positions)>, Groups>{keys, positions,
+                                                                                                  groups, order}
+                      .plan(layout);
+      layout.overlay(afterwards);
+      layout.overlay(for_iterators);
+      return sort_then_permute<decltype(sort), value>{
+          sort, values.input.items, positions.output.items, values.output.items, spare, groups.length};
+    } else {
+      return plan_passes(layout);
+    }
+  }
+
+  [[nodiscard]] auto plan_passes(scratch_layout& layout) const {
     auto job = job_of();
     using job_type = decltype(job);
     const bool passes = is_array || may_take_passes<job_type>(groups);
@@ -113,7 +154,7 @@ struct radix_operation {
         job.keys.output = reinterpret_cast<decltype(job.keys.output)>(layout.take<key>(groups.items()));
       }
     }
-    bool needs_spare = passes && !keys.is_double_buffer;
+    bool needs_spare = passes && !Keys::is_double_buffer;
     if constexpr (std::same_as<Groups, axis_lines>) needs_spare = needs_spare || groups.inner > 1;
     if (needs_spare) take_spare(layout, job.keys, job.values, groups.items());
     const auto steps = steps_of<job_type>(layout);

@@ -20,7 +20,7 @@ template <class Config, class Groups, class Keys, class Values = keys_only>
 
 template <class Buffer>
 auto both_arrays(const char* current, const char* alternate, Buffer& buffer) {
-  return pair_of(input_argument(current, buffer.current()), output_argument(alternate, buffer.alternate()), true);
+  return pair_of<true>(input_argument(current, buffer.current()), output_argument(alternate, buffer.alternate()));
 }
 inline keys_only both_arrays(const char* /*current*/, const char* /*alternate*/) { return {}; }
 

@@ -132,6 +132,11 @@ constexpr tile_shape transpose_shape(std::size_t item_bytes) {
 }
 constexpr unsigned transpose_edge(std::size_t item_bytes) { return item_bytes <= 4 ? 64 : 32; }
 
+/// Values of this size and more are not moved in every pass. The keys carry their positions, and the values follow
+/// once.
+inline constexpr std::size_t wide_value_bytes = 32;
+constexpr tile_shape permute_shape(std::size_t word_bytes) { return {256, word_bytes <= 4 ? 8U : 4U, 6}; }
+
 /// The words of shared memory in which a block of the histogram counts.
 constexpr unsigned histogram_words(gpu_family family) { return family == gpu_family::hopper ? 16384U : 8192U; }
 
