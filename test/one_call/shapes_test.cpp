@@ -153,6 +153,14 @@ TEST(Shapes, OfAnyProportionsAreTransposed) {
   }
 }
 
+TEST(Shapes, SmallRowsMayLieFurtherApartThanAnIndexReaches) {
+  random_source random;
+  for (const std::size_t stride : {700U, 3500U}) {
+    EXPECT_TRUE(
+        sorts_groups<short_reach_config>(rows{9, 5, stride, 6}, of_rows(9, 5, stride, 6), call_kind::pairs, random));
+  }
+}
+
 TEST(Shapes, TakeIterators) {
   random_source random;
   for (const std::size_t length : {9U, 100U, 900U}) {

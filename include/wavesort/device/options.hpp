@@ -35,8 +35,10 @@ struct scratch_span : std::span<std::byte> {
   template <std::convertible_to<void*> Pointer, count_type Size>
     requires(!std::same_as<Pointer, std::byte*>)
   scratch_span(Pointer memory, Size bytes)
-      : span(static_cast<std::byte*>(static_cast<void*>(memory)),
-             static_cast<std::size_t>(larger(saturated(bytes), 0))) {}
+      : span(as_bytes(memory), static_cast<std::size_t>(larger(saturated(bytes), 0))) {}
+
+ private:
+  static std::byte* as_bytes(void* memory) { return static_cast<std::byte*>(memory); }
 };
 
 }  // namespace detail

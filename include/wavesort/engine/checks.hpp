@@ -27,13 +27,14 @@ struct named_count {
   return fail(error, "allocating %zu bytes of scratch failed: %s", bytes, hipGetErrorString(error));
 }
 
-/// The part of an array that a call touches: `rows` stretches of `length`, which begin `stride` apart.
+/// The part of an array that a call touches: `rows` stretches of `length`, which begin `stride` apart. There is at
+/// least one.
 struct footprint {
   u64 length = 0;
   u64 rows = 1;
   u64 stride = 0;
 
-  [[nodiscard]] u64 extent() const { return rows == 0 || length == 0 ? 0 : (rows - 1) * stride + length; }
+  [[nodiscard]] u64 extent() const { return (rows - 1) * stride + length; }
   [[nodiscard]] footprint in_bytes(u64 item) const { return {length * item, rows, rows > 1 ? stride * item : 0}; }
 };
 
@@ -53,7 +54,7 @@ struct memory_use {
     const memory_use& low = address <= other.address ? *this : other;
     const memory_use& high = address <= other.address ? other : *this;
     const u64 distance = high.address - low.address;
-    if (high.bytes.extent() == 0 || distance >= low.bytes.extent()) return false;
+    if (distance >= low.bytes.extent()) return false;
     // One array's rows may lie in the other's padding.
     const u64 stride = bytes.stride;
     return stride == 0 || stride != other.bytes.stride || distance % stride < low.bytes.length ||
@@ -78,9 +79,11 @@ struct memory_use {
 /// Also refuses memory that is written through one argument and seen through another.
 [[nodiscard]] inline hipError_t check_arrays(std::initializer_list<memory_use> uses) {
   for (const memory_use* b = uses.begin(); b != uses.end(); ++b) {
+    if (b->bytes.length == 0) continue;
     if (const hipError_t error = check_array(*b); error != hipSuccess) return error;
     for (const memory_use* a = uses.begin(); a != b; ++a) {
-      if ((a->mode == access::read && b->mode == access::read) || !a->overlaps(*b)) continue;
+      const bool written = a->mode == access::write || b->mode == access::write;
+      if (a->bytes.length == 0 || !written || !a->overlaps(*b)) continue;
       const bool in_place = a->pair != nullptr && a->pair == b->pair && a->address == b->address;
       if (in_place && a->bytes.extent() == b->bytes.extent()) continue;
       return fail(hipErrorInvalidValue,

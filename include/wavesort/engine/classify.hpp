@@ -33,15 +33,15 @@ struct listed_segments {
   static WAVESORT_DEVICE u32 in_output(u32 begin) { return begin; }
 };
 
-/// Small rows. Their origin is a row, and a `begin` counts rows from there.
+/// Small rows. Their origin is a row, and a `begin` counts rows from there. A wave takes only as many as 32 bits reach.
 struct small_rows {
   unsigned length;
-  u64 in_stride;
-  u64 out_stride;
+  u32 in_stride;
+  u32 out_stride;
 
   WAVESORT_DEVICE small_segment operator()(unsigned j) const { return {j, length - 1}; }
-  [[nodiscard]] WAVESORT_DEVICE u64 in_input(u32 begin) const { return begin * in_stride; }
-  [[nodiscard]] WAVESORT_DEVICE u64 in_output(u32 begin) const { return begin * out_stride; }
+  [[nodiscard]] WAVESORT_DEVICE u32 in_input(u32 begin) const { return begin * in_stride; }
+  [[nodiscard]] WAVESORT_DEVICE u32 in_output(u32 begin) const { return begin * out_stride; }
 };
 
 template <class Step>
@@ -49,6 +49,7 @@ struct small_rows_kernel {
   Step step;
   small_rows rows;
   u64 count;
+  u32 rows_in_reach;
 
   template <gpu_family>
   struct on {
@@ -56,7 +57,7 @@ struct small_rows_kernel {
     using storage = typename Step::storage;
 
     static WAVESORT_DEVICE void run(const small_rows_kernel& self, storage& shared) {
-      const u64 at_once = wave_size * shape.items >> self.rows(0).length_bits();
+      const u64 at_once = lesser(wave_size * shape.items >> self.rows(0).length_bits(), self.rows_in_reach);
       const u64 wave = (u64{blockIdx.x} * shape.threads + threadIdx.x) / wave_size;
       const u64 waves = u64{gridDim.x} * shape.threads / wave_size;
       for (u64 first = wave * at_once; first < self.count; first += waves * at_once) {

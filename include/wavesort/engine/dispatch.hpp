@@ -18,9 +18,12 @@ namespace wavesort::detail {
 template <class Finish>
 void dispatch(launcher& run, const regular_groups& groups, Finish finish) {
   if (groups.longest() <= finish.settings().small_segment) {
-    const small_rows rows{static_cast<unsigned>(groups.longest()), groups.in_stride, groups.out_stride};
+    const small_rows rows{static_cast<unsigned>(groups.longest()), static_cast<u32>(groups.in_stride),
+                          static_cast<u32>(groups.out_stride)};
+    const auto in_reach =
+        static_cast<u32>(larger(finish.settings().reach / larger(groups.in_stride, groups.out_stride), 1));
     run.launch("sort small rows", ceil_div(groups.count * std::bit_ceil(rows.length), capacity_of(wave_sort_shape)),
-               small_rows_kernel<decltype(finish.wave_step())>{finish.wave_step(), rows, groups.count});
+               small_rows_kernel<decltype(finish.wave_step())>{finish.wave_step(), rows, groups.count, in_reach});
   } else if (!finish.in_blocks(run, groups)) {
     finish.across_blocks(run, groups);
   }

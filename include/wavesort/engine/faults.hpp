@@ -38,6 +38,7 @@ struct alignas(65536) fault_table {
   u32 ready[slots];
   fault faults[slots];
   u32 overflowed;
+  u32 has_been_used;  ///< spares a program with valid input the look at every slot
 };
 
 /// A slot's owner is never zero. A stream's number cannot be asked for under capture, so its handle stands in there.
@@ -58,6 +59,7 @@ struct fault_reporter {
       if (holder == 0) holder = atomicCAS_system(claim, 0ULL, static_cast<unsigned long long>(owner));
       if (holder == 0) {
         table->faults[slot] = found;
+        table->has_been_used = 1;
         __threadfence_system();
         *static_cast<volatile u32*>(table->ready + slot) = 1;
       }
@@ -103,6 +105,7 @@ class fault_tables {
   /// Returns and forgets a fault of `stream`. After a wait for the stream, a fault of any graph will do as well.
   [[nodiscard]] hipError_t take(int device, hipStream_t stream, bool has_waited) {
     fault_table& table = tables_[device];
+    if (load_acquire(table.has_been_used) == 0) return hipSuccess;
     u64 own = 0;
     for (unsigned slot = 0; slot < fault_table::slots; ++slot) {
       if (load_acquire(table.ready[slot]) == 0) continue;

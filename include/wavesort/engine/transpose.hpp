@@ -1,6 +1,7 @@
 // Transposes each matrix of a dense [matrices, rows, columns] array, from one side to another.
 #pragma once
 
+#include <bit>
 #include <wavesort/engine/buffers.hpp>
 #include <wavesort/engine/launcher.hpp>
 #include <wavesort/tuning/tuning.hpp>
@@ -18,6 +19,9 @@ struct small_divisor {
   }
 };
 
+/// Staged rows lie an odd distance apart, so that a column meets no bank twice.
+WAVESORT_HOST_DEVICE unsigned pitch_for(unsigned columns) { return columns | 1; }
+
 /// A tile is part of one matrix, or several whole ones. It is read along its rows and written along its columns.
 template <class Buffers>
 struct transpose_kernel {
@@ -32,30 +36,51 @@ struct transpose_kernel {
   unsigned tile_matrices;
   small_divisor tile_rows;
   small_divisor tile_columns;
-  u64 tiles_down;
-  u64 tiles_across;
-  u64 tiles;
+  u32 tiles_down;
+  u32 tiles_across;
+  u32 tiles;
 
-  template <gpu_family>
+  template <gpu_family Family>
   struct on {
-    static constexpr tile_shape shape = transpose_shape(sizeof(piece));
-    static constexpr unsigned threads = shape.threads;
-    static constexpr unsigned items = shape.items;
+    static constexpr tile_shape shape = transpose_shape(sizeof(piece), Family);
 
-    /// Rows lie an odd distance apart, so that a column meets no bank twice. That makes a row of two half as long
-    /// again.
     struct storage {
-      piece stage[threads * items * 3 / 2];
+      piece stage[capacity_of(shape)];
     };
 
     static WAVESORT_DEVICE void run(const transpose_kernel& self, storage& shared) {
-      for (u64 tile = blockIdx.x; tile < self.tiles; tile += gridDim.x) {
-        const u64 matrix = tile / self.tiles_across / self.tiles_down * self.tile_matrices;
-        const u64 row = tile / self.tiles_across % self.tiles_down * self.tile_rows.value;
-        const u64 column = tile % self.tiles_across * self.tile_columns.value;
+      for (u32 tile = blockIdx.x; tile < self.tiles; tile += gridDim.x) {
+        const u64 matrix = u64{tile / self.tiles_across / self.tiles_down} * self.tile_matrices;
+        const u64 row = u64{tile / self.tiles_across % self.tiles_down} * self.tile_rows.value;
+        const u64 column = u64{tile % self.tiles_across} * self.tile_columns.value;
         WAVESORT_NO_UNROLL
         for (unsigned part = 0; part < Buffers::pieces; ++part) move_tile(self, matrix, row, column, part, shared);
       }
+    }
+
+    /// Calls `write(line, place, read(line, place))` for this thread's share of `lines` lines, and then waits for the
+    /// block. Each line has room for `length` items and holds `used`. A place past those stands for the last, to spare
+    /// a branch.
+    template <class Read, class Write>
+    static WAVESORT_DEVICE void move_lines(unsigned lines, small_divisor length, unsigned used, Read read,
+                                           Write write) {
+      const unsigned last = lines * length.value - 1;
+      WAVESORT_NO_UNROLL
+      for (unsigned first = threadIdx.x; first <= last; first += transposed_at_once * shape.threads) {
+        const auto for_items = [&](auto body) {
+          for_rows<transposed_at_once>(transposed_at_once, [&](unsigned i) {
+            const unsigned position = lesser(first + i * shape.threads, last);
+            const unsigned line = length.quotient(position);
+            body(i, line, lesser(position - line * length.value, used - 1));
+          });
+        };
+        piece held[transposed_at_once];
+        for_items([&](unsigned i, unsigned line, unsigned place) { held[i] = read(line, place); });
+        for_items([&](unsigned i, unsigned line, unsigned place) {
+          if (first + i * shape.threads == line * length.value + place) write(line, place, held[i]);
+        });
+      }
+      __syncthreads();
     }
 
     static WAVESORT_DEVICE void move_tile(const transpose_kernel& self, u64 matrix, u64 row, u64 column, unsigned part,
@@ -63,30 +88,20 @@ struct transpose_kernel {
       const auto matrices = static_cast<unsigned>(lesser(self.matrices - matrix, self.tile_matrices));
       const auto rows = static_cast<unsigned>(lesser(self.rows - row, self.tile_rows.value));
       const auto columns = static_cast<unsigned>(lesser(self.columns - column, self.tile_columns.value));
-      const unsigned pitch = self.tile_columns.value | 1;
-      // Calls `body(i, line, place)` for this thread's items among `lines` lines of `length`, of which `used` are
-      // there.
-      const auto for_items = [](small_divisor length, unsigned used, unsigned lines, auto body) {
-        for_rows<items>(items, [&](unsigned i) {
-          const unsigned line = length.quotient(i * threads + threadIdx.x);
-          const unsigned place = i * threads + threadIdx.x - line * length.value;
-          if (line < lines && place < used) body(i, line, place);
-        });
-      };
-
+      const unsigned pitch = pitch_for(self.tile_columns.value);
       const auto source = self.buffers.at(self.from, (matrix * self.rows + row) * self.columns + column);
-      piece held[items]{};
-      for_items(self.tile_columns, columns, matrices * rows,
-                [&](unsigned i, unsigned r, unsigned c) { held[i] = source.get(r * self.columns + c, part); });
-      for_items(self.tile_columns, columns, matrices * rows,
-                [&](unsigned i, unsigned r, unsigned c) { shared.stage[r * pitch + c] = held[i]; });
-      __syncthreads();
       const auto target = self.buffers.at(self.to, (matrix * self.columns + column) * self.rows + row);
-      for_items(self.tile_rows, rows, matrices * columns, [&](unsigned /*i*/, unsigned c, unsigned r) {
-        const unsigned earlier = self.tile_columns.quotient(c);  // matrices of the tile
-        target.set(c * self.rows + r, shared.stage[(earlier * rows + r) * pitch + c - earlier * columns], part);
-      });
-      __syncthreads();
+      move_lines(
+          matrices * rows, self.tile_columns, columns,
+          [&](unsigned r, unsigned c) { return source.get(r * self.columns + c, part); },
+          [&](unsigned r, unsigned c, const piece& item) { shared.stage[r * pitch + c] = item; });
+      const unsigned next_matrix = rows * pitch - columns;
+      move_lines(
+          matrices * columns, self.tile_rows, rows,
+          [&](unsigned c, unsigned r) {
+            return shared.stage[self.tile_columns.quotient(c) * next_matrix + r * pitch + c];
+          },
+          [&](unsigned c, unsigned r, const piece& item) { target.set(c * self.rows + r, item, part); });
     }
   };
 };
@@ -95,16 +110,19 @@ template <class Buffers>
 void transpose_matrices(launcher& run, const Buffers& buffers, side from, side to, u64 matrices, u64 rows,
                         u64 columns) {
   using kernel = transpose_kernel<Buffers>;
-  const u64 room = capacity_of(run.shape_of<kernel>());
-  const auto even_part = [](u64 length, u64 most) {
-    return static_cast<unsigned>(ceil_div(length, ceil_div(length, most)));
+  const unsigned room = capacity_of(run.shape_of<kernel>());
+  // Equal parts of whole sectors of memory, if `length` does not fit.
+  const auto part_of = [](u64 length, u64 most) {
+    const u64 parts = ceil_div(length, most / 8 * 8);
+    return static_cast<unsigned>(length <= most ? length : ceil_div(length, parts * 8) * 8);
   };
-  const unsigned width = even_part(columns, larger(room / rows, transpose_edge(sizeof(typename Buffers::piece))));
-  const unsigned height = even_part(rows, room / width);
-  const auto depth = static_cast<unsigned>(width == columns && height == rows ? room / (rows * columns) : 1);
-  const u64 down = ceil_div(rows, height);
-  const u64 across = ceil_div(columns, width);
-  const u64 tiles = ceil_div(matrices, depth) * down * across;
+  const unsigned edge = 1U << (std::bit_width(room) - 1) / 2;
+  const unsigned width = part_of(columns, columns < 2 * edge ? 2 * edge : larger(excess<u64>(room / rows, 1), edge));
+  const unsigned height = part_of(rows, room / pitch_for(width));
+  const unsigned depth = width == columns && height == rows ? room / (height * pitch_for(width)) : 1;
+  const auto down = static_cast<u32>(ceil_div(rows, height));
+  const auto across = static_cast<u32>(ceil_div(columns, width));
+  const u32 tiles = static_cast<u32>(ceil_div(matrices, depth)) * down * across;
   run.launch("transpose", tiles,
              kernel{buffers, from, to, matrices, rows, columns, depth, small_divisor(height), small_divisor(width),
                     down, across, tiles});

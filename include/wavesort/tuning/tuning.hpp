@@ -126,11 +126,12 @@ inline constexpr plan_settings settings_of{Config::small_segment};
 constexpr tile_shape rank_count_shape(gpu_family family) { return {512, 8, family == gpu_family::cdna ? 1U : 2U}; }
 inline constexpr unsigned rank_count_bytes = 32768;
 
-/// A block of the transposition moves 16 KiB at a time, and reads and writes at least this many neighbours together.
-constexpr tile_shape transpose_shape(std::size_t item_bytes) {
-  return {256, item_bytes <= 4 ? 16U : item_bytes <= 8 ? 8U : 4U, 4};
+/// The tile of a transposition, whose threads have this many loads in flight.
+constexpr tile_shape transpose_shape(std::size_t item_bytes, gpu_family family) {
+  const unsigned words = family == gpu_family::hopper ? 34 : 17;
+  return {256, words / ceil_div(static_cast<unsigned>(item_bytes), 4), 6};
 }
-constexpr unsigned transpose_edge(std::size_t item_bytes) { return item_bytes <= 4 ? 64 : 32; }
+inline constexpr unsigned transposed_at_once = 4;
 
 /// Values of this size and more are not moved in every pass. The keys carry their positions, and the values follow
 /// once.
