@@ -16,7 +16,7 @@ foreach(source IN LISTS sources)
 endforeach()
 
 set(blocks 0)
-file(GLOB pages "${ROOT}/README.md" "${ROOT}/docs/*.md")
+file(GLOB pages "${ROOT}/*.md" "${ROOT}/docs/*.md")
 foreach(page IN LISTS pages)
   read_unindented("${page}" text)
   cmake_path(GET page PARENT_PATH folder)
