@@ -141,7 +141,7 @@ TEST_F(EmulatorRuntime, LaunchLimitsHold) {
 TEST_F(EmulatorRuntime, DeviceQueryFollowsTheSettings) {
   emulator::set_multiprocessors(7);
   device_info info;
-  ASSERT_EQ(query_device<void>(info), hipSuccess);
+  ASSERT_EQ(query_device<void>(0, info), hipSuccess);
   EXPECT_EQ(info.multiprocessors, 7U);
   EXPECT_EQ(info.family == gpu_family::hopper, emulator::is_nvidia);
   EXPECT_EQ(info.family == gpu_family::cdna, WAVESORT_EMULATED_WAVE_SIZE == 64);
@@ -160,7 +160,7 @@ TEST_F(EmulatorRuntime, InjectionFailsExactlyTheChosenCall) {
     const u64 launches = emulator::launch_count();
     emulator::fail_call(k, hipErrorNotReady);
     const std::array errors{hipMallocAsync(&memory, 4, nullptr), hipMemsetAsync(value, 1, 1),
-                            launch(nothing, {1, 1}, nullptr, 0), query_device<void>(info)};
+                            launch(nothing, {1, 1}, nullptr, 0), query_device<void>(0, info)};
     for (unsigned i = 0; i < 4; ++i) EXPECT_EQ(errors[i], i + 1 == k ? hipErrorNotReady : hipSuccess);
     EXPECT_EQ(memory == nullptr, k == 1);
     EXPECT_EQ(value[0] == 0, k == 2);

@@ -1,8 +1,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-bool first_unit();
-bool second_unit();
+#include "units.hpp"
 
 int main() {
   const bool first = first_unit();

@@ -5,6 +5,8 @@
 #include <vector>
 #include <wavesort/device/sort.hpp>
 
+#include "units.hpp"
+
 namespace {
 
 #if defined(WAVESORT_EMULATOR)
@@ -35,7 +37,6 @@ bool sorts(const Shape& shape, std::size_t groups) {
 
 }  // namespace
 
-// NOLINTNEXTLINE(misc-use-internal-linkage)
 bool UNIT() {
 #if defined(BY_ROWS)
   return sorts(wavesort::rows{2, length}, 2);
