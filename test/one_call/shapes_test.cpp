@@ -153,6 +153,14 @@ TEST(Shapes, OfAnyProportionsAreTransposed) {
   }
 }
 
+TEST(Shapes, MayBeFarWiderOrTallerThanATileOfTheTranspose) {
+  random_source random;
+  for (const std::size_t few : {1U, 2U, 7U}) {
+    EXPECT_TRUE(sorts_groups<tiny_config>(axis{1, few, 5000}, of_axis(1, few, 5000), call_kind::pairs, random));
+  }
+  EXPECT_TRUE(sorts_groups<tiny_config>(axis{1, 5000, 2}, of_axis(1, 5000, 2), call_kind::pairs, random));
+}
+
 TEST(Shapes, SmallRowsMayLieFurtherApartThanAnIndexReaches) {
   random_source random;
   for (const std::size_t stride : {700U, 3500U}) {

@@ -113,8 +113,8 @@ void transpose_matrices(launcher& run, const Buffers& buffers, side from, side t
   const unsigned room = capacity_of(run.shape_of<kernel>());
   // Equal parts of whole sectors of memory, if `length` does not fit.
   const auto part_of = [](u64 length, u64 most) {
-    const u64 parts = ceil_div(length, most / 8 * 8);
-    return static_cast<unsigned>(length <= most ? length : ceil_div(length, parts * 8) * 8);
+    if (length <= most) return static_cast<unsigned>(length);
+    return static_cast<unsigned>(ceil_div(length, ceil_div(length, most / 8 * 8) * 8) * 8);
   };
   const unsigned edge = 1U << (std::bit_width(room) - 1) / 2;
   const unsigned width = part_of(columns, columns < 2 * edge ? 2 * edge : larger(excess<u64>(room / rows, 1), edge));
