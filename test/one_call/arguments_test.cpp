@@ -128,17 +128,19 @@ struct never_waiting : tiny_config {
   static constexpr radix_algorithm algorithm = radix_algorithm::lsd_multi_level;
 };
 
-/// Sorts `keys` with their positions, from reverse iterators over the two outputs.
+/// Sorts `keys` with their positions, from reverse iterators over their own outputs or, if `crossed`, each other's.
 template <class Sort>
-void expect_sorted_over_itself(const std::vector<u32>& keys, unsigned end_bit, Sort sort) {
+void expect_sorted_over_itself(const std::vector<u32>& keys, unsigned end_bit, Sort sort, bool crossed = false) {
   const std::size_t n = keys.size();
   std::vector<u32> order(n);
   std::iota(order.begin(), order.end(), 0U);
-  const device_array<u32> device_keys(std::vector<u32>(keys.rbegin(), keys.rend()));
-  const device_array<u32> values(std::vector<u32>(order.rbegin(), order.rend()));
+  const device_array<u32> keys_in(std::vector<u32>(keys.rbegin(), keys.rend()));
+  const device_array<u32> values_in(std::vector<u32>(order.rbegin(), order.rend()));
+  const device_array<u32>& device_keys = crossed ? values_in : keys_in;
+  const device_array<u32>& values = crossed ? keys_in : values_in;
   submit_with_scratch(submission::direct, [&](void* scratch, std::size_t& bytes, hipStream_t stream) {
-    return sort(scratch, bytes, reversed<u32>{device_keys.data() + n - 1}, device_keys.data(),
-                reversed<u32>{values.data() + n - 1}, values.data(), n, stream);
+    return sort(scratch, bytes, reversed<u32>{keys_in.data() + n - 1}, device_keys.data(),
+                reversed<u32>{values_in.data() + n - 1}, values.data(), n, stream);
   });
   if (end_bit != 0) std::stable_sort(order.begin(), order.end(), [&](u32 a, u32 b) { return keys[a] < keys[b]; });
   EXPECT_TRUE(values.read() == order) << n << " items";
@@ -156,6 +158,21 @@ void expect_radix_sorted_over_itself(const std::vector<u32>& keys, unsigned end_
                             });
 }
 
+void expect_merge_sorted_over_itself(const std::vector<u32>& keys, bool crossed) {
+  const auto sort = [](void* scratch, std::size_t& bytes, auto keys_in, u32* keys_out, auto values_in, u32* values_out,
+                       std::size_t n, hipStream_t stream) {
+    return merge_sort<tiny_config>(scratch, bytes, keys_in, keys_out, values_in, values_out, n, {}, stream);
+  };
+  expect_sorted_over_itself(keys, 32, sort, crossed);
+}
+
+TEST(AnInputIterator, MayRunOverTheOtherOutputOfAMergeSort) {
+  random_source random;
+  for (const std::size_t n : {2U, 50U, 200U, 600U, 1100U}) {
+    expect_merge_sorted_over_itself(make_keys<u32>(distribution::uniform, n, random), true);
+  }
+}
+
 TEST(AnInputIterator, MayRunOverTheOutputOfOneArray) {
   random_source random;
   for (const std::size_t n : {200U, 600U, 1100U, 2300U}) {
@@ -166,12 +183,7 @@ TEST(AnInputIterator, MayRunOverTheOutputOfOneArray) {
         expect_radix_sorted_over_itself<tiny_config>(keys, end_bit);
         expect_radix_sorted_over_itself<never_waiting>(keys, end_bit);
       }
-      expect_sorted_over_itself(keys, 32,
-                                [](void* scratch, std::size_t& bytes, auto keys_in, u32* keys_out, auto values_in,
-                                   u32* values_out, std::size_t count, hipStream_t stream) {
-                                  return merge_sort<tiny_config>(scratch, bytes, keys_in, keys_out, values_in,
-                                                                 values_out, count, {}, stream);
-                                });
+      expect_merge_sorted_over_itself(keys, false);
     }
   }
 }

@@ -48,7 +48,7 @@ void launch_merge_sort(launcher& gpu, const Keys& keys, const Values& values, Le
   using value_runs = merge_buffers<Values, Values, Values>;
   constexpr bool trusted = is_trusted_order<typename Keys::piece, Less>;
   using merge = merge_kernel<key_runs, value_runs, Less, tuning, trusted>;
-  if constexpr (tuning::has_alone) {
+  if constexpr (tuning::has_alone && !hides_its_input<Values>) {
     using alone = sort_tiles_kernel<Keys, Values, Less, tuning, true>;
     if (count <= capacity_of(gpu.shape_of<alone>())) {
       gpu.launch("sort one tile", 1, alone{keys, values, less, count, side::output, nullptr});
@@ -61,8 +61,9 @@ void launch_merge_sort(launcher& gpu, const Keys& keys, const Values& values, Le
   side where = side::output;
   u64 whole = sort_tile;
   for (; whole < count; whole *= 2) where = other(where);
-  // An iterator may run over the output, which no tile may then write while others read. One more pass only copies.
-  if ((hides_its_input<Keys> || hides_its_input<Values>) && count > sort_tile && where == side::output) {
+  // An iterator may run over an output, which no tile may then write while others read. Even one tile writes its keys
+  // before it reads its values. One more pass only copies.
+  if ((hides_its_input<Values> || (hides_its_input<Keys> && count > sort_tile)) && where == side::output) {
     where = side::spare;
     whole *= 2;
   }
