@@ -4,7 +4,7 @@
 
 hipError_t call() {
   std::vector<int> keys{3, 1, 2};
-  n std::vector<float> values(3);
-  n std::size_t bytes = 0;
+  std::vector<float> values(3);
+  std::size_t bytes = 0;
   return wavesort::merge_sort(nullptr, bytes, keys, keys, values, values, 3);
 }

@@ -4,6 +4,6 @@
 
 hipError_t call() {
   int* keys = nullptr;
-  n const std::vector<int> offsets{0, 3};
+  const std::vector<int> offsets{0, 3};
   return wavesort::sort_keys(keys, keys, wavesort::segments{3, 1, offsets, offsets});
 }

@@ -4,6 +4,6 @@
 
 hipError_t call() {
   std::array<int, 3> items{3, 1, 2};
-  n std::size_t bytes = 0;
+  std::size_t bytes = 0;
   return wavesort::inclusive_scan(nullptr, bytes, items, items, 3);
 }
