@@ -17,6 +17,7 @@ TEST(Options, TakeBitNumbersOfAnyTypeAndReadAsUnsigned) {
   const unsigned& width = how.end_bit - how.begin_bit;
   EXPECT_EQ(width, 19U);
   EXPECT_TRUE(options{}.end_bit == all_bits);
+  EXPECT_TRUE((options{true, {}, 8}.begin_bit == 0U));
   EXPECT_NE(scratch_bytes<u32>(10, how), 0U);
 
   EXPECT_EQ(scratch_bytes<u32>(10, {.end_bit = -1}), 0U);
@@ -29,10 +30,10 @@ TEST(Options, TakeBitNumbersOfAnyTypeAndReadAsUnsigned) {
 TEST(Options, TakeScratchAsASpanOrAPointerAndASize) {
   std::array<std::byte, 8> memory{};
   void* const untyped = memory.data();
-  const int bytes = 8;
-  for (const options& how :
-       {options{.scratch = memory}, options{.scratch = std::span<std::byte>(memory)},
-        options{.scratch = {memory.data(), memory.size()}}, options{.scratch = {untyped, bytes}}}) {
+  const auto bytes = static_cast<int>(std::span<std::byte>(memory).size());
+  for (const options& how : {options{.scratch = memory}, options{.scratch = std::span<std::byte>(memory)},
+                             options{.scratch = {memory.data(), memory.size()}}, options{.scratch = {untyped, bytes}},
+                             options{.scratch = {memory.data(), bytes}}}) {
     const std::span<std::byte> span = how.scratch;
     EXPECT_TRUE(span.data() == untyped && how.scratch.size() == 8);
   }

@@ -9,6 +9,7 @@ namespace detail {
 /// Reads as an `unsigned`, and is set from any integer. One that is out of range stays so, and the call refuses it.
 class bit_number {
  public:
+  bit_number() = default;
   template <std::convertible_to<unsigned> Integer>
     requires(!std::floating_point<Integer> && !std::same_as<Integer, bit_number>)
   constexpr bit_number(Integer number) : bits_(narrowed(static_cast<i128>(number))) {}
@@ -22,7 +23,7 @@ class bit_number {
     return number == all_bits ? all_bits : static_cast<unsigned>(lesser(number, negative_bit - 1));
   }
 
-  unsigned bits_;
+  unsigned bits_ = 0;
 };
 
 /// A `std::span<std::byte>` that is also made from `{void*, bytes}`.
@@ -30,10 +31,9 @@ struct scratch_span : std::span<std::byte> {
   using span::span;
   scratch_span() = default;
   template <std::convertible_to<span> Memory>
-  constexpr scratch_span(Memory&& memory)
-      : span(static_cast<span>(memory)) {}  // NOLINT(*-forwarding-reference-overload)
+  // NOLINTNEXTLINE(*-forwarding-reference-overload)
+  constexpr scratch_span(Memory&& memory) : span(static_cast<span>(memory)) {}
   template <std::convertible_to<void*> Pointer, count_type Size>
-    requires(!std::same_as<Pointer, std::byte*>)
   scratch_span(Pointer memory, Size bytes)
       : span(as_bytes(memory), static_cast<std::size_t>(larger(saturated(bytes), 0))) {}
 
@@ -57,10 +57,7 @@ struct options {
 
 namespace detail {
 
-template <class Options>
-radix_order order_of(const Options& how) {
-  return {how.descending, how.begin_bit, how.end_bit, how.nans};
-}
+radix_order order_of(const auto& how) { return {how.descending, how.begin_bit, how.end_bit, how.nans}; }
 
 inline call_context context_of(const options& how) { return {how.stream, how.scratch, how.scratch_needed}; }
 
