@@ -48,13 +48,13 @@ std::size_t laid_out_size(const size_query& query) {
       values{};
   if (query.family == sort_family::segmented) {
     const i64* const offsets = nullptr;
-    const auto groups = detail::list_groups(query.n, query.segments, offsets, offsets);
-    return detail::scratch_of(detail::radix_sort<default_config>(keys, values, groups, {}));
+    const segments shape{query.n, query.segments, offsets, offsets};
+    return detail::scratch_of(detail::radix_sort<default_config>{}, shape.groups, keys, values);
   }
-  const detail::whole_array array = detail::groups_of(query.n);
+  const detail::whole_array array(query.n);
   return query.family == sort_family::msb
-             ? detail::scratch_of(detail::radix_sort<detail::as_msb<default_config>>(keys, values, array, {}))
-             : detail::scratch_of(detail::radix_sort<default_config>(keys, values, array, {}));
+             ? detail::scratch_of(detail::radix_sort<detail::as_msb<default_config>>{}, array, keys, values)
+             : detail::scratch_of(detail::radix_sort<default_config>{}, array, keys, values);
 }
 
 /// Every form of call that has the default Config, on `n` items.

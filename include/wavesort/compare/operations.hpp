@@ -3,23 +3,8 @@
 
 #include <wavesort/compare/merge_sort.hpp>
 #include <wavesort/engine/call.hpp>
-#include <wavesort/engine/groups.hpp>
 
 namespace wavesort::detail {
-
-/// Gives one compile error for the first thing that is wrong with the types.
-template <class Key, class Value, bool RangesAgree>
-constexpr bool types_are_mergeable() {
-  constexpr bool items_ok = trivially_copyable<Key> && trivially_copyable<Value>;
-  constexpr bool size_ok = sizeof(Key) <= 512;
-  static_assert(items_ok, "wavesort: keys and values must be trivially copyable");
-  static_assert(!items_ok || size_ok,
-                "wavesort: a key has at most 512 bytes; use a smaller key with the rest as its value");
-  static_assert(!items_ok || !size_ok || RangesAgree,
-                "wavesort: an output must be writable, and a sort's input and output, like a merge's two inputs, must "
-                "have one value type");
-  return items_ok && size_ok && RangesAgree;
-}
 
 /// Integers are held as themselves, so that the block sort sees their comparator. Other keys are held as bits.
 template <class Key>
@@ -32,44 +17,6 @@ auto held_less(Less less) {
   } else {
     return bits_less<Key, Less>{less};
   }
-}
-
-template <class Config, class Keys, class Values, class Less>
-struct merge_sort_operation {
-  using key = typename Keys::item;
-  using value = typename Values::item;
-
-  Keys keys;
-  Values values;
-  whole_array groups;
-  Less less;
-
-  static constexpr bool accepts_types() {
-    return types_are_mergeable<key, value, Keys::is_consistent && Values::is_consistent>();
-  }
-
-  [[nodiscard]] hipError_t check() const { return groups.check(); }
-  [[nodiscard]] bool is_empty() const { return groups.is_empty(); }
-  [[nodiscard]] hipError_t check_memory(const memory_use& scratch) const {
-    return check_arrays({keys.reads(groups.read()), keys.writes(groups.written()), values.reads(groups.read()),
-                         values.writes(groups.written()), scratch});
-  }
-
-  [[nodiscard]] auto plan(scratch_layout& layout) const {
-    auto key_buffers = keys.template buffers<held_key<key>>();
-    auto value_buffers = values.template buffers<piece_of<value>>();
-    take_spare(layout, key_buffers, value_buffers, groups.items());
-    u64* const tallies = layout.take<u64>(is_trusted_order<key, Less> ? 0 : most_merge_passes);
-    return [=, this](launcher& run) {
-      launch_merge_sort<Config>(run, key_buffers, value_buffers, held_less<key>(less), groups.items(), tallies);
-    };
-  }
-};
-
-template <class Config, class Keys, class Values, class Less>
-merge_sort_operation<Config, Keys, Values, Less> merge_sort_of(Keys keys, Values values, whole_array groups,
-                                                               Less less) {
-  return {keys, values, groups, less};
 }
 
 /// A merge's output that cannot be read back as `T`, and so takes each item whole.
@@ -85,6 +32,18 @@ struct write_only {
   }
 };
 
+/// The lengths of a merge's inputs, which stand for its groups.
+struct two_inputs {
+  u64 a;
+  u64 b;
+
+  two_inputs(any_count n_a, any_count n_b) : a(n_a.value), b(n_b.value) {}
+
+  [[nodiscard]] hipError_t check() const { return check_counts({{"n_a", a}, {"n_b", b}, {"n_a + n_b", a + b}}); }
+  [[nodiscard]] bool is_empty() const { return a + b == 0; }
+  [[nodiscard]] static memory_uses own_arrays() { return {}; }
+};
+
 /// The keys or the values of a merge, as the caller gave them.
 template <class A, class B, class Output>
 struct merge_arrays {
@@ -98,8 +57,8 @@ struct merge_arrays {
   array_argument<B> b;
   array_argument<Output> output;
 
-  [[nodiscard]] std::array<memory_use, 3> uses(u64 n_a, u64 n_b) const {
-    return {a.use({n_a}), b.use({n_b}), output.use({n_a + n_b}, access::write)};
+  [[nodiscard]] memory_uses uses(const two_inputs& n) const {
+    return {a.use({n.a}), b.use({n.b}), output.use({n.a + n.b}, access::write)};
   }
 
   template <class Piece>
@@ -119,57 +78,59 @@ struct merge_arrays {
 
 template <class A, class B, class Output>
 auto merge_arrays_of(std::array<const char*, 3> names, A a, B b, Output output) {
-  const auto first = input_argument(names[0], a);
-  const auto second = input_argument(names[1], b);
   const auto merged = output_argument(names[2], output);
-  return merge_arrays<decltype(first.items), decltype(second.items), decltype(merged.items)>{first, second, merged};
+  return merge_arrays<input_range<A>, input_range<B>, decltype(merged.items)>{input_argument(names[0], a),
+                                                                              input_argument(names[1], b), merged};
 }
 
-template <class Config, class Keys, class Values, class Less>
-struct merge_operation {
-  using key = typename Keys::item;
-  static constexpr bool has_values = !std::same_as<Values, keys_only>;
-
-  Keys keys;
-  Values values;
-  u64 n_a;
-  u64 n_b;
+/// On a whole array it sorts, and on two inputs it merges.
+template <class Config, class Less>
+struct by_comparator {
   Less less;
 
-  static constexpr bool accepts_types() {
-    return types_are_mergeable<key, typename Values::item, Keys::is_consistent && Values::is_consistent>();
+  template <class Groups, class Keys, class Values>
+  static constexpr bool accepts() {
+    constexpr bool items_ok = trivially_copyable<typename Keys::item> && trivially_copyable<typename Values::item>;
+    constexpr bool size_ok = sizeof(typename Keys::item) <= 512;
+    constexpr bool ranges_ok = Keys::is_consistent && Values::is_consistent;
+    static_assert(items_ok, "wavesort: keys and values must be trivially copyable");
+    static_assert(!items_ok || size_ok,
+                  "wavesort: a key has at most 512 bytes; use a smaller key with the rest as its value");
+    static_assert(!items_ok || !size_ok || ranges_ok,
+                  "wavesort: an output must be writable, and a sort's input and output, like a merge's two inputs, "
+                  "must have one value type");
+    return items_ok && size_ok && ranges_ok;
   }
+  static hipError_t check(const auto&... /*arguments*/) { return hipSuccess; }
 
-  [[nodiscard]] hipError_t check() const {
-    return check_counts({{"n_a", n_a}, {"n_b", n_b}, {"n_a + n_b", n_a + n_b}});
-  }
-  [[nodiscard]] bool is_empty() const { return n_a + n_b == 0; }
-  [[nodiscard]] hipError_t check_memory(const memory_use& scratch) const {
-    const std::array<memory_use, 3> k = keys.uses(n_a, n_b);
-    std::array<memory_use, 3> v{};
-    if constexpr (has_values) v = values.uses(n_a, n_b);
-    return check_arrays({k[0], k[1], k[2], v[0], v[1], v[2], scratch});
-  }
-
-  [[nodiscard]] auto value_buffers() const {
-    if constexpr (has_values) {
-      return values.template buffers<typename Values::piece>();
-    } else {
-      return merge_buffers<no_buffers, no_buffers, no_buffers>{};
-    }
-  }
-
-  [[nodiscard]] auto plan(scratch_layout& layout) const {
-    return [this, tally = layout.take<u64>(merge_tally_words(n_a + n_b))](launcher& run) {
-      launch_merge<Config>(run, keys.template buffers<held_key<key>>(), value_buffers(), held_less<key>(less), n_a, n_b,
-                           tally);
+  template <class Keys, class Values>
+  [[nodiscard]] auto plan(scratch_layout& layout, const whole_array& array, const Keys& keys,
+                          const Values& values) const {
+    using key = typename Keys::item;
+    auto key_buffers = keys.template buffers<held_key<key>>();
+    auto value_buffers = values.template buffers<piece_of<typename Values::item>>();
+    take_spare(layout, key_buffers, value_buffers, array.items());
+    u64* const tallies = layout.take<u64>(is_trusted_order<key, Less> ? 0 : most_merge_passes);
+    return [=, this](launcher& run) {
+      launch_merge_sort<Config>(run, key_buffers, value_buffers, held_less<key>(less), array.items(), tallies);
     };
   }
-};
 
-template <class Config, class Keys, class Values, class Less>
-merge_operation<Config, Keys, Values, Less> merge_of(Keys keys, Values values, u64 n_a, u64 n_b, Less less) {
-  return {keys, values, n_a, n_b, less};
-}
+  template <class Keys, class Values>
+  [[nodiscard]] auto plan(scratch_layout& layout, const two_inputs& n, const Keys& keys, const Values& values) const {
+    using key = typename Keys::item;
+    u64* const tally = layout.take<u64>(merge_tally_words(n.a + n.b));
+    return [=, this](launcher& run) {
+      launch_merge<Config>(run, keys.template buffers<held_key<key>>(), merged_values(values), held_less<key>(less),
+                           n.a, n.b, tally);
+    };
+  }
+
+  static merge_buffers<no_buffers, no_buffers, no_buffers> merged_values(keys_only /*values*/) { return {}; }
+  template <class Values>
+  static auto merged_values(const Values& values) {
+    return values.template buffers<typename Values::piece>();
+  }
+};
 
 }  // namespace wavesort::detail

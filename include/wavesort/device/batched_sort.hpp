@@ -32,22 +32,20 @@ template <config Config = default_config, detail::indexable Keys, detail::offset
           detail::count_type Count>
 [[nodiscard]] static hipError_t batched_sort_keys(Keys keys, Lengths lengths, Count count,
                                                   const batch_options& how = {}) {
-  return detail::call(detail::batch_sort<Config>(detail::input_argument("keys", keys),
-                                                 detail::array_argument<detail::no_value* const*>{},
-                                                 detail::input_argument("lengths", lengths),
-                                                 detail::unchecked_count(count), detail::order_of(how), how.skipped),
-                      {how.stream});
+  return detail::call({how.stream}, detail::batch_sort<Config>{detail::order_of(how)},
+                      detail::whole_array(count, "the number of buffers"), detail::input_argument("keys", keys),
+                      detail::array_argument<detail::no_value* const*>{}, detail::input_argument("lengths", lengths),
+                      detail::skipped_counter{how.skipped});
 }
 
 template <config Config = default_config, detail::indexable Keys, detail::indexable Values,
           detail::offset_range Lengths, detail::count_type Count>
 [[nodiscard]] static hipError_t batched_sort_pairs(Keys keys, Values values, Lengths lengths, Count count,
                                                    const batch_options& how = {}) {
-  return detail::call(
-      detail::batch_sort<Config>(detail::input_argument("keys", keys), detail::input_argument("values", values),
-                                 detail::input_argument("lengths", lengths), detail::unchecked_count(count),
-                                 detail::order_of(how), how.skipped),
-      {how.stream});
+  return detail::call({how.stream}, detail::batch_sort<Config>{detail::order_of(how)},
+                      detail::whole_array(count, "the number of buffers"), detail::input_argument("keys", keys),
+                      detail::input_argument("values", values), detail::input_argument("lengths", lengths),
+                      detail::skipped_counter{how.skipped});
 }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE

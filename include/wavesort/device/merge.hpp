@@ -15,9 +15,9 @@ template <config Config = default_config, detail::indexable KeysIn, detail::inde
 [[nodiscard]] static hipError_t merge_sort(void* scratch, std::size_t& bytes, KeysIn keys_in, KeysOut keys_out, Size n,
                                            Less less = {}, hipStream_t stream = nullptr,
                                            bool debug_synchronous = false) {
-  return detail::call(detail::merge_sort_of<Config>(detail::keys_of(keys_in, keys_out), detail::keys_only{},
-                                                    detail::groups_of(n), less),
-                      detail::two_calls(scratch, bytes, stream, debug_synchronous));
+  return detail::call(detail::two_calls(scratch, bytes, stream, debug_synchronous),
+                      detail::by_comparator<Config, Less>{less}, detail::groups_of(n),
+                      detail::keys_of(keys_in, keys_out), detail::keys_only{});
 }
 
 template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut,
@@ -25,10 +25,9 @@ template <config Config = default_config, detail::indexable KeysIn, detail::inde
 [[nodiscard]] static hipError_t merge_sort(void* scratch, std::size_t& bytes, KeysIn keys_in, KeysOut keys_out,
                                            ValuesIn values_in, ValuesOut values_out, Size n, Less less = {},
                                            hipStream_t stream = nullptr, bool debug_synchronous = false) {
-  return detail::call(
-      detail::merge_sort_of<Config>(detail::keys_of(keys_in, keys_out), detail::values_of(values_in, values_out),
-                                    detail::groups_of(n), less),
-      detail::two_calls(scratch, bytes, stream, debug_synchronous));
+  return detail::call(detail::two_calls(scratch, bytes, stream, debug_synchronous),
+                      detail::by_comparator<Config, Less>{less}, detail::groups_of(n),
+                      detail::keys_of(keys_in, keys_out), detail::values_of(values_in, values_out));
 }
 
 /// Merges two sorted inputs. Of equal keys, those of `keys_a` come first. An output is only written, and may not
@@ -38,10 +37,10 @@ template <config Config = default_config, detail::indexable KeysA, detail::index
 [[nodiscard]] static hipError_t merge(void* scratch, std::size_t& bytes, KeysA keys_a, KeysB keys_b, KeysOut keys_out,
                                       SizeA n_a, SizeB n_b, Less less = {}, hipStream_t stream = nullptr,
                                       bool debug_synchronous = false) {
-  return detail::call(
-      detail::merge_of<Config>(detail::merge_arrays_of({"keys_a", "keys_b", "keys_out"}, keys_a, keys_b, keys_out),
-                               detail::keys_only{}, detail::unchecked_count(n_a), detail::unchecked_count(n_b), less),
-      detail::two_calls(scratch, bytes, stream, debug_synchronous));
+  return detail::call(detail::two_calls(scratch, bytes, stream, debug_synchronous),
+                      detail::by_comparator<Config, Less>{less}, detail::two_inputs(n_a, n_b),
+                      detail::merge_arrays_of({"keys_a", "keys_b", "keys_out"}, keys_a, keys_b, keys_out),
+                      detail::keys_only{});
 }
 
 template <config Config = default_config, detail::indexable KeysA, detail::indexable KeysB, detail::indexable KeysOut,
@@ -50,12 +49,10 @@ template <config Config = default_config, detail::indexable KeysA, detail::index
 [[nodiscard]] static hipError_t merge(void* scratch, std::size_t& bytes, KeysA keys_a, KeysB keys_b, KeysOut keys_out,
                                       ValuesA values_a, ValuesB values_b, ValuesOut values_out, SizeA n_a, SizeB n_b,
                                       Less less = {}, hipStream_t stream = nullptr, bool debug_synchronous = false) {
-  return detail::call(
-      detail::merge_of<Config>(
-          detail::merge_arrays_of({"keys_a", "keys_b", "keys_out"}, keys_a, keys_b, keys_out),
-          detail::merge_arrays_of({"values_a", "values_b", "values_out"}, values_a, values_b, values_out),
-          detail::unchecked_count(n_a), detail::unchecked_count(n_b), less),
-      detail::two_calls(scratch, bytes, stream, debug_synchronous));
+  return detail::call(detail::two_calls(scratch, bytes, stream, debug_synchronous),
+                      detail::by_comparator<Config, Less>{less}, detail::two_inputs(n_a, n_b),
+                      detail::merge_arrays_of({"keys_a", "keys_b", "keys_out"}, keys_a, keys_b, keys_out),
+                      detail::merge_arrays_of({"values_a", "values_b", "values_out"}, values_a, values_b, values_out));
 }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE

@@ -20,8 +20,9 @@ template <config Config = default_config, detail::indexable Input, detail::index
                                                bool debug_synchronous = false) {
   using sum = detail::accumulator<Input, Output, Op, Init>;
   const detail::subtotal<sum> first{detail::copy_bits<detail::bits_of<sum>>(detail::converted<sum>(init)), 1};
-  return detail::call(detail::scan_of<Config>(in, out, detail::groups_of(n), first, op),
-                      detail::two_calls(scratch, bytes, stream, debug_synchronous));
+  return detail::call(detail::two_calls(scratch, bytes, stream, debug_synchronous),
+                      detail::scan_operation<Config, sum, Op>{first, op}, detail::groups_of(n),
+                      detail::pair_of(detail::input_argument("in", in), detail::output_argument("out", out)));
 }
 
 /// `out[i]` combines the items up to and including `in[i]`.
@@ -30,9 +31,10 @@ template <config Config = default_config, detail::indexable Input, detail::index
 [[nodiscard]] static hipError_t inclusive_scan(void* scratch, std::size_t& bytes, Input in, Output out, Size n,
                                                Op op = {}, hipStream_t stream = nullptr,
                                                bool debug_synchronous = false) {
-  return detail::call(detail::scan_of<Config>(in, out, detail::groups_of(n),
-                                              detail::subtotal<detail::accumulator<Input, Output, Op>>{}, op),
-                      detail::two_calls(scratch, bytes, stream, debug_synchronous));
+  return detail::call(detail::two_calls(scratch, bytes, stream, debug_synchronous),
+                      detail::scan_operation<Config, detail::accumulator<Input, Output, Op>, Op>{{}, op},
+                      detail::groups_of(n),
+                      detail::pair_of(detail::input_argument("in", in), detail::output_argument("out", out)));
 }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE

@@ -11,19 +11,17 @@ namespace wavesort::inline WAVESORT_RELEASE {
 template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut, detail::call_shape Shape>
 [[nodiscard]] static hipError_t sort_keys(KeysIn keys_in, KeysOut keys_out, const Shape& shape,
                                           const options& how = {}) {
-  return detail::call(detail::radix_sort<Config>(detail::keys_of(keys_in, keys_out), detail::keys_only{},
-                                                 detail::groups_of(shape), detail::order_of(how)),
-                      detail::context_of(how));
+  return detail::call(detail::context_of(how), detail::radix_sort<Config>{detail::order_of(how)},
+                      detail::groups_of(shape), detail::keys_of(keys_in, keys_out), detail::keys_only{});
 }
 
 template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut,
           detail::indexable ValuesIn, detail::indexable ValuesOut, detail::call_shape Shape>
 [[nodiscard]] static hipError_t sort_pairs(KeysIn keys_in, KeysOut keys_out, ValuesIn values_in, ValuesOut values_out,
                                            const Shape& shape, const options& how = {}) {
-  return detail::call(
-      detail::radix_sort<Config>(detail::keys_of(keys_in, keys_out), detail::values_of(values_in, values_out),
-                                 detail::groups_of(shape), detail::order_of(how)),
-      detail::context_of(how));
+  return detail::call(detail::context_of(how), detail::radix_sort<Config>{detail::order_of(how)},
+                      detail::groups_of(shape), detail::keys_of(keys_in, keys_out),
+                      detail::values_of(values_in, values_out));
 }
 
 /// Sorts the keys, and writes where each came from in its group. The index type must hold a group's last position.
@@ -31,17 +29,17 @@ template <config Config = default_config, detail::indexable KeysIn, detail::inde
           detail::indexable Indices, detail::call_shape Shape>
 [[nodiscard]] static hipError_t argsort(KeysIn keys_in, KeysOut keys_out, Indices indices, const Shape& shape,
                                         const options& how = {}) {
-  return detail::call(detail::radix_argsort<Config>(detail::keys_of(keys_in, keys_out), indices,
-                                                    detail::groups_of(shape), detail::order_of(how)),
-                      detail::context_of(how));
+  return detail::call(detail::context_of(how), detail::radix_sort<Config>{detail::order_of(how)},
+                      detail::indexed_by<detail::element_of<Indices>>(detail::groups_of(shape)),
+                      detail::keys_of(keys_in, keys_out), detail::positions_in(indices));
 }
 
 /// The same, for the indices alone.
 template <config Config = default_config, detail::indexable KeysIn, detail::indexable Indices, detail::call_shape Shape>
 [[nodiscard]] static hipError_t argsort(KeysIn keys_in, Indices indices, const Shape& shape, const options& how = {}) {
-  return detail::call(
-      detail::radix_argsort<Config>(detail::keys_of(keys_in), indices, detail::groups_of(shape), detail::order_of(how)),
-      detail::context_of(how));
+  return detail::call(detail::context_of(how), detail::radix_sort<Config>{detail::order_of(how)},
+                      detail::indexed_by<detail::element_of<Indices>>(detail::groups_of(shape)),
+                      detail::keys_of(keys_in), detail::positions_in(indices));
 }
 
 /// The scratch of `sort_keys`, of `sort_pairs`, or of `argsort` with `keys_out`, whose `Value` is its index type. It
@@ -49,17 +47,16 @@ template <config Config = default_config, detail::indexable KeysIn, detail::inde
 template <class Key, class Value = void, config Config = default_config, detail::call_shape Shape>
 [[nodiscard]] std::size_t scratch_bytes(const Shape& shape, const options& how = {}) {
   using values = std::conditional_t<std::is_void_v<Value>, detail::keys_only, detail::in_out<const Value*, Value*>>;
-  Key* const keys = nullptr;
-  return detail::scratch_of(detail::radix_sort<Config>(detail::keys_of(keys, keys), values{}, detail::groups_of(shape),
-                                                       detail::order_of(how)));
+  return detail::scratch_of(detail::radix_sort<Config>{detail::order_of(how)}, detail::groups_of(shape),
+                            detail::keys_of<Key*, Key*>(nullptr, nullptr), values{});
 }
 
 /// Likewise for `argsort`, with or without `keys_out`.
 template <class Key, class Index, config Config = default_config, detail::call_shape Shape>
 [[nodiscard]] std::size_t argsort_scratch_bytes(const Shape& shape, const options& how = {}) {
-  Key* const keys = nullptr;
-  return detail::scratch_of(detail::radix_argsort<Config>(detail::keys_of(keys), static_cast<Index*>(nullptr),
-                                                          detail::groups_of(shape), detail::order_of(how)));
+  return detail::scratch_of(detail::radix_sort<Config>{detail::order_of(how)},
+                            detail::indexed_by<Index>(detail::groups_of(shape)), detail::keys_of<Key*>(nullptr),
+                            detail::positions_in<Index*>(nullptr));
 }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE

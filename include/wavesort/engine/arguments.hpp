@@ -47,6 +47,7 @@ struct array_argument {
     }
     return {};
   }
+  [[nodiscard]] memory_uses uses(const auto& groups) const { return {use(groups.read())}; }
 };
 
 /// A span becomes a pointer here, so device code never calls its members.
@@ -72,6 +73,9 @@ auto input_argument(const char* name, Range range) {
     return array;
   }
 }
+
+template <indexable Range>
+using input_range = decltype(input_argument("", std::declval<Range>()).items);
 
 /// Offsets or lengths as a kernel takes them. Behind a pointer, all integer types share kernels.
 template <offset_range Range>
@@ -106,10 +110,10 @@ struct in_out {
     return arrays;
   }
 
-  [[nodiscard]] memory_use reads(footprint touched) const {
-    return is_double_buffer ? input.use(touched, access::write) : input.use(touched, access::read, this);
+  [[nodiscard]] memory_uses uses(const auto& groups) const {
+    return {is_double_buffer ? input.use(groups.read(), access::write) : input.use(groups.read(), access::read, this),
+            output.use(groups.written(), access::write, this)};
   }
-  [[nodiscard]] memory_use writes(footprint touched) const { return output.use(touched, access::write, this); }
 
   /// Any iterator may lead to the output's memory. Allowing for that costs at most one copy.
   [[nodiscard]] aliasing alias() const {
@@ -131,8 +135,7 @@ struct keys_only {
   [[nodiscard]] static no_buffers buffers(bool /*swapped*/ = false) {
     return {};
   }
-  [[nodiscard]] static memory_use reads(footprint /*touched*/) { return {}; }
-  [[nodiscard]] static memory_use writes(footprint /*touched*/) { return {}; }
+  [[nodiscard]] static memory_uses uses(const auto& /*groups*/) { return {}; }
 };
 
 template <bool DoubleBuffer = false, class Input, class Output>
@@ -154,6 +157,12 @@ auto keys_of(Input input) {
 template <indexable Input, indexable Output>
 auto values_of(Input input, Output output) {
   return pair_of(input_argument("values_in", input), output_argument("values_out", output));
+}
+
+/// Values that are positions, which the first kernel to touch a key makes.
+template <indexable Indices>
+auto positions_in(Indices indices) {
+  return pair_of(array_argument<const element_of<Indices>*>{}, output_argument("indices", indices));
 }
 
 template <class Keys, class Values>

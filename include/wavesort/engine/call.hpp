@@ -1,32 +1,23 @@
-// The one path from every public function to the device. An operation holds a call's arguments, and has:
+// The one path from every public function to the device. A call is an operation, the groups of engine/groups.hpp that
+// it works on, and the arrays of engine/arguments.hpp, whose `uses(groups)` are the memory that they touch. The
+// operation holds the other arguments, and has:
 //
-//   accepts_types()            static; gives one compile error for the first thing that is wrong with them
-//   check()                    refuses what is wrong whatever the pointers are
-//   is_empty()                 whether there is nothing to do
-//   check_memory(scratch)      names all the arrays that it touches to `check_arrays`
-//   plan(scratch_layout&)      takes its scratch, and gives a plan. `plan(launcher&)` launches the kernels
+//   accepts<Groups, Arrays...>()        static; gives one compile error for the first thing that is wrong with the
+//   types check(groups, arrays...)            refuses what is wrong with its own arguments plan(layout, groups,
+//   arrays...)     takes its scratch, and gives a plan. `plan(launcher&)` launches the kernels
 #pragma once
 
 #include <span>
-#include <wavesort/engine/checks.hpp>
+#include <wavesort/engine/groups.hpp>
 #include <wavesort/engine/launcher.hpp>
 #include <wavesort/engine/scratch.hpp>
 
 namespace wavesort::detail {
 
-/// The usual plan: what the kernels are given, and steps that took their scratch when they were made.
-template <class Job, class Steps>
-struct job_plan {
-  Job job;
-  Steps steps;
-
-  void operator()(launcher& run) { steps.run(run, job); }
-};
-
 struct call_context {
   hipStream_t stream = nullptr;
-  std::span<std::byte>
-      scratch{};  // NOLINT(readability-redundant-member-init):  with none, the call allocates what it needs
+  // NOLINTNEXTLINE(readability-redundant-member-init): lets an initialiser omit it unwarned
+  std::span<std::byte> scratch{};         ///< with none, the call allocates what it needs
   std::size_t* scratch_needed = nullptr;  ///< if this is set, the call only answers it
   bool debug_synchronous = false;
 };
@@ -37,42 +28,45 @@ inline call_context two_calls(void* scratch, std::size_t& bytes, hipStream_t str
   return {stream, {static_cast<std::byte*>(scratch), bytes}, nullptr, debug_synchronous};
 }
 
-/// What `call` would answer to `scratch_needed`, or zero for a refusal. It instantiates no kernel.
-template <class Operation>
-[[nodiscard]] std::size_t scratch_of([[maybe_unused]] const Operation& operation) {
+/// Refuses what is wrong whatever the pointers are.
+[[nodiscard]] hipError_t check_numbers(const auto& operation, const auto& groups, const auto&... arrays) {
   clear_error_message();
+  const hipError_t error = groups.check();
+  return error != hipSuccess ? error : operation.check(groups, arrays...);
+}
+
+/// What `call` would answer to `scratch_needed`, or zero for a refusal. It runs no plan, so one that takes its launcher
+/// as `auto&` instantiates no kernel.
+template <class Operation, class Groups, class... Arrays>
+[[nodiscard]] std::size_t scratch_of(const Operation& operation, const Groups& groups, const Arrays&... arrays) {
   scratch_layout layout(nullptr);
-  if constexpr (Operation::accepts_types()) {
-    if (operation.check() != hipSuccess) return 0;
-    static_cast<void>(operation.plan(layout));
+  if constexpr (Operation::template accepts<Groups, Arrays...>()) {
+    if (detail::check_numbers(operation, groups, arrays...) != hipSuccess) return 0;
+    static_cast<void>(operation.plan(layout, groups, arrays...));
   }
   return layout.bytes();
 }
 
-template <class Operation>
-[[nodiscard]] static hipError_t call([[maybe_unused]] const Operation& operation, const call_context& how) {
-  clear_error_message();
-  if constexpr (!Operation::accepts_types()) {
+template <class Operation, class Groups, class... Arrays>
+[[nodiscard]] static hipError_t call(const call_context& how, const Operation& operation, const Groups& groups,
+                                     const Arrays&... arrays) {
+  if constexpr (!Operation::template accepts<Groups, Arrays...>()) {
     return hipErrorInvalidValue;
   } else {
-    hipError_t error = operation.check();
+    hipError_t error = detail::check_numbers(operation, groups, arrays...);
     if (error != hipSuccess) return error;
     scratch_layout layout(how.scratch.data());
-    auto plan = operation.plan(layout);
+    auto plan = operation.plan(layout, groups, arrays...);
     if (how.scratch_needed != nullptr) {
       *how.scratch_needed = layout.bytes();
       return hipSuccess;
     }
 
     const bool given = how.scratch.data() != nullptr || !how.scratch.empty();
-    const memory_use scratch{"scratch",
-                             reinterpret_cast<std::uintptr_t>(how.scratch.data()),
-                             {given ? layout.bytes() : 0},
-                             how.scratch.size(),
-                             1,
-                             access::write};
-    if (operation.is_empty()) return check_array(scratch);
-    error = operation.check_memory(scratch);
+    const array_argument<std::byte*> own{"scratch", how.scratch.data(), how.scratch.size()};
+    const memory_use scratch = own.use({given ? layout.bytes() : 0}, access::write);
+    if (groups.is_empty()) return check_array(scratch);
+    error = check_arrays({arrays.uses(groups)..., groups.own_arrays(), {scratch}});
     if (error != hipSuccess) return error;
 
     launcher run(how.stream, how.debug_synchronous);
@@ -86,7 +80,7 @@ template <class Operation>
     error = check_allocation(layout.bytes(), hipMallocAsync(&allocated, layout.bytes(), how.stream));
     if (error != hipSuccess) return error;
     scratch_layout placed(allocated);
-    operation.plan(placed)(run);
+    operation.plan(placed, groups, arrays...)(run);
     const hipError_t freed = hipFreeAsync(allocated, how.stream);
     return run.ok() ? check_runtime("freeing scratch", freed) : run.error();
   }

@@ -76,23 +76,32 @@ struct memory_use {
               use.address, use.alignment);
 }
 
-/// Also refuses memory that is written through one argument and seen through another.
-[[nodiscard]] inline hipError_t check_arrays(std::initializer_list<memory_use> uses) {
-  for (const memory_use* b = uses.begin(); b != uses.end(); ++b) {
-    if (b->bytes.length == 0) continue;
-    if (const hipError_t error = check_array(*b); error != hipSuccess) return error;
-    for (const memory_use* a = uses.begin(); a != b; ++a) {
-      const bool written = a->mode == access::write || b->mode == access::write;
-      if (a->bytes.length == 0 || !written || !a->overlaps(*b)) continue;
-      const bool in_place = a->pair != nullptr && a->pair == b->pair && a->address == b->address;
-      if (in_place && a->bytes.extent() == b->bytes.extent()) continue;
-      return fail(hipErrorInvalidValue,
-                  "%s (%" PRIu64 " bytes at 0x%" PRIxPTR ") overlaps %s (%" PRIu64 " bytes at 0x%" PRIxPTR ")%s",
-                  a->name, a->bytes.extent(), a->address, b->name, b->bytes.extent(), b->address,
-                  in_place ? "; in place, their strides and their items' sizes must be equal" : "");
-    }
+/// Refuses memory that is written through one argument and seen through another.
+[[nodiscard]] inline hipError_t check_apart(const memory_use& a, const memory_use& b) {
+  const bool written = a.mode == access::write || b.mode == access::write;
+  if (a.bytes.length == 0 || !written || !a.overlaps(b)) return hipSuccess;
+  const bool in_place = a.pair != nullptr && a.pair == b.pair && a.address == b.address;
+  if (in_place && a.bytes.extent() == b.bytes.extent()) return hipSuccess;
+  return fail(hipErrorInvalidValue,
+              "%s (%" PRIu64 " bytes at 0x%" PRIxPTR ") overlaps %s (%" PRIu64 " bytes at 0x%" PRIxPTR ")%s", a.name,
+              a.bytes.extent(), a.address, b.name, b.bytes.extent(), b.address,
+              in_place ? "; in place, their strides and their items' sizes must be equal" : "");
+}
+
+/// The arrays that belong together, such as the two inputs and the output of a merge's keys. Those left over are empty.
+using memory_uses = std::array<memory_use, 3>;
+
+[[nodiscard]] inline hipError_t check_arrays(std::initializer_list<memory_uses> all) {
+  constexpr std::size_t each = std::tuple_size_v<memory_uses>;
+  const auto use = [&](std::size_t i) -> const memory_use& { return all.begin()[i / each][i % each]; };
+  hipError_t error = hipSuccess;
+  for (std::size_t i = 0; i < all.size() * each && error == hipSuccess; ++i) {
+    if (use(i).bytes.length == 0) continue;
+    error = check_array(use(i));
+    for (std::size_t earlier = 0; earlier < i && error == hipSuccess; ++earlier)
+      error = check_apart(use(earlier), use(i));
   }
-  return hipSuccess;
+  return error;
 }
 
 }  // namespace wavesort::detail

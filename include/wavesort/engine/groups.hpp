@@ -4,20 +4,22 @@
 //   check()                    refuses a bad number, before which the others mean nothing
 //   is_empty(), items()        whether there is nothing to do, and how many positions the groups lie in
 //   longest()                  a bound on a group's length
+//   length_limit               the longest group that the call's indices can count
 //   read(), written()          the part of an input and of an output that they touch
 //   own_arrays()               the device memory that describes them
 #pragma once
 
-#include <array>
 #include <wavesort/engine/arguments.hpp>
 
 namespace wavesort::detail {
 
 /// A caller's number of any type. One that is negative or too large stays out of range, for `check_counts` to refuse.
-template <count_type Integer>
-u64 unchecked_count(Integer number) {
-  return static_cast<u64>(saturated(number));
-}
+struct any_count {
+  template <count_type Integer>
+  any_count(Integer number) : value(static_cast<u64>(saturated(number))) {}
+
+  u64 value;
+};
 
 inline memory_use use_of_count(const array_extent& extent) {
   const unsigned bytes = extent.live.element_bytes();
@@ -29,23 +31,25 @@ struct regular_groups {
   array_extent length;
   u64 in_stride;
   u64 out_stride;
+  u64 length_limit = max_count;
 
   [[nodiscard]] bool is_empty() const { return count == 0 || longest() == 0; }
   [[nodiscard]] u64 items() const { return count * longest(); }
   [[nodiscard]] u64 longest() const { return length.capacity; }
   [[nodiscard]] footprint read() const { return {longest(), count, in_stride}; }
   [[nodiscard]] footprint written() const { return {longest(), count, out_stride}; }
-  [[nodiscard]] std::array<memory_use, 3> own_arrays() const { return {use_of_count(length)}; }
+  [[nodiscard]] memory_uses own_arrays() const { return {use_of_count(length)}; }
 };
 
 // The three kinds of regular groups are types, so that a call compiles only the kernels of its own.
 
 struct whole_array : regular_groups {
-  explicit whole_array(array_extent extent) : regular_groups{1, extent, extent.capacity, extent.capacity} {}
+  const char* name;  ///< of the argument that gave the length
 
-  [[nodiscard]] hipError_t check() const {
-    return check_counts({{length.is_on_device() ? "capacity" : "n", longest()}});
-  }
+  explicit whole_array(any_count n, const char* argument = "n", integer_array live = {})
+      : regular_groups{1, {n.value, live}, n.value, n.value}, name(argument) {}
+
+  [[nodiscard]] hipError_t check() const { return check_counts({{name, longest()}}); }
 };
 
 [[nodiscard]] inline hipError_t check_product(const char* what, u64 count, u64 length) {
@@ -108,7 +112,7 @@ struct listed_groups {
   array_extent count;
   array_argument<Begins> begins;
   array_argument<Ends> ends;
-  u64 length_limit = max_count;  ///< a longer segment is a fault
+  u64 length_limit = max_count;  ///< only the device knows how long a segment is, so a longer one is a fault
 
   [[nodiscard]] hipError_t check() const {
     return check_counts({{"n", n}, {"the number of segments", count.capacity}});
@@ -119,7 +123,7 @@ struct listed_groups {
   [[nodiscard]] u64 longest() const { return lesser(n, length_limit); }
   [[nodiscard]] footprint read() const { return {n}; }
   [[nodiscard]] footprint written() const { return {n}; }
-  [[nodiscard]] std::array<memory_use, 3> own_arrays() const {
+  [[nodiscard]] memory_uses own_arrays() const {
     return {begins.use({count.capacity}), ends.use({count.capacity}), use_of_count(count)};
   }
 
@@ -129,16 +133,13 @@ struct listed_groups {
   }
 };
 
-template <count_type Size, offset_range Begins, offset_range Ends>
-auto list_groups(Size n, array_extent count, Begins begins, Ends ends) {
-  const auto first = input_argument("begins", begins);
-  const auto last = input_argument("ends", ends);
-  return listed_groups<decltype(first.items), decltype(last.items)>{unchecked_count(n), count, first, last};
-}
-
-template <count_type Size, count_type Count, offset_range Begins, offset_range Ends>
-auto list_groups(Size n, Count count, Begins begins, Ends ends) {
-  return list_groups(n, array_extent{unchecked_count(count), {}}, begins, ends);
+/// The same groups, for a call that writes positions in them as `Index`.
+template <class Index, class Groups>
+Groups indexed_by(Groups groups) {
+  static_assert(count_type<Index>, "wavesort: argsort's indices are integers of 8 to 64 bits");
+  constexpr unsigned value_bits = bits_in<Index> - (std::is_signed_v<Index> ? 1 : 0);
+  if constexpr (value_bits < 64) groups.length_limit = lesser(u64{1} << value_bits, max_count);
+  return groups;
 }
 
 }  // namespace wavesort::detail

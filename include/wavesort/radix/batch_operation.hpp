@@ -10,51 +10,49 @@ template <class Key, class Value, class Config>
 inline constexpr tile_shape batch_shape_for =
     batch_shape(Config::on_chip, larger(larger(sizeof(Key), key_bits<Key> / 8), sizeof(piece_of<Value>)));
 
-/// `Value` is `no_value` for keys alone.
-template <class Config, class Key, class Value, class Lengths>
-struct batch_operation {
-  using key_form = in_out<const Key*, Key*>;
-  using value_form = std::conditional_t<std::same_as<Value, no_value>, keys_only, in_out<const Value*, Value*>>;
+/// Where the caller has the buffers counted that cannot be sorted, or null.
+struct skipped_counter {
+  u64* count;
 
-  array_argument<Key* const*> keys;
-  array_argument<Value* const*> values;
-  array_argument<Lengths> lengths;
-  u64 count;
-  radix_order order;
-  array_argument<u64*> skipped;
-
-  static constexpr bool accepts_types() { return types_are_sortable<key_form, value_form>(); }
-
-  [[nodiscard]] hipError_t check() const {
-    const hipError_t error = check_counts({{"the number of buffers", count}});
-    return error != hipSuccess ? error : check_order(order, key_bits<Key>);
-  }
-  [[nodiscard]] bool is_empty() const { return count == 0; }
-  [[nodiscard]] hipError_t check_memory(const memory_use& /*scratch*/) const {
-    return check_arrays({keys.use({count}), values.use({count}), lengths.use({count}),
-                         skipped.use({skipped.items == nullptr ? 0U : 1U}, access::write)});
-  }
-
-  [[nodiscard]] auto plan(scratch_layout& /*layout*/) const {
-    return [this](launcher& run) {
-      static constexpr tile_shape shape = batch_shape_for<Key, Value, Config>;
-      auto job = make_job<Config>(key_form{{"keys", {}}, {"keys", {}}}, value_form{}, order, false);
-      using kernel = batch_kernel<decltype(job), shape_setting<shape.threads, shape.items, shape.blocks>,
-                                  decltype(erase_integers(lengths))>;
-      run.launch("sort buffers", count,
-                 kernel{job, reinterpret_cast<void* const*>(keys.items), reinterpret_cast<void* const*>(values.items),
-                        erase_integers(lengths), count, skipped.items,
-                        skipped.items == nullptr ? run.faults() : fault_reporter{}});
-    };
+  [[nodiscard]] memory_uses uses(const whole_array& /*buffers*/) const {
+    return {output_argument("skipped", count).use({count == nullptr ? 0U : 1U}, access::write)};
   }
 };
 
-template <class Config, class Key, class Value, class Lengths>
-batch_operation<Config, Key, Value, Lengths> batch_sort(array_argument<Key* const*> keys,
-                                                        array_argument<Value* const*> values,
-                                                        array_argument<Lengths> lengths, u64 count, radix_order order,
-                                                        u64* skipped) {
-  return {keys, values, lengths, count, order, {"skipped", skipped}};
-}
+/// The arrays have an item for each buffer. For keys alone, the values point to `no_value`.
+template <class Config>
+struct batch_sort {
+  /// The form of one buffer, of those that `Pointers` leads to.
+  template <class Pointers, class T = std::remove_pointer_t<typename Pointers::item>>
+  using one_of = std::conditional_t<std::same_as<T, no_value>, keys_only, in_out<const T*, T*>>;
+
+  radix_order order;
+
+  template <class Groups, class Keys, class Values, class Lengths, class Skipped>
+  static constexpr bool accepts() {
+    return types_are_sortable<one_of<Keys>, one_of<Values>>();
+  }
+
+  template <class Keys>
+  [[nodiscard]] hipError_t check(const whole_array& /*buffers*/, const Keys& /*keys*/,
+                                 const auto&... /*others*/) const {
+    return check_order(order, key_bits<typename one_of<Keys>::item>);
+  }
+
+  template <class Key, class Value, class Lengths>
+  [[nodiscard]] auto plan(scratch_layout& /*layout*/, const whole_array& buffers, array_argument<Key* const*> keys,
+                          array_argument<Value* const*> values, const Lengths& lengths, skipped_counter skipped) const {
+    auto job = make_job<Config>(keys_of<Key*, Key*>(nullptr, nullptr), one_of<decltype(values)>{}, order, false);
+    constexpr tile_shape shape = batch_shape_for<Key, Value, Config>;
+    using kernel = batch_kernel<decltype(job), shape_setting<shape.threads, shape.items, shape.blocks>,
+                                decltype(erase_integers(lengths))>;
+    return [=, count = buffers.items()](launcher& run) {
+      run.launch("sort buffers", count,
+                 kernel{job, reinterpret_cast<void* const*>(keys.items), reinterpret_cast<void* const*>(values.items),
+                        erase_integers(lengths), count, skipped.count,
+                        skipped.count == nullptr ? run.faults() : fault_reporter{}});
+    };
+  }
+};
 
 }  // namespace wavesort::detail

@@ -12,12 +12,6 @@ struct as_msb : Config {
   static constexpr radix_algorithm algorithm = radix_algorithm::msb;
 };
 
-template <class Config, class Groups, class Keys, class Values = keys_only>
-[[nodiscard]] static hipError_t sort_arrays(const call_context& how, radix_order order, const Groups& groups,
-                                            const Keys& keys, const Values& values = {}) {
-  return detail::call(radix_sort<Config>(keys, values, groups, order), how);
-}
-
 template <class Buffer>
 auto both_arrays(const char* current, const char* alternate, Buffer& buffer) {
   return pair_of<true>(input_argument(current, buffer.current()), output_argument(alternate, buffer.alternate()));
@@ -26,14 +20,13 @@ inline keys_only both_arrays(const char* /*current*/, const char* /*alternate*/)
 
 /// There is a double buffer of keys, and there may be one of values.
 template <class Config, class Groups, class Keys, class... Values>
-[[nodiscard]] static hipError_t sort_buffers(const call_context& how, radix_order order, const Groups& groups,
+[[nodiscard]] static hipError_t sort_buffers(const call_context& how, radix_sort<Config> sort, const Groups& groups,
                                              Keys& keys, Values&... values) {
-  const auto operation =
-      radix_sort<Config>(both_arrays("keys.current()", "keys.alternate()", keys),
-                         both_arrays("values.current()", "values.alternate()", values...), groups, order);
-  const hipError_t error = detail::call(operation, how);
-  if constexpr (decltype(operation)::accepts_types()) {
-    if (error == hipSuccess && how.scratch_needed == nullptr && operation.swaps()) (keys.swap(), ..., values.swap());
+  const auto key_arrays = both_arrays("keys.current()", "keys.alternate()", keys);
+  const hipError_t error =
+      detail::call(how, sort, groups, key_arrays, both_arrays("values.current()", "values.alternate()", values...));
+  if (error == hipSuccess && how.scratch_needed == nullptr && sort.swaps(groups, key_arrays)) {
+    (keys.swap(), ..., values.swap());
   }
   return error;
 }
