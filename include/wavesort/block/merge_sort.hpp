@@ -42,13 +42,13 @@ WAVESORT_DEVICE void merge_in_tile(Tile& tile, share_check<Threads>& check, adja
   const unsigned first = lesser(thread * Items, runs.end);
   // If this thread starts at `a` in the first run, it starts at `opposite - a` in the second.
   const unsigned opposite = first + runs.middle;
-  const unsigned least = larger(excess(opposite, runs.end), runs.begin);
+  unsigned start[]{larger(excess(opposite, runs.end), runs.begin)};
   const unsigned most = lesser(first, runs.middle);
   // Steps that all lanes share keep their reads in different banks, but only if they start an odd distance apart.
   constexpr bool shared_steps = Items % 2 != 0;
-  const unsigned from = first_where<2>(least, shared_steps ? least + group * Items / 2 : most, [&](unsigned a) {
-    return (shared_steps && a >= most) || less(tile[opposite - 1 - a], tile[a]);
-  });
+  const auto is_past = [&](unsigned /*search*/, unsigned a) { return less(tile[opposite - 1 - a], tile[a]); };
+  search_together<2>(start, shared_steps ? group * Items / 2 : most - start[0], is_past, shared_steps ? most : ~0U);
+  const unsigned from = start[0];
   [[maybe_unused]] const unsigned to =
       merge_items(tile, from, runs.middle, opposite - from, runs.end, keys, sources, whole_tile{}, less);
   unsigned merged = valid_count<Items>(count);

@@ -8,21 +8,21 @@ namespace wavesort::detail {
 
 /// Moves each `at[s]` to the first index in [`at[s]`, `at[s] + span`) for which `holds(s, index)`, or to that end. A
 /// step cuts each interval `Ways` ways, with all the probes in flight at once. `span` alone sets the steps, so lanes
-/// that share it stay together.
+/// that share it stay together. From `last` on, the predicate is taken to hold, and is not asked.
 template <unsigned Ways, class Index, unsigned Searches, class Predicate>
-WAVESORT_DEVICE void search_together(Index (&at)[Searches], std::type_identity_t<Index> span, Predicate holds) {
+WAVESORT_DEVICE void search_together(Index (&at)[Searches], std::type_identity_t<Index> span, Predicate holds,
+                                     Index last = ~Index{0}) {
   WAVESORT_NO_UNROLL
   for (; span != 0; span /= Ways) {
     const Index left = span / Ways;
-    const auto cut = [=](unsigned way) {
-      return Ways == 2 ? (way != 0 ? span - left : 0) : lesser(way * (left + 1), span - left);
-    };
     WAVESORT_UNROLL
     for (unsigned s = 0; s < Searches; ++s) {
-      unsigned misses = 0;
+      const Index from = at[s];
       WAVESORT_UNROLL
-      for (unsigned way = 1; way < Ways; ++way) misses += holds(s, at[s] + cut(way) - 1) ? 0U : 1U;
-      at[s] += cut(misses);
+      for (unsigned way = 1; way < Ways; ++way) {
+        const Index cut = from + (Ways == 2 ? span - left : lesser(way * (left + 1), span - left));
+        if (cut <= last && !holds(s, cut - 1)) at[s] = cut;
+      }
     }
   }
 }
