@@ -19,6 +19,13 @@ struct boxed {
   __host__ __device__ explicit operator u64() const { return word; }
 };
 
+/// A key whose `<` is the user's, and so is not trusted.
+struct ordered_box {
+  u32 word;
+
+  __host__ __device__ bool operator<(const ordered_box& other) const { return word < other.word; }
+};
+
 /// What a tile holds past its valid count.
 constexpr u32 poison = 0x5151'5151;
 
@@ -255,6 +262,7 @@ TEST(BlockBitonicSort, SortsPairsInAnOddBlock) {
 }
 TEST(BlockBitonicSort, SortsWholeTiles) {
   check_block<block_bitonic_sort, whole_keys, int, 128, 2>();
+  check_block<block_bitonic_sort, whole_keys, ordered_box, 128, 4>();
   check_block<block_bitonic_sort, whole_keys, int, 21, 1>();
 }
 

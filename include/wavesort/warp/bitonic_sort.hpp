@@ -17,8 +17,8 @@ struct bitonic_network {
   Valid valid;
   Less less;
 
-  static constexpr bool either_will_do =
-      std::same_as<Value, no_value> && (std::same_as<Less, distinct_less> || ties_are_identical<Key, Less>);
+  static constexpr bool pairs = !std::same_as<Value, no_value>;
+  static constexpr bool either_will_do = !pairs && (std::same_as<Less, distinct_less> || ties_are_identical<Key, Less>);
 
   /// Sorts each aligned run of `threads` threads, rounded up to a power of two. `step(mirrored, mask)` must
   /// exchange items with thread `thread ^ mask`.
@@ -35,19 +35,22 @@ struct bitonic_network {
     thread_network<Items, network_kind::sort>::apply(keys, values, thread * Items, valid, less, run);
   }
 
-  /// Whether this thread's item `mine` should trade places with `key`, which is item `theirs` of `partner`.
+  /// Whether this thread's item `mine` should trade places with `key`, which is item `theirs` of `partner`. If
+  /// `BothAsk`, the two threads must agree on a tie.
+  template <bool BothAsk = false>
   WAVESORT_DEVICE bool should_trade(unsigned mine, unsigned partner, unsigned theirs, const Key& key) {
     // Opaque, or nvcc tests it once for all the items. That takes the shuffles into a branch, and splits the wave.
     const bool upper = opaque(partner) < thread;
     const bool both_valid = is_valid(upper ? thread * Items + mine : partner * Items + theirs, valid);
-    if constexpr (either_will_do) {
-      return both_valid && less(key, keys[mine]) != upper;
+    if constexpr (either_will_do || !BothAsk) {
+      return both_valid && static_cast<bool>(less(key, keys[mine])) != upper;
     } else {
       return both_valid && less(choose(upper, keys[mine], key), choose(upper, key, keys[mine]));
     }
   }
 
-  /// One step between threads of the same `Width` aligned lanes.
+  /// One step between threads of the same `Width` aligned lanes. Two threads that each asked an untrusted comparator
+  /// could both keep one item, so only one of them asks it.
   template <bool Mirrored, unsigned Width>
   WAVESORT_DEVICE void exchange_by_shuffle(unsigned mask) {
     const unsigned partner = thread ^ mask;
@@ -59,35 +62,43 @@ struct bitonic_network {
         const Key second = choose(less(keys[mine], key), key, keys[mine]);
         keys[mine] = choose(opaque(partner) < thread, second, first);
       } else {
-        take_if(should_trade(mine, partner, theirs, key), mine, key, value);
+        take_if(should_trade<true>(mine, partner, theirs, key), mine, key, value);
       }
     };
+    // With the later thread's keys reversed, any step is a mirrored one, which needs half the comparisons.
+    constexpr bool reverses =
+        !Mirrored && !pairs && !either_will_do && Items % 2 == 0 && std::same_as<Valid, whole_tile>;
+    if constexpr (reverses) reverse_if_after(partner);
     WAVESORT_UNROLL
-    for (unsigned i = 0; i < (Mirrored ? (Items + 1) / 2 : Items); ++i) {
-      const unsigned j = Mirrored ? Items - 1 - i : i;
+    for (unsigned i = 0; i < (Mirrored || reverses ? (Items + 1) / 2 : Items); ++i) {
+      const unsigned j = Mirrored || reverses ? Items - 1 - i : i;
       const Key key = item_across<Width>(keys[j], mask);
       const Value value = item_across<Width>(values[j], mask);
-      if constexpr (is_trusted_order<Key, Less>) {
-        if (j != i) {
-          const Key mirror_key = item_across<Width>(keys[i], mask);
-          keep(j, i, mirror_key, item_across<Width>(values[i], mask));
-        }
+      if (j != i && !either_will_do) {
+        // Each thread has lent the other its item j, and gets one back. A partner with no items may not exist.
+        const bool trade = should_trade(i, partner, j, key);
+        take_if(is_valid(partner * Items, valid), j, item_across<Width>(choose(trade, keys[i], key), mask),
+                item_across<Width>(choose(trade, values[i], value), mask));
+        take_if(trade, i, key, value);
+      } else if constexpr (is_trusted_order<Key, Less>) {
+        if (j != i) keep(j, i, item_across<Width>(keys[i], mask), value);
         keep(i, j, key, value);
       } else {
-        // Two threads that each asked the comparator could both keep one item. So one asks, and the other is told.
         const lane_mask trades = ballot<Width>(should_trade(i, partner, j, key));
-        const auto trades_in = [&](unsigned asker) { return (trades >> asker % Width & 1) != 0; };
-        if (j != i) {
-          take_if(trades_in(partner), j, item_across<Width>(keys[i], mask), item_across<Width>(values[i], mask));
-        }
-        take_if(trades_in(j != i ? thread : lesser(thread, partner)), i, key, value);
+        take_if((trades >> lesser(thread, partner) % Width & 1) != 0, i, key, value);
       }
     }
+    if constexpr (reverses) reverse_if_after(partner);
+  }
+
+  WAVESORT_DEVICE void reverse_if_after(unsigned partner) {
+    WAVESORT_UNROLL
+    for (unsigned i = 0; i < Items / 2; ++i) swap_if(opaque(partner) < thread, keys[i], keys[Items - 1 - i]);
   }
 
   WAVESORT_DEVICE void take_if(bool take, unsigned mine, const Key& key, const Value& value) {
     keys[mine] = choose(take, key, keys[mine]);
-    if constexpr (!std::same_as<Value, no_value>) values[mine] = choose(take, value, values[mine]);
+    if constexpr (pairs) values[mine] = choose(take, value, values[mine]);
   }
 };
 
