@@ -29,7 +29,10 @@ struct merge_kernel {
   Values values;
   Less less;
   merge_pass pass;
-  unsigned batch_tiles = 0;
+  batch_plan batches{};
+
+  /// Blocks of the next pass that were placed early would crowd wherever there was room, and finish late.
+  static constexpr bool holds_back_next = true;
 
   template <gpu_family Family>
   struct on {
@@ -44,22 +47,22 @@ struct merge_kernel {
       staged_tile<key, threads, items> keys;
       staged_tile<position, Values::pieces != 0 ? threads : 1, items> sources;
       u64 splits[search_threads];
+      tile_inputs later[most_tiles_a_batch - 1];  ///< of a batch's tiles after the first, each worked out by one thread
       share_check<threads> check;
     };
 
     static WAVESORT_DEVICE void run(const merge_kernel& self, storage& shared) {
       const merge_pass& pass = self.pass;
       Less less = self.less;
-      const bool undoes = !Trusted && pass.last_tally != nullptr && load_relaxed(pass.last_tally) != 0;
       if (!Trusted && pass.b_is_apart && threadIdx.x == 0) pass.tally[blockIdx.x] = 0;
-      const u64 tiles = ceil_div(pass.count, tile);
-      for (u64 first = u64{blockIdx.x} * self.batch_tiles; first < tiles; first += u64{gridDim.x} * self.batch_tiles) {
-        const tile_batch<tile> batch{pass, first, static_cast<unsigned>(lesser(tiles - first, self.batch_tiles)),
+      const auto [count, tiles, longer] = self.batches;
+      for (u64 b = blockIdx.x; b < count; b += gridDim.x) {
+        const tile_batch<tile> batch{pass, b * tiles + lesser(b, longer), b < longer ? tiles + 1 : tiles,
                                      shared.splits};
         if (threadIdx.x < search_threads) batch.find_splits(self.keys, less);
-        __syncthreads();
-        // The last pass's source is this one's destination. The test comes late so that the search hides its load.
-        if (undoes) return;
+        // The last pass's source is this one's destination. The last thread reads that pass's tally as others search.
+        const bool reads_tally = !Trusted && threadIdx.x == threads - 1 && pass.last_tally != nullptr;
+        if (barrier_any(reads_tally && *pass.last_tally != 0)) return;
         merge_batch(self, shared, batch, less);
       }
     }
@@ -70,6 +73,7 @@ struct merge_kernel {
       key loaded[items]{};
       tile_inputs next = batch.inputs_of(0);
       load_keys(self, next, loaded);
+      if (threadIdx.x + 1 < batch.tiles) shared.later[threadIdx.x] = batch.inputs_of(threadIdx.x + 1);
       if (!Trusted && threadIdx.x <= batch.tiles) batch.tally_split();
       for (unsigned t = 0; t < batch.tiles; ++t) {
         const tile_inputs now = next;
@@ -79,7 +83,7 @@ struct merge_kernel {
         });
         __syncthreads();
         if (t + 1 < batch.tiles) {
-          next = batch.inputs_of(t + 1);
+          next = shared.later[t];
           load_keys(self, next, loaded);
         }
         merge_tile(self, shared, now, (batch.first + t) * tile, less);
@@ -102,8 +106,9 @@ struct merge_kernel {
         const unsigned in_a = excess(inputs.a_count, threadIdx.x);
         const key* const from_a = a.items + threadIdx.x;
         const key* const from_b = b.items + (i64{threadIdx.x} - inputs.a_count);
-        striped(inputs.count,
-                [&](unsigned i, unsigned /*at*/) { keys[i] = (i * threads < in_a ? from_a : from_b)[i * threads]; });
+        striped(inputs.count, [&](unsigned i, unsigned /*at*/) {
+          keys[i] = opaque_address(i * threads < in_a ? from_a : from_b)[i * threads];
+        });
       } else {
         striped(inputs.count, [&](unsigned i, unsigned at) {
           keys[i] = at < inputs.a_count ? a.get(at) : b.get(at - inputs.a_count);

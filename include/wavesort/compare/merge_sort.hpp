@@ -17,9 +17,9 @@ template <class Kernel>
 unsigned launch_pass(launcher& gpu, Kernel kernel, u64 most_blocks = launcher::max_blocks) {
   const u64 tiles = ceil_div(kernel.pass.count, capacity_of(gpu.shape_of<Kernel>()));
   const u64 resident = lesser(gpu.resident_blocks<Kernel>(), most_blocks);
-  kernel.batch_tiles =
-      static_cast<unsigned>(ceil_div(tiles, resident * ceil_div(tiles, resident * most_tiles_a_batch)));
-  const u64 blocks = lesser(ceil_div(tiles, kernel.batch_tiles), most_blocks / resident * resident);
+  const u64 batches = lesser(tiles, resident * ceil_div(tiles, resident * most_tiles_a_batch));
+  kernel.batches = {batches, static_cast<unsigned>(tiles / batches), tiles % batches};
+  const u64 blocks = lesser(batches, most_blocks / resident * resident);
   gpu.launch("merge", blocks, kernel);
   return static_cast<unsigned>(blocks);
 }
@@ -30,7 +30,8 @@ void launch_merge(launcher& gpu, const Keys& keys, const Values& values, Less le
                   u64* tally) {
   using kernel = merge_kernel<Keys, Values, Less, merge_tuning_for<Config, Keys, Values, Less>, false>;
   const u64 count = a_count + b_count;
-  const merge_pass pass{count, a_count, ~u64{0}, true, side::input, side::output, tally};
+  merge_pass pass{count, a_count, ~u64{0}, true, side::input, side::output};
+  pass.tally = tally;
   const unsigned blocks = launch_pass(gpu, kernel{keys, values, less, pass}, merge_tally_words(count));
   if (count > capacity_of(gpu.shape_of<kernel>())) {
     gpu.launch_resident("check merge", blocks,

@@ -28,7 +28,7 @@ struct merge_pass {
   bool b_is_apart;  ///< there is one pair, and its second run has an array of its own
   side from;
   side to;
-  u64* tally;                       ///< see split_tally.hpp
+  u64* tally = nullptr;             ///< see split_tally.hpp
   const u64* last_tally = nullptr;  ///< of the pass before
 };
 
@@ -43,6 +43,13 @@ struct tile_inputs {
 /// A block's first 64 threads, which are whole waves on any GPU, find where each tile of its batch starts and ends.
 inline constexpr unsigned search_threads = max_wave_size;
 inline constexpr unsigned most_tiles_a_batch = search_threads - 1;
+
+/// A pass has `count` batches of `tiles` each, and the first `longer` have one more.
+struct batch_plan {
+  u64 count;
+  unsigned tiles;
+  u64 longer;
+};
 
 /// The `tiles` consecutive tiles, of `TileItems` each, that a block merges in one go. Searching for all their splits at
 /// once costs one wait for memory, where a kernel of its own would cost a launch too.
@@ -105,7 +112,7 @@ struct tile_batch {
     const unsigned t = threadIdx.x;
     if (((first + t) & pass.pair_mask) == 0 || (first + t) * TileItems >= pass.count) return;
     u64 change = t < tiles ? fingerprint(first + t, splits[t]) : 0;
-    if (t > 0) change -= fingerprint(first + t, splits[t - 1] + inputs_of(t - 1).a_count);
+    if (t > 0) change -= fingerprint(first + t, lesser(larger(splits[t], splits[t - 1]), splits[t - 1] + TileItems));
     if (change != 0) fetch_add(pass.tally + (pass.b_is_apart ? blockIdx.x : 0U), change);
   }
 };

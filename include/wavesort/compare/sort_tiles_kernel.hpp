@@ -20,6 +20,8 @@ struct sort_tiles_kernel {
   side to;
   u64* tallies;  ///< of the passes that follow, if they keep any
 
+  static constexpr bool holds_back_next = true;  ///< as `merge_kernel` does
+
   template <gpu_family Family>
   struct on {
     static constexpr tile_shape shape = Alone ? Tuning::on(Family).alone : Tuning::on(Family).sort;

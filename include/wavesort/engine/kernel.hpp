@@ -1,5 +1,6 @@
 // The one `__global__` function. A kernel is a struct of its arguments with a member template `on<gpu_family>`, which
 // has a `tile_shape shape`, a type `storage` for its shared memory, and a static `run(arguments, storage)`.
+// The next kernel may be set up while this one runs, unless the struct has a member `holds_back_next`.
 #pragma once
 
 #include <wavesort/core/config.hpp>
@@ -19,7 +20,7 @@ template <class Kernel>
 __global__ void WAVESORT_LAUNCH_BOUNDS(device_shape<Kernel>::threads, device_shape<Kernel>::blocks)
     run_kernel(Kernel arguments) {
   using body = typename Kernel::template on<device_family>;
-  enter_kernel();
+  enter_kernel(requires { Kernel::holds_back_next; });
   body::run(arguments, block_memory<typename body::storage>());
 }
 

@@ -166,7 +166,7 @@ __device__ __forceinline__ T& block_memory() {
   return memory;
 }
 
-WAVESORT_DEVICE void enter_kernel() {}
+WAVESORT_DEVICE void enter_kernel(bool /*holds_back_next*/) {}
 
 template <class Unit>
 [[nodiscard]] hipError_t query_device(int device, device_info& info) {

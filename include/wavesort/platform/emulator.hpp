@@ -107,7 +107,7 @@ T& block_memory() {
   return *static_cast<T*>(emulator::dynamic_shared(sizeof(T)));
 }
 
-inline void enter_kernel() {}
+inline void enter_kernel(bool /*holds_back_next*/) {}
 
 template <class Unit>
 [[nodiscard]] hipError_t query_device(int device, device_info& info) {

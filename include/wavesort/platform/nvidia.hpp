@@ -185,11 +185,11 @@ WAVESORT_DEVICE T& block_memory() {
   return *reinterpret_cast<T*>(wavesort_block_memory);
 }
 
-// Waits until the kernel before this one has ended and its writes are visible, then lets the next one be set up.
-WAVESORT_DEVICE void enter_kernel() {
+// Waits until the kernel before this one has ended and its writes are visible, then may let the next one be set up.
+WAVESORT_DEVICE void enter_kernel([[maybe_unused]] bool holds_back_next) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
-  asm volatile("griddepcontrol.launch_dependents;");
+  if (!holds_back_next) asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
 

@@ -20,10 +20,10 @@
 //   opaque(u32), opaque_address(T* in device memory)  its argument, hidden from the optimiser
 //   prefetch(const void*)                         a hint to bring a line toward the chip
 //   number_precedes(a, b, descending)             `less` or `greater` on floats, only where hardware does it exactly
-//   expect_use(bool, format, numbers...)          if false, the emulator fails the launch with that message; free on a
-//   GPU back_off()                                    belongs in every spin loop block_memory<T>() the kernel's shared
-//   memory, uninitialised; one T a kernel enter_kernel()                                the first statement of a kernel
-//   that may be launched with `overlap`
+//   expect_use(bool, format, numbers...)          if false, the emulator fails the launch with that message
+//   back_off()                                    belongs in every spin loop
+//   block_memory<T>()                             the kernel's shared memory, uninitialised; one T a kernel
+//   enter_kernel(holds_back_next)                 the first statement of a kernel that may be launched with `overlap`
 //
 // A group is `Width` aligned lanes, `Width` being a power of two up to `wave_size`, its default. All the lanes that a
 // group has call together; other groups need not. Lanes are numbered within the group.

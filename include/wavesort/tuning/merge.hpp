@@ -25,7 +25,7 @@ struct merge_tuning {
       return {{}, narrow, narrow};
     }
     if (family == gpu_family::hopper) {  // measured on an H200, up to 8 bytes
-      if (Bytes <= 4 && Plain) return {{512, 9, 1}, {512, 33, 2}, {128, 33, 4}};
+      if (Bytes <= 4 && Plain) return {{512, 9, 1}, {512, 33, 2}, {256, 33, 3}};
       if (Bytes <= 4) return {{512, 9, 1}, {512, 17, 2}, {256, 17, 3}};
       if (Bytes <= 8) return {{512, 9, 1}, {512, 9, 2}, {256, 9, 4}};
       return {{}, {512, 5, 2}, {256, 5, 3}};
