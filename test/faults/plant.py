@@ -15,7 +15,7 @@ from pathlib import Path
 from faults import FAULTS, Fault
 
 ROOT = Path(__file__).resolve().parents[2]
-FOLDERS = ("support", "instances", "radix", "segmented", "contract")
+FOLDERS = ("support", "instances", "radix", "segmented", "contract", "merge", "primitives")
 HANG_SECONDS = 600
 
 
@@ -37,7 +37,7 @@ def words_of(variable: str, default: str = "") -> list[str]:
 
 
 class Workshop:
-    """A copy of the tree, and one program of all its radix tests."""
+    """A copy of the tree, and one program of all the tests that faults name."""
 
     def __init__(self, folder: Path, jobs: int) -> None:
         self.folder = folder
