@@ -86,7 +86,7 @@ TEST_P(BucketSort, SortsCrowdedKeys) {
 }
 
 TEST(Buckets, OfEqualKeysAreNotTakenForSortedWithOneDescent) {
-  for (const std::size_t at : {1U, 32U, 64U, 128U, 129U, 299U}) {
+  for (const std::size_t at : {1U, 32U, 64U, 128U, 129U, 150U, 299U}) {
     key_vector keys(300, 0);
     std::fill_n(keys.begin(), at, 1);
     EXPECT_TRUE(sorts(sorter_named("msb_tiny_u64_u32"), case_of(keys))) << "the descent is at " << at;

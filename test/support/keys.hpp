@@ -105,9 +105,9 @@ key_vector make_keys(const key_type& type, distribution kind, std::size_t n, ran
 /// Shuffled 64-bit keys that take the sort of one block past its first counting pass.
 enum class crowding : u8 {
   close_pairs,     ///< spread out, but in twos that differ only in their lowest bits, so that their fractions tie
-  tight_clusters,  ///< of such twos; deep binning parts the clusters, and leaves the ties
-  repeats,         ///< of three keys, which deep binning spreads by position
-  dense_clusters,  ///< that vary only in bits below any fraction, which leaves them to the bitonic network
+  tight_clusters,  ///< of such twos; a second binning parts the clusters, and leaves the ties
+  repeats,         ///< of three keys, whose leading bits tell them apart
+  dense_clusters,  ///< that vary only in bits below any fraction, which leaves them to the digit sort
 };
 
 inline constexpr std::array all_crowdings{crowding::close_pairs, crowding::tight_clusters, crowding::repeats,

@@ -9,7 +9,7 @@
 namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
-/// `block_radix_sort` after its order is settled. The device sorts enter here, with keys that are plain bits.
+/// `block_radix_sort` after its order is settled. Its keys are plain bits.
 template <class Key, class Value, unsigned DimX, unsigned Items, unsigned DimY, unsigned DimZ>
 class radix_sort_passes {
   static constexpr unsigned threads = DimX * DimY * DimZ;

@@ -4,6 +4,7 @@
 #include <wavesort/block/merge_sort.hpp>
 #include <wavesort/compare/bits_less.hpp>
 #include <wavesort/compare/split_tally.hpp>
+#include <wavesort/engine/gather.hpp>
 #include <wavesort/tuning/merge.hpp>
 
 namespace wavesort::detail {
@@ -83,18 +84,15 @@ struct sort_tiles_kernel {
       if constexpr (pairs) {
         __syncthreads();
         block_exchange<position, threads, items>(shared.sorting.values).blocked_to_striped(sources);
-        const auto values_in = self.values.at(side::input, first);
-        const auto values_out = self.values.at(self.to, first);
-        WAVESORT_NO_UNROLL
-        for (unsigned part = 0; part < Values::pieces; ++part) {
-          piece values[items]{};
-          for_held<items>(layout, [&](unsigned i) { values[i] = values_in.get(layout.position(i), part); });
-          __syncthreads();
-          for_held<items>(layout, [&](unsigned i) { shared.values[layout.position(i)] = values[i]; });
-          __syncthreads();
-          for_held<items>(layout,
-                          [&](unsigned i) { values_out.set(layout.position(i), shared.values[sources[i]], part); });
-        }
+        follow_keys<items>(
+            self.values, {side::input, self.to, first},
+            [&](auto read) { for_held<items>(layout, [&](unsigned i) { read(i, layout.position(i), 0); }); }, [] {},
+            [] { __syncthreads(); },
+            [&](const auto& to, const auto& pieces, unsigned part) {
+              for_held<items>(layout, [&](unsigned i) { shared.values[layout.position(i)] = pieces[i]; });
+              __syncthreads();
+              for_held<items>(layout, [&](unsigned i) { to.set(layout.position(i), shared.values[sources[i]], part); });
+            });
       }
     }
   };

@@ -58,7 +58,7 @@ struct small_rows_kernel {
 
     static WAVESORT_DEVICE void run(const small_rows_kernel& self, storage& shared) {
       const u64 at_once = lesser(wave_size * shape.items >> self.rows(0).length_bits(), self.rows_in_reach);
-      const u64 wave = (u64{blockIdx.x} * shape.threads + threadIdx.x) / wave_size;
+      const u64 wave = u64{blockIdx.x} * (shape.threads / wave_size) + wave_index();
       const u64 waves = u64{gridDim.x} * shape.threads / wave_size;
       for (u64 first = wave * at_once; first < self.count; first += waves * at_once) {
         self.step(first, self.rows, static_cast<unsigned>(lesser(self.count - first, at_once)), shared);
@@ -100,11 +100,13 @@ struct classify_kernel {
     static constexpr tile_shape shape = wave_sort_shape;
     static constexpr unsigned threads = shape.threads;
     static constexpr unsigned waves = threads / wave_size;
+    static constexpr u64 no_fault = ~u64{0};
     using bounds = typename Offsets::bounds;
 
     struct storage {
       small_segment segments[threads * segments_per_thread];
       typename Step::storage finishing;
+      fault faults[threads / min_wave_size];
     };
 
     static WAVESORT_DEVICE void run(const classify_kernel& self, storage& shared) {
@@ -116,21 +118,26 @@ struct classify_kernel {
       const unsigned chunk =
           self.chunk != 0 ? self.chunk
                           : segments_a_block(self.offsets.n, segments, ceil_div<u64>(gridDim.x, rounds_of_classifying));
-      const unsigned wave = threadIdx.x / wave_size;
-      const unsigned part = ceil_div(chunk, waves);
+      const unsigned wave = wave_index();
+      // A wave reports its first fault at the end. With a report in the loop, nvcc takes all of the loop to diverge.
+      fault& found = shared.faults[wave];
+      if (lane_id() == 0) found.index = no_fault;
+      const unsigned part = wave_max(ceil_div(chunk, waves));
       small_segment* const small = shared.segments + wave * wave_size * segments_per_thread;
       for (u64 first = (u64{blockIdx.x} * waves + wave) * part; first < segments;
            first += u64{gridDim.x} * waves * part) {
-        const unsigned count = classify(self, first, static_cast<unsigned>(lesser(segments - first, part)), small);
+        const unsigned count =
+            classify(self, first, static_cast<unsigned>(lesser(segments - first, part)), small, found);
         for (unsigned done = 0; done < count;) {
           done += self.step(self.origin, listed_segments{small + done}, count - done, shared.finishing);
         }
       }
+      if (lane_id() == 0 && found.index != no_fault) self.faults.report(found);
     }
 
     /// Leaves the small ones of `count` segments in `small`, those with the most `length_bits` first. Returns how many.
     static WAVESORT_DEVICE unsigned classify(const classify_kernel& self, u64 first, unsigned count,
-                                             small_segment* small) {
+                                             small_segment* small, fault& found) {
       const unsigned lane = threadIdx.x % wave_size;
       const auto for_mine = [&](auto body) { for_rows<segments_per_thread, 1>(ceil_div(count, wave_size), body); };
       bounds read[segments_per_thread]{};
@@ -156,7 +163,7 @@ struct classify_kernel {
           if (length <= fetched_early) self.step.expect(begin, mine[i].last);
         }
       });
-      if (ballot(bad != count || long_items != 0) != 0 && admit(self, first, count, bad, long_items)) {
+      if (ballot(bad != count || long_items != 0) != 0 && admit(self, first, count, bad, long_items, found)) {
         for_mine([&](unsigned i) {
           if (long_lengths[i] != 0)
             self.lists.push({static_cast<u64>(read[i].begin), long_lengths[i], side::input}, self.top, 0);
@@ -183,20 +190,21 @@ struct classify_kernel {
     }
 
     /// Says whether the lists have room for this wave's long segments. They have room for n items, and only segments
-    /// that overlap add up to more. Reports that, or the first of the wave's `bad` segments.
-    static WAVESORT_DEVICE bool admit(const classify_kernel& self, u64 first, unsigned count, unsigned bad, u64 items) {
+    /// that overlap add up to more. Notes that, or the first of the wave's `bad` segments.
+    static WAVESORT_DEVICE bool admit(const classify_kernel& self, u64 first, unsigned count, unsigned bad, u64 items,
+                                      fault& found) {
       const u64 n = self.offsets.n;
       bad = ~wave_max(~bad);
       items = warp_scan<u64, wave_size>::total(items);
       bool fits = true;
-      if (threadIdx.x % wave_size == 0) {
+      if (lane_id() == 0) {
         const u64 total = items == 0 ? 0 : fetch_add(&self.lists.counts->admitted, items) + items;
         fits = total <= n;
         if (!fits) fetch_add(&self.lists.counts->admitted, 0 - items);  // so that the sum never wraps round
         const bool is_bad = bad != count && self.origin == 0;           // every launch sees it
-        if (is_bad || !fits) {
-          self.faults.report(is_bad ? fault_of(self.offsets, first + bad)
-                                    : fault{fault::overlap, first, static_cast<i64>(total), n});
+        if ((is_bad || !fits) && found.index == no_fault) {
+          found =
+              is_bad ? fault_of(self.offsets, first + bad) : fault{fault::overlap, first, static_cast<i64>(total), n};
         }
       }
       return ballot(!fits) == 0;

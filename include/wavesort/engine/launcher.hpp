@@ -17,6 +17,20 @@ auto with_family(gpu_family family, Body body) {
   return body(std::integral_constant<gpu_family, platform_families[Index]>{});
 }
 
+template <class Kernel, gpu_family Family>
+launch_shape block_of(unsigned threads) {
+  using body = typename Kernel::template on<Family>;
+  using storage = typename body::storage;
+  // nvcc compiles the host's side for both its families, so a Config is held only to the larger of their limits.
+  constexpr gpu_family held_to = Family == gpu_family::turing ? gpu_family::hopper : Family;
+  constexpr std::size_t taken_by_votes = 16;  // `barrier_count` on AMD, with padding
+  static_assert(sizeof(storage) + taken_by_votes <= shared_memory_limit(held_to),
+                "wavesort: this tile does not fit in a block's shared memory; use fewer threads or items");
+  launch_shape shape{0, threads != 0 ? threads : body::shape.threads, sizeof(storage), trimmed_memory<storage>};
+  if constexpr (trimmed_memory<storage>) shape.shared_bytes -= storage::unused_bytes(shape.threads);
+  return shape;
+}
+
 // Each translation unit may be built for other GPUs, so each has a launcher and kernels of its own. A function that
 // takes a launcher is then private to the unit too, and the public functions are `static`. So a linker can never give
 // one build's threads and shared memory to another build's kernel.
@@ -62,21 +76,14 @@ class launcher {
     return reporter;
   }
 
-  /// Launches `blocks` blocks, but at least one and at most `max_blocks`.
+  /// Launches `blocks` blocks, but at least one and at most `max_blocks`. A kernel with `trimmed_memory` may be given
+  /// fewer `threads` than its shape has.
   template <class Kernel>
-  void launch(const char* stage, u64 blocks, const Kernel& kernel) {
+  void launch(const char* stage, u64 blocks, const Kernel& kernel, unsigned threads = 0) {
     if (!ok()) return;
-    const std::size_t shared_bytes = with_family(family(), [](auto f) {
-      constexpr std::size_t bytes = sizeof(typename Kernel::template on<decltype(f)::value>::storage);
-      // nvcc compiles the host's side for both its families, so a Config is held only to the larger of their limits.
-      constexpr gpu_family held_to = decltype(f)::value == gpu_family::turing ? gpu_family::hopper : decltype(f)::value;
-      constexpr std::size_t taken_by_votes = 16;  // `barrier_count` on AMD, with padding
-      static_assert(bytes + taken_by_votes <= shared_memory_limit(held_to),
-                    "wavesort: this tile does not fit in a block's shared memory; use fewer threads or items");
-      return bytes;
-    });
-    const launch_shape shape{static_cast<unsigned>(lesser(larger(blocks, 1), max_blocks)), shape_of<Kernel>().threads,
-                             shared_bytes, info_.overlaps_launches};
+    launch_shape shape = with_family(family(), [=](auto f) { return block_of<Kernel, decltype(f)::value>(threads); });
+    shape.blocks = static_cast<unsigned>(lesser(larger(blocks, 1), max_blocks));
+    shape.overlap = info_.overlaps_launches;
     const double start = debug_ ? milliseconds() : 0;
     check(stage, detail::launch(run_kernel<Kernel>, shape, stream_, kernel));
     if (!debug_ || !ok()) return;

@@ -162,8 +162,13 @@ WAVESORT_DEVICE void back_off() { __builtin_amdgcn_s_sleep(1); }
 // Always inlined: clang 15 gives every kernel the LDS of all the functions that are not.
 template <class T>
 __device__ __forceinline__ T& block_memory() {
-  __shared__ T memory;
-  return memory;
+  if constexpr (trimmed_memory<T>) {
+    extern __shared__ __attribute__((aligned(16))) unsigned char wavesort_block_memory[];
+    return *reinterpret_cast<T*>(wavesort_block_memory);
+  } else {
+    __shared__ T memory;
+    return memory;
+  }
 }
 
 WAVESORT_DEVICE void enter_kernel(bool /*holds_back_next*/) {}
@@ -198,8 +203,8 @@ template <class Unit>
 template <class Argument>
 [[nodiscard]] hipError_t launch(void (*kernel)(Argument), launch_shape shape, hipStream_t stream, Argument argument) {
   void* arguments[] = {&argument};
-  return hipLaunchKernel(reinterpret_cast<const void*>(kernel), dim3(shape.blocks), dim3(shape.threads), arguments, 0,
-                         stream);
+  return hipLaunchKernel(reinterpret_cast<const void*>(kernel), dim3(shape.blocks), dim3(shape.threads), arguments,
+                         shape.trimmed ? shape.shared_bytes : 0, stream);
 }
 
 }  // namespace wavesort::detail

@@ -44,11 +44,16 @@ struct device_info {
   bool overlaps_launches = false;  ///< a kernel may start while the last one drains, and wait in `enter_kernel`
 };
 
+/// Shared memory whose end a block with fewer than its kernel's most threads does not need, and is not given.
+template <class T>
+concept trimmed_memory = requires { T::unused_bytes(0U); };
+
 struct launch_shape {
   unsigned blocks = 0;
   unsigned threads = 0;
-  std::size_t shared_bytes = 0;  ///< the size of the type that the kernel gives to `block_memory`
-  bool overlap = false;          ///< only where `device_info::overlaps_launches`
+  std::size_t shared_bytes = 0;  ///< the size of the type that the kernel gives to `block_memory`, less what is trimmed
+  bool trimmed = false;
+  bool overlap = false;  ///< only where `device_info::overlaps_launches`
 };
 
 }  // namespace wavesort::detail

@@ -104,7 +104,7 @@ inline void back_off(emulator::site at = emulator::site::here()) { emulator::sle
 template <class T>
 T& block_memory() {
   static_assert(alignof(T) <= emulator::allocation_alignment);
-  return *static_cast<T*>(emulator::dynamic_shared(sizeof(T)));
+  return *static_cast<T*>(emulator::dynamic_shared(trimmed_memory<T> ? 0 : sizeof(T)));
 }
 
 inline void enter_kernel(bool /*holds_back_next*/) {}

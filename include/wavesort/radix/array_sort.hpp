@@ -55,11 +55,9 @@ class array_sort {
   bool sorts_if_short(launcher& run, const Job& job) const {
     short_array_sort<Job> sort(run, job, extent_, short_limits_);
     if constexpr (Algorithm == radix_algorithm::automatic) {
-      // One block makes a single pass sooner than the GPU can count ranks.
-      return (Job::max_digits > 1 && sort.in_one_launch()) || sort.template in_one_block<may_leave_buckets>() ||
-             sort.by_merging();
+      return sort.in_one_launch() || sort.in_one_block() || sort.by_merging();
     } else {
-      return sort.template in_one_block<may_leave_buckets>();
+      return sort.in_one_block();
     }
   }
 

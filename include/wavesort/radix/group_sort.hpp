@@ -12,8 +12,8 @@ namespace wavesort::detail {
 template <class Job>
 class radix_finish {
  public:
-  radix_finish(const Job& job, const list_workspace<Job>& work, plan_settings settings)
-      : job_(job), work_(work), settings_(settings) {}
+  radix_finish(const Job& job, const list_workspace<Job>& work, plan_settings settings, u64 mean = 0)
+      : job_(job), work_(work), settings_(settings), mean_(mean) {}
 
   [[nodiscard]] const plan_settings& settings() const { return settings_; }
   [[nodiscard]] wave_sort_step<Job> wave_step() const { return {job_}; }
@@ -32,7 +32,7 @@ class radix_finish {
   }
 
   const work_lists& lists(const launcher& run) {
-    work_.tune(run.family());
+    work_.tune(run.family(), mean_);
     return work_.lists;
   }
 
@@ -45,6 +45,7 @@ class radix_finish {
   Job job_;
   list_workspace<Job> work_;
   plan_settings settings_;
+  u64 mean_;
 };
 
 /// Whether a group may be too long for the chip of some GPU, and so move between the output and the spare array.
@@ -61,6 +62,7 @@ class group_sort {
       : groups_(groups), settings_(settings) {
     if constexpr (!std::derived_from<Groups, regular_groups>) {
       const u64 count = groups.count.capacity;
+      if (groups.n > count * (settings.small_segment / 2)) mean_ = groups.n / larger(count, 1);
       work_ = {layout,
                layout.take<list_counts>(1),
                groups.n,
@@ -79,7 +81,7 @@ class group_sort {
         return;
       }
     }
-    dispatch(run, groups_, radix_finish<Job>(job, work_, settings_));
+    dispatch(run, groups_, radix_finish<Job>(job, work_, settings_, mean_));
   }
 
  private:
@@ -108,6 +110,7 @@ class group_sort {
   Groups groups_;
   plan_settings settings_;
   list_workspace<Job> work_;
+  u64 mean_ = 0;  ///< the mean length of segments, if many of them may go to a block each
 };
 
 }  // namespace wavesort::detail

@@ -27,19 +27,25 @@ void sort_buckets(launcher& run, const Job& job, const work_lists& lists, u64 lo
   }
   if (list.longest == 0) return;
   const u64* const listed = &lists.counts->buckets[Class];
-  run.launch_resident("sort on chip", list.capacity, on_chip_kernel<Job, Class>{job, list, listed, 0, {}});
+  const tile_shape shape = Job::tuning::on(run.family()).bucket[Class];
+  run.launch("sort on chip", lesser(list.capacity, u64{run.multiprocessors()} * shape.blocks),
+             on_chip_kernel<Job, serving_class<Job>(Class)>{job, list, listed, 0, {}}, shape.threads);
 }
 
-/// Sorts `rows` rows of the input on chip, in the smallest class from `Class` up that holds one. One launch.
+/// Sorts `rows` rows of the input on chip, in the smallest class from `Class` up that holds one. Rows too few to
+/// fill the GPU take a larger class, whose threads finish them sooner. One launch.
 template <unsigned Class, class Job>
 void sort_rows_on_chip(launcher& run, const Job& job, u64 rows, array_extent row) {
+  const sort_policy policy = Job::tuning::on(run.family());
   if constexpr (Class + 1 < bucket_classes) {
-    if (row.capacity > capacity_of(run.shape_of<on_chip_kernel<Job, Class>>())) {
+    if (row.capacity > capacity_of(policy.bucket[Class]) ||
+        rows <= u64{run.multiprocessors()} * policy.bucket[Class + 1].blocks) {
       sort_rows_on_chip<Class + 1>(run, job, rows, row);
       return;
     }
   }
-  run.launch("sort on chip", rows, on_chip_kernel<Job, Class>{job, {}, nullptr, rows, row});
+  run.launch("sort on chip", rows, on_chip_kernel<Job, serving_class<Job>(Class)>{job, {}, nullptr, rows, row},
+             policy.bucket[Class].threads);
 }
 
 template <class Job>

@@ -21,7 +21,7 @@ class multi_level_sort {
         scan_(layout, {tiles_ << digit_bits, integer_array(table_size_)}) {}
 
   void run(launcher& run, const Job& job) const {
-    if (short_array_sort<Job>(run, job, extent_).template in_one_block<false>()) return;
+    if (short_array_sort<Job>(run, job, extent_).in_one_block()) return;
     const unsigned passes = ceil_div(job.order.end_bit - job.order.begin_bit, digit_bits_);
     side from = side::input;
     for (unsigned index = 0; index < passes; ++index) {

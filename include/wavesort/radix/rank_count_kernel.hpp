@@ -64,40 +64,27 @@ struct rank_count_kernel {
 
       const auto keys = job.keys.at(pass.from, begin);
       const typename Job::key key = keys.get(position);
-      [[maybe_unused]] const auto value_at = [&]([[maybe_unused]] unsigned part) {
-        if constexpr (Job::has_values) {
-          if (generates_values(job, pass.from)) return position_as_value<Job>(begin + position);
-          return job.values.at(pass.from, begin).get(position, part);
-        } else {
-          return no_value{};
-        }
-      };
-      [[maybe_unused]] typename Job::piece value = value_at(0);
-      const auto code_at = [&](unsigned other) -> word { return job.order(keys.get(lesser(other, length - 1))); };
-      if (length <= most_staged) stage_codes(code_at, length, shared);
-      const unsigned share_bits = bit_length(pass.share - 1);
-      const task my{position, job.order(key), threadIdx.x >> share_bits, threads >> share_bits};
-      const auto staged_at = [&](unsigned other) { return shared.codes[lesser(other, length - 1)]; };
-      shared.counts[threadIdx.x] = length > most_staged ? count_in_runs(my, code_at, length, pass.run)
-                                   : pass.run > 1       ? count_in_runs(my, staged_at, length, pass.run)
-                                                        : count_all(my, length, shared);
-      __syncthreads();
-
       unsigned place = 0;
-      if (places) {
-        for (unsigned t = item; t < threads; t += pass.share) place += shared.counts[t];
-        job.keys.at(pass.to, begin).set(place, key);
-      }
-      if constexpr (Job::has_values) {
-        WAVESORT_NO_UNROLL
-        for (unsigned part = 0; part < Job::value_pieces; ++part) {
-          if (part != 0) {
-            value = value_at(part);
-            __syncthreads();  // in place, all of a piece is read before any is written
-          }
-          if (places) job.values.at(pass.to, begin).set(place, value, part);
-        }
-      }
+      follow_keys<1>(
+          job.values, {pass.from, pass.to, 0, begin}, [&](auto read) { read(0, position, 0); },
+          [&] {
+            const auto code_at = [&](unsigned other) -> word { return job.order(keys.get(lesser(other, length - 1))); };
+            if (length <= most_staged) stage_codes(code_at, length, shared);
+            const unsigned share_bits = bit_length(pass.share - 1);
+            const task my{position, job.order(key), threadIdx.x >> share_bits, threads >> share_bits};
+            const auto staged_at = [&](unsigned other) { return shared.codes[lesser(other, length - 1)]; };
+            shared.counts[threadIdx.x] = length > most_staged ? count_in_runs(my, code_at, length, pass.run)
+                                         : pass.run > 1       ? count_in_runs(my, staged_at, length, pass.run)
+                                                              : count_all(my, length, shared);
+            __syncthreads();
+            if (!places) return;
+            for (unsigned t = item; t < threads; t += pass.share) place += shared.counts[t];
+            job.keys.at(pass.to, begin).set(place, key);
+          },
+          [] { __syncthreads(); },
+          [&](const auto& to, const auto& pieces, unsigned part) {
+            if (places) to.set(place, pieces[0], part);
+          });
     }
 
     /// The last row is filled up with codes that are less than none.

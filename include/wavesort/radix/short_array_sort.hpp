@@ -27,16 +27,10 @@ class short_array_sort {
     return true;
   }
 
-  /// By the bucket sort or by LSD passes, as the caller would sort a longer array.
-  template <bool AsBucket>
+  /// Alone on the GPU, the block with the most threads finishes soonest. It waits for no other.
   bool in_one_block() {
-    if constexpr (AsBucket) {
-      if (!fits_on_chip<Job>(run_, extent_.capacity)) return false;
-      sort_rows_on_chip<bucket_classes - 1>(run_, job_, 1, extent_);  // alone on the GPU, more threads finish sooner
-    } else {
-      if (extent_.capacity > capacity_of(run_.shape_of<one_block_lsd_kernel<Job>>())) return false;
-      run_.launch("sort in one block", 1, one_block_lsd_kernel<Job>{job_, extent_});
-    }
+    if (!fits_on_chip<Job>(run_, extent_.capacity)) return false;
+    sort_rows_on_chip<bucket_classes - 1>(run_, job_, 1, extent_);
     return true;
   }
 

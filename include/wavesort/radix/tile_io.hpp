@@ -2,6 +2,7 @@
 #pragma once
 
 #include <wavesort/core/layout.hpp>
+#include <wavesort/engine/gather.hpp>
 #include <wavesort/radix/job.hpp>
 
 namespace wavesort::detail {
@@ -25,12 +26,8 @@ WAVESORT_DEVICE void load_keys(const Job& job, item_range range, u64 offset, con
 
 /// Whether the values on side `from` are positions, which only an integer can be.
 template <class Job>
-WAVESORT_DEVICE bool generates_values(const Job& job, [[maybe_unused]] side from) {
-  if constexpr (Job::value_pieces == 1 && std::unsigned_integral<typename Job::piece>) {
-    return job.values.generates(from);
-  } else {
-    return false;
-  }
+WAVESORT_DEVICE bool generates_values(const Job& job, side from) {
+  return are_positions(job.values, from);
 }
 
 template <class Job>

@@ -1,6 +1,7 @@
 // One wave sorts several short segments at once, in registers.
 #pragma once
 
+#include <bit>
 #include <wavesort/engine/classify.hpp>
 #include <wavesort/radix/ranked_code.hpp>
 #include <wavesort/radix/tile_io.hpp>
@@ -29,35 +30,42 @@ class wave_sort {
   using wide_code = typename Job::wide_code;
 
  public:
-  /// The slots of a segment that needs `length_bits`.
-  static WAVESORT_DEVICE unsigned run_for(unsigned length_bits) {
-    return (Items << length_bits) / wave_sort_shape.items;
-  }
+  /// A lane takes the place of this many slots of a network with no padding.
+  static constexpr unsigned lane_span = std::bit_ceil(Items);
 
-  static WAVESORT_DEVICE void run(const Job& job, const wave_load<SegmentAt>& load) {
+  /// The slots of a segment that needs `length_bits`.
+  static WAVESORT_DEVICE unsigned run_for(unsigned length_bits) { return (Items << length_bits) / lane_span; }
+
+  /// Returns how many segments it sorted.
+  static WAVESORT_DEVICE unsigned run(const Job& job, const wave_load<SegmentAt>& load) {
     wave_sort sort(job, load);
     sort.sort_slots(sort.fill_slots());
     sort.move_items();
+    return load.count;
   }
 
  private:
-  struct alignas(Items % 4 == 0 ? 16 : 4) lane_slots {
+  struct alignas(Items % 4 == 0 ? 16 : Items % 2 == 0 ? 8 : 4) lane_slots {
     u32 words[Items];
   };
+
+  WAVESORT_DEVICE wave_sort(const Job& job, const wave_load<SegmentAt>& load)
+      : job_(job), load_(load), run_(opaque(run_for(load.length_bits))), offset_mask_((1U << load.length_bits) - 1) {
+    deal_items();
+  }
 
   /// Deals the items out to the lanes as if every segment were as long as the longest. A place past the end of its
   /// segment, or past the last segment, stands for the last item again and repeats its loads and stores, which costs
   /// less than a branch.
-  WAVESORT_DEVICE wave_sort(const Job& job, const wave_load<SegmentAt>& load)
-      : job_(job), load_(load), run_(opaque(run_for(load.length_bits))), offset_mask_((1U << load.length_bits) - 1) {
+  WAVESORT_DEVICE void deal_items() {
     // Dividing by multiplying is exact while place * longest < 2^20.
-    const unsigned reciprocal = ceil_div(1U << 20, load.longest);
-    const unsigned minus_longest = opaque(0 - load.longest);
+    const unsigned reciprocal = ceil_div(1U << 20, load_.longest);
+    const unsigned minus_longest = opaque(0 - load_.longest);
     const unsigned first_place = lane();
     for_items([&](unsigned i) {
       const unsigned place = i * wave_size + first_place;
-      const unsigned j = lesser(place * reciprocal >> 20, load.count - 1);
-      const small_segment mine = load.segment_at(j);
+      const unsigned j = lesser(place * reciprocal >> 20, load_.count - 1);
+      const small_segment mine = load_.segment_at(j);
       begin_[i] = mine.begin;
       offset_[i] = lesser(place + j * minus_longest, mine.last);
       slot_[i] = j * run_ + offset_[i];
@@ -69,7 +77,7 @@ class wave_sort {
     for_rows<Items>(Items, body);
   }
 
-  [[nodiscard]] WAVESORT_DEVICE auto in(u32 begin) const { return load_.segment_at.in_input(begin); }
+  [[nodiscard]] WAVESORT_DEVICE u32 in(u32 begin) const { return load_.segment_at.in_input(begin); }
 
   /// Opaque, or what follows from it is worked out once for all loads, and takes up registers.
   static WAVESORT_DEVICE unsigned lane() { return opaque(threadIdx.x) % wave_size; }
@@ -103,12 +111,16 @@ class wave_sort {
   }
 
   /// Leaves in each slot, under `offset_mask_`, the offset of the item that belongs there.
-  WAVESORT_DEVICE void sort_slots(bool exact) const {
+  WAVESORT_DEVICE void sort_slots(bool exact) {
     lane_slots& mine = reinterpret_cast<lane_slots*>(load_.slots)[lane()];
     wave_barrier();
     lane_slots sorted = mine;
     warp_bitonic_sort<u32, wave_size, Items>().sort_runs(sorted.words, run_, distinct_less{});
-    if (!exact && has_ties(sorted.words)) settle_ties(sorted.words);
+    if (!exact && has_ties(sorted.words)) {
+      settle_ties(sorted.words);
+      wave_barrier();
+      deal_items();  // again, which has left its registers to the whole codes
+    }
     mine = sorted;
     wave_barrier();
   }
@@ -125,7 +137,7 @@ class wave_sort {
   WAVESORT_DEVICE void settle_ties(u32 (&words)[Items]) const {
     const auto keys_in = job_.keys.at(side::input, load_.origin);
     // The segment of this lane's slot i. With fewer slots than the most, a run is whole lanes.
-    const auto segment_of = [&](unsigned i) { return (lane() * wave_sort_shape.items + i) >> load_.length_bits; };
+    const auto segment_of = [&](unsigned i) { return (lane() * lane_span + i) >> load_.length_bits; };
     ranked_code<code> whole[Items];
     for_items([&](unsigned i) {
       const small_segment its = load_.segment_at(lesser(segment_of(i), load_.count - 1));
@@ -152,28 +164,20 @@ class wave_sort {
       return load_.segment_at.in_output(begin_[i]) + (is_power_of_two(Items) ? slot_[i] & offset_mask_ : offset_[i]);
     };
     const auto keys_in = job_.keys.at(side::input, load_.origin);
-    const auto keys_out = job_.keys.at(side::output, load_.origin);
-    WAVESORT_NO_UNROLL
-    for (unsigned part = 0; part < larger(Job::value_pieces, 1); ++part) {
-      typename Job::key keys[Items]{};
-      [[maybe_unused]] typename Job::piece values[Items]{};
-      if (part == 0 && job_.wants_keys)
-        for_items([&](unsigned i) { keys[i] = keys_in.get(in(begin_[i]) + sources[i]); });
-      if constexpr (Job::has_values) {
-        if (generates_values(job_, side::input)) {
-          for_items([&](unsigned i) { values[i] = position_as_value<Job>(sources[i]); });
-        } else {
-          const auto values_in = job_.values.at(side::input, load_.origin);
-          for_items([&](unsigned i) { values[i] = values_in.get(in(begin_[i]) + sources[i], part); });
-        }
-      }
-      wave_barrier();  // in place, all are read before any is written
-      if (part == 0 && job_.wants_keys) for_items([&](unsigned i) { keys_out.set(place(i), keys[i]); });
-      if constexpr (Job::has_values) {
-        const auto values_out = job_.values.at(side::output, load_.origin);
-        for_items([&](unsigned i) { values_out.set(place(i), values[i], part); });
-      }
-    }
+    typename Job::key keys[Items]{};
+    if (job_.wants_keys) for_items([&](unsigned i) { keys[i] = keys_in.get(in(begin_[i]) + sources[i]); });
+    follow_keys<Items>(
+        job_.values, {side::input, side::output, load_.origin},
+        [&](auto read) { for_items([&](unsigned i) { read(i, sources[i], in(begin_[i])); }); },
+        [&] {
+          wave_barrier();  // in place, all are read before any is written
+          const auto keys_out = job_.keys.at(side::output, load_.origin);
+          if (job_.wants_keys) for_items([&](unsigned i) { keys_out.set(place(i), keys[i]); });
+        },
+        [] { wave_barrier(); },
+        [&](const auto& to, const auto& pieces, unsigned part) {
+          for_items([&](unsigned i) { to.set(place(i), pieces[i], part); });
+        });
   }
 
   const Job& job_;
@@ -192,7 +196,7 @@ struct wave_sort_step {
   Job job;
 
   struct storage {
-    alignas(16) u32 slots[capacity_of(wave_sort_shape)];
+    alignas(16) u32 slots[wave_sort_shape.threads * most_wave_sort_items];
   };
 
   /// A hint that the segment of the input from `begin` to `begin + last` will soon be read.
@@ -218,22 +222,28 @@ struct wave_sort_step {
   template <class SegmentAt>
   static WAVESORT_DEVICE unsigned sort(const Job& job, u64 origin, SegmentAt segment_at, unsigned most,
                                        unsigned fetched_up_to, storage& shared) {
-    constexpr unsigned slots = wave_size * wave_sort_shape.items;
+    constexpr unsigned items = wave_sort_shape.items;
     const unsigned length_bits = segment_at(0).length_bits();
-    const unsigned count = lesser(most, slots >> length_bits);
-    const unsigned longest = count > wave_size
-                                 ? 1U << length_bits
-                                 : 1 + wave_max(segment_at(lesser(threadIdx.x % wave_size, count - 1)).last);
-    const wave_load<SegmentAt> load{
-        origin, segment_at, count, longest, length_bits, fetched_up_to, shared.slots + threadIdx.x / wave_size * slots};
-    // Segments that are just past a power of two would leave nearly half the slots empty.
-    using shorter = wave_sort<Job, SegmentAt, wave_sort_shape.items / 2 + 1>;
-    if (longest <= shorter::run_for(length_bits)) {
-      shorter::run(job, load);
-    } else {
-      wave_sort<Job, SegmentAt, wave_sort_shape.items>::run(job, load);
+    u32* const slots = shared.slots + threadIdx.x / wave_size * wave_size * most_wave_sort_items;
+    const auto load_of = [&](unsigned lane_span) {
+      const unsigned count = lesser(most, wave_size * lane_span >> length_bits);
+      const unsigned longest =
+          count > wave_size ? 1U << length_bits : 1 + wave_max(segment_at(lesser(lane_id(), count - 1)).last);
+      return wave_load<SegmentAt>{origin, segment_at, count, longest, length_bits, fetched_up_to, slots};
+    };
+    // Segments that are just past a power of two would leave nearly half the slots empty. Two such loads in one share
+    // what a load costs, where bare keys leave registers for it.
+    using shorter = wave_sort<Job, SegmentAt, items / 2 + 1>;
+    if constexpr (std::same_as<SegmentAt, listed_segments> && sizeof(typename Job::key) <= 4 && !Job::has_values) {
+      using doubled = wave_sort<Job, SegmentAt, most_wave_sort_items>;
+      if (segment_at(0).last >= items && segment_at(0).last < doubled::run_for(length_bits)) {
+        const auto load = load_of(doubled::lane_span);
+        if (load.longest <= doubled::run_for(length_bits)) return doubled::run(job, load);
+      }
     }
-    return count;
+    const auto load = load_of(items);
+    if (load.longest <= shorter::run_for(length_bits)) return shorter::run(job, load);
+    return wave_sort<Job, SegmentAt, items>::run(job, load);
   }
 };
 

@@ -87,12 +87,17 @@ class list_workspace {
     }
   }
 
-  /// Fills in what depends on the device. A small input uses only the largest class, which saves launches.
-  void tune(gpu_family family) {
+  /// Fills in what depends on the device. A small input uses only the largest class, which saves launches. If it
+  /// has more segments than that class has blocks, it also uses the class that suits their `mean` length.
+  void tune(gpu_family family, u64 mean = 0) {
     const sort_policy policy = Job::tuning::on(family);
     lists.longest_bucket = capacity_of(policy.bucket[bucket_classes - 1]);
-    for (unsigned c = n_ <= small_input ? bucket_classes - 1 : first_class_; c < bucket_classes; ++c) {
-      lists.by_class[c].longest = capacity_of(policy.bucket[c]);
+    if (n_ <= mean * pieces_a_round * policy.bucket[bucket_classes - 1].blocks) mean = 0;
+    for (unsigned c = first_class_; c < bucket_classes; ++c) {
+      const unsigned capacity = capacity_of(policy.bucket[c]);
+      const bool suits = mean != 0 && mean + mean / 4 <= capacity;
+      if (n_ > small_input || suits || c == bucket_classes - 1) lists.by_class[c].longest = capacity;
+      if (suits) mean = 0;
     }
     lists.tile_items = tile_length(n_, policy.pass.threads, policy.pass.items);
     lists.merged_limit = capacity_of(policy.bucket[Job::tuning::usual_class]);

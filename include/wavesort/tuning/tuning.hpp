@@ -58,13 +58,6 @@ struct sort_tuning {
     for (tile_shape& shape : policy.bucket) shape = OnChip::given ? OnChip::shape : shape;
     return policy;
   }
-
-  /// The block of a one-block LSD sort holds as much as the usual class. Alone on the GPU, more threads finish sooner.
-  static constexpr tile_shape one_block(gpu_family family) {
-    const tile_shape usual = on(family).bucket[usual_class];
-    const bool widen = !OnChip::given && usual.threads <= 256 && usual.items % 2 == 0;
-    return widen ? tile_shape{2 * usual.threads, usual.items / 2, 1} : usual;
-  }
 };
 
 template <class Config, unsigned KeyBytes, unsigned ValueBytes>
@@ -147,6 +140,7 @@ inline constexpr unsigned look_back_window = 4;
 /// The block that classifies segments and sorts the small ones: 8 items a lane hold 256 in the narrowest wave. Ranking
 /// the shortest by counting, without padding, measured slower than the network.
 inline constexpr tile_shape wave_sort_shape{128, 8, 6};
+inline constexpr unsigned most_wave_sort_items = 2 * (wave_sort_shape.items / 2 + 1);
 inline constexpr unsigned segments_per_thread = 4;
 /// So few segments are classified by one block, which clears the counters itself, and skip the smallest classes.
 inline constexpr unsigned handful_of_segments = 32;
@@ -157,14 +151,27 @@ inline constexpr unsigned small_loads_a_wave = 4;
 /// Segments of up to this many items are fetched toward the chip when classified, and longer ones in their turn.
 inline constexpr unsigned fetched_early = 32;
 
-/// The on-chip sort orders its bins by this many rounds of exchange at a time. With a bin an item, chance alone gives a
+/// The on-chip sort orders its bins by this many rounds of exchange. With a bin an item, chance alone gives a
 /// fuller bin than that in fewer than one bucket in a hundred.
 inline constexpr unsigned exchange_rounds = 8;
-/// It spreads its bins again if one has more items than the first. Past the second, exchanges are too slow.
+/// It spreads its bins again if one has more items than this.
 inline constexpr unsigned uneven_bin = 2 * exchange_rounds;
-inline constexpr unsigned crowded_bin = 6 * exchange_rounds;
-/// It gives up after this many further rounds of binning, which together cost less than the bitonic sort.
-inline constexpr unsigned deep_rounds = 6;
+/// The entries in a lane of the bitonic sort of fuller bins. The bins of a small block are seldom too full for the
+/// lesser, which takes fewer registers.
+constexpr unsigned bin_sort_items(unsigned capacity) { return capacity <= 4096 ? 8 : 16; }
+/// A shorter range looks for a lean only if some keys repeat, since the look would slow those that are even.
+inline constexpr unsigned keys_worth_a_look = 2048;
+/// Keys are binned by their logarithms if over half lie in such a part of their span, at one end.
+inline constexpr unsigned leaning_part = 64;
+/// A heavy key is looked for if more than one pair in this many is equal, as with a key that has over 2% of the range.
+inline constexpr unsigned keys_a_chance_repeat = 2048;
+/// Looking through the ties that a sort by leading bits leaves costs as much as sorting by this many more.
+inline constexpr unsigned bits_worth_ignoring = 8;
+/// Wide keys are clustered, and go straight to the digit sort, if this many more pairs share a spot than are equal.
+inline constexpr unsigned clustering_pairs = 3;
+/// Ties get so many rounds of the bitonic sort, unless long ones hold more entries than those could order.
+inline constexpr unsigned settling_rounds = 4;
+inline constexpr unsigned ties_worth_settling = 48;
 
 /// An on-chip finish costs more than one partition pass and less than two.
 inline constexpr unsigned passes_a_finish_must_save = 2;

@@ -21,10 +21,10 @@ struct bitonic_network {
   static constexpr bool either_will_do = !pairs && (std::same_as<Less, distinct_less> || ties_are_identical<Key, Less>);
 
   /// Sorts each aligned run of `threads` threads, rounded up to a power of two. `step(mirrored, mask)` must
-  /// exchange items with thread `thread ^ mask`.
+  /// exchange items with thread `thread ^ mask`. Runs of `sorted` threads are in order already.
   template <class Step>
-  WAVESORT_DEVICE void merge_threads(unsigned threads, Step step) {
-    for (unsigned half = 1; half < threads; half *= 2) {
+  WAVESORT_DEVICE void merge_threads(unsigned threads, Step step, unsigned sorted = 1) {
+    for (unsigned half = sorted; half < threads; half *= 2) {
       step(std::true_type{}, 2 * half - 1);
       for (unsigned mask = half / 2; mask >= 1; mask /= 2) step(std::false_type{}, mask);
       thread_network<Items, network_kind::bitonic_merge>::apply(keys, values, thread * Items, valid, less);

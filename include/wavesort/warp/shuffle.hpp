@@ -40,6 +40,10 @@ WAVESORT_DEVICE T item_below(const T& item, unsigned delta) {
   return move_words(item, [=](u32 word) { return shuffle_up<Width>(word, delta); });
 }
 
+/// In a block of one dimension, for the whole wave to call. The maximum tells the compiler that the lanes agree, or it
+/// takes every branch on the result to diverge.
+WAVESORT_DEVICE unsigned wave_index() { return wave_max(opaque(threadIdx.x) / wave_size); }
+
 /// The greatest of a whole wave's unsigned integers.
 template <class Unsigned>
 WAVESORT_DEVICE Unsigned wave_greatest(Unsigned value) {

@@ -1,0 +1,58 @@
+// Values follow their keys: a sort finds each place's source, and the values then move once, a piece at a time.
+#pragma once
+
+#include <wavesort/engine/buffers.hpp>
+
+namespace wavesort::detail {
+
+/// Whether the values on side `from` are positions, which only an integer can be.
+template <class Values>
+WAVESORT_DEVICE bool are_positions(const Values& values, [[maybe_unused]] side from) {
+  if constexpr (Values::pieces == 1 && std::unsigned_integral<typename Values::piece>) {
+    return values.generates(from);
+  } else {
+    return false;
+  }
+}
+
+/// A thread's offsets count from `position` in the group that starts at `begin`, on both sides.
+struct gather_route {
+  side from;
+  side to;
+  u64 begin;
+  unsigned position = 0;
+};
+
+/// `reads(read)` calls `read(i, offset, start)` for each of this thread's values, where `start` is zero unless it is of
+/// a later group, and `write(view, pieces, part)` stores them. `move_keys()` runs while the first pieces are on their
+/// way. `barrier()` is that of the threads that share the group.
+template <unsigned Items, class Values, class Reads, class MoveKeys, class Barrier, class Write>
+WAVESORT_DEVICE void follow_keys([[maybe_unused]] const Values& values, [[maybe_unused]] gather_route route,
+                                 [[maybe_unused]] Reads reads, MoveKeys move_keys, [[maybe_unused]] Barrier barrier,
+                                 [[maybe_unused]] Write write) {
+  if constexpr (Values::pieces == 0) {
+    move_keys();
+  } else {
+    using piece = typename Values::piece;
+    piece pieces[Items]{};
+    const auto read = [&](unsigned part) {
+      if (are_positions(values, route.from)) {
+        reads(
+            [&](unsigned i, u32 offset, u32 /*start*/) { pieces[i] = copy_bits<piece>(u64{route.position + offset}); });
+      } else {
+        const auto from = values.at(route.from, route.begin + route.position);
+        reads([&](unsigned i, u32 offset, u32 start) { pieces[i] = from.get(start + offset, part); });
+      }
+    };
+    read(0);
+    move_keys();
+    WAVESORT_NO_UNROLL
+    for (unsigned part = 0; part < Values::pieces; ++part) {
+      if (part != 0) read(part);
+      barrier();  // in place, all of a piece is read before any is written
+      write(values.at(route.to, route.begin + route.position), pieces, part);
+    }
+  }
+}
+
+}  // namespace wavesort::detail

@@ -1,0 +1,116 @@
+// The on-chip sort's way out: an LSD radix sort of a staged range, by only the bits that vary.
+#pragma once
+
+#include <wavesort/radix/bin_networks.hpp>
+#include <wavesort/radix/key_survey.hpp>
+
+namespace wavesort::detail {
+
+/// An entry carries a few digits of its code above its position. A thread holds a strip of consecutive entries, and has
+/// a 16-bit counter of its own for each digit, so no two atomics meet and the time does not depend on how keys repeat.
+/// The counters take the table's place while the entries are in registers:
+///
+///     word `row * holders + thread`:  | count of digit `row + rows` | count of digit `row` |
+template <class Range>
+class digit_sort {
+  using code = typename Range::code;
+  static constexpr unsigned strip = Range::strip;
+  static constexpr unsigned rows = std::bit_floor(strip);
+
+ public:
+  static constexpr auto digit_bits = static_cast<unsigned>(std::bit_width(rows));
+
+  /// Leaves the table's entries in order. Keys that repeat are mostly told apart by their leading bits. So if the
+  /// survey saw no two keys that need more, it sorts by those and settles the ties, and by all only if that fails.
+  static WAVESORT_DEVICE void sort(const Range& range, const key_survey<code>& keys) {
+    const bool sorted = keys.unsorted == 0;
+    if (!sorted) {
+      const unsigned top = bit_length(keys.varying_bits());
+      const unsigned ignorable = excess(top, keys.closest + 2 * digit_bits >= top ? 2 * digit_bits : carried_bits);
+      const bool gains = keys.closest >= ignorable && ignorable > lowest_bit(keys.varying_bits()) + bits_worth_ignoring;
+      WAVESORT_NO_UNROLL
+      for (unsigned ignored = gains ? ignorable : 0;; ignored = 0) {
+        sort_by(range, keys, keys.varying_bits() >> ignored << ignored);
+        if (ignored == 0 || bin_networks<Range>::settle_ties(range, true)) break;
+      }
+    }
+    WAVESORT_NO_UNROLL
+    for (unsigned place = (sorted ? 0 : range.count) + threadIdx.x; place < range.padded; place += Range::threads()) {
+      range.words[place] = place;
+    }
+    __syncthreads();
+  }
+
+ private:
+  static constexpr unsigned carried_bits = 32 - Range::position_bits;
+
+  /// Leaves the table's first `count` entries in the order of the `bits` of their codes, as `keys` maps those. If the
+  /// bits span at most `carried_bits`, entries tie where they agree in them.
+  static WAVESORT_DEVICE void sort_by(const Range& range, const key_survey<code>& keys, code bits) {
+    const unsigned holders = ceil_div(range.count, strip * min_wave_size) * min_wave_size;
+    unsigned carried_end = 0;
+    WAVESORT_NO_UNROLL
+    while (bits != 0) {
+      const unsigned shift = lowest_bit(bits);
+      if (lesser(shift + digit_bits, bit_length(bits)) > carried_end) {
+        carry_digits(range, keys, shift, holders * strip, carried_end == 0);
+        carried_end = shift + carried_bits;
+      }
+      place(range, holders, 32 + shift - carried_end);
+      bits &= ~low_bits<code>(shift + digit_bits);
+    }
+  }
+
+  template <class Body>
+  static WAVESORT_DEVICE void for_strip(Body body) {
+    for_rows<strip>(strip, body);
+  }
+
+  /// An entry past the last key has the greatest digits, and so stays behind the others.
+  static WAVESORT_DEVICE void carry_digits(const Range& range, const key_survey<code>& shared_keys, unsigned shift,
+                                           unsigned end, bool first_time) {
+    const key_survey<code> keys = shared_keys;
+    const code origin = keys.origin();
+    WAVESORT_NO_UNROLL
+    for (unsigned place = threadIdx.x; place < end; place += Range::threads()) {
+      u32 entry = ~0U;
+      if (place < range.count) {
+        const u32 position = first_time ? place : range.words[place] & Range::position_mask;
+        entry = static_cast<u32>((keys.clamped(range.code_at(position)) - origin) >> shift) << Range::position_bits |
+                position;
+      }
+      range.words[place] = entry;
+    }
+    __syncthreads();
+  }
+
+  /// One stable pass by the digit at bit `shift` of the entries.
+  static WAVESORT_DEVICE void place(const Range& range, unsigned holders, unsigned shift) {
+    u32 entries[strip]{};
+    if (threadIdx.x < holders) {
+      range.read_strip(entries);
+      range.clear_strip();
+    }
+    // Opaque, so that an address takes one instruction.
+    const unsigned column = opaque(threadIdx.x * 4);
+    const unsigned row_bytes = opaque(holders * 4);
+    const auto count_digit = [&](u32 digit) {
+      const unsigned half = (digit & rows) * (16 / rows);
+      auto* const counter = reinterpret_cast<unsigned char*>(range.words) + (digit % rows * row_bytes + column);
+      return atomicAdd(reinterpret_cast<u32*>(counter), 1U << half) >> half & 0xffff;
+    };
+    __syncthreads();
+    if (threadIdx.x < holders) for_strip([&](unsigned i) { count_digit(entries[i] >> shift); });
+    range.scan_words(rows * holders, [](u32 /*word*/, u32 before, u32 total) { return before + (total << 16); });
+    __syncthreads();
+    u32 places[strip]{};
+    // Opaque, or what was worked out for the first count is kept in registers.
+    const unsigned same_shift = opaque(shift);
+    if (threadIdx.x < holders) for_strip([&](unsigned i) { places[i] = count_digit(entries[i] >> same_shift); });
+    __syncthreads();
+    if (threadIdx.x < holders) for_strip([&](unsigned i) { range.words[places[i]] = entries[i]; });
+    __syncthreads();
+  }
+};
+
+}  // namespace wavesort::detail

@@ -1,0 +1,149 @@
+// What the phases of the on-chip sort share: a range's keys in shared memory, and a table with a word for each.
+#pragma once
+
+#include <bit>
+#include <wavesort/block/scan.hpp>
+#include <wavesort/radix/tile_io.hpp>
+
+namespace wavesort::detail {
+
+template <class Unsigned>
+WAVESORT_DEVICE unsigned lowest_bit(Unsigned bits) {
+  return bit_length(bits ^ (bits - 1)) - 1;
+}
+
+/// The keys stay where they are staged. The table first holds counters, and in the end an *entry* for each place in the
+/// result, whose low bits are the position of the key that belongs there. Its other bits order the entries. Two that
+/// agree in those are *tied*, and stand in the order of their positions.
+///
+/// One kernel serves blocks of any number of threads up to `MostThreads`, which take shared memory in proportion.
+template <class Job, unsigned MostThreads, unsigned Items>
+class staged_range {
+  static_assert(MostThreads * Items <= 16384, "wavesort: a block sorts at most 16,384 items on chip");
+  using key = typename Job::key;
+  using scan = block_scan<u32, MostThreads>;
+
+  struct alignas(8) word_pair {
+    u32 words[2];
+  };
+
+ public:
+  using code = typename Job::wide_code;
+  static constexpr unsigned items = Items;
+  static constexpr unsigned capacity = MostThreads * Items;
+  static constexpr auto position_bits = static_cast<unsigned>(std::bit_width(capacity - 1));
+  static constexpr u32 position_mask = (1U << position_bits) - 1;
+  /// A thread's consecutive words of the table. Twice an odd number, so that pairs of them meet no bank twice.
+  static constexpr unsigned strip = (Items + 1) / 4 * 4 + 2;
+  /// Rows are worked on in whole steps. Short steps waste less on padding, and long ones keep more loads in flight.
+  static constexpr unsigned step = sizeof(key) <= 4 && MostThreads <= 64 ? 2 : 4;
+  static constexpr unsigned margin = exchange_rounds;  ///< the words on each side of the table
+
+  static constexpr unsigned thread_bytes = strip * sizeof(u32) + sizeof(tile_stage<Job, 1>) * Items;
+  struct storage {
+    typename scan::storage scanning;
+    alignas(
+        widest_access) u32 room[2 * margin + MostThreads * thread_bytes / sizeof(u32)];  ///< the table, then the keys
+  };
+
+  /// Each wave holds a stretch of positions, dealt out to its lanes. Only the last to hold any has padding.
+  struct layout {
+    unsigned rows;  ///< the same in a whole wave
+    unsigned held;
+    unsigned first;
+
+    [[nodiscard]] WAVESORT_DEVICE unsigned position(unsigned i) const { return first + i * wave_size; }
+  };
+
+  const Job& job;
+  unsigned count;
+  u32* words;
+  layout tile{};
+  unsigned padded;  ///< the positions that `for_items` visits
+
+  /// A barrier must come before `scan_words`.
+  WAVESORT_DEVICE staged_range(const Job& its_job, unsigned length, storage& shared)
+      : job(its_job), count(length), words(shared.room + margin), scanning_(shared.scanning) {
+    const unsigned stretch = in_steps(ceil_div(count, threads())) * wave_size;
+    const unsigned begin = wave_index() * stretch;
+    const unsigned mine = lesser(excess(count, begin), stretch);
+    const unsigned lane = thread() % wave_size;
+    tile = {ceil_div(mine, wave_size), (mine + wave_size - 1 - lane) / wave_size, begin + lane};
+    // Only the longest stretch can end in a part of a step.
+    const unsigned rest = stretch == Items * wave_size ? count % (Items * wave_size) : count % (step * wave_size);
+    padded = count - rest + in_steps(ceil_div(rest, wave_size)) * wave_size;
+    if (threadIdx.x < MostThreads / wave_size) scanning_.wave_totals[threadIdx.x] = 0;  // of waves that the block lacks
+  }
+
+  static WAVESORT_DEVICE unsigned threads() { return MostThreads == max_wave_size ? MostThreads : blockDim.x; }
+  /// Opaque, or a kernel that loops over ranges keeps all that follows from it in registers.
+  static WAVESORT_DEVICE unsigned thread() { return opaque(threadIdx.x); }
+  /// A barrier. The maximum is there for the reason that `wave_index` gives.
+  static WAVESORT_DEVICE unsigned count_votes(bool vote) { return wave_max(barrier_count(vote)); }
+
+  /// The keys, and later each piece of the values.
+  template <class Item = key>
+  [[nodiscard]] WAVESORT_DEVICE Item* stage() const {
+    return reinterpret_cast<Item*>(words + threads() * strip + margin);
+  }
+
+  template <class Body>
+  WAVESORT_DEVICE void for_items(Body body) const {
+    for_rows<Items, step>(tile.rows, body);
+  }
+
+  [[nodiscard]] WAVESORT_DEVICE code code_at(unsigned position) const { return job.order(stage()[position]); }
+
+  /// Whether this thread's strip begins in the first `used` words.
+  static WAVESORT_DEVICE bool has_strip(unsigned used) { return threadIdx.x * strip < used; }
+
+  /// Reads this thread's strip, and as many words on each side as `into` has room for.
+  template <unsigned Width>
+  WAVESORT_DEVICE void read_strip(u32 (&into)[Width]) const {
+    for_rows<Width / 2>(Width / 2, [&](unsigned i) {
+      const word_pair pair = (my_pairs() - (Width - strip) / 4)[i];
+      into[2 * i] = pair.words[0];
+      into[2 * i + 1] = pair.words[1];
+    });
+  }
+
+  /// Calls `word_at(i)` for the words of this thread's strip, in order.
+  template <class WordAt>
+  WAVESORT_DEVICE void write_strip(WordAt word_at) const {
+    for_rows<strip / 2>(strip / 2, [&](unsigned i) { my_pairs()[i] = {{word_at(2 * i), word_at(2 * i + 1)}}; });
+  }
+
+  WAVESORT_DEVICE void clear_strip() const {
+    write_strip([](unsigned /*i*/) { return 0U; });
+  }
+
+  /// Replaces each of the first `used` words by `scanned(word, sum of those before it, sum of all)`. It begins with a
+  /// barrier, and needs one after it.
+  template <class Scanned>
+  WAVESORT_DEVICE void scan_words(unsigned used, Scanned scanned) const {
+    __syncthreads();
+    u32 mine[strip]{};
+    u32 before = 0;
+    if (has_strip(used)) {
+      read_strip(mine);
+      for_rows<strip>(strip, [&](unsigned i) { before += mine[i]; });
+    }
+    const u32 total = scan(scanning_).exclusive(before, 0);
+    if (!has_strip(used)) return;
+    write_strip([&](unsigned i) {
+      before += mine[i];
+      return scanned(mine[i], before - mine[i], total);
+    });
+  }
+
+ private:
+  static WAVESORT_DEVICE unsigned in_steps(unsigned rows) { return lesser(ceil_div(rows, step) * step, Items); }
+
+  [[nodiscard]] WAVESORT_DEVICE word_pair* my_pairs() const {
+    return reinterpret_cast<word_pair*>(words + thread() * strip);
+  }
+
+  typename scan::storage& scanning_;
+};
+
+}  // namespace wavesort::detail
