@@ -2,7 +2,7 @@
 // TUNE_THREADS, TUNE_ITEMS and TUNE_BLOCKS say which. A shape that overfills shared memory does not compile.
 #include <wavesort/radix/on_chip_kernels.hpp>
 #include <wavesort/radix/operation.hpp>
-#include <wavesort/radix/sweep.hpp>
+#include <wavesort/radix/partition_kernel.hpp>
 
 #include "trial.hpp"
 
@@ -34,16 +34,21 @@ hipError_t sweep(Job job, const trial& trial, detail::launcher& run) {
   const std::uint64_t n = trial.length;
   detail::scratch_layout layout(trial.scratch);
   auto* const state = layout.take<detail::sweep_state<Job>>(1);
-  const auto chains = detail::take_chains<Job>(layout, detail::most_tiles<Job>(n, 0), {});
+  auto* const survey = layout.take<detail::survey_results<Job>>(1);
+  detail::split_space space;
+  space.lists.counts = layout.take<detail::list_counts>(1);
+  space.chains = detail::take_chains<Job>(layout, detail::most_tiles<Job>(n, 0), {});
   detail::take_spare(layout, job.keys, job.values, n);
   if (layout.bytes() > trial.scratch_bytes) return hipErrorOutOfMemory;
 
   run.zero(state);
+  run.zero(space.lists.counts);
+  run.zero(survey);  // as if it had found no order, and priced no map
   // A block that counts fewer than 2^16 keys cannot overflow its counters.
   run.launch("count digits", detail::ceil_div(n, 1U << 15),
-             detail::histogram_kernel<Job>{job, {n, {}}, state, chains, {}, false});
+             detail::histogram_kernel<Job>{job, {n, {}}, {survey, 0, 1}, state, space.chains, space.lists});
   const hipError_t error = hipEventRecord(trial.start, nullptr);
-  run.launch_resident("sweep", n, detail::sweep_kernel<Job>{job, state, chains, {}});
+  run.launch_resident("partition", n, detail::partition_kernel<Job, true>{job, space, state, nullptr, 0, 0});
   return run.ok() ? error : run.error();
 }
 

@@ -261,7 +261,7 @@ std::vector<tour_stop> whole_tour() {
   add_sort(stops, sorter_named("segmented_proxies_u32_bytes24"), "of_every_class", in_pieces);
   if constexpr (!on_emulator) {
     for (const std::size_t n : {100'000U, 1'000'000U}) {
-      add_sort(stops, sorter_named("auto_tuned_f32_u32"), "on_a_scale_" + std::to_string(n),
+      add_sort(stops, sorter_named("auto_tuned_f32_u32"), "by_value_" + std::to_string(n),
                {.n = n, .keys = distribution::measured});
     }
     add_sort(stops, sorter_named("auto_tiny_u8_bytes3"), "in_order_already",

@@ -111,23 +111,6 @@ TEST(ArraySort, SweepsOnlyTheDigitsThatVary) {
 /// Too long for the tuned sorts to merge.
 constexpr std::size_t swept_length = on_emulator ? 12'000 : 3'000'000;
 
-TEST(ArraySort, SweepsByAScaleOnlyFloatsThatItSpreads) {
-  const sorter& sort = sorter_named("auto_tuned_f32_u32");
-  const std::pair<sort_case, bool> expectations[] = {
-      {{.keys = distribution::measured}, true},
-      {{.keys = distribution::measured, .order = {.descending = true}, .storage = storage_plan::in_place}, true},
-      {{.keys = distribution::measured, .order = {.begin_bit = 1}}, false},
-      {{.keys = distribution::edges}, false},
-      {{.keys = distribution::few_values}, false}};
-  for (auto [input, scaled] : expectations) {
-    input.n = swept_length;
-    sort_trial trial(sort, input);
-    const std::string report = trial.debug_report();
-    EXPECT_EQ(report.find("on a scale") != std::string::npos, scaled) << report;
-    EXPECT_TRUE(trial.is_sorted());
-  }
-}
-
 // Five values of the low digit leave most tiles of the second pass with one, and some with two.
 TEST(ArraySort, KeepsTheOrderOfBareKeysWhereATileNeedsIt) {
   random_source random;
@@ -144,33 +127,6 @@ TEST(ArraySort, MovesNothingWhenAllKeysAreEqual) {
     EXPECT_TRUE(trial.run());
     EXPECT_TRUE(trial.is_untouched());
   }
-}
-
-/// Only above `small_input` does the histogram look for an input that is in order already.
-constexpr std::size_t looked_at = detail::small_input + 300;
-
-/// Ones before `at`, and zeros from there on.
-sort_case case_with_descent(std::size_t at) {
-  key_vector keys(looked_at, 0);
-  std::fill_n(keys.begin(), at, 1);
-  return {.n = looked_at, .given_keys = keys};
-}
-
-TEST(SortedInput, IsCopiedAndNotSwept) {
-  sort_trial trial(sorter_named("auto_tiny_u8_bytes3"), {.n = looked_at, .keys = distribution::sorted});
-  const std::string report = trial.debug_report();
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "0 of 1 digits swept", report);
-  EXPECT_TRUE(trial.is_sorted());
-}
-
-using OneDescent = testing::TestWithParam<std::pair<const char*, std::size_t>>;
-INSTANTIATE_TEST_SUITE_P(, OneDescent,
-                         testing::Values(std::pair("AtTheStart", 1), std::pair("BetweenWaves", 5 * 4096 + 64),
-                                         std::pair("BetweenTiles", 7 * 4096), std::pair("AtTheEnd", looked_at - 1)),
-                         [](const auto& test) { return std::string(test.param.first); });
-
-TEST_P(OneDescent, IsNotTakenForOrder) {
-  EXPECT_TRUE(sorts(sorter_named("auto_tiny_u8_bytes3"), case_with_descent(GetParam().second)));
 }
 
 // A key of one digit lists no buckets of its own, and above `small_input` the lists are sized for those alone.

@@ -1,6 +1,8 @@
 // Inputs that strain the MSB sort's splitting, merging and bottom level, and the automatic choice of it.
 #include <gtest/gtest.h>
 
+#include <wavesort/radix/key_sample.hpp>
+
 #include "instances/radix_table.hpp"
 #include "support/sort_trial.hpp"
 
@@ -93,16 +95,21 @@ TEST(Buckets, OfEqualKeysAreNotTakenForSortedWithOneDescent) {
   }
 }
 
-// Each digit parts a few keys from the rest, which stay too many for the chip down to the last digit.
+// Each digit parts a few keys from the rest, which stay too many for the chip down to the last digit. No key is
+// common, and the sample sees none of them.
 TEST(Buckets, AHeavyOneIsSplitAtEveryLevel) {
   for (const char* name :
        {"msb_tiny_u64_u32", "segmented_tiny_u64_u32", "msb_tiny_i128_u64", "segmented_tiny_u128_u64"}) {
     const sorter& sort = sorter_named(name);
     random_source random;
-    key_vector keys(2 * sort.largest_block());
-    for (u128& key : keys) key = random.below(2);
+    key_vector keys(3 * sort.largest_block());
+    for (u128& key : keys) key = random.below(128);
     for (unsigned bit = 8; bit < sort.key.bits; bit += 4) keys.push_back(u128{1} << bit);
     random.shuffle(keys);
+    for (unsigned i = 0; i < 64; ++i) {
+      u128& sampled = keys[detail::sampled_position(i, keys.size())];
+      if (sampled < 128) sampled = random.wide() >> (128 - sort.key.bits);
+    }
     for (const storage_plan storage : {storage_plan::apart, storage_plan::in_place, storage_plan::double_buffers}) {
       sort_trial trial(sort, {.n = keys.size(), .given_keys = keys, .storage = storage});
       const std::string report = trial.debug_report();
@@ -112,9 +119,9 @@ TEST(Buckets, AHeavyOneIsSplitAtEveryLevel) {
   }
 }
 
-TEST(Buckets, AreChosenForSpreadKeysAndNotForRepeatedOnes) {
+TEST(Buckets, AreChosenForSpreadKeysAndNotForNarrowOnes) {
   const std::pair<distribution, const char*> expectations[] = {{distribution::uniform, "as MSB"},
-                                                               {distribution::two_values, "as LSD"}};
+                                                               {distribution::shared_middle, "as LSD"}};
   for (const auto& [keys, expected] : expectations) {
     sort_trial trial(sorter_named("auto_tiny_u64_u32"), {.n = 3000, .keys = keys});
     const std::string report = trial.debug_report();
@@ -123,8 +130,8 @@ TEST(Buckets, AreChosenForSpreadKeysAndNotForRepeatedOnes) {
   }
 }
 
-// The leading digits are equal in half of the keys, and the histograms take digits to be independent.
-TEST(Buckets, LargerThanTheHistogramsPromiseAreSplit) {
+// The leading digits are equal in half of the keys.
+TEST(Buckets, TooLargeForTheChipAreSplit) {
   random_source random;
   key_vector keys(4000);
   for (u128& key : keys)

@@ -20,7 +20,7 @@ constexpr u32 claim = (1U << 29) - 1;
 __global__ void resolve_claims(detail::look_back_state state, const u64* starts, u64* places) {
   for (u32 tile = 0; tile < claiming_tiles; ++tile) state.clear<radix>(tile, tile);
   for (u32 tile = 0; tile < claiming_tiles; ++tile) {
-    const detail::look_back offsets(state, tile, tile, tile + 1 == claiming_tiles, 0, starts, 0);
+    const detail::look_back offsets(state, tile, tile, tile + 1 == claiming_tiles, 0, starts);
     offsets.announce(threadIdx.x, claim - threadIdx.x);
     places[tile * radix + threadIdx.x] = offsets.resolve(threadIdx.x, claim - threadIdx.x);
   }

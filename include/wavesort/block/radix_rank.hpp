@@ -66,11 +66,12 @@ class block_radix_rank {
                                           : detail::lesser(threads - thread() / team_size * team_size, team_size)) {}
   };
 
-  /// For the digits that this thread owns, `thread * digits_per_thread + i`: how many items have each, and the rank of
-  /// the first. Entries for digits past the last are zero counts.
+  /// For the digits that this thread owns, `thread * digits_per_thread + i`: how many items have each, the rank of
+  /// the first, and how many lesser digits some item has. Entries for digits past the last are zero counts.
   struct digit_counts {
     detail::u32 count[digits_per_thread];
     detail::u32 start[digits_per_thread];
+    detail::u32 lesser_digits[digits_per_thread];
   };
 
   WAVESORT_DEVICE explicit block_radix_rank(storage& shared) : shared_(shared) {}
@@ -103,12 +104,14 @@ class block_radix_rank {
         const word_pair both = shared_.words[pair][digit];
         counts.count[i] += both.of_team[0] + both.of_team[1];
       }
-      counts.start[i] = counts.count[i];
+      counts.start[i] = counts.count[i] + (counts.count[i] != 0 ? 1U << 16 : 0);  // one scan sums both
       on_count(digit, counts.count[i]);
       if (counts.count[i] > tile.rows * (threads / 4)) atomicMin(&shared_.common, digit);
     });
     scan(shared_.totals).exclusive(counts.start, 0);
     for_owned_digits([&](unsigned i, unsigned digit) {
+      counts.lesser_digits[i] = counts.start[i] >> 16;
+      counts.start[i] &= 0xffff;
       detail::u32 next = counts.start[i];
       WAVESORT_UNROLL
       for (unsigned pair = 0; pair < team_pairs; ++pair) {
@@ -127,7 +130,7 @@ class block_radix_rank {
     const unsigned common = shared_.common;
     const unsigned team_lane = thread() % wave_size / team_size * team_size;
     constexpr detail::u32 count_mask = 0xffff;
-    const detail::u32 my_bit = (count_mask + 1) << (thread() % team_size);
+    const detail::u32 my_bit = (count_mask + 1) << (detail::opaque(thread()) % team_size);
     const detail::u32 earlier_bits = (my_bit - 1) & ~count_mask;
     const detail::u32 later_bits = ~(my_bit | (my_bit - 1));
     const team_words words(shared_);

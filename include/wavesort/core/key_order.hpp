@@ -118,9 +118,18 @@ struct key_order {
     return {top - width, width};
   }
 
+  WAVESORT_DEVICE bool is_whole_key() const { return end_bit - begin_bit == bits_in<code>; }
+
   /// Whether keys that compare equal are sure to have the same bits.
-  WAVESORT_DEVICE bool is_one_to_one() const {
-    return std::same_as<Codec, integer_codec<code>> && end_bit - begin_bit == bits_in<code>;
+  WAVESORT_DEVICE bool is_one_to_one() const { return std::same_as<Codec, integer_codec<code>> && is_whole_key(); }
+
+  /// Whether `key` may have the code of other bits. Of the two zeros, only the negative one is said to.
+  WAVESORT_DEVICE bool shares_code([[maybe_unused]] const bits& key) const {
+    if constexpr (std::same_as<Codec, float_codec<code>>) {
+      return key == top_bit<code> || static_cast<code>(key | top_bit<code>) > codec.most_ordinary;
+    } else {
+      return !std::same_as<Codec, integer_codec<code>>;
+    }
   }
 
   WAVESORT_HOST_DEVICE unsigned digits() const { return ceil_div(end_bit - begin_bit, radix_bits); }

@@ -129,6 +129,12 @@ WAVESORT_DEVICE unsigned flat_thread_id() {
 /// A block barrier that tells whether any thread voted true.
 WAVESORT_DEVICE bool barrier_any(bool vote) { return barrier_count(vote) != 0; }
 
+template <unsigned Count, class Body>
+WAVESORT_DEVICE void unrolled(Body body) {
+  WAVESORT_UNROLL
+  for (unsigned i = 0; i < Count; ++i) body(i);
+}
+
 /// Calls `body(i)`, unrolled, for each `i` below `rows` rounded up to a multiple of `Step`, but never for `Items`.
 /// Testing once in several rows leaves the compiler straight code in which to overlap their loads.
 template <unsigned Items, unsigned Step = 4, class Body>

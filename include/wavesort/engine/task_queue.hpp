@@ -19,10 +19,12 @@ struct task_counters {
 class task_queue {
  public:
   struct storage {
-    u64 ticket[2];  ///< used in turn, so that one barrier a task is enough
+    u64 ticket[2];   ///< used in turn, so that one barrier a task is enough
+    u32 unreported;  ///< tasks that this block has ended since its last wait
   };
 
   WAVESORT_DEVICE task_queue(task_counters& counters, storage& shared) : counters_(counters), shared_(shared) {
+    if (threadIdx.x == 0) shared_.unreported = 0;
     take();
   }
 
@@ -33,22 +35,25 @@ class task_queue {
     end_ += count;
     while (ticket_ < end_) {
       task(ticket_ - first);
-      ++unreported_;
+      if (threadIdx.x == 0) ++shared_.unreported;
       take();
     }
   }
 
   /// Returns once all the tasks so far have ended and their writes can be read.
   WAVESORT_DEVICE void wait() {
-    if (unreported_ != 0) {
+    const u32 unreported = shared_.unreported;
+    if (unreported != 0) {
       device_fence();  // release, from every wave that wrote
       __syncthreads();
     }
     if (threadIdx.x == 0) {
-      if (unreported_ != 0) fetch_add(&counters_.finished, unreported_);
+      if (unreported != 0) {
+        fetch_add(&counters_.finished, unreported);
+        shared_.unreported = 0;
+      }
       while (load_relaxed(&counters_.finished) < end_) back_off();
     }
-    unreported_ = 0;
     __syncthreads();
     device_fence();  // acquire
   }
@@ -65,7 +70,6 @@ class task_queue {
   storage& shared_;
   u64 ticket_ = 0;
   u64 end_ = 0;
-  unsigned unreported_ = 0;
   unsigned turn_ = 0;
 };
 

@@ -24,17 +24,19 @@ class bucket {
   u64 word_;
 };
 
-/// A range that does not. Its keys agree in all their bits from `top` up.
+/// A range that does not. Its keys agree in all their bits from `top` up, which is zero if they are equal.
 struct large_range {
   item_range items;
   u32 first_tile;
   u32 top;
   u32 varying;  ///< the bit length of the greatest difference among its codes, once they are counted
-  u32 unused = 0;
+  u32 pivot;    ///< one more than the probe that found a common key, or zero
 };
 
-/// Each level takes at least a digit off a range, and one more may copy it to the output.
-inline constexpr unsigned max_levels = sizeof(u128) + 1;
+/// A level with a pivot takes this many bits off a range, and any other a whole digit.
+inline constexpr unsigned least_level_bits = radix_bits - 1;
+/// One more level may copy a range to the output.
+inline constexpr unsigned max_levels = ceil_div(bits_in<u128>, least_level_bits) + 1;
 
 /// Starts as zero.
 struct list_counts {
@@ -79,10 +81,12 @@ struct work_lists {
     }
   }
 
+  /// Equal keys that have reached the output are done, and are not listed.
   WAVESORT_DEVICE void push_large(item_range range, unsigned top, unsigned level) const {
+    if (top == 0 && range.where == side::output) return;
     const u32 slot = atomicAdd(&counts->ranges[level], 1U);
     const u32 first_tile = atomicAdd(&counts->tiles[level], static_cast<u32>(ceil_div(range.length, tile_items)));
-    ranges_of(level)[slot] = {range, first_tile, top, 0};
+    ranges_of(level)[slot] = {range, first_tile, top, 0, 0};
   }
 
   WAVESORT_DEVICE void push(item_range range, unsigned top, unsigned level) const {
@@ -95,28 +99,30 @@ struct work_lists {
 
   /// Lists the buckets of a partitioned range, with tiny neighbours merged. Multiples of `window` cut the range, each
   /// cut moving back to the start of the bucket that it falls in. Between two cuts lie that bucket, [begin, head_end),
-  /// and then less than a window of others, up to `end`. `head_end` is a function, since finding it may be dear.
-  template <class HeadEnd>
-  WAVESORT_DEVICE void push_window(u64 begin, HeadEnd head_end, u64 end, side where, unsigned top,
-                                   unsigned level) const {
-    const u64 split = end - begin <= merged_limit ? end : head_end();
-    push({begin, split - begin, where}, top, level);
-    if (split != end) push_bucket({split, end - split, where});
+  /// and then less than a window of others, up to `end`.
+  WAVESORT_DEVICE void push_window(u64 begin, u64 head_end, u64 end, side where, unsigned top, unsigned level) const {
+    const u64 split = end - begin <= merged_limit ? end : head_end;
+    const bool done = top == 0 && where == side::output && split == head_end;
+    WAVESORT_NO_UNROLL
+    for (u64 from = done ? split : begin; from != end; from = from == begin ? split : end) {
+      push({from, (from == begin ? split : end) - from, where}, top, level);
+    }
   }
 
-  /// Lists the buckets of `range`, which is partitioned by the digit that ends at `top`. `start_of(d)` is where in it
-  /// digit d begins, and its length for `radix`. The block's `Threads` threads call together.
-  template <unsigned Threads, class StartOf>
-  WAVESORT_DEVICE void push_partitioned(item_range range, StartOf start_of, unsigned top, unsigned level) const {
-    for (unsigned digit = threadIdx.x; digit < radix; digit += Threads) {
+  /// Lists the buckets of `range`, which is partitioned by one digit. `start_of(d)` is where in it
+  /// digit d begins, and its length for `radix`. `top_of(d)` is as in `large_range`. The block's `Threads` threads call
+  /// together.
+  template <unsigned Threads, class StartOf, class TopOf>
+  WAVESORT_DEVICE void push_partitioned(item_range range, StartOf start_of, TopOf top_of, unsigned level) const {
+    WAVESORT_NO_UNROLL
+    for (unsigned digit = opaque(threadIdx.x); digit < radix; digit += Threads) {
       const u64 begin = start_of(digit);
       const u64 head_end = start_of(digit + 1);
       const u64 next_cut = ceil_div(head_end, window) * window;
       if (begin + window > next_cut) continue;  // no cut falls in this bucket
       const unsigned past = first_where<2>(digit + 1, radix + 1, [&](unsigned d) { return start_of(d) > next_cut; });
-      push_window(
-          range.begin + begin, [&] { return range.begin + head_end; }, range.begin + start_of(past - 1), range.where,
-          top, level);
+      push_window(range.begin + begin, range.begin + head_end, range.begin + start_of(past - 1), range.where,
+                  top_of(digit), level);
     }
   }
 };

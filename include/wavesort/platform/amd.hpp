@@ -144,6 +144,12 @@ WAVESORT_DEVICE void device_fence() {
 
 WAVESORT_DEVICE void prefetch(const void* /*address*/) {}
 
+// HIP's own `__byte_perm` goes through scratch memory.
+WAVESORT_DEVICE u32 pick_bytes(u32 low, u32 high, u32 picks) {
+  const u32 a_byte_each = (picks & 7) | (picks & 0x70) << 4 | (picks & 0x700) << 8 | (picks & 0x7000) << 12;
+  return __builtin_amdgcn_perm(high, low, a_byte_each);
+}
+
 WAVESORT_DEVICE u32 opaque(u32 value) {
   asm volatile("" : "+v"(value));
   return value;

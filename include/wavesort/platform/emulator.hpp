@@ -88,6 +88,13 @@ inline void device_fence() { __threadfence(); }
 
 inline void prefetch(const void* /*address*/) {}
 
+inline u32 pick_bytes(u32 low, u32 high, u32 picks) {
+  const u64 bytes = u64{high} << 32 | low;
+  u32 picked = 0;
+  for (unsigned i = 0; i < 4; ++i) picked |= static_cast<u32>(bytes >> (picks >> 4 * i & 7) * 8 & 0xff) << 8 * i;
+  return picked;
+}
+
 inline u32 opaque(u32 value) { return value; }
 
 template <class T>

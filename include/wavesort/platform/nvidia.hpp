@@ -136,6 +136,8 @@ WAVESORT_DEVICE void device_fence() { asm volatile("fence.acq_rel.gpu;" ::: "mem
 
 WAVESORT_DEVICE void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 
+WAVESORT_DEVICE u32 pick_bytes(u32 low, u32 high, u32 picks) { return __byte_perm(low, high, picks); }
+
 WAVESORT_DEVICE u32 opaque(u32 value) {
   asm volatile("" : "+r"(value));
   return value;

@@ -18,6 +18,7 @@
 //   load_relaxed(const T*), store_relaxed(T*, T)  atomic at device scope, for u32 and u64
 //   device_fence()                                releases and acquires at device scope
 //   opaque(u32), opaque_address(T* in device memory)  its argument, hidden from the optimiser
+//   pick_bytes(low, high, picks)                  each nibble of `picks` chooses one of the eight bytes
 //   prefetch(const void*)                         a hint to bring a line toward the chip
 //   number_precedes(a, b, descending)             `less` or `greater` on floats, only where hardware does it exactly
 //   expect_use(bool, format, numbers...)          if false, the emulator fails the launch with that message

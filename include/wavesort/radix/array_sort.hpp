@@ -1,9 +1,9 @@
-// The radix sort of one array: unless it is short, a histogram, a sweep and, for MSB, the buckets.
+// The radix sort of one array: unless it is short, a survey, a histogram, the passes and the buckets.
 #pragma once
 
 #include <wavesort/radix/listed_ranges.hpp>
 #include <wavesort/radix/short_array_sort.hpp>
-#include <wavesort/radix/sweep.hpp>
+#include <wavesort/radix/survey.hpp>
 
 namespace wavesort::detail {
 
@@ -23,11 +23,15 @@ class array_sort {
 
  public:
   array_sort(scratch_layout& layout, array_extent extent, plan_settings settings)
-      : extent_(extent), short_limits_(settings.short_limits), counters_(layout.take<counters>(1)) {
+      : extent_(extent),
+        short_limits_(settings.short_limits),
+        counters_(layout.take<counters>(1)),
+        surveyed_(layout.take<survey_results<Job>>(1)) {
+    list_counts* const counts = counters_ == nullptr ? nullptr : &counters_->lists;
     if constexpr (may_leave_buckets) {
-      list_counts* const counts = counters_ == nullptr ? nullptr : &counters_->lists;
       work_ = list_workspace<Job>(layout, counts, extent.capacity, 0, first_class, settings);
     } else {
+      work_.lists.counts = counts;
       work_.chains = take_chains<Job>(layout, most_tiles<Job>(extent.capacity, 0), settings);
     }
   }
@@ -35,19 +39,17 @@ class array_sort {
   void run(launcher& run, const Job& job) {
     if (sorts_if_short(run, job)) return;
     const bool buckets =
-        may_leave_buckets && (Algorithm == radix_algorithm::msb || job.order.digits() > passes_a_finish_must_save);
+        may_leave_buckets && job.order.digits() > (Algorithm == radix_algorithm::msb ? 0 : passes_a_finish_must_save);
     if (buckets) work_.tune(run.family());
 
-    run.zero(counters_);
-    count_digits(run, job);
-    const tile_shape pass = run.shape_of<sweep_kernel<Job>>();
-    run.launch_resident("sweep",
-                        most_pieces(extent_.capacity, tile_length(0, pass.threads, pass.items), capacity_of(pass)) + 1,
-                        sweep_kernel<Job>{job, &counters_->sweep, work_.chains, work_.lists});
+    count_digits(run, job, survey(run, job, buckets));
+    // With no more blocks than tiles, a short array's tiles each have a multiprocessor to themselves.
+    const tile_shape pass = Job::tuning::on(run.family()).pass;
+    run.launch_resident(
+        "partition", most_pieces(extent_.capacity, tile_length(0, pass.threads, pass.items), capacity_of(pass)),
+        partition_kernel<Job, may_leave_buckets>{job, work_.space(), &counters_->sweep, &surveyed_->tree, 0, 0});
     if constexpr (may_leave_buckets) {
-      if (!buckets) return;
-      split_large_ranges(run, job, work_, &counters_->sweep.plan);
-      sort_buckets<first_class>(run, job, work_.lists, extent_.capacity);
+      if (buckets) sort_buckets<first_class>(run, job, work_.lists, extent_.capacity);
     }
   }
 
@@ -61,20 +63,36 @@ class array_sort {
     }
   }
 
-  void count_digits(launcher& run, const Job& job) const {
+  survey_view<Job> survey(launcher& run, const Job& job, bool buckets) const {
+    using kernel = survey_kernel<Job, may_leave_buckets>;
+    const unsigned maps = buckets ? map_candidate<Job>::count : 0;
+    const u64 tiles = ceil_div(extent_.capacity, capacity_of(run.shape_of<kernel>()));
+    const u64 resident = run.resident_blocks<kernel>();
+    const u64 checks = lesser(lesser(larger(excess(resident, maps), ceil_div(resident, 2)), tiles), most_order_checks);
+    const survey_view<Job> view{surveyed_, maps, static_cast<unsigned>(checks)};
+    // Forced, MSB sweeps two digits at most, and leaves what is still too large to be split bucket by bucket.
+    const unsigned most_digits = Algorithm == radix_algorithm::msb ? 2 : Job::max_digits;
+    const zero_kernel clear{reinterpret_cast<u64*>(counters_), sizeof(counters) / sizeof(u64)};
+    run.launch("survey", maps + checks, kernel{job, extent_, view, clear, work_.lists.longest_bucket, most_digits});
+    return view;
+  }
+
+  void count_digits(launcher& run, const Job& job, const survey_view<Job>& survey) const {
     using kernel = histogram_kernel<Job>;
     const u64 tiles = ceil_div(extent_.capacity, capacity_of(run.shape_of<kernel>()));
-    const u64 most_a_block = with_family(
-        run.family(), [](auto family) { return kernel::template on<decltype(family)::value>::tiles_before_overflow; });
+    const u64 most_a_block = with_family(run.family(), [](auto family) {
+      return kernel::template on<decltype(family)::value>::counter::batches_before_overflow;
+    });
     // Whole rounds of resident blocks, as few as their 16-bit counters allow.
     const u64 resident = run.resident_blocks<kernel>();
     run.launch("count digits", lesser(tiles, ceil_div(tiles, most_a_block * resident) * resident),
-               kernel{job, extent_, &counters_->sweep, work_.chains, work_.lists, Algorithm == radix_algorithm::msb});
+               kernel{job, extent_, survey, &counters_->sweep, work_.chains, work_.lists});
   }
 
   array_extent extent_;
   short_array_limits short_limits_;
   counters* counters_;
+  survey_results<Job>* surveyed_;
   list_workspace<Job> work_;
 };
 

@@ -27,7 +27,7 @@ class radix_finish {
 
   void across_blocks(launcher& run, const regular_groups& groups) {
     run.zero(lists(run).counts);
-    split_large_ranges(run, job_, work_, nullptr, groups.count, groups.longest());
+    split_large_ranges(run, job_, work_, groups.count, groups.longest());
     sort_buckets<Job::tuning::usual_class>(run, job_, work_.lists, groups.longest());
   }
 

@@ -3,18 +3,17 @@
 
 #include <wavesort/engine/launcher.hpp>
 #include <wavesort/radix/on_chip_kernels.hpp>
-#include <wavesort/radix/split.hpp>
+#include <wavesort/radix/partition_kernel.hpp>
 #include <wavesort/radix/workspace.hpp>
 
 namespace wavesort::detail {
 
-/// Splits the large ranges until all that is left fits on chip. See `split_kernel` for the last three arguments.
+/// Splits the large ranges until all that is left fits on chip. If there are `rows`, they are the first such ranges.
 template <class Job>
-void split_large_ranges(launcher& run, const Job& job, const list_workspace<Job>& work,
-                        const sweep_plan* swept = nullptr, u64 rows = 0, u64 row_length = 0) {
-  run.launch_resident(
-      "split large ranges", work.tiles,
-      split_kernel<Job>{job, work.lists, work.chains, work.starts, work.range_of_tile, swept, rows, row_length});
+void split_large_ranges(launcher& run, const Job& job, const list_workspace<Job>& work, u64 rows = 0,
+                        u64 row_length = 0) {
+  run.launch_resident("split large ranges", work.tiles,
+                      partition_kernel<Job, true>{job, work.space(), nullptr, nullptr, rows, row_length});
 }
 
 /// Sorts the listed buckets of `Class` and above, the longest first. Skips a class that no range of `longest` can

@@ -24,7 +24,8 @@ struct look_back_state {
   template <unsigned Threads>
   WAVESORT_DEVICE void clear(u32 tile, u32 tile_in_range) const {
     const bool opens_chain = tile_in_range != 0 && (tile_in_range & ((1U << chain_shift) - 1)) == 0;
-    for (unsigned digit = threadIdx.x; digit < radix; digit += Threads) {
+    WAVESORT_NO_UNROLL
+    for (unsigned digit = opaque(threadIdx.x); digit < radix; digit += Threads) {
       status[u64{tile} * radix + digit] = 0;
       // Two chains that need a row begin a whole chain apart, so they never share one.
       if (opens_chain) bases[u64{tile >> chain_shift} * radix + digit] = 0;
@@ -41,14 +42,14 @@ class look_back {
   static constexpr u32 complete = 2U << count_bits;
 
  public:
-  /// `starts[digit << spread]` is where the range's items with that digit begin, tagged when ready.
+  /// `starts[digit]` is where the range's items with that digit begin, tagged when ready.
   WAVESORT_DEVICE look_back(const look_back_state& state, u32 tile, u32 tile_in_range, bool last_tile, unsigned pass,
-                            const u64* starts, unsigned spread)
-      : state_(state), tile_(tile), pass_(pass), starts_(starts), spread_(spread) {
+                            const u64* starts)
+      : state_(state), tile_(tile), pass_(pass), starts_(starts) {
     const u32 chain_mask = (1U << state.chain_shift) - 1;
     earlier_ = tile_in_range & chain_mask;
-    first_chain_ = earlier_ == tile_in_range;
-    closes_chain_ = earlier_ == chain_mask && !last_tile;
+    first_chain_ = earlier_ == tile_in_range ? 1 : 0;
+    closes_chain_ = earlier_ == chain_mask && !last_tile ? 1 : 0;
   }
 
   WAVESORT_DEVICE void announce(unsigned digit, u32 count) const {
@@ -57,8 +58,7 @@ class look_back {
 
   /// Where in the range this tile's items with `digit` go. Waits for earlier tiles.
   [[nodiscard]] WAVESORT_DEVICE u64 resolve(unsigned digit, u32 count) const {
-    const u64* const base_word =
-        first_chain_ ? starts_ + (digit << spread_) % radix : chain_base(tile_ - earlier_, digit);
+    const u64* const base_word = first_chain_ ? starts_ + digit : chain_base(tile_ - earlier_, digit);
     u64 base = load_relaxed(base_word);
     u32 before = 0;
     if (earlier_ != 0) {
@@ -105,14 +105,14 @@ class look_back {
     }
   }
 
-  const look_back_state& state_;
+  look_back_state state_;
   u32 tile_;
   u32 earlier_ = 0;  ///< tiles before this one in its chain
   unsigned pass_;
   const u64* starts_;
-  unsigned spread_;
-  bool first_chain_ = false;
-  bool closes_chain_ = false;
+  // Whole words, since AMD's compiler copies padding through scratch memory.
+  u32 first_chain_ = 0;
+  u32 closes_chain_ = 0;
 };
 
 }  // namespace wavesort::detail

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <wavesort/engine/kernel.hpp>
+#include <wavesort/radix/digit_counter.hpp>
+#include <wavesort/radix/move_items.hpp>
 #include <wavesort/radix/partition.hpp>
 
 namespace wavesort::detail {
@@ -18,7 +20,7 @@ struct digit_pass {
   u64* table_size;  ///< follows the count, which may be known only on the device
 };
 
-/// Calls `body(tile, index, tiles)` for this block's share of the tiles, with a barrier after each.
+/// Calls `body(tile, digit, index, tiles)` for this block's share of the tiles, with a barrier after each.
 template <unsigned Threads, unsigned Items, class Order, class Body>
 WAVESORT_DEVICE void for_own_tiles(const Order& order, const digit_pass& pass, Body body) {
   const unsigned shift = order.begin_bit + pass.index * pass.digit_bits;
@@ -29,7 +31,7 @@ WAVESORT_DEVICE void for_own_tiles(const Order& order, const digit_pass& pass, B
   if (blockIdx.x == 0 && threadIdx.x == 0) *pass.table_size = tiles << digit.width;
   for (u64 index = blockIdx.x; index < tiles; index += gridDim.x) {
     const auto count = static_cast<unsigned>(lesser(n - index * length, length));
-    body(partition_tile{{0, n, pass.from}, index * length, count, pass.to, digit}, index, tiles);
+    body(range_tile{{0, n, pass.from}, index * length, count, pass.to}, digit, index, tiles);
     __syncthreads();
   }
 }
@@ -44,31 +46,19 @@ struct count_tiles_kernel {
     static constexpr tile_shape shape = Job::template policy<Family>.pass;
     static constexpr unsigned threads = shape.threads;
     static constexpr unsigned items = shape.items;
-    /// Lanes count in different columns, so that a narrow or a common digit does not queue them all at one word.
-    static constexpr unsigned columns = 8;
-
-    struct storage {
-      u32 counts[radix * columns];
-    };
+    using counter = tile_counter<Job, threads, items>;
+    using storage = typename counter::storage;
 
     static WAVESORT_DEVICE void run(const count_tiles_kernel& self, storage& shared) {
-      for_own_tiles<threads, items>(self.job.order, self.pass, [&](const partition_tile& tile, u64 index, u64 tiles) {
-        const unsigned values = 1U << tile.digit.width;
-        const striped_layout<threads, items> layout(tile.count);
-        typename Job::key keys[items]{};
-        load_keys(self.job, tile.range, tile.offset, layout, keys);
-        for (unsigned i = threadIdx.x; i < values * columns; i += threads) shared.counts[i] = 0;
-        __syncthreads();
-        for_held<items>(layout, [&](unsigned i) {
-          atomicAdd(&shared.counts[self.job.order.digit(keys[i], tile.digit) * columns + threadIdx.x % columns], 1U);
-        });
-        __syncthreads();
-        for (unsigned digit = threadIdx.x; digit < values; digit += threads) {
-          u32 count = 0;
-          for (unsigned c = 0; c < columns; ++c) count += shared.counts[digit * columns + (c + digit) % columns];
-          self.pass.table[digit * tiles + index] = count;
-        }
-      });
+      for_own_tiles<threads, items>(self.job.order, self.pass,
+                                    [&](const range_tile& tile, digit_place place, u64 index, u64 tiles) {
+                                      const auto map = key_map<Job>::of_bits(place);
+                                      counter counts(self.job, map, 0, shared);
+                                      counts.add(tile.range, tile.offset, tile.offset + tile.count);
+                                      counts.for_counts([&](unsigned /*index*/, unsigned digit, u32 count) {
+                                        if (digit <= map.last_step) self.pass.table[digit * tiles + index] = count;
+                                      });
+                                    });
     }
   };
 };
@@ -98,9 +88,13 @@ struct scatter_tiles_kernel {
     using storage = typename partition::storage;
 
     static WAVESORT_DEVICE void run(const scatter_tiles_kernel& self, storage& shared) {
-      for_own_tiles<threads, items>(self.job.order, self.pass, [&](const partition_tile& tile, u64 index, u64 tiles) {
-        partition::run(self.job, tile, scanned_column{self.pass.table + index, tiles}, shared);
-      });
+      for_own_tiles<threads, items>(
+          self.job.order, self.pass, [&](const range_tile& tile, digit_place place, u64 index, u64 tiles) {
+            // The passes before this one ordered all the bits below its digit, which the map does not show.
+            const bool any_order = place.shift == self.job.order.begin_bit && ties_have_no_order(self.job);
+            partition::run(self.job, tile, {key_map<Job>::of_bits(place), nullptr, 0, any_order},
+                           scanned_column{self.pass.table + index, tiles}, shared);
+          });
     }
   };
 };
@@ -117,13 +111,15 @@ struct copy_result_kernel {
     static constexpr unsigned threads = 256;
     static constexpr tile_shape shape{threads, 8, 4};
     static constexpr unsigned length = capacity_of(shape);
-    struct storage {};
+    using mover = item_mover<Job, threads, shape.items>;
+    using storage = typename mover::storage;
 
-    static WAVESORT_DEVICE void run(const copy_result_kernel& self, storage& /*shared*/) {
+    static WAVESORT_DEVICE void run(const copy_result_kernel& self, storage& shared) {
       const u64 n = self.extent.count();
       for (u64 first = u64{blockIdx.x} * length; first < n; first += u64{gridDim.x} * length) {
-        copy_items<threads>(self.job, {0, n, self.from}, first, static_cast<unsigned>(lesser(n - first, length)),
-                            self.job.copy_target(self.from));
+        const auto count = static_cast<unsigned>(lesser(n - first, length));
+        mover::run(self.job, item_move::copy, {{0, n, self.from}, first, count, self.job.copy_target(self.from)}, {},
+                   shared);
       }
     }
   };

@@ -1,219 +1,190 @@
-// Splits ranges that are too large for the chip by their next digit, level after level, in one launch.
+// Splits the ranges that are too large for the chip by their next digit: all of one level at once.
 #pragma once
 
-#include <wavesort/engine/work_lists.hpp>
+#include <wavesort/radix/digit_counter.hpp>
+#include <wavesort/radix/key_sample.hpp>
 #include <wavesort/radix/look_back.hpp>
-#include <wavesort/radix/partition.hpp>
-#include <wavesort/radix/sweep_plan.hpp>
+#include <wavesort/radix/move_items.hpp>
+#include <wavesort/radix/workspace.hpp>
+#include <wavesort/warp/match.hpp>
 
 namespace wavesort::detail {
 
-/// Each level has three phases, over all its ranges at once: prepare each range; count the digit in each tile; scan
-/// each range's counts and list its buckets, while its tiles partition. It ends at the first level with no ranges.
-template <class Job>
-struct split_kernel {
-  Job job;
-  work_lists lists;
-  look_back_state chains;
-  u64* starts;  ///< `radix` words a range: counts, then tagged starts
-  u32* range_of_tile;
-  const sweep_plan* swept;  ///< if not null, the first ranges are the buckets that this sweep left
-  u64 rows;                 ///< if not zero, they are this many rows
-  u64 row_length;
+/// All that a block needs to move one tile.
+struct tile_task {
+  item_move move;
+  range_tile tile;
+  look_back offsets;
+  unsigned digit;
+};
 
-  template <gpu_family Family>
-  struct on {
-    static constexpr tile_shape shape = Job::template policy<Family>.pass;
-    static constexpr unsigned threads = shape.threads;
-    static constexpr unsigned items = shape.items;
-    static constexpr unsigned digits_per_thread = ceil_div(radix, threads);
-    using partition = partition_pass<Job, threads, items>;
-    using code = typename Job::code;
+/// A level has three phases: prepare each range; count the digit in each tile; and scan each range's counts and list
+/// its buckets, while its tiles move. A bucket in which one key is common gives that key a step to itself, so that it
+/// is split no further.
+template <class Job, unsigned Threads, unsigned Items>
+class split_level {
+  using code = typename Job::wide_code;
+  using counter = tile_counter<Job, Threads, Items>;
+  static constexpr unsigned digits_per_thread = ceil_div(radix, Threads);
 
-    struct storage {
-      union {
-        typename partition::storage pass;
-        u32 counts[radix + 1];  ///< the last takes the rows that a thread does not hold
-        struct {
-          typename block_scan<u64, threads>::storage scan;
-          u64 starts[radix + 1];
-        } split;
-      } task;
-      task_queue::storage queue;
-    };
-
-    static WAVESORT_DEVICE void run(const split_kernel& self, storage& shared) {
-      const list_counts& counts = *self.lists.counts;
-      const u64 seeds = self.swept == nullptr        ? self.rows
-                        : self.swept->needs_search() ? ceil_div(self.swept->n, self.lists.window)
-                                                     : 0;
-      if (seeds == 0 && counts.ranges[0] == 0) return;
-
-      task_queue queue(self.lists.counts->tasks, shared.queue);
-      if (seeds != 0) {
-        // A search's scattered loads queue up in one multiprocessor, so the seeds are spread over all the blocks.
-        const u64 at_once = lesser(ceil_div(seeds, gridDim.x), threads);
-        queue.run(ceil_div(seeds, at_once), [&](u64 task) {
-          const u64 seed = threadIdx.x < at_once ? task * at_once + threadIdx.x : seeds;
-          if (seed >= seeds) return;
-          if (self.swept == nullptr) {
-            self.lists.push_large({seed * self.row_length, self.row_length, side::input}, self.job.order.end_bit, 0);
-          } else {
-            list_swept_window(self, seed * self.lists.window);
-          }
-        });
-        queue.wait();
-      }
-      for (unsigned level = 0;; ++level) {
-        const u32 ranges = load_relaxed(&counts.ranges[level]);
-        if (ranges == 0) return;
-        const u32 tiles = load_relaxed(&counts.tiles[level]);
-        queue.run(ranges, [&](u64 range) { prepare(self, level, static_cast<u32>(range)); });
-        queue.wait();
-        queue.run(tiles, [&](u64 tile) { count_tile(self, level, static_cast<u32>(tile), shared); });
-        queue.wait();
-        queue.run(ranges, [&](u64 range) { split_range(self, level, static_cast<u32>(range), shared); });
-        queue.run(tiles, [&](u64 tile) { move_tile(self, level, static_cast<u32>(tile), shared); });
-        queue.wait();
-      }
-    }
-
-    /// Finds, by searching the keys, the buckets from the one at `cut` up to the one at the next cut.
-    static WAVESORT_DEVICE void list_swept_window(const split_kernel& self, u64 cut) {
-      const sweep_plan plan = *self.swept;
-      const auto keys = self.job.keys.at(plan.result, 0);
-      const auto prefix = [&](u64 i) {
-        const typename Job::key key = keys.get(i);
-        code swept{};
-        with_swept_digits(self.job, plan, [&](const auto& job) { swept = job.order(key); });
-        return static_cast<code>(swept >> plan.bucket_shift);
-      };
-      const u64 previous = excess(cut, self.lists.window);
-      const u64 next = cut + self.lists.window;
-      const code before = prefix(previous);
-      const code here = prefix(cut);
-      const code after = prefix(lesser(next, plan.n - 1));
-      if (next < plan.n && after == here) return;  // the last cut in a bucket lists it
-      const u64 begin = first_where<8>(before == here ? 0 : previous, cut, [&](u64 i) { return prefix(i) == here; });
-      const u64 end = next < plan.n ? first_where<8>(cut, next, [&](u64 i) { return prefix(i) == after; }) : plan.n;
-      const auto head_end = [&] { return first_where<8>(cut, end, [&](u64 i) { return prefix(i) != here; }); };
-      self.lists.push_window(begin, head_end, end, plan.result, plan.bucket_top(self.job.order.end_bit), 0);
-    }
-
-    static WAVESORT_DEVICE void prepare(const split_kernel& self, unsigned level, u32 index) {
-      const large_range range = self.lists.ranges_of(level)[index];
-      for (unsigned digit = threadIdx.x; digit < radix; digit += threads) self.starts[u64{index} * radix + digit] = 0;
-      const u64 tiles = ceil_div(range.items.length, self.lists.tile_items);
-      for (u64 tile = threadIdx.x; tile < tiles; tile += threads) self.range_of_tile[range.first_tile + tile] = index;
-    }
-
-    struct located_tile {
-      large_range range;
-      u32 range_index;
-      u32 in_range;
-      u64 offset;
-      unsigned count;
-    };
-
-    static WAVESORT_DEVICE located_tile locate(const split_kernel& self, unsigned level, u32 tile) {
-      const u32 index = self.range_of_tile[tile];
-      const large_range* const listed = self.lists.ranges_of(level) + index;
-      const large_range range{listed->items, listed->first_tile, listed->top, load_relaxed(&listed->varying)};
-      const u64 offset = u64{tile - range.first_tile} * self.lists.tile_items;
-      return {range, index, tile - range.first_tile, offset,
-              static_cast<unsigned>(lesser(range.items.length - offset, self.lists.tile_items))};
-    }
-
-    static WAVESORT_DEVICE void count_tile(const split_kernel& self, unsigned level, u32 tile, storage& shared) {
-      const located_tile at = locate(self, level, tile);
-      const Job& job = self.job.at_group(at.range.items.begin);
-      if (at.range.top == job.order.begin_bit) return;
-      const striped_layout<threads, items> layout(at.count);
-      typename Job::key keys[items];
-      load_keys(job, at.range.items, at.offset, layout, keys);
-      const code first = job.order(job.keys.at(at.range.items.where, at.range.items.begin).get(0));
-      self.chains.template clear<threads>(tile, at.in_range);
-      for (unsigned digit = threadIdx.x; digit < radix; digit += threads) shared.task.counts[digit] = 0;
-      __syncthreads();
-
-      const digit_place place = job.order.digit_below(at.range.top);
-      code differences = 0;
-      for_rows<items>(layout.rows, [&](unsigned i) {
-        const unsigned digit = job.order.digit(keys[i], place);
-        atomicAdd(&shared.task.counts[i < layout.held ? digit : radix], 1U);
-        const auto difference = static_cast<code>(job.order(keys[i]) ^ first);
-        if (i < layout.held) differences |= difference;
-      });
-      const u32 varying = wave_max(bit_length(differences));
-      if (lane_id() == 0 && varying > at.range.varying) {
-        atomicMax(&self.lists.ranges_of(level)[at.range_index].varying, varying);
-      }
-      __syncthreads();
-      for (unsigned digit = threadIdx.x; digit < radix; digit += threads) {
-        const u32 count = shared.task.counts[digit];
-        if (count != 0) fetch_add(&self.starts[u64{at.range_index} * radix + digit], count);
-      }
-    }
-
-    static WAVESORT_DEVICE side target_of(const Job& job, const large_range& range, digit_place place) {
-      return job.target(range.items.where, place.shift == job.order.begin_bit ? side::output : side::spare);
-    }
-
-    static WAVESORT_DEVICE void split_range(const split_kernel& self, unsigned level, u32 index, storage& shared) {
-      const large_range range = self.lists.ranges_of(level)[index];
-      const digit_place place = self.job.order.digit_below(range.top);
-      if (range.varying <= place.shift) {
-        // All its keys share this digit. Unless they are all equal, it stays put and skips to where they differ.
-        if (threadIdx.x == 0 && range.varying != 0) self.lists.push_large(range.items, range.varying, level + 1);
-        return;
-      }
-
-      u64* const published = self.starts + u64{index} * radix;
-      u64* const starts = shared.task.split.starts;
-      u64 mine[digits_per_thread];
-      const unsigned first_digit = threadIdx.x * digits_per_thread;
-      WAVESORT_UNROLL
-      for (unsigned i = 0; i < digits_per_thread; ++i) {
-        mine[i] = first_digit + i < radix ? load_relaxed(published + first_digit + i) : 0;
-      }
-      block_scan<u64, threads>(shared.task.split.scan).exclusive(mine, 0);
-      WAVESORT_UNROLL
-      for (unsigned i = 0; i < digits_per_thread; ++i) {
-        if (first_digit + i < radix) {
-          store_relaxed(published + first_digit + i, mine[i] | look_back_state::final_tag);
-          starts[first_digit + i] = mine[i];
-        }
-      }
-      if (threadIdx.x == 0) starts[radix] = range.items.length;
-      __syncthreads();
-
-      const side to = target_of(self.job, range, place);
-      const u64 origin = range.items.begin;
-      if (place.shift == self.job.order.begin_bit) {
-        // That was the last digit. With no bits left, the next level copies it.
-        if (threadIdx.x == 0 && to != side::output) {
-          self.lists.push_large({origin, range.items.length, to}, place.shift, level + 1);
-        }
-        return;
-      }
-      self.lists.template push_partitioned<threads>(
-          {origin, range.items.length, to}, [&](unsigned digit) { return starts[digit]; }, place.shift, level + 1);
-    }
-
-    static WAVESORT_DEVICE void move_tile(const split_kernel& self, unsigned level, u32 tile, storage& shared) {
-      const located_tile at = locate(self, level, tile);
-      const Job& job = self.job.at_group(at.range.items.begin);
-      const digit_place place = job.order.digit_below(at.range.top);
-      if (at.range.varying > place.shift) {
-        const look_back offsets(self.chains, tile, at.in_range, at.offset + at.count == at.range.items.length, 0,
-                                self.starts + u64{at.range_index} * radix, 0);
-        partition::run(job, {at.range.items, at.offset, at.count, target_of(job, at.range, place), place, place.shift},
-                       offsets, shared.task.pass);
-      } else if (at.range.varying == 0 && !job.is_output(at.range.items.where)) {
-        copy_items<threads>(job, at.range.items, at.offset, at.count, side::output);
-      }
-    }
+ public:
+  union storage {
+    typename counter::storage counts;
+    struct {
+      typename block_scan<u64, Threads>::storage scan;
+      u64 starts[radix + 1];
+    } split;
   };
+
+  /// `map` is in shared memory too. Each task leaves its range's map there.
+  WAVESORT_DEVICE split_level(const Job& job, const split_space& space, unsigned level, key_map<Job>& map,
+                              storage& shared)
+      : job_(job), space_(space), level_(level), map_(map), shared_(shared) {}
+
+  /// Runs all but the moves, and returns how many tiles there are to move. If none, no level follows.
+  WAVESORT_DEVICE u32 begin(task_queue& queue) const {
+    const u32 ranges = load_relaxed(&space_.lists.counts->ranges[level_]);
+    if (ranges == 0) return 0;
+    const u32 tiles = load_relaxed(&space_.lists.counts->tiles[level_]);
+    queue.run(ranges, [&](u64 range) { prepare(static_cast<u32>(range)); });
+    queue.wait();
+    queue.run(tiles, [&](u64 tile) { count_tile(static_cast<u32>(tile)); });
+    queue.wait();
+    queue.run(ranges, [&](u64 range) { list_buckets(static_cast<u32>(range)); });
+    return tiles;
+  }
+
+  /// One thread calls this.
+  [[nodiscard]] WAVESORT_DEVICE tile_task task(u32 tile) const {
+    const u32 index = space_.range_of_tile[tile];
+    const large_range range = listed(index);
+    range_tile items = tile_of(range, tile);
+    item_move move = range.varying == 0 && !job_.is_output(range.items.where) ? item_move::copy : item_move::none;
+    if (is_split(range)) {
+      set_map(range);
+      move = item_move::partition;
+      items.target = target_of(range);
+    }
+    const bool last = items.offset + items.count == range.items.length;
+    return {move, items, {space_.chains, tile, tile - range.first_tile, last, 0, starts_of(index)}, 0};
+  }
+
+ private:
+  [[nodiscard]] WAVESORT_DEVICE large_range& entry(u32 index) const { return space_.lists.ranges_of(level_)[index]; }
+  [[nodiscard]] WAVESORT_DEVICE u64* starts_of(u32 index) const { return space_.starts + u64{index} * radix; }
+
+  [[nodiscard]] WAVESORT_DEVICE large_range listed(u32 index) const {
+    const large_range& range = entry(index);
+    return {range.items, range.first_tile, range.top, load_relaxed(&range.varying), range.pivot};
+  }
+
+  [[nodiscard]] WAVESORT_DEVICE range_tile tile_of(const large_range& range, u32 tile) const {
+    const u64 offset = u64{tile - range.first_tile} * space_.lists.tile_items;
+    const auto count = static_cast<unsigned>(lesser(range.items.length - offset, space_.lists.tile_items));
+    return {range.items, offset, count, side::output};
+  }
+
+  [[nodiscard]] WAVESORT_DEVICE code probe(item_range range, unsigned index) const {
+    return job_.order(job_.at_group(range.begin).keys.at(range.where, range.begin).get(range.length * index / probes));
+  }
+
+  [[nodiscard]] WAVESORT_DEVICE digit_place place_of(const large_range& range) const {
+    return range.pivot != 0 ? digit_place{range.top - least_level_bits, least_level_bits}
+                            : job_.order.digit_below(range.top);
+  }
+
+  /// Once it is counted, whether its keys differ in this level's digit.
+  [[nodiscard]] WAVESORT_DEVICE bool is_split(const large_range& range) const {
+    return range.varying != 0 && range.varying > place_of(range).shift;
+  }
+
+  [[nodiscard]] WAVESORT_DEVICE side target_of(const large_range& range) const {
+    return job_.target(range.items.where, place_of(range).shift == job_.order.begin_bit ? side::output : side::spare);
+  }
+
+  WAVESORT_DEVICE void set_map(const large_range& range) const {
+    const code pivot = range.pivot != 0 ? probe(range.items, range.pivot - 1) : 0;
+    map_ = key_map<Job>::of_prefix(pivot, place_of(range), range.pivot != 0 ? map_kind::codes : map_kind::bits);
+    if (range.pivot != 0) map_.set_pivot(job_.order, pivot);
+  }
+
+  WAVESORT_DEVICE void prepare(u32 index) const {
+    const item_range items = entry(index).items;
+    WAVESORT_NO_UNROLL
+    for (unsigned digit = opaque(threadIdx.x); digit < radix; digit += Threads) starts_of(index)[digit] = 0;
+    u32* const range_of_tile = space_.range_of_tile + entry(index).first_tile;
+    WAVESORT_NO_UNROLL
+    for (u64 tile = threadIdx.x; tile * space_.lists.tile_items < items.length; tile += Threads)
+      range_of_tile[tile] = index;
+
+    // One digit often parts a common key from the rest of a whole segment, and more cheaply.
+    if (threadIdx.x >= wave_size || items.where == side::input || entry(index).top <= job_.order.begin_bit + radix_bits)
+      return;
+    // Probes are compared by a hash, since any key will do as a pivot.
+    const unsigned mine = threadIdx.x % probes;
+    const u32 commonest = wave_max(warp_match<probes, 12>::peers(scrambled(probe(items, mine))).count * probes + mine);
+    if (threadIdx.x == 0 && commonest / probes >= probes_for_pivot) entry(index).pivot = commonest % probes + 1;
+  }
+
+  WAVESORT_DEVICE void count_tile(u32 tile) const {
+    const u32 index = space_.range_of_tile[tile];
+    const large_range range = listed(index);
+    if (range.top == 0) return;
+    const range_tile items = tile_of(range, tile);
+    const Job& job = job_.at_group(range.items.begin);
+    expect_keys<Threads>(job, items);
+    const code reference = probe(range.items, 0);
+    space_.chains.template clear<Threads>(tile, tile - range.first_tile);
+    if (threadIdx.x == 0) set_map(range);
+    __syncthreads();
+    counter counts(job, map_, reference, shared_.counts);
+    counts.add(range.items, items.offset, items.offset + items.count);
+    const u32 varying = wave_max(bit_length(counts.differences));
+    if (lane_id() == 0 && varying > range.varying) atomicMax(&entry(index).varying, varying);
+    counts.for_counts([&](unsigned /*index*/, unsigned digit, u32 count) {
+      if (count != 0) fetch_add(starts_of(index) + digit, count);
+    });
+  }
+
+  WAVESORT_DEVICE void list_buckets(u32 index) const {
+    const large_range range = listed(index);
+    if (!is_split(range)) {
+      // Unless its keys are all equal, it stays put and skips to where they differ.
+      if (threadIdx.x == 0 && range.varying != 0) space_.lists.push_large(range.items, range.varying, level_ + 1);
+      return;
+    }
+
+    u64* const starts = shared_.split.starts;
+    u64 mine[digits_per_thread];
+    const unsigned first = opaque(threadIdx.x) * digits_per_thread;
+    unrolled<digits_per_thread>(
+        [&](unsigned i) { mine[i] = first + i < radix ? load_relaxed(starts_of(index) + first + i) : 0; });
+    block_scan<u64, Threads>(shared_.split.scan).exclusive(mine, 0);
+    unrolled<digits_per_thread>([&](unsigned i) {
+      if (first + i >= radix) return;
+      store_relaxed(starts_of(index) + first + i, mine[i] | look_back_state::final_tag);
+      starts[first + i] = mine[i];
+    });
+    if (threadIdx.x == 0) starts[radix] = range.items.length;
+    if (threadIdx.x == 0) set_map(range);
+    __syncthreads();
+
+    const item_range moved{range.items.begin, range.items.length, target_of(range)};
+    if (map_.is_exact(job_.order)) {
+      // That was the last digit. With no bits left, the next level copies it if it must.
+      if (threadIdx.x == 0) space_.lists.push_large(moved, 0, level_ + 1);
+      return;
+    }
+    space_.lists.template push_partitioned<Threads>(
+        moved, [&](unsigned digit) { return starts[digit]; },
+        [&](unsigned digit) { return map_.top_of(job_.order, digit); }, level_ + 1);
+  }
+
+  const Job& job_;
+  const split_space& space_;
+  unsigned level_;
+  key_map<Job>& map_;
+  storage& shared_;
 };
 
 }  // namespace wavesort::detail

@@ -1,113 +1,161 @@
-// Chooses, on the device, which digits of one array get a partition pass.
+// The plan for one array, made on the device: chosen from the survey, and laid out in stages once the digits are
+// counted.
 #pragma once
 
-#include <wavesort/radix/float_scale.hpp>
+#include <wavesort/radix/map_choice.hpp>
+#include <wavesort/radix/move_items.hpp>
 
 namespace wavesort::detail {
 
-/// What the histogram of one digit says about the keys.
-struct digit_summary {
-  float collision;  ///< the chance that two keys share the digit
-  bool even;        ///< its counts are as smooth as they would be if the keys neither repeated nor clustered
-  bool varies;
+/// What one block of the survey saw of the input's order.
+struct order_finding {
+  u64 rises_until;  ///< no key before this position is less than the one before it
+  u64 falls;        ///< none is greater
 };
 
-/// The chosen digits are swept from the least significant up. If they are all that vary, that is an LSD sort. If they
-/// are only the leading ones, it leaves the buckets of an MSB sort, for the cost of one histogram.
+template <class Job>
+struct survey_results {
+  priced_map<Job> maps[map_candidate<Job>::count];
+  order_finding findings[most_order_checks];
+  list_tree<Job> tree;  ///< of the map that is a list
+};
+
+/// A survey's results, and how many of each kind it has.
+template <class Job>
+struct survey_view {
+  survey_results<Job>* results;
+  unsigned maps;
+  unsigned findings;
+};
+
+/// The tail is all of an array that has no head.
+enum class array_part : u8 { tail, head, whole };
+struct sweep_stage {
+  item_move move;
+  side from;
+  side to;
+  u16 pass;  ///< how many partitions come before it
+  u8 digit;  ///< of a partition, counted from the least significant
+  array_part part;
+};
+
+struct tiling {
+  u32 length;
+  u32 count;
+};
+
+/// What the stages leave to be sorted.
+enum class leftover : u32 { nothing, edges, buckets };
+
+/// The digits of each key's step are swept from the least significant up. With an exact map that is an LSD sort. With
+/// a coarser one it leaves the buckets of an MSB sort, for the cost of one histogram.
+template <class Job>
 struct sweep_plan {
+  key_map<Job> map;
   u64 n;
-  u32 digits;  ///< bit d stands for the digit that is d below the most significant
-  side first_target;
+  u64 head;  ///< the items before this are in order already, or in reverse, and are neither counted nor partitioned
+  tiling tiles[3];  ///< of each `array_part`
+  u32 falls;
+  u32 ties_are_identical;
+  leftover leaves;
   side result;
-  bool copy;            ///< from `result` to the output, after the passes
-  bool leaves_buckets;  ///< runs of keys that agree from `bucket_shift` up are still to be sorted
-  unsigned bucket_shift;
-  float_scale scale;  ///< if there is one, `digits` and `bucket_shift` speak of it and not of the key
+  side head_side;  ///< where a merge finds the head; the tail is in the spare array
+  u32 passes;
+  u32 stage_count;
+  sweep_stage stages[Job::max_digits + 3];
 
-  [[nodiscard]] WAVESORT_HOST_DEVICE bool is_scaled() const { return scale.slope != 0; }
-  /// The keys of a bucket agree in their own bits from this one up.
-  [[nodiscard]] WAVESORT_DEVICE unsigned bucket_top(unsigned end_bit) const {
-    return is_scaled() ? end_bit : bucket_shift;
+  /// The first half of the plan, which says what to count. One wave calls together.
+  WAVESORT_DEVICE void choose(const Job& job, u64 count, const survey_view<Job>& survey, unsigned items_a_wait) {
+    constexpr unsigned index_bits = 8;
+    // Complements, so that each is found as the greatest. The bits of positive floats order as the floats do.
+    u32 cheapest = 0;
+    u64 descent = 0;
+    bool rises = false;
+    for (unsigned i = lane_id(); i < survey.maps; i += wave_size) {
+      cheapest = larger(cheapest, ~(copy_bits<u32>(survey.results->maps[i].price) >> index_bits << index_bits | i));
+    }
+    for_rows<ceil_div(most_order_checks, wave_size)>(ceil_div(survey.findings, wave_size), [&](unsigned row) {
+      const order_finding finding = survey.results->findings[lesser(row * wave_size + lane_id(), survey.findings - 1)];
+      descent = larger(descent, ~finding.rises_until);
+      rises = rises || finding.falls == 0;
+    });
+    const unsigned best = ~wave_max(cheapest) % (1U << index_bits);
+    const u64 in_order = ~wave_greatest(descent);
+    const bool reverses = ballot(rises) == 0 && in_order < count;
+    if (lane_id() != 0) return;
+
+    const bool merges = count - in_order <= count / longest_tail && count / waits_for_merging >= items_a_wait;
+    n = count;
+    falls = reverses ? 1 : 0;
+    head = reverses ? count : in_order == count || merges ? in_order : 0;
+    const digit_place whole{job.order.begin_bit, job.order.end_bit - job.order.begin_bit};
+    map = survey.maps != 0 && head == 0 ? survey.results->maps[best].map : key_map<Job>::of_bits(whole);
   }
-  /// The buckets of one digit are known from its histogram. Those of several must be looked for in the keys.
-  [[nodiscard]] WAVESORT_DEVICE bool needs_search() const { return leaves_buckets && !is_power_of_two(digits); }
+
+  /// The second half. `varying` has a bit for each digit that not all the steps share, and `strays` says whether any
+  /// key lay outside the map's window.
+  WAVESORT_DEVICE void lay_out(const Job& job, u32 varying, bool strays, bool shared_codes) {
+    if (map.may_have_strays()) {
+      // The sample's shared prefix either was everyone's, which makes the passes cheaper, or needs edges after all.
+      map.kind = strays ? map_kind::codes : map_kind::bits;
+      map.has_edges = strays ? 1 : 0;
+    }
+    ties_are_identical = job.order.is_whole_key() && !shared_codes ? 1 : 0;
+    leaves = !map.is_exact(job.order) ? leftover::buckets : map.has_edges ? leftover::edges : leftover::nothing;
+    stage_count = passes = 0;
+    result = side::input;
+
+    const bool merges = head != 0 && head != n;
+    // A merge reads all of the head while it writes the output.
+    head_side = job.target(side::input, side::output) == side::output ? side::input : side::spare;
+    if (merges && head_side == side::spare)
+      stages[stage_count++] = {item_move::copy, side::input, side::spare, 0, 0, array_part::head};
+    sweep(job, varying, merges ? side::spare : side::output);
+    if (merges && result != side::spare) move_on(item_move::copy, array_part::tail, side::spare);
+    if (merges) move_on(item_move::merge, array_part::whole, side::output);
+    if (falls) move_on(item_move::reverse, array_part::whole, job.target(side::input, side::output));
+    WAVESORT_NO_UNROLL
+    while (leaves != leftover::buckets && !job.is_output(result)) {
+      move_on(item_move::copy, array_part::whole, job.copy_target(result));
+    }
+  }
+
+  /// The buckets of a step of one digit are listed from its counts. Others must be looked for in the swept keys.
+  [[nodiscard]] WAVESORT_DEVICE bool lists_by_counts() const {
+    return leaves == leftover::buckets && map.digits() == 1;
+  }
+  [[nodiscard]] WAVESORT_DEVICE bool leaves_unlisted() const {
+    return leaves != leftover::nothing && !lists_by_counts();
+  }
+
+  [[nodiscard]] WAVESORT_DEVICE item_range part(array_part which, side where) const {
+    const u64 begin = which == array_part::tail ? head : 0;
+    return {begin, (which == array_part::head ? head : n) - begin, where};
+  }
+
+ private:
+  WAVESORT_DEVICE void move_on(item_move move, array_part moved, side to, unsigned digit = 0) {
+    stages[stage_count++] = {move, result, to, static_cast<u16>(passes), static_cast<u8>(digit), moved};
+    result = to;
+  }
+
+  /// Ends on the `wanted` side if it can.
+  WAVESORT_DEVICE void sweep(const Job& job, u32 varying, side wanted) {
+    WAVESORT_NO_UNROLL
+    for (; varying != 0; varying &= varying - 1, ++passes) {
+      const side to = job.target(result, count_ones(varying) % 2 != 0 ? wanted : other(wanted));
+      move_on(item_move::partition, array_part::tail, to, bit_length(varying & (0U - varying)) - 1);
+    }
+  }
 };
 
-/// Calls `body` with the job whose digits `plan` speaks of.
-template <class Job, class Body>
-WAVESORT_DEVICE void with_swept_digits(const Job& job, const sweep_plan& plan, Body body) {
-  if constexpr (scalable<Job>) {
-    if (plan.is_scaled()) {
-      body(scaled(job, plan.scale));
-      return;
-    }
+/// Copies a plan between device memory and shared memory. The block's `Threads` threads call together.
+template <unsigned Threads, class Job>
+WAVESORT_DEVICE void copy_plan(sweep_plan<Job>& to, const sweep_plan<Job>& from) {
+  WAVESORT_NO_UNROLL
+  for (unsigned at = threadIdx.x * 4; at < sizeof(from); at += Threads * 4) {
+    copy_bytes(reinterpret_cast<std::byte*>(&to) + at, reinterpret_cast<const std::byte*>(&from) + at, 4);
   }
-  body(job);
-}
-
-/// How many of a scale's digits leave buckets that fit on chip, or zero if no number does. A smooth density is uneven
-/// in the first, so only the second can tell of repeats and clusters.
-WAVESORT_DEVICE unsigned scale_digits_needed(u64 n, const digit_summary* summaries, unsigned on_chip) {
-  const auto most = static_cast<float>(most_scaled_bucket(on_chip));
-  const float after_one = static_cast<float>(n) * summaries[0].collision;
-  if (!summaries[1].even || after_one * summaries[1].collision > most) return 0;
-  return after_one > most ? 2 : 1;
-}
-
-/// For keys that are in order already.
-template <class Job>
-WAVESORT_DEVICE sweep_plan plan_copy(const Job& job, u64 n) {
-  return {n, 0, side::output, side::input, !job.is_output(side::input), false, 0, {}};
-}
-
-/// `on_chip` is the longest bucket that fits on chip, or zero where no bottom level follows.
-template <class Job>
-WAVESORT_DEVICE sweep_plan plan_sweep(const Job& job, u64 n, const digit_summary* summaries, unsigned on_chip,
-                                      bool force_msb, [[maybe_unused]] const float_scale& scale) {
-  // Forced, MSB sweeps two digits at most, and leaves what is still too large to be split bucket by bucket.
-  const unsigned most_leading = force_msb ? 2 : Job::max_digits;
-  u32 varying = 0;
-  u32 leading = 0;
-  unsigned lowest_leading = 0;
-  // The size of the bucket that a typical key lands in, were the digits independent. Being wrong costs only time.
-  auto bucket_size = static_cast<float>(n);
-  bool uneven = false;
-  bool spreads = false;
-  for (unsigned d = 0; d < job.order.digits(); ++d) {
-    if (!summaries[d].varies) continue;
-    varying |= 1U << d;
-    const bool too_large = leading == 0 || bucket_size > most_bucket_fill * static_cast<float>(on_chip);
-    if (too_large && count_ones(leading) < most_leading) {
-      leading |= 1U << d;
-      lowest_leading = d;
-      uneven = uneven || !summaries[d].even;
-      bucket_size *= summaries[d].collision;
-    } else {
-      spreads = spreads || summaries[d].collision < most_collision_on_chip;
-    }
-  }
-  const auto saved = count_ones(varying ^ leading);
-  const bool pays = spreads && saved >= (uneven ? passes_uneven_keys_must_save : passes_a_finish_must_save);
-
-  sweep_plan plan{};
-  plan.n = n;
-  plan.leaves_buckets = on_chip != 0 && saved != 0 && (force_msb || pays);
-  plan.digits = plan.leaves_buckets ? leading : varying;
-  plan.bucket_shift = job.order.digit_below(job.order.end_bit - lowest_leading * radix_bits).shift;
-  if constexpr (scalable<Job>) {
-    const unsigned needed = scale.slope == 0 ? 0 : scale_digits_needed(n, summaries + Job::max_digits, on_chip);
-    if (needed != 0 && needed <= count_ones(leading) && needed + passes_a_finish_must_save <= count_ones(varying)) {
-      plan.leaves_buckets = true;
-      plan.digits = low_bits<u32>(needed);
-      plan.bucket_shift = (scale_digits - needed) * radix_bits;
-      plan.scale = scale;
-    }
-  }
-  const bool odd = count_ones(plan.digits) % 2 != 0;
-  plan.first_target = job.target(side::input, odd ? side::output : side::spare);
-  plan.result = plan.digits == 0 ? side::input : odd ? plan.first_target : job.target(plan.first_target, side::output);
-  plan.copy = !plan.leaves_buckets && !job.is_output(plan.result);
-  return plan;
 }
 
 }  // namespace wavesort::detail

@@ -56,27 +56,41 @@ union tile_stage {
   typename Job::piece values[Job::has_values ? Capacity : 1];
 };
 
-/// Copies `count` items, from `offset` into `range`, to the same place on side `target`.
+template <unsigned Threads, class Item, class View>
+WAVESORT_DEVICE void expect_items(const View& items, unsigned count) {
+  constexpr auto a_line = ceil_div<unsigned>(128, sizeof(Item));
+  WAVESORT_NO_UNROLL
+  for (unsigned i = opaque(threadIdx.x) * a_line; i < count; i += Threads * a_line) items.expect(i);
+}
+
+/// Some consecutive items of a range, and the side that they go to.
+struct range_tile {
+  item_range range;
+  u64 offset;
+  unsigned count;
+  side target;
+};
+
+/// A hint that the keys of `tile` will soon be read. The block's `Threads` threads call together.
 template <unsigned Threads, class Job>
-WAVESORT_DEVICE void copy_items(const Job& job, item_range range, u64 offset, unsigned count, side target) {
-  constexpr unsigned items = 8;
-  for (unsigned done = 0; done < count; done += Threads * items) {
-    const striped_layout<Threads, items> layout(lesser(count - done, Threads * items));
-    typename Job::key keys[items]{};
-    load_keys(job, range, offset + done, layout, keys);
-    const u64 first = range.begin + offset + done;
-    if constexpr (Job::has_values) {
-      const auto to = job.values.at(target, first);
-      WAVESORT_NO_UNROLL
-      for (unsigned part = 0; part < Job::value_pieces; ++part) {
-        typename Job::piece values[items]{};
-        load_values(job, range, offset + done, layout, part, values);
-        for_held<items>(layout, [&](unsigned i) { to.set(layout.position(i), values[i], part); });
-      }
-    }
-    const auto to = job.keys.at(target, first);
-    for_held<items>(layout, [&](unsigned i) { to.set(layout.position(i), keys[i]); });
+WAVESORT_DEVICE void expect_keys(const Job& job, const range_tile& tile) {
+  expect_items<Threads, typename Job::key>(job.keys.at(tile.range.where, tile.range.begin + tile.offset), tile.count);
+}
+
+/// The same for values of one piece.
+template <unsigned Threads, class Job>
+WAVESORT_DEVICE void expect_values([[maybe_unused]] const Job& job, [[maybe_unused]] const range_tile& tile) {
+  if constexpr (Job::value_pieces == 1) {
+    if (generates_values(job, tile.range.where)) return;
+    expect_items<Threads, typename Job::piece>(job.values.at(tile.range.where, tile.range.begin + tile.offset),
+                                               tile.count);
   }
+}
+
+/// Whether nothing could tell in what order equal keys come out.
+template <class Job>
+WAVESORT_DEVICE bool ties_have_no_order(const Job& job) {
+  return !Job::has_values && job.order.is_one_to_one();
 }
 
 }  // namespace wavesort::detail

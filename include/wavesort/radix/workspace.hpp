@@ -4,7 +4,6 @@
 #include <bit>
 #include <wavesort/engine/scratch.hpp>
 #include <wavesort/engine/work_lists.hpp>
-#include <wavesort/radix/float_scale.hpp>
 #include <wavesort/radix/look_back.hpp>
 #include <wavesort/radix/partition.hpp>
 
@@ -43,16 +42,21 @@ look_back_state take_chains(scratch_layout& layout, u64 tiles, plan_settings set
 }
 
 /// The lists and counters that the levels and the on-chip sorts work from.
-template <class Job>
-class list_workspace {
- public:
+struct split_space {
   work_lists lists{};
   look_back_state chains{};
-  u64* starts = nullptr;
+  u64* starts = nullptr;  ///< `radix` words a large range: counts, then tagged starts
   u32* range_of_tile = nullptr;
+};
+
+template <class Job>
+class list_workspace : public split_space {
+ public:
   u64 tiles = 0;
 
   list_workspace() = default;
+
+  [[nodiscard]] const split_space& space() const { return *this; }
 
   /// For `n` items, of which at most `medium_segments` segments go straight to a list. Classes below `first_class` are
   /// not used. `counts` is the caller's to place and clear.
@@ -67,14 +71,14 @@ class list_workspace {
     starts = layout.take<u64>(lists.range_capacity * radix);
     range_of_tile = layout.take<u32>(tiles);
 
-    // A window lists at most two buckets, on each level that has a digit after it, and after a sweep by a scale. Only
+    // A window lists at most two buckets, after a sweep and on each level but the last. Only
     // the first class takes tiny ones.
-    constexpr unsigned levels = Job::max_digits - 1 + (scalable<Job> ? 1 : 0);
+    constexpr unsigned levels = 1 + (bits_in<typename Job::code> - 1) / least_level_bits;
     const unsigned widest = widest_window(least_bucket<Job>(Job::tuning::usual_class));
     const auto most_buckets = [&](u64 items) {
       const u64 windows = most_pieces(items, lesser(narrowest_window, widest), widest) +
                           items / (least_bucket<Job>(bucket_classes - 1) + 1);
-      return lesser(medium_segments, items) + 2 * windows * levels + 1;  // 1: the whole array
+      return lesser(medium_segments, items) + 2 * windows * levels;
     };
     for (unsigned c = first_class; c < bucket_classes; ++c) {
       bucket_list& list = lists.by_class[c];

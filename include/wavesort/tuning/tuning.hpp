@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <wavesort/tuning/array_plan.hpp>
 #include <wavesort/tuning/hopper.hpp>
 #include <wavesort/tuning/portable.hpp>
 
@@ -23,6 +24,10 @@ constexpr sort_policy look_up(const tuning_row (&table)[Rows], unsigned key_byte
   for (tile_shape& shape : policy.bucket) shrink(shape);
   return policy;
 }
+
+/// An input is cut into whole rounds of this many pieces, so that it spreads evenly over the GPU. It is an H100's
+/// multiprocessor count and not the device's, because the size of scratch depends on it.
+inline constexpr unsigned pieces_a_round = 132;
 
 /// A `tile_shape` as a type, which nvcc needs of a kernel's template argument.
 template <unsigned Threads, unsigned Items, unsigned Blocks>
@@ -48,7 +53,10 @@ struct sort_tuning {
 
   /// The histogram pass is bound by memory, and needs only many loads in flight.
   static constexpr tile_shape histogram =
-      Tile::given ? tile_shape{Tile::shape.threads, 4, 1} : tile_shape{512, lesser(larger(64 / KeyBytes, 1), 16), 3};
+      Tile::given ? tile_shape{Tile::shape.threads, 4, 1} : tile_shape{512, lesser(larger(64 / KeyBytes, 1), 16), 2};
+
+  /// The survey reads two keys for each item.
+  static constexpr tile_shape survey{histogram.threads, lesser(histogram.items, 8), 2};
 
   static constexpr sort_policy on(gpu_family family) {
     sort_policy policy = family == gpu_family::hopper ? look_up(hopper_table, KeyBytes, ValueBytes)
@@ -57,6 +65,11 @@ struct sort_tuning {
     if (Tile::given) policy.pass = Tile::shape;
     for (tile_shape& shape : policy.bucket) shape = OnChip::given ? OnChip::shape : shape;
     return policy;
+  }
+
+  /// A wait for the whole GPU takes as long as a pass over this many items: half a tile for each multiprocessor.
+  static constexpr unsigned items_a_wait(gpu_family family) {
+    return capacity_of(on(family).pass) * pieces_a_round / 2;
   }
 };
 
@@ -72,10 +85,6 @@ constexpr tile_shape batch_shape(tile_shape configured, std::size_t item_bytes) 
   const unsigned threads = larger(capacity / (item_bytes <= 4 ? 16 : item_bytes <= 8 ? 8 : 4), max_wave_size);
   return {threads, capacity / threads, item_bytes <= 4 ? 4U : item_bytes <= 8 ? 2U : 1U};
 }
-
-/// An input is cut into whole rounds of this many pieces, so that it spreads evenly over the GPU. It is an H100's
-/// multiprocessor count and not the device's, because the size of scratch depends on it.
-inline constexpr unsigned pieces_a_round = 132;
 
 WAVESORT_HOST_DEVICE constexpr u64 pieces_in_rounds(u64 n, unsigned most) {
   return larger(ceil_div(n, u64{most} * pieces_a_round), 1) * pieces_a_round;
@@ -131,9 +140,6 @@ inline constexpr unsigned transposed_at_once = 4;
 inline constexpr std::size_t wide_value_bytes = 32;
 constexpr tile_shape permute_shape(std::size_t word_bytes) { return {256, word_bytes <= 4 ? 8U : 4U, 6}; }
 
-/// The words of shared memory in which a block of the histogram counts.
-constexpr unsigned histogram_words(gpu_family family) { return family == gpu_family::hopper ? 16384U : 8192U; }
-
 /// The tiles that a look-back reads at a time. Windows of 1 to 32 measured no faster.
 inline constexpr unsigned look_back_window = 4;
 
@@ -175,18 +181,5 @@ inline constexpr unsigned ties_worth_settling = 48;
 
 /// An on-chip finish costs more than one partition pass and less than two.
 inline constexpr unsigned passes_a_finish_must_save = 2;
-/// Clustered or repeated keys leave buckets that need more splitting, and more binning on chip.
-inline constexpr unsigned passes_uneven_keys_must_save = 4;
-
-/// The typical bucket may fill this much of the largest block. A scale's buckets follow the keys' density, and the
-/// fullest of a normal distribution has 1.41 times as many.
-inline constexpr float most_bucket_fill = 0.9F;
-WAVESORT_HOST_DEVICE constexpr unsigned most_scaled_bucket(unsigned largest) { return largest * 13 / 20; }
-
-/// Some digit below the leading ones must be at least this varied, or the on-chip sort's bins stay crowded.
-inline constexpr float most_collision_on_chip = 1.0F / 16;
-
-/// Keys that repeat more often than about this crowd the on-chip sort's bins, and count as uneven.
-inline constexpr float uneven_repeats = 24;
 
 }  // namespace wavesort::detail

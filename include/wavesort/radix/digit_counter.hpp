@@ -1,0 +1,114 @@
+// Counts the digits of a block's keys in shared memory.
+#pragma once
+
+#include <wavesort/radix/key_map.hpp>
+#include <wavesort/radix/tile_io.hpp>
+
+namespace wavesort::detail {
+
+/// Counts up to `Digits` digits of each key's step, `Items` keys a thread at a time. All the threads call together.
+///
+/// Two digits share a word, 16 bits each. Lanes count in different columns, so that a common digit does not queue them
+/// at one word; with 32 columns, no two meet in a bank.
+template <class Job, unsigned Threads, unsigned Items, unsigned Digits, unsigned Columns>
+class digit_counter {
+  using code = typename Job::wide_code;
+
+ public:
+  static constexpr unsigned batch = Threads * Items;
+  static constexpr unsigned batches_before_overflow = 0xffff / ceil_div(Threads, Columns) / Items;
+
+  struct storage {
+    u32 words[ceil_div(Digits, 2) * radix * Columns];
+  };
+
+  /// Among this thread's keys, the bits in which a code differed from the reference. The histogram finds them only if
+  /// its map may have strays.
+  code differences = 0;
+  /// Whether one of them has a code that other bits have too.
+  bool met_shared_code = false;
+
+  WAVESORT_DEVICE digit_counter(const Job& job, const key_map<Job>& map, code reference, storage& shared)
+      : job_(job), map_(map), reference_(reference), digits_(lesser(map.digits(), Digits)), shared_(shared) {
+    WAVESORT_NO_UNROLL
+    for (unsigned i = opaque(threadIdx.x); i < rows() * Columns; i += Threads) shared.words[i] = 0;
+    __syncthreads();
+  }
+
+  /// Counts the batches that begin at `first`, `first + stride` and so on in `range`, as far as `end`.
+  template <class Tree = std::nullptr_t>
+  WAVESORT_DEVICE void add(item_range range, u64 first, u64 end, u64 stride = batch, Tree tree = nullptr) {
+    WAVESORT_NO_UNROLL
+    for (; first < end; first += stride) {
+      if (first + batch <= end) {
+        add_batch<Items>(range, first, tree);
+        continue;
+      }
+      WAVESORT_NO_UNROLL
+      for (u64 row = first; row + threadIdx.x < end; row += Threads) add_batch<1>(range, row, tree);
+    }
+    __syncthreads();
+  }
+
+  /// Calls `body(index, digit, count)` in one thread for each value of each digit.
+  template <class Body>
+  WAVESORT_DEVICE void for_counts(Body body) const {
+    WAVESORT_NO_UNROLL
+    for (unsigned row = opaque(threadIdx.x); row < rows(); row += Threads) {
+      u32 sums[2]{};
+      constexpr unsigned at_once = lesser(Columns, 8);
+      WAVESORT_NO_UNROLL
+      for (unsigned first = row; first < row + Columns; first += at_once) {
+        unrolled<at_once>([&](unsigned i) {
+          const u32 word = shared_.words[row * Columns + (first + i) % Columns];
+          sums[0] += word & 0xffff;
+          sums[1] += word >> 16;
+        });
+      }
+      body(row / radix * 2, row % radix, sums[0]);
+      if (row / radix * 2 + 1 < digits_) body(row / radix * 2 + 1, row % radix, sums[1]);
+    }
+  }
+
+ private:
+  [[nodiscard]] WAVESORT_DEVICE unsigned rows() const { return ceil_div(digits_, 2) * radix; }
+
+  template <unsigned Rows, class Tree>
+  WAVESORT_DEVICE void add_batch(item_range range, u64 first, Tree tree) {
+    typename Job::key keys[Rows];
+    load_keys(job_, range, first, striped_layout<Threads, Rows>{}, keys);
+    if (Digits == 1 || map_.may_have_strays()) {
+      code differing = 0;
+      unrolled<Rows>([&](unsigned i) { differing |= job_.order.codec(keys[i]) ^ reference_; });
+      differences |= differing & job_.order.in_range;
+    }
+    if constexpr (!Job::has_values) {
+      unrolled<Rows>([&](unsigned i) { met_shared_code |= job_.order.shares_code(keys[i]); });
+    }
+    code steps[Rows]{};
+    map_.template find_steps<Rows>(job_.order, tree, keys, 0, steps);
+    auto* const bytes = reinterpret_cast<unsigned char*>(shared_.words);
+    const unsigned column = threadIdx.x % Columns * sizeof(u32);
+    for_rows<Digits, 1>(digits_, [&](unsigned d) {
+      const unsigned mask = map_.digit_mask(d) * Columns * unsigned{sizeof(u32)};
+      unrolled<Rows>([&](unsigned i) {
+        const unsigned row = static_cast<unsigned>(steps[i] >> d * radix_bits) * Columns * unsigned{sizeof(u32)};
+        // Joined by OR, the digit's mask and the column are one instruction.
+        u32* const word = reinterpret_cast<u32*>(bytes + ((row & mask) | column));
+        atomicAdd(word + d / 2 * radix * Columns, 1U << d % 2 * 16);
+      });
+    });
+  }
+
+  const Job& job_;
+  const key_map<Job>& map_;
+  code reference_;
+  unsigned digits_;
+  storage& shared_;
+};
+
+/// For one digit of one tile of a partition pass.
+template <class Job, unsigned Threads, unsigned Items>
+using tile_counter = digit_counter<Job, Threads, tile_counter_items(Items), 1, tile_counter_columns>;
+
+}  // namespace wavesort::detail

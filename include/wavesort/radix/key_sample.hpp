@@ -1,0 +1,183 @@
+// A random sample of an array's codes, held by one block.
+#pragma once
+
+#include <wavesort/radix/job.hpp>
+#include <wavesort/warp/shuffle.hpp>
+
+namespace wavesort::detail {
+
+/// Each bit of the result depends on all the bits of `value`.
+template <class Unsigned>
+WAVESORT_HOST_DEVICE u64 scrambled(Unsigned value) {
+  constexpr u64 golden_ratio = 0x9e37'79b9'7f4a'7c15;
+  auto bits = static_cast<u64>(value) + golden_ratio;
+  if constexpr (sizeof(value) > sizeof(u64)) bits ^= scrambled(static_cast<u64>(value >> 64));
+  bits = (bits ^ bits >> 32) * golden_ratio;
+  bits = (bits ^ bits >> 29) * golden_ratio;
+  return bits ^ bits >> 32;
+}
+
+/// It depends on `n` alone, so every block draws the same sample.
+WAVESORT_HOST_DEVICE u64 sampled_position(unsigned index, u64 n) {
+  constexpr unsigned fraction_bits = 25;  // times a count, it fits 64 bits
+  return (scrambled(index) >> (64 - fraction_bits)) * n >> fraction_bits;
+}
+
+/// Has up to `Rows` codes a thread. All the threads call together.
+template <class Job, unsigned Threads, unsigned Rows>
+class key_sample {
+  using code = typename Job::wide_code;
+  static constexpr unsigned capacity = Threads * Rows;
+  /// A word of the hash table:  | round, 2 bits | fingerprint | index of a sample |
+  static constexpr unsigned index_bits = 13;
+  static constexpr u32 index_mask = (1U << index_bits) - 1;
+
+  static constexpr u16 no_leader = 0xffff;
+  static_assert(capacity <= index_mask + 1);
+
+ public:
+  struct storage {
+    code codes[capacity];
+    u32 hashes[capacity];
+    u32 table[capacity];
+    u16 leaders[capacity];  ///< one sample stands for all that are alike
+    u16 twins[capacity];
+    code of_wave[2][Threads / min_wave_size];
+    u32 commonest;  ///< its twins above its index
+    u32 distinct;
+    u32 single;
+  };
+
+  /// Empty if `least` is above `greatest`.
+  struct bounds {
+    code least;
+    code greatest;
+  };
+
+  /// Draws about one key in `spacing`, in whole rows.
+  WAVESORT_DEVICE key_sample(const Job& job, u64 n, unsigned spacing, storage& shared)
+      : size_(static_cast<unsigned>(lesser<u64>(ceil_div(n, u64{Threads} * spacing), Rows)) * Threads),
+        shared_(shared) {
+    const auto keys = job.keys.at(side::input, 0);
+    typename Job::key drawn[Rows]{};
+    for_rows<Rows, 1>(size_ / Threads,
+                      [&](unsigned row) { drawn[row] = keys.get(sampled_position(row * Threads + threadIdx.x, n)); });
+    for_rows<Rows, 1>(size_ / Threads,
+                      [&](unsigned row) { shared.codes[row * Threads + threadIdx.x] = job.order(drawn[row]); });
+    if (threadIdx.x == 0) shared.commonest = shared.distinct = shared.single = 0;
+
+    count_alike([](code coded) { return coded; });
+    u32 commonest = 0;
+    for_mine([&](unsigned i) {
+      shared.twins[i] = static_cast<u16>(others_like(i));
+      commonest = larger(commonest, u32{shared.twins[i]} << 16 | i);
+    });
+    commonest = wave_max(commonest);
+    if (lane_id() == 0) atomicMax(&shared.commonest, commonest);
+    __syncthreads();
+  }
+
+  [[nodiscard]] WAVESORT_DEVICE unsigned size() const { return size_; }
+  [[nodiscard]] WAVESORT_DEVICE code commonest() const { return shared_.codes[shared_.commonest & 0xffff]; }
+
+  [[nodiscard]] WAVESORT_DEVICE unsigned twins_of_commonest() const { return shared_.commonest >> 16; }
+
+  /// The bounds of the codes that are `wanted`. `trimmed` takes the bounds that every wave's part of the sample
+  /// reaches, which leaves out a few in a hundred at each end.
+  template <class Wanted>
+  WAVESORT_DEVICE bounds bounds_of(Wanted wanted, bool trimmed) {
+    code ends[2]{};  // the least is complemented, so that both are found as the greatest
+    for_mine([&](unsigned i) {
+      if (!wanted(shared_.codes[i])) return;
+      ends[0] = larger(ends[0], ~shared_.codes[i]);
+      ends[1] = larger(ends[1], shared_.codes[i]);
+    });
+    unrolled<2>([&](unsigned end) {
+      ends[end] = wave_greatest(ends[end]);
+      if (lane_id() == 0) shared_.of_wave[end][threadIdx.x / wave_size] = ends[end];
+    });
+    __syncthreads();
+    const code flip = trimmed ? ~code{0} : 0;
+    unrolled<2>([&](unsigned end) {
+      ends[end] = wave_greatest(shared_.of_wave[end][lesser(lane_id(), Threads / wave_size - 1)] ^ flip) ^ flip;
+    });
+    __syncthreads();
+    return {~ends[0], ends[1]};
+  }
+
+  struct census {
+    u32 distinct;
+    u32 single;  ///< samples with no twin
+  };
+
+  /// Leaves different codes in `listed`, in no order: nearly always all of them. Past `most`, it only counts them.
+  WAVESORT_DEVICE census list_distinct(code* listed, unsigned most) {
+    for_mine([&](unsigned i) {
+      if (shared_.twins[i] == 0) atomicAdd(&shared_.single, 1U);
+      if (shared_.leaders[i] != i) return;
+      const unsigned slot = atomicAdd(&shared_.distinct, 1U);
+      if (slot < most) listed[slot] = shared_.codes[i];
+    });
+    __syncthreads();
+    return {shared_.distinct, shared_.single};
+  }
+
+  /// Calls `body(bucket, mates, twins)` for this thread's part of the sample. Mates are the other samples in the same
+  /// `bucket_of(code)`, and twins those with the same code.
+  template <class BucketOf, class Body>
+  WAVESORT_DEVICE void for_each_in_buckets(BucketOf bucket_of, Body body) {
+    count_alike(bucket_of);
+    for_mine([&](unsigned i) { body(bucket_of(shared_.codes[i]), others_like(i), u32{shared_.twins[i]}); });
+  }
+
+ private:
+  template <class Body>
+  WAVESORT_DEVICE void for_mine(Body body) const {
+    WAVESORT_NO_UNROLL
+    for (unsigned i = threadIdx.x; i < size_; i += Threads) body(i);
+  }
+
+  /// In each round, the samples without a leader hash their labels into the table. The greatest word wins each slot,
+  /// and leads those with its fingerprint. The few that are left at the end count as unlike any other.
+  template <class LabelOf>
+  WAVESORT_DEVICE void count_alike(LabelOf label_of) {
+    for_mine([&](unsigned i) {
+      shared_.hashes[i] = static_cast<u32>(scrambled(label_of(shared_.codes[i])));
+      shared_.leaders[i] = no_leader;
+    });
+    unrolled<Rows>([&](unsigned row) { shared_.table[row * Threads + threadIdx.x] = 0; });
+    const u32 rounds = 4 * size_ <= capacity ? 2 : 3;
+    WAVESORT_NO_UNROLL
+    for (u32 round = 1; round <= rounds; ++round) {
+      const auto for_unled = [&](auto body) {
+        __syncthreads();
+        for_mine([&](unsigned i) {
+          if (shared_.leaders[i] != no_leader) return;
+          const u32 hash = shared_.hashes[i];
+          body(i, shared_.table[__umulhi(hash * (round * round * 0x9e37'79b8 + 1), capacity)],
+               round << 30 | (hash << 15 >> 2) | i);
+        });
+      };
+      for_unled([&](unsigned /*i*/, u32& slot, u32 word) { atomicMax(&slot, word); });
+      for_unled([&](unsigned i, const u32& slot, u32 word) {
+        if ((slot ^ word) <= index_mask) shared_.leaders[i] = static_cast<u16>(slot & index_mask);
+      });
+    }
+    // Only its own thread has read a sample's hash, which now makes way for a count.
+    for_mine([&](unsigned i) { shared_.hashes[i] = 0; });
+    __syncthreads();
+    for_mine([&](unsigned i) {
+      if (shared_.leaders[i] != no_leader) atomicAdd(&shared_.hashes[shared_.leaders[i]], 1U);
+    });
+    __syncthreads();
+  }
+
+  [[nodiscard]] WAVESORT_DEVICE u32 others_like(unsigned i) const {
+    return shared_.leaders[i] == no_leader ? 0 : shared_.hashes[shared_.leaders[i]] - 1;
+  }
+
+  unsigned size_;
+  storage& shared_;
+};
+
+}  // namespace wavesort::detail

@@ -1,0 +1,141 @@
+// Fills a tile with items whose sources follow from its positions: a copy, a reversal or a merge.
+#pragma once
+
+#include <wavesort/block/scan.hpp>
+#include <wavesort/core/search.hpp>
+#include <wavesort/radix/tile_io.hpp>
+#include <wavesort/warp/search.hpp>
+
+namespace wavesort::detail {
+
+enum class item_move : u32 { none, partition, copy, reverse, merge };
+
+/// A tile has at most `Threads * Items` items. All the block's threads call together.
+template <class Job, unsigned Threads, unsigned Items>
+class item_mover {
+  static constexpr unsigned batch = items_moved_together(sizeof(typename Job::key));
+  static constexpr unsigned words_a_thread = ceil_div(Items, 32);
+  using key = typename Job::key;
+
+ public:
+  struct storage {
+    u32 from_tail[Threads * words_a_thread];    ///< of a merge, a bit for each of the tile's items
+    u32 tail_before[Threads * words_a_thread];  ///< how many bits are set in the words before
+    typename block_scan<u32, Threads>::storage scan;
+  };
+
+  /// A reversal's range is the whole array. So is a merge's, of which `head` is in order, and so is the rest.
+  static WAVESORT_DEVICE void run(const Job& job, item_move move, range_tile tile, item_range head, storage& shared) {
+    const item_range range = tile.range;
+    const u64 tail_before = move == item_move::merge ? mark_tail(job, tile, head, shared) : 0;
+    // The sources lie together, or nearly so.
+    range_tile expected = tile;
+    if (move == item_move::reverse) expected.offset = range.length - tile.offset - tile.count;
+    if (move == item_move::merge) {
+      expected = {head, tile.offset - tail_before,
+                  static_cast<unsigned>(lesser<u64>(head.length + tail_before - tile.offset, tile.count)), tile.target};
+    }
+    expect_keys<Threads>(job, expected);
+    expect_values<Threads>(job, expected);
+    WAVESORT_NO_UNROLL
+    for (unsigned first = opaque(threadIdx.x); first < tile.count; first += Threads * batch) {
+      const auto position = [&](unsigned i) { return lesser(first + i * Threads, tile.count - 1); };
+      u64 sources[batch];
+      unrolled<batch>([&](unsigned i) { sources[i] = tile.offset + position(i); });
+      if (move == item_move::reverse) reverse(job, range, sources);
+      if (move == item_move::merge) {
+        unrolled<batch>([&](unsigned i) {
+          const u32 bits = shared.from_tail[position(i) / 32] << (31 - position(i) % 32);
+          const u64 through = tail_before + shared.tail_before[position(i) / 32] + count_ones(bits);
+          sources[i] = bits >> 31 != 0 ? head.length + through - 1 : sources[i] - through;
+        });
+      }
+
+      const auto side_of = [&](unsigned i) { return sources[i] < head.length ? head.where : range.where; };
+      const auto put = [&](const auto& buffers, const auto& items, unsigned part) {
+        const auto to = buffers.at(tile.target, range.begin + tile.offset + first);
+        unrolled<batch>([&](unsigned i) {
+          if (first + i * Threads < tile.count) to.set(i * Threads, items[i], part);
+        });
+      };
+      key keys[batch];
+      unrolled<batch>([&](unsigned i) { keys[i] = job.keys.at(side_of(i), range.begin + sources[i]).get(0); });
+      if constexpr (Job::has_values) {
+        WAVESORT_NO_UNROLL
+        for (unsigned part = 0; part < Job::value_pieces; ++part) {
+          typename Job::piece values[batch];
+          unrolled<batch>([&](unsigned i) {
+            values[i] = position_as_value<Job>(sources[i]);
+            if (!generates_values(job, side_of(i)))
+              values[i] = job.values.at(side_of(i), range.begin + sources[i]).get(0, part);
+          });
+          put(job.values, values, part);
+        }
+      }
+      put(job.keys, keys, 0);
+    }
+  }
+
+ private:
+  /// A run of equal keys keeps its own order, so each source is mirrored in the array and then within its run.
+  static WAVESORT_DEVICE void reverse(const Job& job, item_range range, u64 (&sources)[batch]) {
+    const auto keys = job.keys.at(range.where, 0);
+    u64 mirrored[batch];
+    unrolled<batch>([&](unsigned i) { sources[i] = mirrored[i] = range.length - 1 - sources[i]; });
+    if (ties_have_no_order(job)) return;
+    // Steps away from each item for as long as any ties, first down and then up.
+    WAVESORT_NO_UNROLL
+    for (i64 distance = -1; distance != 0;) {
+      const i64 way = distance < 0 ? -1 : 1;
+      bool tied = false;
+      unrolled<batch>([&](unsigned i) {
+        const u64 at = mirrored[i] + static_cast<u64>(distance);
+        const bool ties = job.order(keys.get(lesser(at, range.length - 1))) == job.order(keys.get(mirrored[i]));
+        if (ties && at < range.length) {
+          sources[i] += static_cast<u64>(way);
+          tied = true;
+        }
+      });
+      distance = tied ? distance + way : way < 0 ? 1 : 0;
+    }
+  }
+
+  /// Marks the items of the tile that come from the tail, which is short. Returns how many of those precede the tile.
+  /// Of equal keys, the head's come first.
+  static WAVESORT_DEVICE u64 mark_tail(const Job& job, const range_tile& tile, item_range head, storage& shared) {
+    const auto heads = job.keys.at(head.where, 0);
+    const auto tails = job.keys.at(tile.range.where, head.length);
+    const auto tail_first = [&](u64 in_head, u64 in_tail) {
+      return job.order(tails.get(in_tail)) < job.order(heads.get(in_head));
+    };
+    unrolled<words_a_thread>([&](unsigned i) { shared.from_tail[i * Threads + opaque(threadIdx.x)] = 0; });
+    __syncthreads();
+
+    // Of every 32 lanes, half find where the tile begins in the tail, and half where it ends.
+    const u64 merged = tile.offset + threadIdx.x / 16 % 2 * tile.count;
+    const u64 found =
+        lanes_first_where<16>(excess(merged, head.length), lesser(merged, tile.range.length - head.length),
+                              [&](u64 i) { return !tail_first(merged - 1 - i, i); });
+    const u64 begin = item_from<32>(found, 0);
+    const auto count = static_cast<unsigned>(item_from<32>(found, 16) - begin);
+
+    WAVESORT_NO_UNROLL
+    for (unsigned i = threadIdx.x; i < count; i += Threads) {
+      const unsigned position = i + first_where<4>(0U, tile.count - count, [&](unsigned j) {
+                                  return tail_first(tile.offset - begin + j, begin + i);
+                                });
+      atomicOr(&shared.from_tail[position / 32], 1U << position % 32);
+    }
+    __syncthreads();
+
+    u32 before[words_a_thread];
+    const unsigned mine = opaque(threadIdx.x) * words_a_thread;
+    unrolled<words_a_thread>([&](unsigned i) { before[i] = count_ones(shared.from_tail[mine + i]); });
+    block_scan<u32, Threads>(shared.scan).exclusive(before, 0);
+    unrolled<words_a_thread>([&](unsigned i) { shared.tail_before[mine + i] = before[i]; });
+    __syncthreads();
+    return begin;
+  }
+};
+
+}  // namespace wavesort::detail

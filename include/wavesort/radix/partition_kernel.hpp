@@ -1,0 +1,129 @@
+// Runs every partition pass of a sort in one launch: the stages of an array's plan, and then the levels of splitting.
+#pragma once
+
+#include <wavesort/radix/histogram.hpp>
+#include <wavesort/radix/split.hpp>
+#include <wavesort/radix/swept_buckets.hpp>
+
+namespace wavesort::detail {
+
+/// A round is a stage or a level. They share one loop, so that the partition pass is compiled once.
+template <class Job, bool Splits>
+struct partition_kernel {
+  Job job;
+  split_space space;
+  const sweep_state<Job>* sweep;  ///< null unless this sorts one array
+  const list_tree<Job>* tree;
+  u64 rows;  ///< if not zero, the first large ranges are this many rows
+  u64 row_length;
+
+  template <gpu_family Family>
+  struct on {
+    static constexpr tile_shape shape = Job::template policy<Family>.pass;
+    static constexpr unsigned threads = shape.threads;
+    static constexpr unsigned items = shape.items;
+    using partition = partition_pass<Job, threads, items>;
+    using level = split_level<Job, threads, items>;
+    using mover = item_mover<Job, threads, items>;
+
+    struct storage {
+      union {
+        typename partition::storage pass;
+        typename level::storage splitting;
+        typename mover::storage moving;
+      } task;
+      sweep_plan<Job> plan;
+      key_map<Job> level_map;
+      uninitialized_array<tile_task, 1> next;
+      unsigned round;
+      task_queue::storage queue;
+    };
+
+    static WAVESORT_DEVICE void run(const partition_kernel& self, storage& shared) {
+      const sweep_plan<Job>& plan = shared.plan;
+      if (self.sweep != nullptr) {
+        copy_plan<threads>(shared.plan, self.sweep->plan);
+      } else {
+        if (self.rows == 0 && self.space.lists.counts->ranges[0] == 0) return;
+        if (threadIdx.x == 0) shared.plan.stage_count = 0;
+      }
+      task_queue queue(self.space.lists.counts->tasks, shared.queue);
+      const bool splits =
+          Splits && (self.sweep == nullptr || plan.leaves_unlisted() || self.space.lists.counts->ranges[0] != 0);
+
+      WAVESORT_NO_UNROLL
+      for (unsigned round = 0; splits || round < plan.stage_count; ++round) {
+        const bool is_level = Splits && round >= plan.stage_count;
+        const level splitting(self.job, self.space, opaque(round) - plan.stage_count, shared.level_map,
+                              shared.task.splitting);
+        if (Splits && round == plan.stage_count) list_first_ranges(self, plan, queue);
+        const u32 tiles =
+            is_level ? splitting.begin(queue) : plan.tiles[static_cast<unsigned>(plan.stages[round].part)].count;
+        if (tiles == 0) return;
+
+        queue.run(tiles, [&](u64 ticket) {
+          // In shared memory, the task and the round take no registers from the pass.
+          const auto tile = static_cast<u32>(ticket);
+          if (threadIdx.x == 0) {
+            shared.next[0] = is_level ? splitting.task(tile) : stage_task(self, plan, round, tile);
+            shared.round = round;
+          }
+          __syncthreads();
+          move_tile(self, is_level, shared);
+          round = shared.round;
+        });
+        if (splits || round + 1 < plan.stage_count) queue.wait();
+      }
+    }
+
+    static WAVESORT_DEVICE void move_tile(const partition_kernel& self, bool is_level, storage& shared) {
+      const tile_task& task = shared.next[0];
+      const sweep_plan<Job>& plan = shared.plan;
+      const Job& job = self.job.at_group(task.tile.range.begin);
+      if (task.move == item_move::partition) {
+        const bool identical = is_level ? job.order.is_one_to_one() : plan.ties_are_identical != 0;
+        partition::run(job, task.tile, {is_level ? shared.level_map : plan.map, self.tree, task.digit, identical},
+                       task.offsets, shared.task.pass);
+      } else if (task.move != item_move::none) {
+        const item_range head =
+            task.move == item_move::merge ? plan.part(array_part::head, plan.head_side) : item_range{};
+        mover::run(job, task.move, task.tile, head, shared.task.moving);
+      }
+    }
+
+    static WAVESORT_DEVICE tile_task stage_task(const partition_kernel& self, const sweep_plan<Job>& plan,
+                                                unsigned round, u32 tile) {
+      const sweep_stage stage = plan.stages[round];
+      const tiling tiles = plan.tiles[static_cast<unsigned>(stage.part)];
+      const item_range part = plan.part(stage.part, stage.from);
+      const u64 offset = part.begin + u64{tile} * tiles.length;
+      const auto count = static_cast<unsigned>(lesser(part.begin + part.length - offset, tiles.length));
+      return {stage.move,
+              {{0, plan.n, stage.from}, offset, count, stage.to},
+              {self.space.chains, tile, tile, tile + 1 == tiles.count, stage.pass, self.sweep->starts[stage.digit]},
+              stage.digit};
+    }
+
+    /// Lists the rows, or what the stages left. A few lanes take one row, edge or window.
+    static WAVESORT_DEVICE void list_first_ranges(const partition_kernel& self, const sweep_plan<Job>& plan,
+                                                  task_queue& queue) {
+      const work_lists& lists = self.space.lists;
+      const u64 seeds = self.sweep == nullptr ? self.rows : swept_buckets<Job>(self.job, plan, lists).seeds();
+      if (seeds == 0) return;
+      // A search's scattered loads queue up in one multiprocessor, so the seeds are spread over all the blocks.
+      const u64 at_once = lesser(ceil_div(seeds, gridDim.x), threads / lanes_a_search);
+      queue.run(ceil_div(seeds, at_once), [&](u64 task) {
+        const u64 seed = task * at_once + threadIdx.x / lanes_a_search;
+        if (threadIdx.x / lanes_a_search >= at_once || seed >= seeds) return;
+        if (self.sweep != nullptr) {
+          swept_buckets<Job>(self.job, plan, lists).list(seed);
+        } else if (threadIdx.x % lanes_a_search == 0) {
+          lists.push_large({seed * self.row_length, self.row_length, side::input}, self.job.order.end_bit, 0);
+        }
+      });
+      queue.wait();
+    }
+  };
+};
+
+}  // namespace wavesort::detail

@@ -1,0 +1,84 @@
+// The first look at one array: whether it is in order, and what each map would cost. It also clears the counters.
+#pragma once
+
+#include <wavesort/radix/sweep_plan.hpp>
+
+namespace wavesort::detail {
+
+/// Each of the first blocks prices one map, and the others share out the check for order. None waits for another.
+template <class Job, bool Prices>
+struct survey_kernel {
+  Job job;
+  array_extent extent;
+  survey_view<Job> survey;
+  zero_kernel counters;
+  unsigned on_chip;
+  unsigned most_digits;
+
+  template <gpu_family Family>
+  struct on {
+    static constexpr tile_shape shape = Job::tuning::survey;
+    static constexpr unsigned threads = shape.threads;
+    static constexpr unsigned items = shape.items;
+    using pricer = map_pricer<Job, threads, sample_rows(Family, threads, sizeof(typename Job::wide_code))>;
+    using storage = std::conditional_t<Prices, typename pricer::storage, no_value>;
+
+    static WAVESORT_DEVICE void run(const survey_kernel& self, [[maybe_unused]] storage& shared) {
+      const u64 n = self.extent.count();
+      if (blockIdx.x >= self.survey.maps) {
+        const unsigned check = blockIdx.x - self.survey.maps;
+        for (u64 i = check * threads + threadIdx.x; i < self.counters.count; i += self.survey.findings * threads) {
+          self.counters.words[i] = 0;
+        }
+        const order_finding finding =
+            n < 2 ? order_finding{n, 0} : check_order(self.job, n, check, self.survey.findings);
+        if (threadIdx.x == 0) self.survey.results->findings[check] = finding;
+      } else if constexpr (Prices) {
+        const map_candidate<Job> candidate(blockIdx.x);
+        priced_map<Job> priced{key_map<Job>::of_bits({}), priced_map<Job>::unfit};
+        if (n > self.on_chip && candidate.digits <= self.most_digits) {
+          priced = pricer(self.job, n, self.on_chip, Job::template items_a_wait<Family>, shared)
+                       .price(candidate, self.survey.results->tree);
+        }
+        if (threadIdx.x == 0) self.survey.results->maps[blockIdx.x] = priced;
+      }
+    }
+
+    /// Reads every `checks`th tile until it has seen keys both rise and fall. Most inputs do so in the first probes.
+    static WAVESORT_DEVICE order_finding check_order(const Job& job, u64 n, unsigned check, unsigned checks) {
+      const auto keys = job.keys.at(side::input, 0);
+      const auto code_at = [&](u64 i) { return job.order(keys.get(lesser(i, n - 1))); };
+      const u64 gap = (n - n / longest_tail) / (probes + 1);
+      const auto probed = code_at(threadIdx.x % probes * gap);
+      const auto next_probed = code_at(threadIdx.x % probes * gap + gap);
+      order_finding seen{ballot(next_probed < probed) != 0 ? 0 : n, ballot(next_probed > probed) != 0 ? 0U : 1U};
+
+      constexpr u64 tile = threads * items;
+      WAVESORT_NO_UNROLL
+      for (u64 first = check * tile; first < n && (first < seen.rises_until || seen.falls); first += checks * tile) {
+        bool descends = false;
+        bool ascends = false;
+        // The last tile moves back to be a whole one, and leaves room for the key after it.
+        const auto from = job.keys.at(side::input, lesser(first, excess(n - 1, tile)));
+        const auto last = static_cast<unsigned>(lesser(n - 2, tile - 1));
+        unrolled<items>([&](unsigned i) {
+          const unsigned at = lesser(i * threads + threadIdx.x, last);
+          const auto here = job.order(from.get(at));
+          const auto next = job.order(from.get(at + 1));
+          descends |= next < here;
+          ascends |= next > here;
+        });
+        if (barrier_any(descends))
+          seen.rises_until = lesser(seen.rises_until, excess(lesser(first + tile, n - 1), tile));
+        if (seen.falls) {
+          const u64 at = first + threadIdx.x * items;
+          const bool long_tie = at + longest_reversed_tie < n && code_at(at) == code_at(at + longest_reversed_tie);
+          if (barrier_any(ascends || (long_tie && !ties_have_no_order(job)))) seen.falls = 0;
+        }
+      }
+      return seen;
+    }
+  };
+};
+
+}  // namespace wavesort::detail
