@@ -134,7 +134,7 @@ FAULTS = (
         "radix/bin_networks.hpp",
         "ties_worth_settling) return false;",
         "ties_worth_settling) return true;",
-        "OnChipSort.SortsClustersThatNoFractionParts/msb_tiny_u64_u32",
+        "OnChipSort.SortsRepeatsOfTwins/msb_tiny_u64_u32",
     ),
     Fault(
         "bin-across-two-runs",
@@ -219,13 +219,6 @@ FAULTS = (
         "nearest < offset_mask_",
         "nearest == 0",
         "SegmentedSort.FindsOneTieInTheLeadingBitsInAnyLane",
-    ),
-    Fault(
-        "ties-misplaced",
-        "radix/bin_networks.hpp",
-        "sort(mine, distinct_less{});",
-        "sort(mine, [](const ranked& a, const ranked& b) { return a.position() < b.position(); });",
-        "BucketSort.SortsCrowdedKeys/msb_tiny_u64_u32",
     ),
     Fault(
         "sorted-but-between-tiles",

@@ -62,6 +62,10 @@ TEST_P(OnChipSort, TakesOutAHeavyKeyWhereverItLies) {
 TEST_P(OnChipSort, SortsKeysThatLeanToOneEnd) {
   const auto power_law = [&](std::size_t /*i*/) { return any_key() >> (1 + below(GetParam().key.bits - 1)); };
   EXPECT_TRUE(sorts_keys(power_law));
+  u128 last = 0;
+  EXPECT_TRUE(sorts_keys([&](std::size_t i) {
+    return last = i % 8 == 1 ? last ^ 1 : i % 4 == 2 ? below(8) : power_law(i);
+  }));
   EXPECT_TRUE(sorts_keys([&](std::size_t i) { return i % 5 == 0 ? greatest() : power_law(i) >> 4; }));
   EXPECT_TRUE(sorts_keys([&](std::size_t i) { return i == 0 ? greatest() / 2 : below(1U << 20); }));
 }
@@ -90,13 +94,21 @@ TEST_P(OnChipSort, FindsOneTieAtAnyPlace) {
   }
 }
 
+// They look like plain repeats until the bins are sorted.
+TEST_P(OnChipSort, SortsRepeatsOfTwins) {
+  const u128 gap = greatest() / (GetParam().largest_block() / 90 + 1);
+  EXPECT_TRUE(sorts_keys([&](std::size_t i) { return (i / 90 * gap + gap / 3) ^ i % 2; }));
+}
+
 // The survey compares only neighbours, and so can miss that the leading bits do not tell the twin apart.
 TEST_P(OnChipSort, SortsAFewKeysAndATwinOfOne) {
-  for (const std::size_t kinds : {2U, 3U, 5U, 5U}) {
-    key_vector few(kinds);
-    for (u128& key : few) key = any_key();
-    EXPECT_TRUE(sorts_keys([&](std::size_t i) { return few[i % kinds]; }));
-    EXPECT_TRUE(sorts_keys([&](std::size_t i) { return few[i % kinds] ^ (i == 0 ? 1 : 0); }));
+  const key_vector few{greatest() / 5 * 2, greatest() / 9 * 2, greatest() / 7 * 2, greatest() / 21 * 2};
+  for (const u128 twinned : few) {
+    key_vector keys(GetParam().largest_block());
+    for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = few[i / 8 % few.size()];
+    EXPECT_TRUE(sorts(GetParam(), {.n = keys.size(), .given_keys = keys}));
+    keys[twinned == few[0] ? 12 : 4] = twinned + 1;
+    EXPECT_TRUE(sorts(GetParam(), {.n = keys.size(), .given_keys = keys}));
   }
 }
 
