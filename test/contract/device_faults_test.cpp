@@ -53,6 +53,18 @@ TEST_F(DeviceFault, LeavesOtherStreamsAlone) {
   expect_fault(synchronize(other.get()));
 }
 
+// A graph takes no fault, so its replays can add a second. The other stream's fault frees a slot ahead of the first.
+TEST_F(DeviceFault, IsTheFirstOfItsStream) {
+  cause_fault(other.get());
+  captured_graph graph([&](hipStream_t on) { return bad.enqueue(on); });
+  graph.launch();
+  expect_fault(synchronize(other.get()));
+  bad.load({.n = 6, .segments = segment_list{{0, 8}, {3, 6}}});
+  graph.launch();
+  expect_fault(synchronize());
+  EXPECT_EQ(synchronize(), hipSuccess);
+}
+
 TEST_F(DeviceFault, GoesToTheNextCallWhichLaunchesNothing) {
   cause_fault(stream.get());
   expect_fault(good.enqueue(stream.get()));

@@ -98,9 +98,14 @@ std::size_t captured_graph::operations() const {
   return count;
 }
 
-void captured_graph::replay() {
+void captured_graph::launch() {
   if (executable_ == nullptr) require(hipGraphInstantiate(&executable_, graph_, nullptr, nullptr, 0));
   require(hipGraphLaunch(executable_, stream_.get()));
+  require(hipStreamSynchronize(stream_.get()));
+}
+
+void captured_graph::replay() {
+  launch();
   stream_.wait();
 }
 

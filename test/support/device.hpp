@@ -100,7 +100,9 @@ class captured_graph {
 
   /// Launches, memsets, copies and allocations.
   [[nodiscard]] std::size_t operations() const;
-  /// Runs the graph and waits for it.
+  /// Runs the graph and waits for it, but leaves any fault.
+  void launch();
+  /// The same, and a fault throws.
   void replay();
 
  private:

@@ -2,9 +2,9 @@
 // it works on, and the arrays of engine/arguments.hpp, whose `uses(groups)` are the memory that they touch. The
 // operation holds the other arguments, and has:
 //
-//   accepts<Groups, Arrays...>()        static; gives one compile error for the first thing that is wrong with the
-//   types check(groups, arrays...)            refuses what is wrong with its own arguments plan(layout, groups,
-//   arrays...)     takes its scratch, and gives a plan. `plan(launcher&)` launches the kernels
+//   accepts<Groups, Arrays...>()      static; gives one compile error for the first wrong type
+//   check(groups, arrays...)          refuses what is wrong with its own arguments
+//   plan(layout, groups, arrays...)   takes its scratch, and gives a plan. `plan(launcher&)` launches the kernels
 #pragma once
 
 #include <span>

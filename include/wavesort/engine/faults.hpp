@@ -52,10 +52,15 @@ struct fault_reporter {
 
   /// Does nothing if the stream has a fault already.
   WAVESORT_DEVICE void report(const fault& found) const {
+    const volatile u64* const owners = table->owners;  // a read is far cheaper than an atomic across the bus
+    WAVESORT_NO_UNROLL
+    for (unsigned slot = 0; slot < fault_table::slots; ++slot) {
+      if (owners[slot] == owner) return;
+    }
     WAVESORT_NO_UNROLL
     for (unsigned slot = 0; slot < fault_table::slots; ++slot) {
       auto* const claim = reinterpret_cast<unsigned long long*>(table->owners + slot);
-      u64 holder = *static_cast<volatile unsigned long long*>(claim);  // far cheaper than an atomic across the bus
+      u64 holder = owners[slot];
       if (holder == 0) holder = atomicCAS_system(claim, 0ULL, static_cast<unsigned long long>(owner));
       if (holder == 0) {
         table->faults[slot] = found;
