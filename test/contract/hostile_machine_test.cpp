@@ -63,6 +63,8 @@ void expect_failures_are_returned(const sorter& sort, const sort_case& input, bo
   sort_trial trial(sort, input);
   sort_call call = trial.call();
   call.debug_synchronous = debug_synchronous;
+  require(trial.enqueue(call));  // only a process's first call maps the record of faults
+  trial.load(input);
   const std::size_t allocations = emulator::live_allocations();
   const u64 first_call = emulator::call_count();
   require(trial.enqueue(call));

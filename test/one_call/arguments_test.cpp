@@ -150,13 +150,12 @@ void expect_sorted_over_itself(const std::vector<u32>& keys, unsigned end_bit, S
 }
 
 template <class Config>
-void expect_radix_sorted_over_itself(const std::vector<u32>& keys, unsigned end_bit = 32) {
-  expect_sorted_over_itself(keys, end_bit,
-                            [=](void* scratch, std::size_t& bytes, auto keys_in, u32* keys_out, auto values_in,
-                                u32* values_out, std::size_t n, hipStream_t stream) {
-                              return radix_sort_pairs<Config>(scratch, bytes, keys_in, keys_out, values_in, values_out,
-                                                              n, 0, end_bit, stream);
-                            });
+void expect_radix_sorted_over_itself(const std::vector<u32>& keys, unsigned end_bit = 32, bool crossed = false) {
+  const auto sort = [=](void* scratch, std::size_t& bytes, auto keys_in, u32* keys_out, auto values_in, u32* values_out,
+                        std::size_t n, hipStream_t stream) {
+    return radix_sort_pairs<Config>(scratch, bytes, keys_in, keys_out, values_in, values_out, n, 0, end_bit, stream);
+  };
+  expect_sorted_over_itself(keys, end_bit, sort, crossed);
 }
 
 void expect_merge_sorted_over_itself(const std::vector<u32>& keys, bool crossed) {
@@ -167,10 +166,50 @@ void expect_merge_sorted_over_itself(const std::vector<u32>& keys, bool crossed)
   expect_sorted_over_itself(keys, 32, sort, crossed);
 }
 
-TEST(AnInputIterator, MayRunOverTheOtherOutputOfAMergeSort) {
+TEST(AnInputIterator, MayRunOverTheOtherOutput) {
   random_source random;
   for (const std::size_t n : {2U, 50U, 200U, 600U, 1100U}) {
-    expect_merge_sorted_over_itself(make_keys<u32>(distribution::uniform, n, random), true);
+    const std::vector<u32> keys = make_keys<u32>(distribution::uniform, n, random);
+    expect_merge_sorted_over_itself(keys, true);
+    expect_radix_sorted_over_itself<tiny_config>(keys, 32, true);
+    expect_radix_sorted_over_itself<never_waiting>(keys, 32, true);
+  }
+}
+
+/// Moves in three pieces.
+struct triple {
+  u32 words[3];
+  bool operator==(const triple&) const = default;
+};
+
+/// Makes every piece of a value from both outputs.
+struct from_both_outputs {
+  const u32* keys;
+  const triple* values;
+  __host__ __device__ triple operator[](std::ptrdiff_t i) const {
+    return {{values[i].words[2] + keys[i], values[i].words[0] + keys[i], values[i].words[1] + keys[i]}};
+  }
+};
+
+TEST(AnInputIterator, MayMakeWideValuesFromBothOutputs) {
+  random_source random;
+  for (const std::size_t n : {50U, 200U, 1100U}) {
+    const std::vector<u32> keys = make_keys<u32>(distribution::uniform, n, random);
+    std::vector<triple> values(n);
+    for (u32 i = 0; i < n; ++i) values[i] = {{i, 3 * i, 7 * i}};
+    const device_array<u32> device_keys(keys);
+    const device_array<triple> device_values(values);
+    submit_with_scratch(submission::direct, [&](void* scratch, std::size_t& bytes, hipStream_t stream) {
+      return radix_sort_pairs<tiny_config>(scratch, bytes, device_keys.data(), device_keys.data(),
+                                           from_both_outputs{device_keys.data(), device_values.data()},
+                                           device_values.data(), n, 0, 32, stream);
+    });
+    std::vector<u32> order(n);
+    std::iota(order.begin(), order.end(), 0U);
+    std::stable_sort(order.begin(), order.end(), [&](u32 a, u32 b) { return keys[a] < keys[b]; });
+    std::vector<triple> expected;
+    for (const u32 source : order) expected.push_back(from_both_outputs{keys.data(), values.data()}[source]);
+    EXPECT_TRUE(device_values.read() == expected) << n << " items";
   }
 }
 

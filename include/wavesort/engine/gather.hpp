@@ -45,6 +45,7 @@ WAVESORT_DEVICE void follow_keys([[maybe_unused]] const Values& values, [[maybe_
       }
     };
     read(0);
+    if constexpr (hides_its_input<Values>) barrier();  // an iterator may read where the keys go
     move_keys();
     WAVESORT_NO_UNROLL
     for (unsigned part = 0; part < Values::pieces; ++part) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <wavesort/engine/work_lists.hpp>
 #include <wavesort/radix/digit_counter.hpp>
 #include <wavesort/radix/look_back.hpp>
 #include <wavesort/radix/partition.hpp>

@@ -43,7 +43,7 @@ class on_chip_sort {
     const Job& job = whole_job.at_group(items.begin);
     const unsigned first = opaque(range.tile.first);
     follow_keys<Items>(
-        job.values, {items.where, side::output, items.begin, first},
+        job.values, {settle_values(job, items), side::output, items.begin, first},
         [&](auto read) { for_held<Items, step>(range.tile, [&](unsigned i) { read(i, i * wave_size, 0); }); },
         [&] {
           if (job.wants_keys) gather(range, range.stage(), job.keys.at(side::output, items.begin + first), 0);
@@ -121,6 +121,24 @@ class on_chip_sort {
     const code bits = keys.varying_bits();
     return keys.unsorted != 0 && keys.repeats < bin_networks<staged>::most_reach * 5 / 8 &&
            bit_length(bits) - lowest_bit(bits) > digits::digit_bits;
+  }
+
+  /// Returns the side to read the values from. An iterator may make each piece of a value from what an earlier piece
+  /// has overwritten, so such values are first copied to the spare array, if there is one.
+  static WAVESORT_DEVICE side settle_values([[maybe_unused]] const Job& job, item_range items) {
+    if constexpr (hides_its_input<decltype(Job::values)> && Job::value_pieces > 1) {
+      if (items.where != side::input || job.values.spare == nullptr) return items.where;
+      const auto from = job.values.at(side::input, items.begin);
+      const auto to = job.values.at(side::spare, items.begin);
+      WAVESORT_NO_UNROLL
+      for (unsigned i = threadIdx.x; i < items.length * Job::value_pieces; i += staged::threads()) {
+        to.set(i / Job::value_pieces, from.get(i / Job::value_pieces, i % Job::value_pieces), i % Job::value_pieces);
+      }
+      __syncthreads();
+      return side::spare;
+    } else {
+      return items.where;
+    }
   }
 
   template <class Item, class View>

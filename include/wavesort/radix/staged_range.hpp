@@ -128,7 +128,7 @@ class staged_range {
       read_strip(mine);
       for_rows<strip>(strip, [&](unsigned i) { before += mine[i]; });
     }
-    const u32 total = scan(scanning_).exclusive(before, 0);
+    const u32 total = scan(scanning_, fewer_waves{}).exclusive(before, 0);
     if (!has_strip(used)) return;
     write_strip([&](unsigned i) {
       before += mine[i];
