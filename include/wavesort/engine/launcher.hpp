@@ -26,8 +26,8 @@ launch_shape block_of(unsigned threads) {
   constexpr std::size_t taken_by_votes = 16;  // `barrier_count` on AMD, with padding
   static_assert(sizeof(storage) + taken_by_votes <= shared_memory_limit(held_to),
                 "wavesort: this tile does not fit in a block's shared memory; use fewer threads or items");
-  launch_shape shape{0, threads != 0 ? threads : body::shape.threads, sizeof(storage), trimmed_memory<storage>};
-  if constexpr (trimmed_memory<storage>) shape.shared_bytes -= storage::unused_bytes(shape.threads);
+  launch_shape shape{0, threads != 0 ? threads : body::shape.threads, sizeof(storage), 0, trimmed_memory<storage>};
+  if constexpr (trimmed_memory<storage>) shape.unused_bytes = storage::unused_bytes(shape.threads);
   return shape;
 }
 

@@ -210,7 +210,7 @@ template <class Argument>
 [[nodiscard]] hipError_t launch(void (*kernel)(Argument), launch_shape shape, hipStream_t stream, Argument argument) {
   void* arguments[] = {&argument};
   return hipLaunchKernel(reinterpret_cast<const void*>(kernel), dim3(shape.blocks), dim3(shape.threads), arguments,
-                         shape.trimmed ? shape.shared_bytes : 0, stream);
+                         shape.trimmed ? shape.shared_bytes - shape.unused_bytes : 0, stream);
 }
 
 }  // namespace wavesort::detail

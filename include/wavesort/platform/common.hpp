@@ -51,7 +51,8 @@ concept trimmed_memory = requires { T::unused_bytes(0U); };
 struct launch_shape {
   unsigned blocks = 0;
   unsigned threads = 0;
-  std::size_t shared_bytes = 0;  ///< the size of the type that the kernel gives to `block_memory`, less what is trimmed
+  std::size_t shared_bytes = 0;  ///< the size of the type that the kernel gives to `block_memory`
+  std::size_t unused_bytes = 0;  ///< at its end, which this launch is not given
   bool trimmed = false;
   bool overlap = false;  ///< only where `device_info::overlaps_launches`
 };

@@ -139,7 +139,7 @@ template <class Unit>
 template <class Argument>
 [[nodiscard]] hipError_t launch(void (*kernel)(Argument), launch_shape shape, hipStream_t stream, Argument argument) {
   return emulator::launch_closure([kernel, argument] { kernel(argument); }, reinterpret_cast<const void*>(kernel),
-                                  {shape.blocks, shape.threads, shape.shared_bytes, stream});
+                                  {shape.blocks, shape.threads, shape.shared_bytes - shape.unused_bytes, stream});
 }
 
 }  // namespace wavesort::detail

@@ -262,14 +262,16 @@ template <class Unit>
 template <class Argument>
 [[nodiscard]] hipError_t launch(void (*kernel)(Argument), launch_shape shape, hipStream_t stream, Argument argument) {
   constexpr std::size_t granted_unasked = 48 * 1024;
-  if (shape.shared_bytes > granted_unasked) {
+  const std::size_t bytes = shape.shared_bytes - shape.unused_bytes;
+  if (bytes > granted_unasked) {
+    // Always the whole, since the limit belongs to the kernel, and another host thread may be about to need it.
     const cudaError_t error = allow_shared_memory(reinterpret_cast<const void*>(kernel), shape.shared_bytes);
     if (error != cudaSuccess) return static_cast<hipError_t>(error);
   }
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{dim3(shape.blocks), dim3(shape.threads),    shape.shared_bytes, stream,
+  const cudaLaunchConfig_t config{dim3(shape.blocks), dim3(shape.threads),    bytes, stream,
                                   &overlap,           shape.overlap ? 1U : 0U};
   void* arguments[] = {&argument};
   return static_cast<hipError_t>(cudaLaunchKernelExC(&config, reinterpret_cast<const void*>(kernel), arguments));
