@@ -28,16 +28,19 @@ class task_queue {
     take();
   }
 
-  /// Calls `task(i)` for this block's share of [0, count), with a barrier before and after each.
-  template <class Task>
-  WAVESORT_DEVICE void run(u64 count, Task task) {
-    const u64 first = end_;
+  /// Adds a phase of `count` tasks. A block takes its share as follows, with a barrier before and after each:
+  ///
+  ///     for (u64 task = queue.open(count); task < count; task = queue.next())
+  WAVESORT_DEVICE u64 open(u64 count) {
+    first_ = end_;
     end_ += count;
-    while (ticket_ < end_) {
-      task(ticket_ - first);
-      if (threadIdx.x == 0) ++shared_.unreported;
-      take();
-    }
+    return ticket_ - first_;
+  }
+
+  WAVESORT_DEVICE u64 next() {
+    if (threadIdx.x == 0) ++shared_.unreported;
+    take();
+    return ticket_ - first_;
   }
 
   /// Returns once all the tasks so far have ended and their writes can be read.
@@ -69,6 +72,7 @@ class task_queue {
   task_counters& counters_;
   storage& shared_;
   u64 ticket_ = 0;
+  u64 first_ = 0;  ///< the tickets of the phase that is open
   u64 end_ = 0;
   unsigned turn_ = 0;
 };

@@ -61,7 +61,8 @@ struct partition_kernel {
             is_level ? splitting.begin(queue) : plan.tiles[static_cast<unsigned>(plan.stages[round].part)].count;
         if (tiles == 0) return;
 
-        queue.run(tiles, [&](u64 ticket) {
+        // The pass is called from right here, since a compiler optimises it again for each function that is between.
+        for (u64 ticket = queue.open(tiles); ticket < tiles; ticket = queue.next()) {
           // In shared memory, the task and the round take no registers from the pass.
           const auto tile = static_cast<u32>(ticket);
           if (threadIdx.x == 0) {
@@ -69,25 +70,20 @@ struct partition_kernel {
             shared.round = round;
           }
           __syncthreads();
-          move_tile(self, is_level, shared);
+          const tile_task& task = shared.next[0];
+          const Job& job = self.job.at_group(task.tile.range.begin);
+          if (task.move == item_move::partition) {
+            const bool identical = is_level ? job.order.is_one_to_one() : plan.ties_are_identical != 0;
+            partition::run(job, task.tile, {is_level ? shared.level_map : plan.map, self.tree, task.digit, identical},
+                           task.offsets, shared.task.pass);
+          } else if (task.move != item_move::none) {
+            const item_range head =
+                task.move == item_move::merge ? plan.part(array_part::head, plan.head_side) : item_range{};
+            mover::run(job, task.move, task.tile, head, shared.task.moving);
+          }
           round = shared.round;
-        });
+        }
         if (splits || round + 1 < plan.stage_count) queue.wait();
-      }
-    }
-
-    static WAVESORT_DEVICE void move_tile(const partition_kernel& self, bool is_level, storage& shared) {
-      const tile_task& task = shared.next[0];
-      const sweep_plan<Job>& plan = shared.plan;
-      const Job& job = self.job.at_group(task.tile.range.begin);
-      if (task.move == item_move::partition) {
-        const bool identical = is_level ? job.order.is_one_to_one() : plan.ties_are_identical != 0;
-        partition::run(job, task.tile, {is_level ? shared.level_map : plan.map, self.tree, task.digit, identical},
-                       task.offsets, shared.task.pass);
-      } else if (task.move != item_move::none) {
-        const item_range head =
-            task.move == item_move::merge ? plan.part(array_part::head, plan.head_side) : item_range{};
-        mover::run(job, task.move, task.tile, head, shared.task.moving);
       }
     }
 
@@ -112,15 +108,16 @@ struct partition_kernel {
       if (seeds == 0) return;
       // A search's scattered loads queue up in one multiprocessor, so the seeds are spread over all the blocks.
       const u64 at_once = lesser(ceil_div(seeds, gridDim.x), threads / lanes_a_search);
-      queue.run(ceil_div(seeds, at_once), [&](u64 task) {
+      const u64 tasks = ceil_div(seeds, at_once);
+      for (u64 task = queue.open(tasks); task < tasks; task = queue.next()) {
         const u64 seed = task * at_once + threadIdx.x / lanes_a_search;
-        if (threadIdx.x / lanes_a_search >= at_once || seed >= seeds) return;
+        if (threadIdx.x / lanes_a_search >= at_once || seed >= seeds) continue;
         if (self.sweep != nullptr) {
           swept_buckets<Job>(self.job, plan, lists).list(seed);
         } else if (threadIdx.x % lanes_a_search == 0) {
           lists.push_large({seed * self.row_length, self.row_length, side::input}, self.job.order.end_bit, 0);
         }
-      });
+      }
       queue.wait();
     }
   };

@@ -46,11 +46,11 @@ class split_level {
     const u32 ranges = load_relaxed(&space_.lists.counts->ranges[level_]);
     if (ranges == 0) return 0;
     const u32 tiles = load_relaxed(&space_.lists.counts->tiles[level_]);
-    queue.run(ranges, [&](u64 range) { prepare(static_cast<u32>(range)); });
+    for (u64 i = queue.open(ranges); i < ranges; i = queue.next()) prepare(static_cast<u32>(i));
     queue.wait();
-    queue.run(tiles, [&](u64 tile) { count_tile(static_cast<u32>(tile)); });
+    for (u64 i = queue.open(tiles); i < tiles; i = queue.next()) count_tile(static_cast<u32>(i));
     queue.wait();
-    queue.run(ranges, [&](u64 range) { list_buckets(static_cast<u32>(range)); });
+    for (u64 i = queue.open(ranges); i < ranges; i = queue.next()) list_buckets(static_cast<u32>(i));
     return tiles;
   }
 

@@ -1,6 +1,7 @@
 // The first look at one array: whether it is in order, and what each map would cost. It also clears the counters.
 #pragma once
 
+#include <wavesort/engine/kernel.hpp>
 #include <wavesort/radix/sweep_plan.hpp>
 
 namespace wavesort::detail {
