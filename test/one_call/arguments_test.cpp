@@ -64,9 +64,9 @@ TEST(Options, PutNaNsAsTheGreatestValue) {
 }
 
 struct with_own_members : default_config {
-  static constexpr const char* reach = "far";
-  static constexpr int chain_bits = -1;
-  static constexpr bool short_limits = true;
+  [[maybe_unused]] static constexpr const char* reach = "far";
+  [[maybe_unused]] static constexpr int chain_bits = -1;
+  [[maybe_unused]] static constexpr bool short_limits = true;
 };
 
 TEST(Config, MayHaveMembersOfAnyName) {
