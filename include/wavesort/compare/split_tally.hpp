@@ -15,15 +15,7 @@
 
 namespace wavesort::detail {
 
-/// A bijection in which every bit of the result depends on every bit of `word`.
-WAVESORT_DEVICE u64 scramble(u64 word) {
-  constexpr u64 golden_ratio = 0x9e37'79b9'7f4a'7c15;
-  WAVESORT_UNROLL
-  for (unsigned round = 0; round < 3; ++round) word = (word ^ word >> 32) * golden_ratio;
-  return word ^ word >> 32;
-}
-
-WAVESORT_DEVICE u64 fingerprint(u64 tile_number, u64 split) { return scramble(scramble(tile_number) + split); }
+WAVESORT_DEVICE u64 fingerprint(u64 tile_number, u64 split) { return scrambled(scrambled(tile_number) + split); }
 
 /// A sort has a word of tally for each pass, which its first kernel clears. The smallest tile has 64 items.
 inline constexpr unsigned most_merge_passes = 32;

@@ -76,6 +76,17 @@ WAVESORT_DEVICE unsigned bit_length(Unsigned x) {
   }
 }
 
+/// Each bit of the result depends on all the bits of `value`. No two words of 64 bits give the same.
+template <class Unsigned>
+WAVESORT_HOST_DEVICE u64 scrambled(Unsigned value) {
+  constexpr u64 golden_ratio = 0x9e37'79b9'7f4a'7c15;
+  auto bits = static_cast<u64>(value) + golden_ratio;
+  if constexpr (sizeof(value) > sizeof(u64)) bits ^= scrambled(static_cast<u64>(value >> 64));
+  bits = (bits ^ bits >> 32) * golden_ratio;
+  bits = (bits ^ bits >> 29) * golden_ratio;
+  return bits ^ bits >> 32;
+}
+
 /// Room for `Count` objects that runs no constructor, so that it can stand in shared memory and in a union.
 template <class T, std::size_t Count>
 struct uninitialized_array {

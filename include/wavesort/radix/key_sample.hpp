@@ -6,17 +6,6 @@
 
 namespace wavesort::detail {
 
-/// Each bit of the result depends on all the bits of `value`.
-template <class Unsigned>
-WAVESORT_HOST_DEVICE u64 scrambled(Unsigned value) {
-  constexpr u64 golden_ratio = 0x9e37'79b9'7f4a'7c15;
-  auto bits = static_cast<u64>(value) + golden_ratio;
-  if constexpr (sizeof(value) > sizeof(u64)) bits ^= scrambled(static_cast<u64>(value >> 64));
-  bits = (bits ^ bits >> 32) * golden_ratio;
-  bits = (bits ^ bits >> 29) * golden_ratio;
-  return bits ^ bits >> 32;
-}
-
 /// It depends on `n` alone, so every block draws the same sample.
 WAVESORT_HOST_DEVICE u64 sampled_position(unsigned index, u64 n) {
   constexpr unsigned fraction_bits = 25;  // times a count, it fits 64 bits
