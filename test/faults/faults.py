@@ -50,6 +50,13 @@ FAULTS = (
         "SegmentedSort.FindsOneTieInTheLeadingBitsInAnyLane",
     ),
     Fault(
+        "wrong-guess-of-top-is-kept",
+        "radix/split.hpp",
+        " && range.varying <= range.top",
+        "",
+        "Plan.SplitsALargeSegmentWhereItsProbesFirstDiffer",
+    ),
+    Fault(
         "block-index-for-ticket",
         "engine/task_queue.hpp",
         "fetch_add(&counters_.tickets, 1)",

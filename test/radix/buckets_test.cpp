@@ -119,11 +119,12 @@ TEST(Buckets, AHeavyOneIsSplitAtEveryLevel) {
   }
 }
 
+// One digit cuts the spread keys into buckets that fit on chip. It cuts the narrow ones into 16, which do not.
 TEST(Buckets, AreChosenForSpreadKeysAndNotForNarrowOnes) {
   const std::pair<distribution, const char*> expectations[] = {{distribution::uniform, "as MSB"},
                                                                {distribution::shared_middle, "as LSD"}};
   for (const auto& [keys, expected] : expectations) {
-    sort_trial trial(sorter_named("auto_tiny_u64_u32"), {.n = 3000, .keys = keys});
+    sort_trial trial(sorter_named("auto_tiny_u64_u32"), {.n = 12'000, .keys = keys});
     const std::string report = trial.debug_report();
     EXPECT_PRED_FORMAT2(testing::IsSubstring, expected, report);
     EXPECT_TRUE(trial.is_sorted());

@@ -115,6 +115,19 @@ TEST(Plan, SplitsOffTheCommonKeyOfABucketInOneLevel) {
   }
 }
 
+// No probe looks at the second key.
+TEST(Plan, SplitsALargeSegmentWhereItsProbesFirstDiffer) {
+  for (const u64 second : {u64{0}, u64{1} << 20, u64{1} << 21, greatest_key}) {
+    const auto make = [&](std::size_t position, random_source& random) {
+      return position == 1 ? second : random.below(1 << 20);
+    };
+    sort_trial trial(sorter_named("segmented_tiny_u64_u32"), case_by(3072, make));
+    const bool guessed_right = trial.debug_report().find("level 1") == std::string::npos;
+    EXPECT_EQ(guessed_right, second < u64{1} << 21) << second;
+    EXPECT_TRUE(trial.is_sorted());
+  }
+}
+
 TEST(Plan, SweepsByValueOnlyWholeFloatsThatItSpreads) {
   const std::pair<sort_case, bool> expectations[] = {
       {{.keys = distribution::measured}, true},

@@ -24,7 +24,8 @@ class bucket {
   u64 word_;
 };
 
-/// A range that does not. Its keys agree in all their bits from `top` up, which is zero if they are equal.
+/// A range that does not. Its keys agree in all their bits from `top` up, which is zero if they are equal. The first
+/// level may lower it on a guess, which `varying` then checks.
 struct large_range {
   item_range items;
   u32 first_tile;
@@ -35,8 +36,8 @@ struct large_range {
 
 /// A level with a pivot takes this many bits off a range, and any other a whole digit.
 inline constexpr unsigned least_level_bits = radix_bits - 1;
-/// One more level may copy a range to the output.
-inline constexpr unsigned max_levels = ceil_div(bits_in<u128>, least_level_bits) + 1;
+/// The first level may guess wrong and take none, and the last may only copy a range to the output.
+inline constexpr unsigned max_levels = ceil_div(bits_in<u128>, least_level_bits) + 2;
 
 /// Starts as zero.
 struct list_counts {

@@ -69,6 +69,7 @@ struct sample_tally {
   u32 large_twice;  ///< and so many that it will be split twice
   u32 single;       ///< samples with no twin
   u32 other_mates;  ///< that are no twins
+  u32 most_mates;   ///< of any sample that needs sorting
 };
 
 /// One block fits and prices one candidate. A wrong price costs only time, since large buckets are split afterwards.
@@ -227,6 +228,7 @@ class map_pricer {
 
       if (map.top_of(order_, step) == 0) return;
       mine.other_mates += excess(mates, twins);
+      mine.most_mates = larger(mine.most_mates, mates);
       mine.rare_twins += twins > most_twins ? 0 : twins;
       const u32 large = mates > most_mates || twins > most_twins ? 1 : 0;
       mine.large += large;
@@ -247,6 +249,7 @@ class map_pricer {
     atomicAdd(&shared_.tally.large_twice, mine.large_twice);
     atomicAdd(&shared_.tally.single, mine.single);
     atomicAdd(&shared_.tally.other_mates, mine.other_mates);
+    atomicMax(&shared_.tally.most_mates, mine.most_mates);
     __syncthreads();
   }
 
@@ -273,17 +276,17 @@ class map_pricer {
     const bool hides_others = seen.single * price::samples_a_single > sample_.size() && seen.other_mates != 0;
     const u32 mixed = hides_others ? seen.large : seen.large_mixed;
     const float split = share(mixed + seen.large_twice) + overflows * share(seen.small);
-    // The first level after a map by value only finds the bits in which a bucket's keys differ.
-    const float counted = split * (by_value ? 2.0F : 1.0F) + share(seen.large - mixed);
+    const float counted = split + share(seen.large - mixed);
     const float levels =
         (seen.large != 0 ? 1 : overflows) + (mixed != 0 ? 1.0F : 0) + (seen.large_twice != 0 ? 1.0F : 0);
     // Equal steps of value leave a smooth density within each, however uneven they are.
-    const float crowded = larger(price::crowded_by_repeats(repeats_of(seen)),
+    const float crowded = larger(price::crowded_by_repeats(repeats_of(seen), sizeof(code) > 4),
                                  by_value ? 0 : price::crowded_by_skew(skew_of(seen, swept)));
-    const float on_chip = price::on_chip(Job::has_values) * (1 + price::crowding * crowded);
+    const float on_chip = price::on_chip * (1 + crowded);
 
-    float waits =
-        static_cast<float>(swept) + levels * price::waits_a_level + price::waits_for_repeats(repeats_of(seen));
+    float waits = static_cast<float>(swept) + levels * price::waits_a_level +
+                  price::waits_for_repeats(repeats_of(seen)) +
+                  price::waits_for_fullest(static_cast<float>(seen.most_mates) / price::plainly_large(mates_on_chip_));
     if (seen.small + seen.large != 0) waits += price::waits_on_chip + (map.digits() > 1 ? price::waits_a_search : 0);
     return static_cast<float>(swept) * (windowed ? price::windowed_pass : 1) + split * price::split +
            counted * price::count + share(seen.small + mixed) * on_chip + waits * wait_;

@@ -84,8 +84,8 @@ class split_level {
     return {range.items, offset, count, side::output};
   }
 
-  [[nodiscard]] WAVESORT_DEVICE code probe(item_range range, unsigned index) const {
-    return job_.order(job_.at_group(range.begin).keys.at(range.where, range.begin).get(range.length * index / probes));
+  [[nodiscard]] WAVESORT_DEVICE code probe(item_range range, unsigned index, unsigned count = probes) const {
+    return job_.order(job_.at_group(range.begin).keys.at(range.where, range.begin).get(range.length * index / count));
   }
 
   [[nodiscard]] WAVESORT_DEVICE digit_place place_of(const large_range& range) const {
@@ -93,9 +93,9 @@ class split_level {
                             : job_.order.digit_below(range.top);
   }
 
-  /// Once it is counted, whether its keys differ in this level's digit.
+  /// Once it is counted, whether this level's digit is the first in which its keys differ.
   [[nodiscard]] WAVESORT_DEVICE bool is_split(const large_range& range) const {
-    return range.varying != 0 && range.varying > place_of(range).shift;
+    return range.varying != 0 && range.varying > place_of(range).shift && range.varying <= range.top;
   }
 
   [[nodiscard]] WAVESORT_DEVICE side target_of(const large_range& range) const {
@@ -117,13 +117,28 @@ class split_level {
     for (u64 tile = threadIdx.x; tile * space_.lists.tile_items < items.length; tile += Threads)
       range_of_tile[tile] = index;
 
-    // One digit often parts a common key from the rest of a whole segment, and more cheaply.
-    if (threadIdx.x >= wave_size || items.where == side::input || entry(index).top <= job_.order.begin_bit + radix_bits)
-      return;
-    // Probes are compared by a hash, since any key will do as a pivot.
+    if (threadIdx.x < wave_size && entry(index).top != 0) read_probes(entry(index));
+  }
+
+  /// One wave calls together.
+  WAVESORT_DEVICE void read_probes(large_range& range) const {
     const unsigned mine = threadIdx.x % probes;
-    const u32 commonest = wave_max(warp_match<probes, 12>::peers(scrambled(probe(items, mine))).count * probes + mine);
-    if (threadIdx.x == 0 && commonest / probes >= probes_for_pivot) entry(index).pivot = commonest % probes + 1;
+    const code probed = probe(range.items, mine);
+    const code reference = probe(range.items, 0);
+    code differences = 0;
+    unrolled<probes_for_top / probes>(
+        [&](unsigned i) { differences |= probe(range.items, i * probes + mine, probes_for_top) ^ reference; });
+    unsigned top = range.top;
+    // If no probe differs in the first level's digit, it goes by one lower down. The count shows if that was wrong.
+    const unsigned seen = wave_max(bit_length(differences));
+    if (level_ == 0 && seen != 0 && seen <= job_.order.digit_below(top).shift) top = seen + 1;
+    // Probes are compared by a hash, since any key will do as a pivot.
+    const u32 commonest = wave_max(warp_match<probes, 12>::peers(scrambled(probed)).count * probes + mine);
+    if (threadIdx.x != 0) return;
+    range.top = top;
+    // One digit often parts a common key from the rest of a whole segment, and more cheaply.
+    if (range.items.where == side::input || top <= job_.order.begin_bit + radix_bits) return;
+    if (commonest / probes >= probes_for_pivot) range.pivot = commonest % probes + 1;
   }
 
   WAVESORT_DEVICE void count_tile(u32 tile) const {

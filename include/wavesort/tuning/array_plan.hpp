@@ -1,4 +1,4 @@
-// The numbers by which the sort of one array samples its keys and prices its choices. Fitted on an H200.
+// The numbers by which the sort of one array samples its keys and prices its choices. Measured on an H100.
 #pragma once
 
 #include <bit>
@@ -44,6 +44,8 @@ inline constexpr unsigned lanes_a_search = 8;
 inline constexpr unsigned most_order_checks = 256;
 /// The keys that are probed before a whole array is read for order, or a large range is split.
 inline constexpr unsigned probes = 32;
+/// So many show in which bit a large range's keys first differ. They seldom miss padding that is one key in twenty.
+inline constexpr unsigned probes_for_top = 128;
 /// A large range gives a key a step of its own, at the cost of one bit of its digit, if this many probes find it.
 inline constexpr unsigned probes_for_pivot = 4;
 
@@ -54,24 +56,22 @@ inline constexpr unsigned waits_for_merging = 4;
 /// A falling array is reversed unless this many neighbours tie, since each of them steps over the others.
 inline constexpr unsigned longest_reversed_tie = 16;
 
-/// Prices are in partition passes over the array.
+/// Prices are in partition passes over the array. They were fitted so that the cheapest map is the fastest, by timing
+/// each map on the benchmark's real keys, in seven types and from 2^17 to 2^26.
 namespace price {
 
 /// Of a pass that maps its keys to a window, and of one that searches a list. Each adds to the histogram too.
-inline constexpr float windowed_pass = 1.08F;
+inline constexpr float windowed_pass = 1.12F;
 inline constexpr float listed_pass = 1.4F;
 /// Of counting a large range, which is all that one of equal keys needs, and of splitting it after that.
-inline constexpr float count = 0.6F;
-inline constexpr float split = 1.2F;
-/// Of the sort on chip. It moves values for less than a pass does.
-WAVESORT_HOST_DEVICE constexpr float on_chip(bool has_values) { return has_values ? 1.1F : 1.4F; }
-/// It takes this many times as long again where the keys of a bucket crowd together.
-inline constexpr float crowding = 1.5F;
+inline constexpr float count = 1;
+inline constexpr float split = 1.1F;
+inline constexpr float on_chip = 1.1F;
 
 /// How many times a search for the buckets, the sort on chip and a level of splitting wait for the whole GPU.
-inline constexpr float waits_a_search = 1.3F;
-inline constexpr float waits_on_chip = 1;
-inline constexpr float waits_a_level = 3;
+inline constexpr float waits_a_search = 1.1F;
+inline constexpr float waits_on_chip = 0.7F;
+inline constexpr float waits_a_level = 4.5F;
 
 /// Says how far a measure has gone from where an effect begins to where it is complete.
 struct ramp {
@@ -84,13 +84,17 @@ struct ramp {
 };
 
 /// The share of keys in buckets that are too large, by the typical bucket's share of the largest block.
-WAVESORT_DEVICE float overflowing(float fill) { return ramp{0.85F, 1.2F}(fill); }
-/// Keys crowd if each comes many times, or if their leading digits are so uneven that the next ones will be too.
-WAVESORT_DEVICE float crowded_by_repeats(float repeats) { return ramp{0, 24}(repeats); }
-WAVESORT_DEVICE float crowded_by_skew(float skew) { return ramp{3, 12}(skew); }
-
+WAVESORT_DEVICE float overflowing(float fill) { return ramp{0.9F, 1.05F}(fill); }
+/// The sort on chip takes this much longer if each key comes many times, or if the leading digits are so uneven that
+/// the next ones will be too. Beside the pass over a wide key, repeats count for less.
+WAVESORT_DEVICE float crowded_by_repeats(float repeats, bool wide) {
+  return (wide ? 0.5F : 1.1F) * ramp{0, 22}(repeats);
+}
+WAVESORT_DEVICE float crowded_by_skew(float skew) { return 0.9F * ramp{2.5F, 6.5F}(skew); }
+/// The fullest bucket is the last to finish, and may prove too large. `fill` is one where it is plainly so.
+WAVESORT_DEVICE float waits_for_fullest(float fill) { return 0.5F * ramp{0.2F, 1}(fill)*ramp{0.2F, 1}(fill); }
 /// Keys that each come hundreds of times make some bucket slow to sort, or too large, which costs this many waits.
-WAVESORT_DEVICE float waits_for_repeats(float repeats) { return waits_a_level * ramp{64, 256}(repeats); }
+WAVESORT_DEVICE float waits_for_repeats(float repeats) { return 2 * ramp{64, 256}(repeats); }
 
 /// A key in a bucket that just fits expects `mates` others in the sample. Chance alone seldom gives it this many.
 WAVESORT_DEVICE float plainly_large(float mates) { return mates + 2 * sqrtf(mates) + 1.5F; }
