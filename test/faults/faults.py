@@ -57,6 +57,13 @@ FAULTS = (
         "Plan.SplitsALargeSegmentWhereItsProbesFirstDiffer",
     ),
     Fault(
+        "zeros-in-an-unstable-network",
+        "core/functional.hpp",
+        " || (magnitude == 0 && bits != 0)",
+        "",
+        "MergeSort.PutsNansLastAndTiesTheZeros",
+    ),
+    Fault(
         "block-index-for-ticket",
         "engine/task_queue.hpp",
         "fetch_add(&counters_.tickets, 1)",

@@ -114,11 +114,11 @@ TEST(Merge, LosesNoItemOfUnsortedInputs) {
 }
 
 template <class Less>
-void check_nans_last(Less order, float direction) {
+void check_nans_last(Less order, float direction, unsigned nans_in, unsigned values) {
   random_source random;
   std::vector<float> keys(3000);
   for (float& key : keys) {
-    key = (random.one_in(20) ? NAN : static_cast<float>(random.below(50))) * (random.one_in(2) ? 1.0F : -1.0F);
+    key = (random.one_in(nans_in) ? NAN : static_cast<float>(random.below(values))) * (random.one_in(2) ? 1.0F : -1.0F);
   }
   std::vector<u32> expected = count_up(keys.size());
   const auto place = [&](u32 i) { return std::isnan(keys[i]) ? INFINITY : keys[i] * direction; };
@@ -130,15 +130,22 @@ void check_nans_last(Less order, float direction) {
                                  keys.size(), order, stream);
   });
   ASSERT_EQ(sources.read(), expected);
-  const std::vector<float> after = sorted.read();
-  for (std::size_t i = 0; i < keys.size(); ++i) {
-    ASSERT_EQ(detail::copy_bits<u32>(after[i]), detail::copy_bits<u32>(keys[expected[i]]));
+  const device_array<float> alone(keys);
+  submit_with_scratch(submission::direct, [&](void* scratch, std::size_t& bytes, hipStream_t stream) {
+    return merge_sort(scratch, bytes, alone.data(), alone.data(), keys.size(), order, stream);
+  });
+  for (const std::vector<float>& after : {sorted.read(), alone.read()}) {
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      ASSERT_EQ(detail::copy_bits<u32>(after[i]), detail::copy_bits<u32>(keys[expected[i]]));
+    }
   }
 }
 
 TEST(MergeSort, PutsNansLastAndTiesTheZeros) {
-  check_nans_last(less<>{}, 1);
-  check_nans_last(greater<float>{}, -1);
+  check_nans_last(less<>{}, 1, 20, 50);
+  check_nans_last(less<>{}, 1, 3, 500);
+  check_nans_last(less<>{}, 1, 500, 3);
+  check_nans_last(greater<float>{}, -1, 20, 50);
 }
 
 }  // namespace

@@ -145,6 +145,14 @@ class block_merge_sort : public detail::sort_interface<block_merge_sort<Key, Dim
       });
       return lanes;
     } else {
+      if constexpr (std::same_as<V, detail::no_value> && detail::float_key<Key> && detail::natural_order<Key, Less>) {
+        bool must_be_stable = false;
+        detail::unrolled<Items>([&](unsigned i) { must_be_stable |= detail::ties_with_other_bits(keys[i]); });
+        if (!must_be_stable) {
+          detail::thread_network<Items, detail::network_kind::sort>::apply(keys, values, thread * Items, valid, less);
+          return 1;
+        }
+      }
       WAVESORT_UNROLL
       for (unsigned phase = 0; phase < Items; ++phase) {
         detail::transpose(keys, values, phase % 2, thread * Items, valid, less);

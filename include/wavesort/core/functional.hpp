@@ -17,6 +17,14 @@ WAVESORT_HOST_DEVICE constexpr auto float_rank(const T& value) {
   return magnitude > infinity ? infinity + 1 : (bits < 0) != Descending ? -magnitude : magnitude;
 }
 
+/// Whether `value` is -0 or a NaN. Only those tie with other bits.
+template <float_key T>
+WAVESORT_HOST_DEVICE bool ties_with_other_bits(const T& value) {
+  const auto bits = bit_cast<unsigned_of_size<sizeof(T)>>(value);
+  const auto magnitude = static_cast<decltype(bits)>(bits & (infinity_bits<T> | (infinity_bits<T> - 1)));
+  return magnitude > infinity_bits<T> || (magnitude == 0 && bits != 0);
+}
+
 template <class A, class B>
 concept compared_as_floats = std::is_arithmetic_v<A> && std::is_arithmetic_v<B> && float_key<std::common_type_t<A, B>>;
 
