@@ -57,12 +57,20 @@ hipError_t sort_batch(std::uint64_t** keys, std::uint32_t** values, const int* l
   return wavesort::batched_sort_pairs(keys, values, lengths, count);
 }
 
+hipError_t sort_batch_of_keys(float** keys, const int* lengths, int count) {
+  return wavesort::batched_sort_keys(keys, lengths, count);
+}
+
 hipError_t scan_in_one_pass(void* scratch, std::size_t& bytes, std::uint32_t* items, std::size_t n) {
   return wavesort::inclusive_scan(scratch, bytes, items, items, n);
 }
 
 hipError_t scan_multi_level(void* scratch, std::size_t& bytes, float* items, std::size_t n) {
   return wavesort::inclusive_scan(scratch, bytes, items, items, n);
+}
+
+hipError_t merge_sort_floats(void* scratch, std::size_t& bytes, float* keys, std::size_t n) {
+  return wavesort::merge_sort(scratch, bytes, keys, keys, n);
 }
 
 hipError_t merge_sort_4_bytes(void* scratch, std::size_t& bytes, std::uint32_t* keys, std::size_t n) {

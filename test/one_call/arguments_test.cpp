@@ -64,12 +64,14 @@ TEST(Options, PutNaNsAsTheGreatestValue) {
 }
 
 struct with_own_members : default_config {
-  [[maybe_unused]] static constexpr const char* reach = "far";
-  [[maybe_unused]] static constexpr int chain_bits = -1;
-  [[maybe_unused]] static constexpr bool short_limits = true;
+  static constexpr const char* reach = "far";
+  static constexpr int chain_bits = -1;
+  static constexpr bool short_limits = true;
 };
 
 TEST(Config, MayHaveMembersOfAnyName) {
+  static_assert(with_own_members::reach[0] == 'f' && with_own_members::chain_bits < 0 &&
+                with_own_members::short_limits);
   EXPECT_EQ((scratch_bytes<u32, void, with_own_members>(1 << 24)), scratch_bytes<u32>(1 << 24));
 }
 

@@ -55,7 +55,7 @@ struct sort_job {
 /// the earlier rows to the input and the output, once for each range.
 template <class Job>
 struct row_job : Job {
-  u64 row_length;
+  double rows_an_item;
   u64 in_padding;
   u64 out_padding;
 
@@ -65,8 +65,9 @@ struct row_job : Job {
     if constexpr (Job::has_values) job.values.skip(row * in_padding, row * out_padding);
     return job;
   }
+  /// A 64-bit division takes too many registers. This is exact, since a double has far more bits than a position.
   [[nodiscard]] WAVESORT_DEVICE row_job at_group(u64 position) const {
-    return at_row((in_padding | out_padding) == 0 ? 0 : position / row_length);
+    return at_row(static_cast<u64>((static_cast<double>(position) + 0.5) * rows_an_item));
   }
 };
 

@@ -139,7 +139,8 @@ struct radix_sort {
   [[nodiscard]] static auto with_padding(const Job& job, [[maybe_unused]] const Groups& groups) {
     if constexpr (std::same_as<Groups, equal_rows> || std::same_as<Groups, axis_lines>) {
       const u64 length = groups.longest();
-      return row_job<Job>{job, length, groups.in_stride - length, groups.out_stride - length};
+      const double rows_an_item = 1 / static_cast<double>(larger(length, 1));
+      return row_job<Job>{job, rows_an_item, groups.in_stride - length, groups.out_stride - length};
     } else {
       return job;
     }

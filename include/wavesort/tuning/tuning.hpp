@@ -55,8 +55,11 @@ struct sort_tuning {
   static constexpr tile_shape histogram =
       Tile::given ? tile_shape{Tile::shape.threads, 4, 1} : tile_shape{512, lesser(larger(64 / KeyBytes, 1), 16), 2};
 
-  /// The survey reads two keys for each item.
-  static constexpr tile_shape survey{histogram.threads, lesser(histogram.items, 8), 2};
+  /// The survey reads two keys for each item. Its time goes by the keys that each thread samples, about 2 µs for each.
+  static constexpr tile_shape survey{Tile::given      ? histogram.threads
+                                     : KeyBytes <= 16 ? 1024
+                                                      : 512,
+                                     lesser(histogram.items, 8), 1};
 
   static constexpr sort_policy on(gpu_family family) {
     sort_policy policy = family == gpu_family::hopper ? look_up(hopper_table, KeyBytes, ValueBytes)
@@ -83,7 +86,7 @@ constexpr tile_shape batch_shape(tile_shape configured, std::size_t item_bytes) 
   if (configured.threads != 0) return configured;
   const auto capacity = static_cast<unsigned>(std::bit_floor(32768 / larger(item_bytes, 8)));
   const unsigned threads = larger(capacity / (item_bytes <= 4 ? 16 : item_bytes <= 8 ? 8 : 4), max_wave_size);
-  return {threads, capacity / threads, item_bytes <= 4 ? 4U : item_bytes <= 8 ? 2U : 1U};
+  return {threads, capacity / threads, item_bytes <= 4 ? 3U : item_bytes <= 8 ? 2U : 1U};
 }
 
 WAVESORT_HOST_DEVICE constexpr u64 pieces_in_rounds(u64 n, unsigned most) {
