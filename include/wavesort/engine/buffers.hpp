@@ -74,7 +74,9 @@ struct pointer_buffers {
   /// The items from `first` on. Nothing writes through a view of the input. The address is opaque so that the compiler
   /// adds `first` once, and not again for each item.
   [[nodiscard]] WAVESORT_DEVICE view at(side which, u64 first) const {
-    Piece* const items = which == side::input ? const_cast<Piece*>(input) : which == side::output ? output : spare;
+    // In one expression, this is a choice among the members' addresses, which can put them in AMD's scratch memory.
+    Piece* const written = which == side::output ? output : spare;
+    Piece* const items = which == side::input ? const_cast<Piece*>(input) : written;
     return {opaque_address(items + first * Pieces)};
   }
 };

@@ -45,7 +45,12 @@ class look_back {
   /// `starts[digit]` is where the range's items with that digit begin, tagged when ready.
   WAVESORT_DEVICE look_back(const look_back_state& state, u32 tile, u32 tile_in_range, bool last_tile, unsigned pass,
                             const u64* starts)
-      : state_(state), tile_(tile), pass_(pass), starts_(starts) {
+      : status_(state.status),
+        bases_(state.bases),
+        chain_shift_(state.chain_shift),
+        tile_(tile),
+        pass_(pass),
+        starts_(starts) {
     const u32 chain_mask = (1U << state.chain_shift) - 1;
     earlier_ = tile_in_range & chain_mask;
     first_chain_ = earlier_ == tile_in_range ? 1 : 0;
@@ -78,9 +83,9 @@ class look_back {
 
  private:
   [[nodiscard]] WAVESORT_DEVICE u32 rotation() const { return pass_ << (count_bits + 1); }
-  [[nodiscard]] WAVESORT_DEVICE u32* status(unsigned digit) const { return state_.status + u64{tile_} * radix + digit; }
+  [[nodiscard]] WAVESORT_DEVICE u32* status(unsigned digit) const { return status_ + u64{tile_} * radix + digit; }
   [[nodiscard]] WAVESORT_DEVICE u64* chain_base(u32 first_tile, unsigned digit) const {
-    return state_.bases + u64{first_tile >> state_.chain_shift} * radix + digit;
+    return bases_ + u64{first_tile >> chain_shift_} * radix + digit;
   }
 
   /// The chain's first tile is never `partial`, so the walk stops there at the latest.
@@ -105,12 +110,14 @@ class look_back {
     }
   }
 
-  look_back_state state_;
+  // Single words with no padding, since AMD's compiler copies anything else through scratch memory.
+  u32* status_;
+  u64* bases_;
+  unsigned chain_shift_;
   u32 tile_;
   u32 earlier_ = 0;  ///< tiles before this one in its chain
   unsigned pass_;
   const u64* starts_;
-  // Whole words, since AMD's compiler copies padding through scratch memory.
   u32 first_chain_ = 0;
   u32 closes_chain_ = 0;
 };
