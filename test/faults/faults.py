@@ -62,6 +62,7 @@ FAULTS = (
         " || (magnitude == 0 && bits != 0)",
         "",
         "MergeSort.PutsNansLastAndTiesTheZeros",
+        "merge/any_comparator_test.cpp",
     ),
     Fault(
         "block-index-for-ticket",

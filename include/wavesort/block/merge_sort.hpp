@@ -49,8 +49,9 @@ WAVESORT_DEVICE void merge_in_tile(Tile& tile, share_check<Threads>& check, adja
   const auto is_past = [&](unsigned /*search*/, unsigned a) { return less(tile[opposite - 1 - a], tile[a]); };
   search_together<2>(start, shared_steps ? group * Items / 2 : most - start[0], is_past, shared_steps ? most : ~0U);
   const unsigned from = start[0];
+  const auto key_at = [&](unsigned i) -> decltype(auto) { return tile[i]; };
   [[maybe_unused]] const unsigned to =
-      merge_items(tile, from, runs.middle, opposite - from, runs.end, keys, sources, whole_tile{}, less);
+      merge_items(key_at, from, runs.middle, opposite - from, runs.end, keys, sources, whole_tile{}, less);
   unsigned merged = valid_count<Items>(count);
   if constexpr (!Trusted) {
     if (check.finds_gap(thread, group, first != runs.begin && first != runs.end, from, to)) merged = 0;
@@ -145,9 +146,11 @@ class block_merge_sort : public detail::sort_interface<block_merge_sort<Key, Dim
       });
       return lanes;
     } else {
-      if constexpr (std::same_as<V, detail::no_value> && detail::float_key<Key> && detail::natural_order<Key, Less>) {
+      using number = typename detail::ordered_float<Key, Less>::type;
+      if constexpr (std::same_as<V, detail::no_value> && !std::is_void_v<number>) {
         bool must_be_stable = false;
-        detail::unrolled<Items>([&](unsigned i) { must_be_stable |= detail::ties_with_other_bits(keys[i]); });
+        detail::unrolled<Items>(
+            [&](unsigned i) { must_be_stable |= detail::ties_with_other_bits(detail::bit_cast<number>(keys[i])); });
         if (!must_be_stable) {
           detail::thread_network<Items, detail::network_kind::sort>::apply(keys, values, thread * Items, valid, less);
           return 1;

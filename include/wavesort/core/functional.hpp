@@ -13,8 +13,9 @@ WAVESORT_HOST_DEVICE constexpr auto float_rank(const T& value) {
   using rank = std::conditional_t<sizeof(T) == 8, i64, int>;
   constexpr auto infinity = static_cast<rank>(infinity_bits<T>);
   const rank bits = bit_cast<std::make_signed_t<unsigned_of_size<sizeof(T)>>>(value);
-  const rank magnitude = bits & (infinity | (infinity - 1));
-  return magnitude > infinity ? infinity + 1 : (bits < 0) != Descending ? -magnitude : magnitude;
+  // Masking off the sign instead crashes the AMD backend of clang 22.
+  const rank number = bits < 0 ? ~(infinity | (infinity - 1)) - bits : bits;
+  return number > infinity || number < -infinity ? infinity + 1 : Descending ? -number : number;
 }
 
 /// Whether `value` is -0 or a NaN. Only those tie with other bits.
@@ -109,6 +110,10 @@ concept natural_order = std::same_as<Less, less<>> || std::same_as<Less, less<Ke
 template <class Key, class Less>
 inline constexpr bool is_trusted_order =
     std::same_as<Less, distinct_less> || (natural_order<Key, Less> && (integer_key<Key> || float_key<Key>));
+
+/// The float whose natural order `Less` gives to a `Key`, or `void`.
+template <class Key, class Less>
+struct ordered_float : std::conditional<float_key<Key> && natural_order<Key, Less>, Key, void> {};
 
 /// Keys that tie under `Less` are identical, so no one can tell whether a sort of them alone was stable.
 template <class Key, class Less>

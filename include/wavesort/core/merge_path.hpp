@@ -11,13 +11,13 @@ namespace detail {
 
 /// `serial_merge`, which sets the first `count` items. Those that it sets past the end of both runs mean nothing.
 /// Returns where it stopped in the first run.
-template <class Range, class Index, class Key, class Source, unsigned Items, class Count, class Less>
-WAVESORT_DEVICE Index merge_items(Range& keys, Index a, Index a_end, Index b, Index b_end, Key (&merged)[Items],
+template <class KeyAt, class Index, class Key, class Source, unsigned Items, class Count, class Less>
+WAVESORT_DEVICE Index merge_items(KeyAt key_at, Index a, Index a_end, Index b, Index b_end, Key (&merged)[Items],
                                   Source (&sources)[Items], Count count, Less& less) {
   Key a_key = copy_bits<Key>(u8{0});
   Key b_key = a_key;
-  if (a < a_end) a_key = keys[a];
-  if (b < b_end) b_key = keys[b];
+  if (a < a_end) a_key = key_at(a);
+  if (b < b_end) b_key = key_at(b);
   WAVESORT_UNROLL
   for (unsigned i = 0; i < Items; ++i) {
     const bool from_b = a >= a_end || (b < b_end && less(b_key, a_key));
@@ -27,8 +27,8 @@ WAVESORT_DEVICE Index merge_items(Range& keys, Index a, Index a_end, Index b, In
     }
     a += from_b ? 0U : 1U;
     b += from_b ? 1U : 0U;
-    if (i + 1 < Items && !from_b && a < a_end) a_key = keys[a];
-    if (i + 1 < Items && from_b && b < b_end) b_key = keys[b];
+    if (i + 1 < Items && !from_b && a < a_end) a_key = key_at(a);
+    if (i + 1 < Items && from_b && b < b_end) b_key = key_at(b);
   }
   return a;
 }
@@ -73,7 +73,8 @@ WAVESORT_DEVICE void serial_merge(Range keys, A a, AEnd a_end, B b, BEnd b_end, 
   const auto b_to = detail::as_index<index>(b_end);
   const unsigned count = detail::clamp_count<Items>(detail::excess(a_to, a_from)) +
                          detail::clamp_count<Items>(detail::excess(b_to, b_from));
-  detail::merge_items(keys, a_from, a_to, b_from, b_to, merged, sources, count, less);
+  const auto key_at = [&](index i) -> decltype(auto) { return keys[static_cast<std::ptrdiff_t>(i)]; };
+  detail::merge_items(key_at, a_from, a_to, b_from, b_to, merged, sources, count, less);
 }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE
