@@ -11,6 +11,7 @@
 #include <cub/block/block_merge_sort.cuh>
 #include <cub/block/block_radix_sort.cuh>
 #else
+#include <cstring>  // rocPRIM 4.2 uses it without including it
 #include <rocprim/block/block_radix_sort.hpp>
 #include <rocprim/block/block_sort.hpp>
 #endif

@@ -9,6 +9,7 @@
 #include <cub/device/device_merge.cuh>
 #include <cub/device/device_merge_sort.cuh>
 #else
+#include <cstring>  // rocPRIM 4.2 uses it without including it
 #include <rocprim/rocprim.hpp>
 #endif
 

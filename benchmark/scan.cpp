@@ -7,7 +7,8 @@
 #if defined(__CUDACC__)
 #include <cub/device/device_scan.cuh>
 #else
-#include <iostream>  // rocPRIM 5.3 uses it without including it
+#include <cstring>  // rocPRIM uses these two without including them
+#include <iostream>
 #include <rocprim/device/device_scan.hpp>
 #endif
 

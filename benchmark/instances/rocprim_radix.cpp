@@ -1,5 +1,6 @@
 #include <hip/hip_runtime.h>
 
+#include <cstring>  // rocPRIM 4.2 uses it without including it
 #include <rocprim/rocprim.hpp>
 
 #include "harness/sorts.hpp"

@@ -1,6 +1,7 @@
 // Code for rocPRIM moves to wavesort by a change of namespace, and gives the same bytes.
 #include <gtest/gtest.h>
 
+#include <cstring>  // rocPRIM 4.2 uses it without including it
 #include <map>
 #include <rocprim/rocprim.hpp>
 #include <string>

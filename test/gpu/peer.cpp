@@ -3,6 +3,7 @@
 #if defined(__CUDACC__)
 #include <cub/device/device_radix_sort.cuh>
 #else
+#include <cstring>  // rocPRIM 4.2 uses it without including it
 #include <rocprim/rocprim.hpp>
 #endif
 

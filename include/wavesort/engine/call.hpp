@@ -10,6 +10,7 @@
 #include <span>
 #include <wavesort/engine/groups.hpp>
 #include <wavesort/engine/launcher.hpp>
+#include <wavesort/engine/own_scratch.hpp>
 #include <wavesort/engine/scratch.hpp>
 
 namespace wavesort::detail {
@@ -76,12 +77,12 @@ template <class Operation, class Groups, class... Arrays>
       return run.error();
     }
 
-    void* allocated = nullptr;
-    error = check_allocation(layout.bytes(), hipMallocAsync(&allocated, layout.bytes(), how.stream));
+    own_scratch allocated(how.stream, run.has_sound_pool());
+    error = allocated.allocate(layout.bytes());
     if (error != hipSuccess) return error;
-    scratch_layout placed(allocated);
+    scratch_layout placed(allocated.data());
     operation.plan(placed, groups, arrays...)(run);
-    const hipError_t freed = hipFreeAsync(allocated, how.stream);
+    const hipError_t freed = allocated.release();
     return run.ok() ? check_runtime("freeing scratch", freed) : run.error();
   }
 }

@@ -56,6 +56,7 @@ class launcher {
   [[nodiscard]] bool waits() const { return debug_; }
   [[nodiscard]] gpu_family family() const { return info_.family; }
   [[nodiscard]] unsigned multiprocessors() const { return info_.multiprocessors; }
+  [[nodiscard]] bool has_sound_pool() const { return info_.has_sound_pool; }
 
   template <class Kernel>
   [[nodiscard]] tile_shape shape_of() const {

@@ -1,9 +1,10 @@
 // AMD GPUs, under hipcc. Wave operations come from rocPRIM, by names that it has in both ROCm 5.3 and 7.
 #pragma once
 
+#include <hip/hip_runtime.h>
+// In ROCm 5.5 to 5.7 these two compile only after it.
 #include <hip/hip_bfloat16.h>
 #include <hip/hip_fp16.h>
-#include <hip/hip_runtime.h>
 
 #include <array>
 #include <rocprim/intrinsics.hpp>
@@ -188,6 +189,8 @@ template <class Unit>
     error = hipDeviceGetAttribute(&multiprocessors, hipDeviceAttributeMultiprocessorCount, device);
   }
   info = {lanes == 64 ? gpu_family::cdna : gpu_family::rdna, static_cast<unsigned>(multiprocessors), false};
+  // Under ROCm 7.2 a Radeon's pool is reported to lose writes silently (ROCm/rocm-systems, reports 10943 and 11693).
+  info.has_sound_pool = info.family == gpu_family::cdna;
   return error;
 }
 

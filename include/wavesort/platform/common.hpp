@@ -42,6 +42,7 @@ struct device_info {
   gpu_family family{};
   unsigned multiprocessors = 0;
   bool overlaps_launches = false;  ///< a kernel may start while the last one drains, and wait in `enter_kernel`
+  bool has_sound_pool = true;      ///< memory from `hipMallocAsync` keeps what is written to it
 };
 
 /// Shared memory whose end a block with fewer than its kernel's most threads does not need, and is not given.
