@@ -62,8 +62,8 @@ def declared_kernels(include: Path) -> set[str]:
 
 
 def readable(symbol: str) -> str:
-    name = subprocess.run(["llvm-cxxfilt-19", symbol], capture_output=True, text=True, check=True).stdout
-    name = re.sub(r"^void |wavesort::(detail::)?", "", name.strip())
+    name = subprocess.run(["c++filt", symbol], capture_output=True, text=True, check=True).stdout
+    name = re.sub(r"^void |wavesort::(v\w+::)?(detail::)?|\(anonymous namespace\)::|run_kernel<", "", name.strip())
     return name.replace("unsigned int", "u32").replace("unsigned long", "u64")
 
 
@@ -78,7 +78,7 @@ def main() -> None:
         sys.exit(f"error: {arguments.report} reports no kernel")
 
     errors = [
-        f"the kernel {name} is not instantiated by .ci/kernels.cpp"
+        f"the kernel {name} is not instantiated by test/kernels/every_kernel_test.cpp"
         for name in sorted(declared_kernels(arguments.include))
         if not any(f"{len(name)}{name}" in kernel.symbol for kernel in kernels)
     ]

@@ -2,6 +2,11 @@
 if(WAVESORT_PLATFORM STREQUAL "emulator")
   message(NOTICE "No benchmarks are built for the emulator: there is nothing to measure without a GPU.")
   return()
+elseif(WAVESORT_INTERPRETED_ROCM)
+  # Time means nothing on the interpreter, but it can count work.
+  add_executable(wavesort_counts)
+  wavesort_hip_sources(wavesort_counts counts/counts.cpp)
+  return()
 endif()
 
 set(WAVESORT_BENCHMARK_RADIX_TYPES "u32;u32_u32;u64;u64_u32;f32;f32_u32;u8;u16;f64;u32_u64;u64_u64;u32_B32;u32_B64"

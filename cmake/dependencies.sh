@@ -15,6 +15,7 @@ for toolkit in "${ROCM_PATH:-/opt/rocm}" "${CUDA_HOME:-/usr/local/cuda}"; do
   if [[ -d $toolkit/bin ]]; then PATH=$PATH:$toolkit/bin; fi
 done
 
+cache=${WAVESORT_CACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/wavesort}
 missing_packages=()
 
 # need_program PROGRAM PACKAGE
@@ -54,6 +55,32 @@ install_missing() {
   missing_packages=()
 }
 
+# Exports WAVESORT_ROCM, a folder with ROCm 7's headers and device libraries. Debian has them only in its experimental
+# suite, so they are unpacked into the cache, and the system's packages and sources are left alone.
+fetch_rocm() {
+  [[ -z ${WAVESORT_ROCM:-} ]] || return 0
+  local folder=$cache/rocm package packages=(libamdhip64-dev librocprim-dev rocm-device-libs-22)
+  export WAVESORT_ROCM=$folder/usr
+  if [[ ! -e $folder/versions ]]; then
+    local instead="Set WAVESORT_ROCM to a folder with the files of these, as under /usr: ${packages[*]}" mirror=
+    # shellcheck disable=SC2016 # the variable is apt's
+    if have apt-get; then mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p); fi
+    [[ -n $mirror ]] || die "ROCm 7 comes from Debian's mirror, and apt knows of none. $instead"
+    say "Unpacking from Debian's experimental suite into $folder: ${packages[*]}"
+    rm -rf "$folder"
+    mkdir -p "$folder"/apt/{lists/partial,archives/partial,none}
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror experimental main" >"$folder/apt/list"
+    local apt=(apt-get -qq -o Dir::Etc::sourcelist="$folder/apt/list" -o Dir::Etc::sourceparts="$folder/apt/none"
+      -o Dir::State::lists="$folder/apt/lists" -o Dir::Cache="$folder/apt" -o APT::Sandbox::User="$(id -un)")
+    (cd "$folder/apt" && "${apt[@]}" update && "${apt[@]}" download "${packages[@]/%//experimental}") ||
+      die "Debian's experimental suite cannot be reached, or no longer has these packages. $instead"
+    for package in "$folder"/apt/*.deb; do dpkg-deb --extract "$package" "$folder"; done
+    for package in "$folder"/apt/*.deb; do dpkg-deb --show "$package"; done | xargs >"$folder/versions"
+    rm -rf "$folder/apt"
+  fi
+  say "ROCm: $(<"$folder/versions")"
+}
+
 # need_toolchain PLATFORM
 need_toolchain() {
   need_program cmake cmake
@@ -67,6 +94,14 @@ need_toolchain() {
     amd)
       need_program hipcc hipcc
       need_header rocprim/rocprim.hpp librocprim-dev
+      ;;
+    amd-interpreter)
+      need_program clang++-22 clang-22
+      need_program clang-offload-bundler-22 clang-tools-22
+      need_program ld.lld-22 lld-22
+      need_program llvm-objdump-22 llvm-22
+      install_missing
+      fetch_rocm
       ;;
     nvidia)
       need_program "${CUDACXX:-nvcc}" nvidia-cuda-toolkit

@@ -4,6 +4,7 @@ set(WAVESORT_PLATFORM emulator CACHE STRING "Where the programs run: emulator, a
 set_property(CACHE WAVESORT_PLATFORM PROPERTY STRINGS emulator amd nvidia)
 set(WAVESORT_EMULATED_WAVE_SIZE 64 CACHE STRING "Lanes in a wave of the emulator: 64 or 32")
 option(WAVESORT_EMULATED_NVIDIA "Give the emulator NVIDIA's shared memory and tuning tables; it needs 32 lanes" OFF)
+set(WAVESORT_INTERPRETED_ROCM "" CACHE PATH "For amd: build by clang++ with this ROCm, and run on the interpreter")
 option(WAVESORT_SANITIZE "Build the emulator's programs with AddressSanitizer and UBSan" OFF)
 option(WAVESORT_WARNINGS_AS_ERRORS "Fail on any compiler warning" OFF)
 
@@ -13,6 +14,10 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(wavesort_library wavesort::wavesort)
 set(wavesort_warnings -Wall -Wextra -Wconversion)
+if(WAVESORT_WARNINGS_AS_ERRORS)
+  list(APPEND wavesort_warnings -Werror)
+endif()
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${wavesort_warnings}>")
 
 if(WAVESORT_PLATFORM STREQUAL "emulator")
   enable_language(CXX)
@@ -26,6 +31,19 @@ if(WAVESORT_PLATFORM STREQUAL "emulator")
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
     add_link_options(-fsanitize=address,undefined)
   endif()
+
+elseif(WAVESORT_PLATFORM STREQUAL "amd" AND WAVESORT_INTERPRETED_ROCM)
+  set(GPU_TARGETS gfx942 CACHE STRING "The one AMD GPU whose code is interpreted")
+  message(STATUS "Compiling for ${GPU_TARGETS}, to run on the interpreter")
+  enable_language(CXX)
+  # Without this, clang takes any older headers in /usr/include.
+  include_directories(SYSTEM "${WAVESORT_INTERPRETED_ROCM}/include")
+  add_subdirectory(interpreter)
+  file(GLOB device_libraries "${WAVESORT_INTERPRETED_ROCM}/lib/llvm-*/lib/clang/*/amdgcn/bitcode")
+  add_compile_options(-xhip --offload-arch=${GPU_TARGETS} "--rocm-path=${WAVESORT_INTERPRETED_ROCM}"
+    "--rocm-device-lib-path=${device_libraries}")
+  add_compile_definitions(WAVESORT_INTERPRETER)
+  link_libraries(amd_interpreter)
 
 elseif(WAVESORT_PLATFORM STREQUAL "amd")
   if(NOT GPU_TARGETS)
@@ -73,11 +91,6 @@ elseif(WAVESORT_PLATFORM STREQUAL "nvidia")
 
 else()
   message(FATAL_ERROR "WAVESORT_PLATFORM is '${WAVESORT_PLATFORM}'; it must be emulator, amd or nvidia")
-endif()
-
-add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${wavesort_warnings}>")
-if(WAVESORT_WARNINGS_AS_ERRORS)
-  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror>")
 endif()
 
 # Adds HIP sources to a target, and links it to the library for this platform.

@@ -1,11 +1,13 @@
 # Tests are found by their paths:
 #
-#   support/*.cpp, instances/*.cpp   one static library, so that each sort is compiled once
+#   support/*.cpp                    a library for every suite
+#   instances/*.cpp                  one for the suites that include its headers, so that each sort is compiled once
 #   <name>/*_test.cpp                the GoogleTest program <name>_test, with the other .cpp files beside them;
-#                                    emulator/ is built for the emulator only, gpu/ for GPUs, and compat/ for AMD
+#                                    emulator/ is for the emulator only, kernels/ for all else, gpu/ for real GPUs,
+#                                    and compat/ for AMD
 #   contract/fast_math_test.cpp      a program to itself, so that the linker can take no function from another build
 #   linking/                         programs made of objects that were built differently
-#   faults/                           for `./run faults`; the test here only checks that each fault still applies
+#   faults/                          for `./run faults`; the test here only checks that each fault still applies
 #   compile_errors/*.cpp             must not compile; the first line is "// expect: <part of the message>"
 find_package(GTest REQUIRED)
 include(GoogleTest)
@@ -17,22 +19,27 @@ if(TARGET GTest::gmock)
   target_link_libraries(test_common INTERFACE GTest::gmock)
 endif()
 
-set(suite_libraries test_common GTest::gtest_main)
-file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp instances/*.cpp)
-if(support_sources)
-  add_library(test_support STATIC)
-  wavesort_hip_sources(test_support ${support_sources})
-  target_link_libraries(test_support PUBLIC test_common)
-  list(PREPEND suite_libraries test_support)
-endif()
+foreach(folder support instances)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(test_${folder} STATIC)
+  wavesort_hip_sources(test_${folder} ${sources})
+endforeach()
+target_link_libraries(test_support PUBLIC test_common)
+target_link_libraries(test_instances PUBLIC test_support)
 
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*_test.cpp)
 list(TRANSFORM suites REPLACE "/.*" "")
 list(REMOVE_DUPLICATES suites)
 if(WAVESORT_PLATFORM STREQUAL "emulator")
-  list(REMOVE_ITEM suites gpu)
+  list(REMOVE_ITEM suites gpu kernels)
 else()
   list(REMOVE_ITEM suites emulator)
+endif()
+if(WAVESORT_INTERPRETED_ROCM)
+  message(NOTICE "Left out on the interpreter: the suite gpu, which would take days, and package, which needs hipcc.")
+  list(REMOVE_ITEM suites gpu)
+else()
+  add_subdirectory(package)
 endif()
 if(NOT WAVESORT_PLATFORM STREQUAL "amd")
   list(REMOVE_ITEM suites compat)
@@ -41,7 +48,13 @@ endif()
 function(add_suite suite)
   add_executable(${suite}_test)
   wavesort_hip_sources(${suite}_test ${ARGN})
-  target_link_libraries(${suite}_test PRIVATE ${suite_libraries})
+  target_link_libraries(${suite}_test PRIVATE test_support GTest::gtest_main)
+  foreach(source IN LISTS ARGN)
+    file(STRINGS "${source}" uses_instances REGEX "^#include \"instances/")
+    if(uses_instances)
+      target_link_libraries(${suite}_test PRIVATE test_instances)
+    endif()
+  endforeach()
   if(WAVESORT_PLATFORM STREQUAL "emulator" AND NOT WAVESORT_SANITIZE)
     gtest_discover_tests(${suite}_test TEST_PREFIX ${suite}/ NO_PRETTY_VALUES
       DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit)
@@ -49,7 +62,7 @@ function(add_suite suite)
     # A process for each case would spend longer on starting the GPU or the sanitizers than on sorting.
     add_test(NAME ${suite} COMMAND ${suite}_test)
     set_tests_properties(${suite} PROPERTIES LABELS unit)
-    if(NOT WAVESORT_PLATFORM STREQUAL "emulator")
+    if(NOT WAVESORT_PLATFORM STREQUAL "emulator" AND NOT WAVESORT_INTERPRETED_ROCM)
       set_tests_properties(${suite} PROPERTIES RESOURCE_LOCK gpu)
     elseif(suite MATCHES "^(contract|radix)$")
       set_tests_properties(${suite} PROPERTIES COST 1000) # the longest start first
@@ -71,7 +84,7 @@ target_compile_options(fast_math_test PRIVATE
 add_executable(tour EXCLUDE_FROM_ALL)
 wavesort_hip_sources(tour contract/tour_test.cpp instances/tour.cpp)
 target_compile_definitions(tour PRIVATE WAVESORT_TOUR_EVERY_SHAPE)
-target_link_libraries(tour PRIVATE ${suite_libraries})
+target_link_libraries(tour PRIVATE test_instances GTest::gtest_main)
 
 if(WAVESORT_PLATFORM STREQUAL "emulator")
   set(syntax_check "${CMAKE_CXX_COMPILER}" -std=c++20 -fsyntax-only -DWAVESORT_EMULATOR
@@ -92,5 +105,4 @@ add_test(NAME faults/still_apply COMMAND "${WAVESORT_PYTHON}" -B "${CMAKE_CURREN
 set_tests_properties(faults/still_apply PROPERTIES LABELS structure)
 
 add_subdirectory(linking)
-add_subdirectory(package)
 add_subdirectory(structure)

@@ -148,7 +148,7 @@ TEST(BatchedSort, MergesBuffersOfAnyLengthStably) {
   using pairs = batch<short_buffers, u16, u32>;
   constexpr int limit = pairs::limit;
   random_source random;
-  const auto any = static_cast<int>(random.below(on_emulator ? 9 * limit : 300'000));
+  const auto any = static_cast<int>(random.below(on_cpu ? 9 * limit : 300'000));
   pairs buffers({2 * limit - 1, 2 * limit, 2 * limit + 1, 7, 3 * limit, 4 * limit + 1, 8 * limit, 8 * limit + any});
   for (const distribution kind : {distribution::uniform, distribution::two_values, distribution::few_values,
                                   distribution::one_outlier, distribution::sorted, distribution::reversed}) {
@@ -203,7 +203,7 @@ TEST(BatchedSort, TakesSpansAndChecksTheirSizes) {
 }
 
 TEST(BatchedSort, IsOneLaunchThatReplaysOnNewLengths) {
-  short_floats buffers(std::vector<int>(on_emulator ? 20 : 5000, 150));
+  short_floats buffers(std::vector<int>(on_cpu ? 20 : 5000, 150));
   captured_graph graph([&](hipStream_t stream) { return buffers.enqueue({}, stream); });
   EXPECT_EQ(graph.operations(), 1U);
   buffers.load(distribution::uniform);

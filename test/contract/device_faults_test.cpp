@@ -137,7 +137,7 @@ class PendingError : public testing::Test {
 // On NVIDIA the tuned sorts ask for more shared memory than a kernel gets by default.
 TEST_F(PendingError, OutlivesASuccessAndARefusal) {
   for (const char* name : {"auto_tuned_u32", "auto_tuned_u64_u32", "segmented_tuned_f32_u32"}) {
-    sort_trial trial(sorter_named(name), {.n = on_emulator ? 300 : 1'000'000});
+    sort_trial trial(sorter_named(name), {.n = on_cpu ? 300 : 1'000'000});
     const hipError_t pending = fail_a_launch();
     sort_call refused = trial.call();
     refused.n = -1;

@@ -434,3 +434,24 @@ FAULTS = (
         "merge/any_comparator_test.cpp",
     ),
 )
+
+# Only AMD's machine code has these. Their tests are examples, which run on the interpreter as a gfx942.
+AMD_FAULTS = (
+    Fault("no-release", "platform/amd.hpp", '__builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");', "", "sort_pairs"),
+    Fault("no-acquire", "platform/amd.hpp", '__builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");', "", "sort_pairs"),
+    Fault("no-wait-in-fence", "platform/amd.hpp", 'asm volatile("s_waitcnt vmcnt(0)" ::: "memory");', "", "sort_pairs"),
+    Fault(
+        "load-at-block-scope",
+        "platform/amd.hpp",
+        "from, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT",
+        "from, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP",
+        "sort_pairs",
+    ),
+    Fault(
+        "ballot-of-32-bits",
+        "platform/amd.hpp",
+        "static_cast<lane_mask>(::rocprim::ballot(vote))",
+        "lane_mask{static_cast<u32>(::rocprim::ballot(vote))}",
+        "sort_pairs",
+    ),
+)

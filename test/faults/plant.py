@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Plants each fault of faults.py in a copy of the library, and fails unless its tests then fail on the emulator."""
+"""Plants each fault of faults.py in a copy of the library, and fails unless its tests then fail."""
 
 import argparse
 import os
@@ -9,14 +9,17 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
-from faults import FAULTS, Fault
+from faults import AMD_FAULTS, FAULTS, Fault
 
 ROOT = Path(__file__).resolve().parents[2]
 FOLDERS = ("support", "instances", "radix", "segmented", "contract", "merge", "primitives")
 HANG_SECONDS = 600
+EXAMPLE_HANG_SECONDS = 60
 
 
 def pattern_of(fault: Fault) -> re.Pattern[str]:
@@ -30,6 +33,15 @@ def applies(fault: Fault) -> bool:
     if matches != 1:
         print(f"{fault.name}: {fault.header} holds `{fault.good}` {matches} times, not once. Update faults.py.")
     return matches == 1
+
+
+@contextmanager
+def planted(fault: Fault, folder: Path) -> Iterator[None]:
+    header = folder / "include/wavesort" / fault.header
+    original = header.read_text()
+    header.write_text(pattern_of(fault).sub(lambda _: fault.bad, original))
+    yield
+    header.write_text(original)
 
 
 def words_of(variable: str, default: str = "") -> list[str]:
@@ -67,13 +79,10 @@ class Workshop:
         return subprocess.run(command, capture_output=True, text=True, check=False, timeout=HANG_SECONDS)
 
     def catches(self, fault: Fault, tests: str) -> bool:
-        header = self.folder / "include/wavesort" / fault.header
         source = self.folder / "test" / fault.source
         faulty = self.folder / "faulty.o"
-        original = header.read_text()
-        header.write_text(pattern_of(fault).sub(lambda _: fault.bad, original))
-        self.compile(source, faulty)
-        header.write_text(original)
+        with planted(fault, self.folder):
+            self.compile(source, faulty)
 
         # Of several copies of an inline function, the linker keeps the first.
         result = self.run_tests([faulty, *(each for each in self.objects if each != source.with_suffix(".o"))], tests)
@@ -85,27 +94,65 @@ class Workshop:
         return caught
 
 
+def caught_on_emulator(faults: list[Fault], folder: Path, jobs: int, tests: str | None) -> int:
+    print("Building the tests for the emulator, and running them without a fault", flush=True)
+    workshop = Workshop(folder, jobs)
+    clean = workshop.run_tests(workshop.objects, tests or ":".join(fault.tests for fault in faults))
+    if clean.returncode != 0:
+        sys.exit(f"{clean.stdout}{clean.stderr}The tests fail without a fault, so their failing would show nothing.")
+    return sum(workshop.catches(fault, tests or fault.tests) for fault in faults)
+
+
+def failure_of_example(name: str, folder: Path, jobs: int) -> str | None:
+    build = ["cmake", "--build", "build", "--parallel", str(jobs), "--target", name]
+    subprocess.run(build, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    try:
+        program = folder / "build/bin" / name
+        result = subprocess.run(program, capture_output=True, text=True, check=False, timeout=EXAMPLE_HANG_SECONDS)
+    except subprocess.TimeoutExpired:
+        return "it hangs"
+    return None if result.returncode == 0 else result.stderr.partition("\n")[0]
+
+
+def caught_on_interpreter(faults: list[Fault], folder: Path, jobs: int) -> int:
+    print("Building the examples for the AMD interpreter, and running them without a fault", flush=True)
+    for name in ("cmake", "examples", "include", "interpreter"):
+        shutil.copytree(ROOT / name, folder / name)
+    for name in ("CMakeLists.txt", "CMakePresets.json"):
+        shutil.copy(ROOT / name, folder)
+    configure = ["cmake", "--preset=amd-interpreter", "-Bbuild", "-DWAVESORT_BUILD_TESTS=OFF", "-DWAVESORT_INSTALL=OFF"]
+    subprocess.run(configure, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    for example in {fault.tests for fault in faults}:
+        if failure := failure_of_example(example, folder, jobs):
+            sys.exit(f"{example} fails without a fault, so its failing would show nothing: {failure}")
+    caught = 0
+    for fault in faults:
+        with planted(fault, folder):
+            failure = failure_of_example(fault.tests, folder, jobs)
+        print(f"{fault.name:30} {'SURVIVED' if failure is None else f'caught by {fault.tests}: {failure}'}", flush=True)
+        caught += failure is not None
+    return caught
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./run faults", description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=[fault.name for fault in FAULTS], metavar="FAULT")
+    parser.add_argument("--only", nargs="+", choices=[fault.name for fault in FAULTS + AMD_FAULTS], metavar="FAULT")
     parser.add_argument("--tests", metavar="FILTER", help="a GoogleTest filter, in place of each fault's own")
     parser.add_argument("--check", action="store_true", help="build nothing; only check that each fault applies")
     parser.add_argument("--jobs", type=int, default=1, help="how many compilers run at once")
     options = parser.parse_args()
-    faults = [fault for fault in FAULTS if not options.only or fault.name in options.only]
+    faults = [fault for fault in FAULTS + AMD_FAULTS if not options.only or fault.name in options.only]
     if [fault for fault in faults if not applies(fault)]:
         return 1
     if options.check:
         return 0
 
+    caught = 0
     with tempfile.TemporaryDirectory(prefix="wavesort-faults-") as folder:
-        print("Building the tests, and running them without a fault", flush=True)
-        workshop = Workshop(Path(folder), options.jobs)
-        clean = workshop.run_tests(workshop.objects, options.tests or ":".join(fault.tests for fault in faults))
-        if clean.returncode != 0:
-            print(f"{clean.stdout}{clean.stderr}The tests fail without a fault, so their failing would show nothing.")
-            return 1
-        caught = sum(workshop.catches(fault, options.tests or fault.tests) for fault in faults)
+        if portable := [fault for fault in faults if fault in FAULTS]:
+            caught += caught_on_emulator(portable, Path(folder, "emulator"), options.jobs, options.tests)
+        if only_amd := [fault for fault in faults if fault in AMD_FAULTS]:
+            caught += caught_on_interpreter(only_amd, Path(folder, "amd"), options.jobs)
     print(f"{caught} of {len(faults)} faults were caught.")
     return 0 if caught == len(faults) else 1
 

@@ -259,7 +259,7 @@ std::vector<tour_stop> whole_tour() {
   sort_case in_pieces = case_of_lengths({5, 100, 500}, 1);
   in_pieces.storage = storage_plan::in_place;
   add_sort(stops, sorter_named("segmented_proxies_u32_bytes24"), "of_every_class", in_pieces);
-  if constexpr (!on_emulator) {
+  if constexpr (!on_cpu) {
     for (const std::size_t n : {100'000U, 1'000'000U}) {
       add_sort(stops, sorter_named("auto_tuned_f32_u32"), "by_value_" + std::to_string(n),
                {.n = n, .keys = distribution::measured});

@@ -6,6 +6,7 @@
 
 #include "support/device.hpp"
 #include "support/random.hpp"
+#include "support/sizes.hpp"
 #include "support/unruly_order.hpp"
 
 namespace wavesort::test::any_comparator {
@@ -15,11 +16,7 @@ struct two_waves : default_config {
   static constexpr tile_shape tile{128, 1, 1};
 };
 
-#if defined(WAVESORT_EMULATOR)
-constexpr std::size_t many_tiles = 12'001;
-#else
-constexpr std::size_t many_tiles = 300'001;
-#endif
+constexpr std::size_t many_tiles = on_cpu ? 12'001 : 300'001;
 
 std::vector<u32> count_up(std::size_t n) {
   std::vector<u32> all(n);

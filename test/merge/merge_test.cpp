@@ -8,6 +8,7 @@
 #include <wavesort/device/merge.hpp>
 
 #include "support/keys.hpp"
+#include "support/sizes.hpp"
 
 namespace wavesort::test::merges {
 namespace {
@@ -168,11 +169,7 @@ void check_merge(distribution kind, std::size_t n_a, std::size_t n_b, Less less)
   data.expect(sorted_order(runs, less));
 }
 
-#if defined(WAVESORT_EMULATOR)
-constexpr std::size_t large = 40'001;
-#else
-constexpr std::size_t large = 5'000'001;
-#endif
+constexpr std::size_t large = on_cpu ? 40'001 : 5'000'001;
 
 TEST(MergeSort, IsStableRoundEveryTileAndRunBoundary) {
   for (const std::size_t n : {0U, 1U, 2U, 127U, 128U, 129U, 256U, 257U, 384U, 511U, 513U, 1025U, 3000U}) {
@@ -325,7 +322,10 @@ TEST(MergeSort, SortsKeysOfTheGreatestSize) {
 
 constexpr u64 huge = (u64{1} << 32) + 12'346;
 
-TEST(Merge, CountsPast32Bits) { check_computed_merge(2 * huge); }
+TEST(Merge, CountsPast32Bits) {
+  if (on_cpu) GTEST_SKIP() << "the interpreter would take hours";
+  check_computed_merge(2 * huge);
+}
 
 /// Either fills `keys` with each of 0 to `huge / 2 - 1` twice, out of order, or counts those that are not sorted so.
 __global__ void visit_huge(u32* keys, unsigned* wrong) {

@@ -42,8 +42,8 @@ TEST_P(MultiLevelSort, SortsOnBothSidesOfATile) {
 
 TEST_P(MultiLevelSort, SortsRandomCases) {
   random_source random(1);
-  for (u64 trial = 0; trial < (on_emulator ? 4 : 20) * test_scale(); ++trial) {
-    EXPECT_TRUE(sorts(GetParam(), random_case(GetParam(), on_emulator ? 3000 : 300'000, random)));
+  for (u64 trial = 0; trial < (on_cpu ? 4 : 20) * test_scale(); ++trial) {
+    EXPECT_TRUE(sorts(GetParam(), random_case(GetParam(), on_cpu ? 3000 : 300'000, random)));
   }
 }
 
@@ -57,8 +57,8 @@ TEST_P(MultiLevelSort, LeavesTheResultInTheOutputAfterAnyNumberOfPasses) {
 }
 
 TEST(MultiLevel, SortsManyFullTiles) {
-  EXPECT_TRUE(sorts(multi_level_sorters()[7], {.n = on_emulator ? 45'000U : 3'000'001U, .order = {.end_bit = 8}}));
-  EXPECT_TRUE(sorts(multi_level_sorters().back(), {.n = on_emulator ? 150'000U : 5'000'001U}));
+  EXPECT_TRUE(sorts(multi_level_sorters()[7], {.n = on_cpu ? 45'000U : 3'000'001U, .order = {.end_bit = 8}}));
+  EXPECT_TRUE(sorts(multi_level_sorters().back(), {.n = on_cpu ? 150'000U : 5'000'001U}));
 }
 
 TEST(MultiLevel, NeedsNoCopyWithDoubleBuffers) {

@@ -139,7 +139,7 @@ class OneCall : public testing::Test {
   void at_every_threshold(Body body) {
     std::vector<std::size_t> limits = block_capacities<Config, float, u32>();
     limits.insert(limits.end(), {1, Config::small_segment, 3 * limits.back()});
-    const bool every_order = !on_emulator || Config::tile.threads != 0;
+    const bool every_order = !on_cpu || Config::tile.threads != 0;
     std::size_t turn = 0;
     for (const std::size_t limit : limits) {
       for (const std::size_t length : {limit, limit + 1}) {
@@ -203,7 +203,7 @@ TYPED_TEST(OneCall, AppliesABitRangeInEveryShape) {
 }
 
 TYPED_TEST(OneCall, ReplaysWithANewCountThatItClamps) {
-  constexpr int capacity = on_emulator ? 12'000 : 1'000'000;
+  constexpr int capacity = on_cpu ? 12'000 : 1'000'000;
   for (const form how : {form::pairs_in_place, form::indices_only}) {
     arrays data(capacity, how);
     const device_array<int> count(1);
@@ -220,7 +220,7 @@ TYPED_TEST(OneCall, ReplaysWithANewCountThatItClamps) {
 }
 
 TYPED_TEST(OneCall, SortsLongRows) {
-  const std::size_t length = on_emulator ? 20'001 : 400'001;
+  const std::size_t length = on_cpu ? 20'001 : 400'001;
   for (const form how : {form::pairs_in_place, form::indices_only}) {
     EXPECT_TRUE(sorts_shape<TypeParam>(rows{3, length}, 3 * length, row_ranges(3, length), how, {}, this->random));
   }

@@ -144,7 +144,7 @@ TYPED_TEST(Shapes, AnAxisIsSortedWhateverLiesInside) {
 TEST(Shapes, OfAnyProportionsAreTransposed) {
   random_source random;
   for (u64 trial = 0; trial < 25 * test_scale(); ++trial) {
-    const std::size_t most = on_emulator ? 12'000 : 3'000'000;
+    const std::size_t most = on_cpu ? 12'000 : 3'000'000;
     const std::size_t length = 1 + random.length_up_to(most / 4);
     const std::size_t inner = 2 + random.length_up_to(most / length);
     const std::size_t outer = 1 + random.length_up_to(most / length / inner);

@@ -109,7 +109,7 @@ TEST(ArraySort, SweepsOnlyTheDigitsThatVary) {
 }
 
 /// Too long for the tuned sorts to merge.
-constexpr std::size_t swept_length = on_emulator ? 12'000 : 3'000'000;
+constexpr std::size_t swept_length = on_cpu ? 12'000 : 3'000'000;
 
 // Five values of the low digit leave most tiles of the second pass with one, and some with two.
 TEST(ArraySort, KeepsTheOrderOfBareKeysWhereATileNeedsIt) {

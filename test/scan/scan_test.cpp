@@ -97,7 +97,7 @@ constexpr std::array<std::size_t, 13> short_sizes{0, 1, 2, 63, 65, 127, 128, 129
 /// Both sides of one and of two tuned tiles, and many tiles.
 template <class T>
 std::vector<std::size_t> tuned_sizes() {
-  std::vector<std::size_t> sizes{1, 1000, on_emulator ? 70'001U : 5'000'001U};
+  std::vector<std::size_t> sizes{1, 1000, on_cpu ? 70'001U : 5'000'001U};
   for (const detail::gpu_family family : detail::platform_families) {
     const std::size_t tile = detail::capacity_of(detail::scan_shape<sizeof(T), detail::shape_setting<0, 0, 1>>(family));
     sizes.insert(sizes.end(), {tile - 1, tile, tile + 1, 2 * tile, 2 * tile + 1});
@@ -156,7 +156,7 @@ TEST(Scan, AddsNoZeroOfItsOwn) {
 }
 
 TEST(Scan, GivesTheSameFloatBitsOnEveryRun) {
-  std::vector<float> items = random_items<float>(on_emulator ? 60'000 : 20'000'000, 0xffffff);
+  std::vector<float> items = random_items<float>(on_cpu ? 60'000 : 20'000'000, 0xffffff);
   for (float& item : items) item /= 3e6F;
   const device_array<float> in(items);
   const device_array<float> out(items.size());
@@ -213,7 +213,7 @@ void expect_generated_scan(u64 n) {
 
 // On a GPU this is more than 2^32 items, in more tiles than one launch has blocks.
 TEST(Scan, TakesIterators) {
-  const u64 n = on_emulator ? 20'001 : (u64{1} << 32) + 77;
+  const u64 n = on_cpu ? 20'001 : (u64{1} << 32) + 77;
   expect_generated_scan<short_tiles>(n);
   expect_generated_scan<never_waiting<short_tiles>>(n);
 }

@@ -1,0 +1,60 @@
+#include "device_memory.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace wavesort::interpreter {
+namespace {
+
+// Allocations are a page apart and are never reused. They begin just below a multiple of 2^32, so that carries matter.
+constexpr u64 page = 4096;
+constexpr u64 arena = (u64{0x7001} << 32) - (u64{12} << 20);
+constexpr u64 arena_bytes = u64{256} << 30;
+
+/// For each page, where its allocation ends, or zero.
+std::vector<u64> allocation_ends;
+std::vector<std::pair<u64, u64>> mapped_ranges;
+
+}  // namespace
+
+u8* allocate(u64 bytes) {
+  static const void* const reserved = mmap(pointer_to(arena), arena_bytes, PROT_READ | PROT_WRITE,
+                                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
+  const u64 begin = arena + allocation_ends.size() * page;
+  if (reserved == MAP_FAILED || begin + bytes + page > arena + arena_bytes) stop("it has run out of addresses");
+  allocation_ends.insert(allocation_ends.end(), bytes / page + 1, begin + bytes);
+  allocation_ends.push_back(0);
+  for (u64 address = begin; address < begin + bytes; address += sizeof(u64)) {
+    const u64 junk = address * 0x9e37'79b9'7f4a'7c15;
+    std::memcpy(pointer_to(address), &junk, sizeof junk);
+  }
+  return pointer_to(begin);
+}
+
+void release(void* allocation) {
+  if (allocation == nullptr) return;
+  if (!is_allocated(address_of(allocation), 0)) stop("memory was freed that is not allocated");
+  u64 index = (address_of(allocation) - arena) / page;
+  madvise(allocation, allocation_ends[index] - address_of(allocation), MADV_DONTNEED);
+  while (allocation_ends[index] != 0) allocation_ends[index++] = 0;
+}
+
+bool is_allocated(u64 address, u64 bytes) {
+  const u64 index = (address - arena) / page;
+  return index < allocation_ends.size() && address + bytes <= allocation_ends[index];
+}
+
+void map_host_memory(const void* begin, u64 bytes) {
+  mapped_ranges.emplace_back(address_of(begin), address_of(begin) + bytes);
+}
+
+void unmap_all_host_memory() { mapped_ranges.clear(); }
+
+bool is_mapped(u64 address, u64 bytes) {
+  return std::ranges::any_of(mapped_ranges,
+                             [&](auto range) { return range.first <= address && address + bytes <= range.second; });
+}
+
+}  // namespace wavesort::interpreter

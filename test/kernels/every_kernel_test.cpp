@@ -1,0 +1,234 @@
+// Runs every kernel in its default shape. Shapes go by the width of an item, so there is one sort for each common
+// width. CI also reads the compiler's report on this file, for spills and for kernels that it lacks.
+#include <gtest/gtest.h>
+
+#include <numeric>
+#include <wavesort/wavesort.hpp>
+
+#include "support/keys.hpp"
+
+namespace wavesort::test::kernels {
+namespace {
+
+struct group {
+  std::size_t first;
+  std::size_t length;
+  std::size_t step = 1;
+};
+
+/// Groups of these lengths, each `gap` after the last.
+std::vector<group> groups_of(const std::vector<std::size_t>& lengths, std::size_t gap = 0) {
+  std::vector<group> groups;
+  for (const std::size_t length : lengths) {
+    groups.push_back({groups.empty() ? 0 : groups.back().first + groups.back().length + gap, length});
+  }
+  return groups;
+}
+
+/// Where each item of `keys` comes from once every group is sorted.
+std::vector<std::size_t> sources_of(const key_type& type, const key_vector& keys, const std::vector<group>& groups) {
+  std::vector<std::size_t> sources(keys.size());
+  std::iota(sources.begin(), sources.end(), 0);
+  for (const auto [first, length, step] : groups) {
+    key_vector own(length);
+    for (std::size_t i = 0; i < length; ++i) own[i] = keys[first + i * step];
+    const std::vector<std::size_t> order = stable_order(type, own, {.nans = nan_order::last});
+    for (std::size_t i = 0; i < length; ++i) sources[first + i * step] = first + order[i] * step;
+  }
+  return sources;
+}
+
+/// Whether `buffer` holds the items of `before` that `sources` names.
+bool holds(const device_buffer& buffer, const byte_vector& before, const std::vector<std::size_t>& sources) {
+  const std::size_t bytes = before.size() / sources.size();
+  byte_vector expected(before.size());
+  for (std::size_t i = 0; i < sources.size() && bytes != 0; ++i) {
+    std::memcpy(&expected[i * bytes], &before[sources[i] * bytes], bytes);
+  }
+  return buffer.read() == expected && buffer.guards_intact();
+}
+
+/// `sort(keys, values, n)` sorts the groups in place.
+template <class Key, class Value = void, class Sort>
+void expect_sorts(distribution kind, const std::vector<group>& groups, Sort sort) {
+  const std::size_t n = groups.back().first + (groups.back().length - 1) * groups.back().step + 1;
+  SCOPED_TRACE(std::string(name_of(kind)) + ", " + std::to_string(n) + " items");
+  constexpr key_type type = key_type_of<Key>();
+  random_source random(n);
+  const key_vector keys = make_keys(type, kind, n, random);
+  const byte_vector packed = pack_keys(type, keys);
+  byte_vector values;
+  if constexpr (!std::is_void_v<Value>) values = make_values(sizeof(Value), n);
+  const device_buffer device_keys(packed.size());
+  const device_buffer device_values(values.size());
+  device_keys.write(packed.data());
+  device_values.write(values.data());
+  require(sort(reinterpret_cast<Key*>(device_keys.data()), reinterpret_cast<Value*>(device_values.data()), n));
+  require(synchronize());
+  const std::vector<std::size_t> sources = sources_of(type, keys, groups);
+  EXPECT_TRUE(holds(device_keys, packed, sources));
+  EXPECT_TRUE(holds(device_values, values, sources));
+}
+
+/// Runs `call(scratch, bytes)` as a two-call function wants.
+template <class Call>
+hipError_t with_scratch(Call call) {
+  std::size_t bytes = 0;
+  require(call(nullptr, bytes));
+  const device_buffer scratch(bytes);
+  require(call(scratch.data(), bytes));
+  return synchronize();
+}
+
+template <class Config = default_config>
+constexpr auto sort_array = []<class Value>(auto* keys, [[maybe_unused]] Value* values, std::size_t n) {
+  if constexpr (std::is_void_v<Value>) {
+    return sort_keys<Config>(keys, keys, n);
+  } else {
+    return sort_pairs<Config>(keys, keys, values, values, n);
+  }
+};
+
+using enum distribution;
+
+/// The short ways, and then a sweep for each kind of key.
+template <class Key, class Value>
+void expect_sorts_arrays(std::initializer_list<distribution> kinds) {
+  for (const std::size_t n : {100U, 5000U, 30'000U}) expect_sorts<Key, Value>(uniform, groups_of({n}), sort_array<>);
+  for (const distribution kind : kinds) expect_sorts<Key, Value>(kind, groups_of({150'001}), sort_array<>);
+}
+
+struct alignas(16) wide_value {
+  u32 words[8];
+};
+
+struct never_waiting : default_config {
+  static constexpr auto algorithm = radix_algorithm::lsd_multi_level;
+};
+
+TEST(EveryKernel, SortsArraysOf2Bytes) { expect_sorts_arrays<u16, void>({uniform, sorted}); }
+TEST(EveryKernel, SortsArraysOf4Bytes) { expect_sorts_arrays<u32, void>({uniform, few_values, padded_ids, reversed}); }
+TEST(EveryKernel, SortsArraysOf8Bytes) { expect_sorts_arrays<float, u32>({measured, relu, edges, sorted_tail}); }
+TEST(EveryKernel, SortsArraysOf12Bytes) { expect_sorts_arrays<u64, u32>({uniform, heavy_buckets, user_days, zipf}); }
+TEST(EveryKernel, SortsWideValues) { expect_sorts_arrays<u32, wide_value>({timestamps}); }
+
+TEST(EveryKernel, SortsWithoutWaiting) {
+  expect_sorts<u64, u32>(uniform, groups_of({20'001}), sort_array<never_waiting>);
+  expect_sorts<u64, u32>(shared_prefix, groups_of({20'001}), [](u64* keys, u32* values, std::size_t n) {
+    return sort_pairs<never_waiting>(keys, keys, values, values, n, {.end_bit = 24});
+  });
+}
+
+TEST(EveryKernel, SortsSegments) {
+  std::vector<std::size_t> lengths;
+  for (std::size_t length = 0; length < 60'000; length += 1 + length / 3) lengths.push_back(length);
+  std::vector<int> offsets(lengths.size() + 1);
+  std::partial_sum(lengths.begin(), lengths.end(), offsets.begin() + 1);
+  const device_array<int> bounds(offsets);
+  for (const distribution kind : {measured, masked_logits, few_values}) {
+    expect_sorts<float, u32>(kind, groups_of(lengths), [&](float* keys, u32* values, std::size_t n) {
+      return sort_pairs(keys, keys, values, values, segments{n, lengths.size(), bounds.data(), bounds.data() + 1});
+    });
+  }
+}
+
+TEST(EveryKernel, ReportsABadSegment) {
+  const device_array<int> bounds(std::vector{0, 3, 7});
+  const device_array<float> keys(6);
+  const device_array<u32> values(6);
+  const std::string fault = fault_of([&](hipStream_t stream) {
+    return sort_pairs(keys.data(), keys.data(), values.data(), values.data(),
+                      segments{6, 2, bounds.data(), bounds.data() + 1}, {.stream = stream});
+  });
+  EXPECT_EQ(fault, "segment 1 ends at 7, past n = 6");
+}
+
+TEST(EveryKernel, SortsPaddedRows) {
+  for (const std::size_t length : {20U, 200U, 700U, 3000U, 20'000U}) {
+    expect_sorts<float, u32>(measured, groups_of({length, length, length}, 5),
+                             [&](float* keys, u32* values, std::size_t) {
+                               return sort_pairs(keys, keys, values, values, rows{3, length, length + 5});
+                             });
+  }
+}
+
+TEST(EveryKernel, SortsAlongAnAxis) {
+  constexpr std::size_t length = 300;
+  constexpr std::size_t inner = 7;
+  std::vector<group> lines;
+  for (std::size_t i = 0; i < 2 * inner; ++i) lines.push_back({i / inner * length * inner + i % inner, length, inner});
+  expect_sorts<float, u32>(measured, lines, [&](float* keys, u32* values, std::size_t) {
+    return sort_pairs(keys, keys, values, values, axis{2, length, inner});
+  });
+}
+
+TEST(EveryKernel, SortsBatches) {
+  const std::vector<group> buffers = groups_of({1, 300, 4096, 9001});
+  const device_array<int> lengths(std::vector{1, 300, 4096, 9001});
+  const auto pointers_into = [&]<class T>(T* items) {
+    std::vector<T*> pointers(buffers.size());
+    for (std::size_t i = 0; i < buffers.size(); ++i) pointers[i] = items + buffers[i].first;
+    return device_array<T*>(pointers);
+  };
+  expect_sorts<u64, u32>(zipf, buffers, [&](u64* keys, u32* values, std::size_t) {
+    const auto key_pointers = pointers_into(keys);
+    const auto value_pointers = pointers_into(values);
+    require(batched_sort_pairs(key_pointers.data(), value_pointers.data(), lengths.data(), 4));
+    return synchronize();
+  });
+  expect_sorts<float>(measured, buffers, [&](float* keys, void*, std::size_t) {
+    const auto key_pointers = pointers_into(keys);
+    require(batched_sort_keys(key_pointers.data(), lengths.data(), 4));
+    return synchronize();
+  });
+}
+
+TEST(EveryKernel, SortsByMerging) {
+  const auto keys_alone = [](auto* keys, void*, std::size_t n) {
+    return with_scratch([&](void* scratch, std::size_t& bytes) { return merge_sort(scratch, bytes, keys, keys, n); });
+  };
+  for (const std::size_t length : {1000U, 40'001U}) {
+    expect_sorts<u32>(uniform, groups_of({length}), keys_alone);
+    expect_sorts<float>(measured, groups_of({length}), keys_alone);
+    expect_sorts<float>(edges, groups_of({length}), keys_alone);
+    expect_sorts<double, u32>(edges, groups_of({length}), [](double* keys, u32* values, std::size_t n) {
+      return with_scratch(
+          [&](void* scratch, std::size_t& bytes) { return merge_sort(scratch, bytes, keys, keys, values, values, n); });
+    });
+  }
+}
+
+TEST(EveryKernel, Merges) {
+  constexpr std::size_t half_length = 20'001;
+  random_source random;
+  std::vector<u32> runs = make_keys<u32>(zipf, 2 * half_length, random);
+  std::sort(runs.begin(), runs.begin() + half_length);
+  std::sort(runs.begin() + half_length, runs.end());
+  const device_array<u32> in(runs);
+  const device_array<u32> out(runs.size());
+  require(with_scratch([&](void* scratch, std::size_t& bytes) {
+    return merge(scratch, bytes, in.data(), in.data() + half_length, out.data(), half_length, half_length);
+  }));
+  std::sort(runs.begin(), runs.end());
+  EXPECT_TRUE(out.read() == runs);
+}
+
+/// The sums are small integers, which a float holds exactly.
+template <class T>
+void expect_scans() {
+  random_source random;
+  std::vector<T> items(100'001);
+  for (T& item : items) item = static_cast<T>(random.below(100));
+  const device_array<T> array(items);
+  require(with_scratch([&](void* scratch, std::size_t& bytes) {
+    return inclusive_scan(scratch, bytes, array.data(), array.data(), items.size());
+  }));
+  std::partial_sum(items.begin(), items.end(), items.begin());
+  EXPECT_TRUE(array.read() == items);
+}
+
+TEST(EveryKernel, ScansInOnePass) { expect_scans<u32>(); }
+TEST(EveryKernel, ScansInLevels) { expect_scans<float>(); }
+
+}  // namespace
+}  // namespace wavesort::test::kernels
