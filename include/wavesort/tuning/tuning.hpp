@@ -143,11 +143,10 @@ inline constexpr unsigned transposed_at_once = 4;
 inline constexpr std::size_t wide_value_bytes = 32;
 constexpr tile_shape permute_shape(std::size_t word_bytes) { return {256, word_bytes <= 4 ? 8U : 4U, 6}; }
 
-/// The tiles that a look-back reads at a time. Windows of 1 to 32 measured no faster.
+/// The tiles that a look-back reads at a time.
 inline constexpr unsigned look_back_window = 4;
 
-/// The block that classifies segments and sorts the small ones: 8 items a lane hold 256 in the narrowest wave. Ranking
-/// the shortest by counting, without padding, measured slower than the network.
+/// The block that classifies segments and sorts the small ones: 8 items a lane hold 256 in the narrowest wave.
 inline constexpr tile_shape wave_sort_shape{128, 8, 6};
 inline constexpr unsigned most_wave_sort_items = 2 * (wave_sort_shape.items / 2 + 1);
 inline constexpr unsigned segments_per_thread = 4;
@@ -155,7 +154,7 @@ inline constexpr unsigned segments_per_thread = 4;
 inline constexpr unsigned handful_of_segments = 32;
 /// Blocks take more segments each while that leaves this many rounds of blocks.
 inline constexpr unsigned rounds_of_classifying = 8;
-/// A wave takes about this many loads of segments at a time. Two and eight measured no faster.
+/// A wave takes about this many loads of segments at a time.
 inline constexpr unsigned small_loads_a_wave = 4;
 /// Segments of up to this many items are fetched toward the chip when classified, and longer ones in their turn.
 inline constexpr unsigned fetched_early = 32;
