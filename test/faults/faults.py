@@ -380,8 +380,8 @@ FAULTS = (
     Fault(
         "nans-unequal",
         "core/functional.hpp",
-        "magnitude > infinity ? infinity + 1",
-        "magnitude > infinity ? magnitude",
+        "number < -infinity ? infinity + 1",
+        "number < -infinity ? (number < 0 ? -number : number)",
         "LessAndGreater.AreStrictWeakOrdersOnEveryFloat",
         "primitives/any_comparator_test.cpp",
     ),

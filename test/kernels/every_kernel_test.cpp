@@ -19,6 +19,7 @@ struct group {
 /// Groups of these lengths, each `gap` after the last.
 std::vector<group> groups_of(const std::vector<std::size_t>& lengths, std::size_t gap = 0) {
   std::vector<group> groups;
+  groups.reserve(lengths.size());
   for (const std::size_t length : lengths) {
     groups.push_back({groups.empty() ? 0 : groups.back().first + groups.back().length + gap, length});
   }
@@ -155,8 +156,8 @@ TEST(EveryKernel, SortsPaddedRows) {
 TEST(EveryKernel, SortsAlongAnAxis) {
   constexpr std::size_t length = 300;
   constexpr std::size_t inner = 7;
-  std::vector<group> lines;
-  for (std::size_t i = 0; i < 2 * inner; ++i) lines.push_back({i / inner * length * inner + i % inner, length, inner});
+  std::vector<group> lines(2 * inner);
+  for (std::size_t i = 0; i < lines.size(); ++i) lines[i] = {i / inner * length * inner + i % inner, length, inner};
   expect_sorts<float, u32>(measured, lines, [&](float* keys, u32* values, std::size_t) {
     return sort_pairs(keys, keys, values, values, axis{2, length, inner});
   });

@@ -210,6 +210,7 @@ TEST(AnInputIterator, MayMakeWideValuesFromBothOutputs) {
     std::iota(order.begin(), order.end(), 0U);
     std::stable_sort(order.begin(), order.end(), [&](u32 a, u32 b) { return keys[a] < keys[b]; });
     std::vector<triple> expected;
+    expected.reserve(n);
     for (const u32 source : order) expected.push_back(from_both_outputs{keys.data(), values.data()}[source]);
     EXPECT_TRUE(device_values.read() == expected) << n << " items";
   }

@@ -244,8 +244,10 @@ INSTANTIATE_TEST_SUITE_P(, OneStepOutOfOrder,
 // Two neighbours are exchanged, which no probe sees.
 TEST_P(OneStepOutOfOrder, IsNotTakenForOrder) {
   for (const bool descending : {false, true}) {
-    sort_case input = case_by(3000, [](std::size_t position, random_source& /*random*/) { return position; });
-    std::swap((*input.given_keys)[GetParam().second - 1], (*input.given_keys)[GetParam().second]);
+    const std::size_t late = GetParam().second;
+    sort_case input = case_by(3000, [=](std::size_t position, random_source& /*random*/) {
+      return position == late ? late - 1 : position == late - 1 ? late : position;
+    });
     input.order.descending = descending;
     EXPECT_TRUE(sorts(sorter_named(tiny_pairs), input));
   }

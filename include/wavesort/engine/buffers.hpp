@@ -74,9 +74,11 @@ struct pointer_buffers {
   /// The items from `first` on. Nothing writes through a view of the input. The address is opaque so that the compiler
   /// adds `first` once, and not again for each item.
   [[nodiscard]] WAVESORT_DEVICE view at(side which, u64 first) const {
-    // In one expression, this is a choice among the members' addresses, which can put them in AMD's scratch memory.
-    Piece* const written = which == side::output ? output : spare;
-    Piece* const items = which == side::input ? const_cast<Piece*>(input) : written;
+    // A choice among the members themselves is one of addresses, which puts the whole job in AMD's scratch memory.
+    auto* const in = const_cast<Piece*>(input);
+    Piece* const out = output;
+    Piece* const extra = spare;
+    Piece* const items = which == side::input ? in : which == side::output ? out : extra;
     return {opaque_address(items + first * Pieces)};
   }
 };

@@ -41,12 +41,7 @@ struct partition_kernel {
 
     static WAVESORT_DEVICE void run(const partition_kernel& self, storage& shared) {
       const sweep_plan<Job>& plan = shared.plan;
-      if (self.sweep != nullptr) {
-        copy_plan<threads>(shared.plan, self.sweep->plan);
-      } else {
-        if (self.rows == 0 && self.space.lists.counts->ranges[0] == 0) return;
-        if (threadIdx.x == 0) shared.plan.stage_count = 0;
-      }
+      if (!load_plan(self, shared.plan)) return;
       task_queue queue(self.space.lists.counts->tasks, shared.queue);
       const bool splits =
           Splits && (self.sweep == nullptr || plan.leaves_unlisted() || self.space.lists.counts->ranges[0] != 0);
@@ -63,28 +58,49 @@ struct partition_kernel {
 
         // The pass is called from right here, since a compiler optimises it again for each function that is between.
         for (u64 ticket = queue.open(tiles); ticket < tiles; ticket = queue.next()) {
-          // In shared memory, the task and the round take no registers from the pass.
-          const auto tile = static_cast<u32>(ticket);
-          if (threadIdx.x == 0) {
-            shared.next[0] = is_level ? splitting.task(tile) : stage_task(self, plan, round, tile);
-            shared.round = round;
-          }
-          __syncthreads();
+          share_task(self, splitting, is_level, round, static_cast<u32>(ticket), shared);
           const tile_task& task = shared.next[0];
           const Job& job = self.job.at_group(task.tile.range.begin);
           if (task.move == item_move::partition) {
-            const bool identical = is_level ? job.order.is_one_to_one() : plan.ties_are_identical != 0;
-            partition::run(job, task.tile, {is_level ? shared.level_map : plan.map, self.tree, task.digit, identical},
-                           task.offsets, shared.task.pass);
+            partition::run(job, task.tile, digit_of(self, is_level, shared), task.offsets, shared.task.pass);
           } else if (task.move != item_move::none) {
-            const item_range head =
-                task.move == item_move::merge ? plan.part(array_part::head, plan.head_side) : item_range{};
-            mover::run(job, task.move, task.tile, head, shared.task.moving);
+            mover::run(job, task.move, task.tile, head_of(plan, task.move), shared.task.moving);
           }
           round = shared.round;
         }
         if (splits || round + 1 < plan.stage_count) queue.wait();
       }
+    }
+
+    /// Says whether there is anything to do. Many groups have a plan with no stages.
+    static WAVESORT_DEVICE bool load_plan(const partition_kernel& self, sweep_plan<Job>& plan) {
+      if (self.sweep != nullptr) {
+        copy_plan<threads>(plan, self.sweep->plan);
+        return true;
+      }
+      if (self.rows == 0 && self.space.lists.counts->ranges[0] == 0) return false;
+      if (threadIdx.x == 0) plan.stage_count = 0;
+      return true;
+    }
+
+    /// In shared memory, the task and the round take no registers from the pass.
+    static WAVESORT_DEVICE void share_task(const partition_kernel& self, const level& splitting, bool is_level,
+                                           unsigned round, u32 tile, storage& shared) {
+      if (threadIdx.x == 0) {
+        shared.next[0] = is_level ? splitting.task(tile) : stage_task(self, shared.plan, round, tile);
+        shared.round = round;
+      }
+      __syncthreads();
+    }
+
+    static WAVESORT_DEVICE step_digit<Job> digit_of(const partition_kernel& self, bool is_level,
+                                                    const storage& shared) {
+      const bool identical = is_level ? self.job.order.is_one_to_one() : shared.plan.ties_are_identical != 0;
+      return {is_level ? shared.level_map : shared.plan.map, self.tree, shared.next[0].digit, identical};
+    }
+
+    static WAVESORT_DEVICE item_range head_of(const sweep_plan<Job>& plan, item_move move) {
+      return move == item_move::merge ? plan.part(array_part::head, plan.head_side) : item_range{};
     }
 
     static WAVESORT_DEVICE tile_task stage_task(const partition_kernel& self, const sweep_plan<Job>& plan,
