@@ -15,11 +15,12 @@ inline void sort_arrays(workspace& a) {
   });
   a.record("radix_sort_pairs_desc", [&](void* scratch, std::size_t& bytes) {
     return library::radix_sort_pairs_desc(scratch, bytes, a.bfloats.current(), a.bfloats.alternate(),
-                                          a.values.current(), a.values.alternate(), n, 0, 11);
+                                          a.values.current(), a.values.alternate(), n, 0, 16);
   });
 
+  // rocPRIM 4.2 takes a part of the key only of integers.
   a.record_current("radix_sort_keys", [&](void* scratch, std::size_t& bytes) {
-    return library::radix_sort_keys(scratch, bytes, a.halves, n, 0, 7);
+    return library::radix_sort_keys(scratch, bytes, a.values, n, 0, 7);
   });
   a.record_current("radix_sort_keys_desc", [&](void* scratch, std::size_t& bytes) {
     return library::radix_sort_keys_desc(scratch, bytes, a.halves, n);
