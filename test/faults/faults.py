@@ -437,8 +437,8 @@ FAULTS = (
 
 # Only AMD's machine code has these. Their tests are examples, which run on the interpreter as a gfx942.
 AMD_FAULTS = (
-    Fault("no-release", "platform/amd.hpp", '__builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");', "", "sort_pairs"),
-    Fault("no-acquire", "platform/amd.hpp", '__builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");', "", "sort_pairs"),
+    Fault("no-release", "platform/amd.hpp", '__builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");', "", "top_p_sampling"),
+    Fault("no-acquire", "platform/amd.hpp", '__builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");', "", "top_p_sampling"),
     Fault("no-wait-in-fence", "platform/amd.hpp", 'asm volatile("s_waitcnt vmcnt(0)" ::: "memory");', "", "sort_pairs"),
     Fault(
         "load-at-block-scope",
@@ -452,6 +452,6 @@ AMD_FAULTS = (
         "platform/amd.hpp",
         "static_cast<lane_mask>(::rocprim::ballot(vote))",
         "lane_mask{static_cast<u32>(::rocprim::ballot(vote))}",
-        "sort_pairs",
+        "csr_columns",
     ),
 )

@@ -149,7 +149,9 @@ WAVESORT_HOST_DEVICE key_order<codec_for<Key>> make_key_order(radix_order order)
   } else if constexpr (!user_key<Key> && (std::is_signed_v<Key> || std::same_as<Key, i128>)) {
     codec.flip ^= top_bit<code>;
   }
-  const auto end = lesser(order.end_bit, bits_in<code>);
+  // Every empty range becomes [0, 0), so that no shift is by the code's whole width.
+  const unsigned top = lesser(order.end_bit, bits_in<code>);
+  const unsigned end = order.begin_bit < top ? top : 0;
   const unsigned begin = lesser(order.begin_bit, end);
   return {codec, static_cast<code>(low_bits<code>(end) ^ low_bits<code>(begin)), begin, end};
 }
