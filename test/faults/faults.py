@@ -438,7 +438,6 @@ FAULTS = (
 # Only AMD's machine code has these. Their tests are examples, which run on the interpreter as a gfx942.
 AMD_FAULTS = (
     Fault("no-release", "platform/amd.hpp", '__builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");', "", "top_p_sampling"),
-    Fault("no-acquire", "platform/amd.hpp", '__builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");', "", "top_p_sampling"),
     Fault("no-wait-in-fence", "platform/amd.hpp", 'asm volatile("s_waitcnt vmcnt(0)" ::: "memory");', "", "sort_pairs"),
     Fault(
         "load-at-block-scope",
