@@ -150,7 +150,7 @@ WAVESORT_HOST_DEVICE key_order<codec_for<Key>> make_key_order(radix_order order)
     codec.flip ^= top_bit<code>;
   }
   // Every empty range becomes [0, 0), so that no shift is by the code's whole width.
-  const unsigned top = lesser(order.end_bit, bits_in<code>);
+  const auto top = lesser(order.end_bit, bits_in<code>);
   const unsigned end = order.begin_bit < top ? top : 0;
   const unsigned begin = lesser(order.begin_bit, end);
   return {codec, static_cast<code>(low_bits<code>(end) ^ low_bits<code>(begin)), begin, end};
