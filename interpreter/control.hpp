@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <vector>
 
 namespace wavesort::interpreter {
@@ -21,7 +20,6 @@ settings& current_settings();
 
 /// The work of one launch, with the banks and the cache lines of gfx9. Instructions are those of whole waves.
 struct launch_counts {
-  std::string kernel;
   unsigned threads = 0;
   unsigned vector_registers = 0;
   std::uint64_t lds_bytes = 0;

@@ -64,8 +64,7 @@ class scheduler {
     if (descriptor_.preloaded_arguments != 0) stop("preloaded arguments are not implemented");
     if (!current_settings().counting) return;
     counts_ = &new_counts();
-    *counts_ = {work.code->name, static_cast<unsigned>(volume(work.block)), work.code->vector_registers,
-                work.lds_bytes};
+    *counts_ = {static_cast<unsigned>(volume(work.block)), work.code->vector_registers, work.lds_bytes};
   }
 
   void run() {

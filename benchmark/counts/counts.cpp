@@ -7,6 +7,7 @@
 #include <numeric>
 #include <random>
 #include <rocprim/device/device_radix_sort.hpp>
+#include <string>
 #include <vector>
 #include <wavesort/device/radix_sort.hpp>
 

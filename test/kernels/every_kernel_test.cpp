@@ -71,16 +71,6 @@ void expect_sorts(distribution kind, const std::vector<group>& groups, Sort sort
   EXPECT_TRUE(holds(device_values, values, sources));
 }
 
-/// Runs `call(scratch, bytes)` as a two-call function wants.
-template <class Call>
-hipError_t with_scratch(Call call) {
-  std::size_t bytes = 0;
-  require(call(nullptr, bytes));
-  const device_buffer scratch(bytes);
-  require(call(scratch.data(), bytes));
-  return synchronize();
-}
-
 template <class Config = default_config>
 constexpr auto sort_array = []<class Value>(auto* keys, [[maybe_unused]] Value* values, std::size_t n) {
   if constexpr (std::is_void_v<Value>) {
@@ -186,15 +176,20 @@ TEST(EveryKernel, SortsBatches) {
 
 TEST(EveryKernel, SortsByMerging) {
   const auto keys_alone = [](auto* keys, void*, std::size_t n) {
-    return with_scratch([&](void* scratch, std::size_t& bytes) { return merge_sort(scratch, bytes, keys, keys, n); });
+    submit_with_scratch(submission::direct, [&](void* scratch, std::size_t& bytes, hipStream_t stream) {
+      return merge_sort(scratch, bytes, keys, keys, n, {}, stream);
+    });
+    return hipSuccess;
   };
   for (const std::size_t length : {1000U, 40'001U}) {
     expect_sorts<u32>(uniform, groups_of({length}), keys_alone);
     expect_sorts<float>(measured, groups_of({length}), keys_alone);
     expect_sorts<float>(edges, groups_of({length}), keys_alone);
     expect_sorts<double, u32>(edges, groups_of({length}), [](double* keys, u32* values, std::size_t n) {
-      return with_scratch(
-          [&](void* scratch, std::size_t& bytes) { return merge_sort(scratch, bytes, keys, keys, values, values, n); });
+      submit_with_scratch(submission::direct, [&](void* scratch, std::size_t& bytes, hipStream_t stream) {
+        return merge_sort(scratch, bytes, keys, keys, values, values, n, {}, stream);
+      });
+      return hipSuccess;
     });
   }
 }
@@ -207,9 +202,9 @@ TEST(EveryKernel, Merges) {
   std::sort(runs.begin() + half_length, runs.end());
   const device_array<u32> in(runs);
   const device_array<u32> out(runs.size());
-  require(with_scratch([&](void* scratch, std::size_t& bytes) {
-    return merge(scratch, bytes, in.data(), in.data() + half_length, out.data(), half_length, half_length);
-  }));
+  submit_with_scratch(submission::direct, [&](void* scratch, std::size_t& bytes, hipStream_t stream) {
+    return merge(scratch, bytes, in.data(), in.data() + half_length, out.data(), half_length, half_length, {}, stream);
+  });
   std::sort(runs.begin(), runs.end());
   EXPECT_TRUE(out.read() == runs);
 }
@@ -221,9 +216,9 @@ void expect_scans() {
   std::vector<T> items(100'001);
   for (T& item : items) item = static_cast<T>(random.below(100));
   const device_array<T> array(items);
-  require(with_scratch([&](void* scratch, std::size_t& bytes) {
-    return inclusive_scan(scratch, bytes, array.data(), array.data(), items.size());
-  }));
+  submit_with_scratch(submission::direct, [&](void* scratch, std::size_t& bytes, hipStream_t stream) {
+    return inclusive_scan(scratch, bytes, array.data(), array.data(), items.size(), {}, stream);
+  });
   std::partial_sum(items.begin(), items.end(), items.begin());
   EXPECT_TRUE(array.read() == items);
 }
