@@ -69,6 +69,28 @@ TEST(Plan, KeepsSentinelsAndOutliersOutOfTheWindow) {
   }
 }
 
+TEST(Plan, SweepsSizesByTheirMagnitudes) {
+  for (const storage_plan storage : three_storages) {
+    for (const u64 least : {u64{0}, u64{1} << 63}) {
+      const auto make = [&](std::size_t /*position*/, random_source& random) {
+        return least + (random() >> (14 + random.below(50)));
+      };
+      EXPECT_TRUE(sorts_as("by magnitude", tiny_pairs, case_by(12'000, make, storage)));
+    }
+  }
+}
+
+// The first step of a window of magnitudes is taken to hold different keys, though the next ones hold one each.
+TEST(Plan, SortsKeysOnBothSidesOfAWindowOfMagnitudes) {
+  constexpr std::size_t n = 12'000;
+  key_vector keys = keys_by(n, [](std::size_t /*position*/, random_source& random) { return random(); });
+  random_source random;
+  for (unsigned i = 0; i < 64; ++i) {
+    keys[detail::sampled_position(i, n)] = (u64{1} << 63) + (random() >> (14 + random.below(50)));
+  }
+  EXPECT_TRUE(sorts_as("by magnitude", tiny_pairs, {.n = n, .given_keys = keys}));
+}
+
 TEST(Plan, GivesACommonKeyAStepOfItsOwn) {
   for (const storage_plan storage : three_storages) {
     for (const u64 common : {u64{0}, u64{0x1234'5678'9abc'def0}, greatest_key}) {

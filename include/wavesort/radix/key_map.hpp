@@ -11,6 +11,8 @@ enum class map_kind : u32 {
   /// The code, held between `least` and `greatest`, in steps of 2^`shift` from `least`. Keys outside that window join
   /// its first or its last step, which are its edges.
   codes,
+  /// The logarithm of that step, as a float has it, for keys that crowd toward `least` as sizes and counts do.
+  magnitudes,
   /// A float's value in equal steps. Its own leading bits are an exponent, which parts measurements badly.
   values,
   /// A few listed keys, each with a step to itself, and a step for what lies between each two.
@@ -60,6 +62,7 @@ struct key_map {
   u32 nan_sets;
   unsigned shift;
   unsigned step_bits;
+  unsigned fraction_bits;  ///< of `magnitudes`, below the exponent
   map_kind kind;
   u32 has_edges;
 
@@ -76,7 +79,7 @@ struct key_map {
   static WAVESORT_DEVICE key_map of_window(code first, code last, digit_place place, map_kind kind) {
     constexpr code none = ~code{0};
     const code last_step = place.width == 0 ? 0 : (last - first) >> place.shift;
-    return {first, last, last_step, none, none, 0, 0, 0, 0, 0, place.shift, place.width, kind, 0};
+    return {first, last, last_step, none, none, 0, 0, 0, 0, 0, place.shift, place.width, 0, kind, 0};
   }
 
   /// The steps must leave `steps_for_pivot` to spare.
@@ -102,8 +105,9 @@ struct key_map {
   [[nodiscard]] WAVESORT_DEVICE unsigned top_of(const order_type& order, code step) const {
     if (kind == map_kind::list) return step % 2 == pivot_step ? 0 : order.end_bit;
     if (has_pivot() && step == pivot_step) return 0;
-    const bool at_edge = step <= (has_pivot() ? steps_for_pivot : 0) || step >= last_step;
+    const bool at_edge = (least != 0 && step <= (has_pivot() ? steps_for_pivot : 0)) || step >= last_step;
     if (kind == map_kind::values || (has_edges && at_edge)) return order.end_bit;
+    if (kind == map_kind::magnitudes) return step >> fraction_bits <= 1 ? 0 : order.end_bit;
     return is_exact(order) ? 0 : shift;
   }
 
@@ -133,6 +137,8 @@ struct key_map {
     } else {
       unrolled<Count>([&](unsigned i) { steps[i] = step_by_code(order(keys[i])); });
     }
+    if (!of_floats && kind == map_kind::magnitudes)
+      unrolled<Count>([&](unsigned i) { steps[i] = logarithm(steps[i]); });
     if (has_pivot()) unrolled<Count>([&](unsigned i) { steps[i] += steps_past_pivot(order(keys[i])); });
     unrolled<Count>([&](unsigned i) { steps[i] >>= below; });
   }
@@ -143,8 +149,16 @@ struct key_map {
     if constexpr (of_floats) {
       const code by_value = step_by_value(key_of_code(order, coded));
       step = kind == map_kind::values ? by_value : step;
+    } else {
+      step = kind == map_kind::magnitudes ? logarithm(step) : step;
     }
     return step + steps_past_pivot(coded);
+  }
+
+  /// Numbers with up to one bit more than the fraction stay as they are.
+  [[nodiscard]] WAVESORT_DEVICE code logarithm(code x) const {
+    const unsigned exponent = bit_length(x >> fraction_bits >> 1);
+    return (exponent << fraction_bits) + static_cast<u32>(x >> exponent);
   }
 
   /// Of a float. Rounding a double keeps its order.

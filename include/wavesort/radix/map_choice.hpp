@@ -21,6 +21,7 @@ enum class window_rule : u32 {
   listed_keys,    ///< no window, but a list of the sample's keys if they are few
   all_codes,      ///< the sample, and a little more
   most_codes,     ///< the sample but for its outliers
+  magnitudes,     ///< from the start of the sample's shared prefix, by logarithms. A float's code is one already
   wide_values,    ///< the sample and half as much again, which leaves room for the tails that it missed
   all_values,
   most_values,
@@ -31,7 +32,8 @@ template <class Job>
 struct map_candidate {
   static constexpr unsigned code_digits = lesser(Job::max_digits, 4);
   static constexpr unsigned value_digits = key_map<Job>::of_floats ? 2 : 0;  ///< a float has too few bits for more
-  static constexpr unsigned count = Job::max_digits + 1 + 2 * code_digits + 3 * value_digits;
+  static constexpr unsigned magnitude_digits = key_map<Job>::of_floats ? 0 : lesser(Job::max_digits - 1, 3);
+  static constexpr unsigned count = Job::max_digits + 1 + 2 * code_digits + magnitude_digits + 3 * value_digits;
 
   window_rule rule = window_rule::shared_prefix;
   unsigned digits;
@@ -46,6 +48,7 @@ struct map_candidate {
 
   [[nodiscard]] WAVESORT_DEVICE unsigned most_digits() const {
     if (rule == window_rule::shared_prefix) return Job::max_digits;
+    if (rule == window_rule::magnitudes) return magnitude_digits;
     return rule == window_rule::listed_keys ? 1 : is_by_value() ? value_digits : code_digits;
   }
   [[nodiscard]] WAVESORT_DEVICE bool is_by_value() const { return rule >= window_rule::wide_values; }
@@ -112,14 +115,17 @@ class map_pricer {
       };
       const bounds inner = sample_.bounds_of(wanted, candidate.is_trimmed());
       if (inner.least > inner.greatest) return {map, unfit};
-      if (!candidate.is_by_value()) {
+      if (candidate.rule == window_rule::magnitudes) {
+        map = fit_magnitudes(inner, candidate.digits * radix_bits);
+      } else if (!candidate.is_by_value()) {
         map = fit_codes(inner, candidate);
       } else if (!fit_values(inner, candidate, map)) {
         return {map, unfit};
       }
       const bool is_common =
           static_cast<float>(sample_.twins_of_commonest()) > price::plainly_common(mates_on_chip_ / 2);
-      if (is_common && !map.is_exact(order_)) map.set_pivot(order_, sample_.commonest());
+      if (is_common && !map.is_exact(order_) && map.kind != map_kind::magnitudes)
+        map.set_pivot(order_, sample_.commonest());
     }
     tally(map);
     return {map, threadIdx.x == 0 ? price_of(shared_.tally, map) : 0};
@@ -177,6 +183,23 @@ class map_pricer {
     const code first = excess(low >> shift, (last_step - ((high >> shift) - (low >> shift))) / 2);
     const code last = first + lesser(last_step, (code{order_.in_range} >> shift) - first);
     map_type map = map_type::of_window(first << shift, last << shift, {shift, step_bits}, map_kind::codes);
+    map.has_edges = 1;
+    return map;
+  }
+
+  /// The window begins one short of the prefix, so that the commonest keys are not at an edge.
+  [[nodiscard]] WAVESORT_DEVICE map_type fit_magnitudes(bounds inner, unsigned step_bits) const {
+    const unsigned shift = order_.begin_bit;
+    const unsigned top = bit_length(inner.least ^ inner.greatest);
+    const code first = excess(inner.least & ~low_bits<code>(top), code{1} << shift);
+    const code last = first + lesser(low_bits<code>(top + spare_magnitudes), code{order_.in_range} - first);
+    map_type map = map_type::of_window(first, last, {shift, step_bits}, map_kind::magnitudes);
+    // The last step is below (bits - fraction_bits + 1) * 2^fraction_bits.
+    const unsigned bits = bit_length(map.last_step);
+    map.fraction_bits = step_bits;
+    WAVESORT_NO_UNROLL
+    while (excess(bits, map.fraction_bits) >> (step_bits - map.fraction_bits) != 0) --map.fraction_bits;
+    map.last_step = map.logarithm(map.last_step);
     map.has_edges = 1;
     return map;
   }
@@ -279,9 +302,10 @@ class map_pricer {
     const float counted = split + share(seen.large - mixed);
     const float levels =
         (seen.large != 0 ? 1 : overflows) + (mixed != 0 ? 1.0F : 0) + (seen.large_twice != 0 ? 1.0F : 0);
-    // Equal steps of value leave a smooth density within each, however uneven they are.
-    const float crowded = larger(price::crowded_by_repeats(repeats_of(seen), sizeof(code) > 4),
-                                 by_value ? 0 : price::crowded_by_skew(skew_of(seen, swept)));
+    // Equal steps of value or of magnitude leave a smooth density within each, however uneven they are.
+    const float crowded =
+        larger(price::crowded_by_repeats(repeats_of(seen), sizeof(code) > 4),
+               by_value || map.kind == map_kind::magnitudes ? 0 : price::crowded_by_skew(skew_of(seen, swept)));
     const float on_chip = price::on_chip * (1 + crowded);
 
     float waits = static_cast<float>(swept) + levels * price::waits_a_level +

@@ -8,7 +8,7 @@ namespace wavesort::detail {
 
 template <class Job>
 void print_plan(const sweep_plan<Job>& plan, unsigned digits) {
-  constexpr const char* kinds[] = {"", ", in a window", ", by value", ", by a list"};
+  constexpr const char* kinds[] = {"", ", in a window", ", by magnitude", ", by value", ", by a list"};
   const bool merged = plan.head != 0 && plan.head != plan.n;
   std::printf("wavesort:   %u of %u digits swept over %" PRIu64 " items, as %s%s%s%s\n", plan.passes, digits,
               plan.n - plan.head, plan.leaves == leftover::buckets ? "MSB" : "LSD",
