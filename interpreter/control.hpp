@@ -23,6 +23,7 @@ struct launch_counts {
   unsigned threads = 0;
   unsigned vector_registers = 0;
   std::uint64_t lds_bytes = 0;
+  unsigned waves_a_unit = 0;  ///< that a compute unit holds at once
   std::uint64_t vector_instructions = 0;
   std::uint64_t lds_cycles = 0;
   std::uint64_t lines = 0;        ///< of 128 bytes, summed over the accesses to device memory

@@ -25,6 +25,8 @@ std::mt19937_64& dice() {
   return generator;
 }
 
+unsigned waves_in(unsigned threads) { return (threads + target.lanes - 1) / target.lanes; }
+
 u64 volume(extent sizes) { return u64{sizes[0]} * sizes[1] * sizes[2]; }
 
 extent position_in(extent sizes, u64 index) {
@@ -65,6 +67,8 @@ class scheduler {
     if (!current_settings().counting) return;
     counts_ = &new_counts();
     *counts_ = {static_cast<unsigned>(volume(work.block)), work.code->vector_registers, work.lds_bytes};
+    counts_->waves_a_unit = blocks_a_unit(*work.code, counts_->threads, work.lds_bytes - descriptor_.lds_bytes) *
+                            waves_in(counts_->threads);
   }
 
   void run() {
@@ -229,6 +233,17 @@ std::string current_position() {
   if (running_wave == nullptr) return {};
   return "  at " + running_wave->next[-1].text + "\n  in " + running_kernel->name + "\n  on " + target.name +
          ", with WAVESORT_SEED=" + std::to_string(seed()) + '\n';
+}
+
+u64 most_lds_bytes() { return u64{target.name == "gfx950" ? 160U : 64U} * 1024; }
+
+unsigned blocks_a_unit(const kernel& code, unsigned threads, u64 dynamic_lds_bytes) {
+  constexpr unsigned simds = 4;
+  const unsigned registers = target.lanes == 64 ? 512 : 1024;
+  const unsigned waves_a_simd =
+      std::min(registers / (std::max(code.vector_registers + 7, 8U) / 8 * 8), 512 / target.lanes);
+  const u64 by_lds = most_lds_bytes() / std::max<u64>(code.descriptor->lds_bytes + dynamic_lds_bytes, 1);
+  return static_cast<unsigned>(std::min<u64>(simds * waves_a_simd / waves_in(threads), by_lds));
 }
 
 }  // namespace wavesort::interpreter

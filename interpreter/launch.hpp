@@ -27,4 +27,9 @@ u64 seed();
 /// Lines that name the running instruction, its kernel and the seed. They are empty between launches.
 std::string current_position();
 
+u64 most_lds_bytes();
+
+/// How many blocks a compute unit holds at once, by their registers and their LDS.
+unsigned blocks_a_unit(const kernel& code, unsigned threads, u64 dynamic_lds_bytes);
+
 }  // namespace wavesort::interpreter

@@ -72,8 +72,6 @@ hipError_t answer(T* to, Value value) {
   return hipSuccess;
 }
 
-u64 most_lds_bytes() { return u64{target.name == "gfx950" ? 160U : 64U} * 1024; }
-
 }  // namespace
 }  // namespace wavesort::interpreter
 
@@ -116,6 +114,14 @@ hipError_t hipLaunchKernel(const void* stub, dim3 grid, dim3 block, void** value
   if (is_empty || threads > code.most_threads || work.lds_bytes > most_lds_bytes())
     return fail(hipErrorInvalidConfiguration);
   return submit(stream, [work] { work.run(); });
+}
+
+hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* stub, int threads, size_t lds_bytes) {
+  const std::scoped_lock lock(device_mutex);
+  const auto found = kernels_by_stub.find(stub);
+  if (found == kernels_by_stub.end()) return fail(hipErrorInvalidDeviceFunction);
+  const kernel& code = found->second.code->kernel_named(found->second.name);
+  return answer(blocks, blocks_a_unit(code, static_cast<unsigned>(threads), lds_bytes));
 }
 
 hipError_t hipGetLastError() { return std::exchange(last_error, hipSuccess); }
@@ -167,8 +173,8 @@ hipError_t hipFree(void* pointer) {
   return locked([&] { release(pointer); });
 }
 
-hipError_t hipMallocAsync(void** pointer, size_t bytes, hipStream_t stream) {
-  if (target.generation >= 10 && !is_capturing(stream)) stop("hipMallocAsync is reported to lose writes on a Radeon");
+hipError_t hipMallocAsync(void** pointer, size_t bytes, hipStream_t /*stream*/) {
+  if (target.generation >= 10) stop("hipMallocAsync is reported to lose writes on a Radeon");
   return hipMalloc(pointer, bytes);
 }
 

@@ -60,9 +60,9 @@ launch_counts count(Sort sort) {
 
 void print(const char* name, const launch_counts& total) {
   const auto for_64_items = [](u64 all) { return static_cast<double>(all) * 64 / items; };
-  std::printf("%-26s %12.0f %10.0f %6.1f %11lu %8u %6u %10lu\n", name, for_64_items(total.vector_instructions),
+  std::printf("%-26s %12.0f %10.0f %6.1f %11lu %8u %6u %10lu %6u\n", name, for_64_items(total.vector_instructions),
               for_64_items(total.lds_cycles), for_64_items(total.lines), total.write_backs, total.threads,
-              total.vector_registers, total.lds_bytes);
+              total.vector_registers, total.lds_bytes, total.waves_a_unit);
 }
 
 /// Skewed keys have every magnitude equally often.
@@ -98,11 +98,11 @@ int main() {
                                                .resident_blocks = 1,
                                                .counting = true};
   std::printf(
-      "%zu keys with u32 values. The first three counts are for 64 items, and the last three columns are of the "
-      "largest launch.\n",
+      "%zu keys with u32 values. The first three counts are for 64 items, and the last four columns are of the "
+      "largest launch. Its waves are those that a compute unit holds.\n",
       counts::items);
-  std::printf("%-26s %12s %10s %6s %11s %8s %6s %10s\n", "", "instructions", "LDS cycles", "lines", "write-backs",
-              "threads", "VGPRs", "LDS bytes");
+  std::printf("%-26s %12s %10s %6s %11s %8s %6s %10s %6s\n", "", "instructions", "LDS cycles", "lines", "write-backs",
+              "threads", "VGPRs", "LDS bytes", "waves");
   counts::compare<counts::u32>("u32 uniform", false);
   counts::compare<counts::u32>("u32 skewed", true);
   counts::compare<counts::u64>("u64 uniform", false);

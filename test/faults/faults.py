@@ -17,8 +17,8 @@ FAULTS = (
     Fault(
         "block-barrier",
         "radix/partition.hpp",
-        "__syncthreads(); empty_stage(tile, unsorted.rows, shared.stage.keys",
-        "empty_stage(tile, unsorted.rows, shared.stage.keys",
+        "__syncthreads(); shared.table.empty_stage(",
+        "shared.table.empty_stage(",
         "BucketSort.MergesTinyBucketsRoundAHeavyOne/msb_tiny_u64_u32",
     ),
     Fault(
@@ -297,7 +297,7 @@ FAULTS = (
         "radix/key_map.hpp",
         "(has_edges && at_edge)",
         "(has_edges && at_edge && step != 0)",
-        "Plan.SplitsEdgesThatAreTooLargeForTheChip",
+        "Plan.SortsKeysOnBothSidesOfAWindowOfMagnitudes",
     ),
     Fault(
         "gap-taken-for-a-listed-key",
@@ -438,6 +438,7 @@ FAULTS = (
 # Only AMD's machine code has these. Their tests are examples, which run on the interpreter as a gfx942.
 AMD_FAULTS = (
     Fault("no-release", "platform/amd.hpp", '__builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");', "", "top_p_sampling"),
+    Fault("no-acquire", "platform/amd.hpp", '__builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");', "", "top_p_sampling"),
     Fault("no-wait-in-fence", "platform/amd.hpp", 'asm volatile("s_waitcnt vmcnt(0)" ::: "memory");', "", "sort_pairs"),
     Fault(
         "load-at-block-scope",

@@ -134,6 +134,17 @@ TEST(EveryKernel, ReportsABadSegment) {
   EXPECT_EQ(fault, "segment 1 ends at 7, past n = 6");
 }
 
+TEST(EveryKernel, AllocatesInAGraphOnlyWhereThatIsSafe) {
+  const device_array<u32> keys(100'000);
+  hipError_t error = hipSuccess;
+  const captured_graph graph([&](hipStream_t stream) {
+    error = sort_keys(keys.data(), keys.data(), keys.size(), {.stream = stream});
+    return hipSuccess;
+  });
+  EXPECT_EQ(error, graphs_can_allocate() ? hipSuccess : hipErrorStreamCaptureUnsupported);
+  EXPECT_EQ(graph.operations() != 0, graphs_can_allocate());
+}
+
 TEST(EveryKernel, SortsPaddedRows) {
   for (const std::size_t length : {20U, 200U, 700U, 3000U, 20'000U}) {
     expect_sorts<float, u32>(measured, groups_of({length, length, length}, 5),

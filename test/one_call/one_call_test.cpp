@@ -123,7 +123,8 @@ testing::AssertionResult sorts_shape(const any_shape& shape, std::size_t n, cons
   const arrays data(n, how, random.one_in(3) ? random.pick(all_distributions) : distribution::edges);
   const device_buffer scratch(data.bytes_for<Config>(shape), 1);
   if (random.one_in(2)) settings.scratch = {scratch.data(), scratch.bytes()};
-  submit(random.one_in(4) ? submission::captured : submission::direct, [&](hipStream_t stream) {
+  const bool captured = random.one_in(4) && (!settings.scratch.empty() || graphs_can_allocate());
+  submit(captured ? submission::captured : submission::direct, [&](hipStream_t stream) {
     settings.stream = stream;
     return data.sort<Config>(shape, settings);
   });
@@ -207,9 +208,11 @@ TYPED_TEST(OneCall, ReplaysWithANewCountThatItClamps) {
   for (const form how : {form::pairs_in_place, form::indices_only}) {
     arrays data(capacity, how);
     const device_array<int> count(1);
-    captured_graph graph([&](hipStream_t stream) {
-      return data.sort<TypeParam>(device_count{count.data(), capacity}, {.stream = stream});
-    });
+    const device_count shape{count.data(), capacity};
+    scratch_buffer scratch;
+    if (!graphs_can_allocate()) require(scratch.reserve(data.bytes_for<TypeParam>(shape)));
+    captured_graph graph(
+        [&](hipStream_t stream) { return data.sort<TypeParam>(shape, {.stream = stream, .scratch = scratch}); });
     for (const int live : {capacity - 1, 0, 300, -7, 1, capacity + 5, capacity / 2}) {
       data.load(live % 2 == 0 ? distribution::uniform : distribution::edges);
       count.buffer().write(&live);
@@ -371,6 +374,16 @@ TEST(OneCallAllocation, IsSkippedWhereThereIsNoNeed) {
   EXPECT_EQ(operations(rows{9, 0}), 0U);
   EXPECT_EQ(operations(int_segments{1000, 0, none, none}), 0U);
   EXPECT_EQ(operations(rows{10, 100}), 1U);
+}
+
+TEST(OneCallAllocation, IsMadeWhileAnotherStreamCaptures) {
+  const arrays data(5000, form::argsort);
+  const owned_stream other;
+  const captured_graph graph(
+      [&](hipStream_t /*capturing*/) { return data.sort<tiny_config>(std::size_t{5000}, {.stream = other.get()}); });
+  other.wait();
+  EXPECT_EQ(graph.operations(), 0U);
+  EXPECT_TRUE(data.has_sorted({{0, 5000}}));
 }
 
 TEST(ScratchBuffer, GrowsOnlyWhenItMustAndMoves) {

@@ -106,8 +106,10 @@ TEST_P(AnySegmentedSort, StaysInBoundsWhenSegmentsOverlap) {
 TEST(SegmentedSort, StaysInBoundsWhenACountIsStale) {
   constexpr i64 half_length = 1500;
   key_vector keys(4 * half_length);
-  for (std::size_t i = 0; i < 2 * half_length; ++i)
-    keys[i] = u128{(i < half_length ? 0x100U : 0xfeU) + i % 2} << 48 | i;
+  for (std::size_t i = 0; i < half_length; ++i) {
+    keys[i] = u128{0x100U + i % 2} << 48 | i;
+    keys[half_length + i] = u128{i == 1 ? 0xffU : 0xfeU} << 48;  // no probe sees them differ
+  }
   const segment outer{0, 2 * half_length};
   const segment inner{half_length, 2 * half_length};
   for (const segment_list& segments : {segment_list{outer, inner}, segment_list{inner, outer}}) {

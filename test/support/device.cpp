@@ -28,6 +28,13 @@ void require(hipError_t error) {
                            last_error_message() + '"');
 }
 
+bool graphs_can_allocate() {
+  struct this_file;
+  detail::device_info info;
+  require(detail::query_device<this_file>(0, info));
+  return info.pool == detail::pool_trust::always;
+}
+
 bool memory_is_bare() {
   static const bool bare = number_from_environment("WAVESORT_BARE_MEMORY", 0) != 0;
   return bare;

@@ -88,6 +88,9 @@ class owned_stream {
   std::unique_ptr<std::remove_pointer_t<hipStream_t>, release> stream_;
 };
 
+/// Whether a captured call may be left to allocate its own scratch.
+bool graphs_can_allocate();
+
 using stream_work = std::function<hipError_t(hipStream_t)>;
 
 /// Records `work` without running it. Work that waits for the device, reads from it or calls `hipMalloc` throws.

@@ -34,6 +34,17 @@ inline void clear_error_message() { error_message()[0] = '\0'; }
   return fail(error, "%s failed: %s", action, hipGetErrorString(error));
 }
 
+/// Makes a call that the runtime would refuse while some other stream is capturing.
+template <class Call>
+[[nodiscard]] hipError_t despite_captures(Call call) {
+  hipStreamCaptureMode mode = hipStreamCaptureModeRelaxed;
+  hipError_t error = hipThreadExchangeStreamCaptureMode(&mode);
+  if (error != hipSuccess) return error;
+  error = call();
+  static_cast<void>(hipThreadExchangeStreamCaptureMode(&mode));
+  return error;
+}
+
 }  // namespace detail
 
 /// Why this thread's last wavesort call failed. It is empty after a success.

@@ -77,7 +77,7 @@ template <class Operation, class Groups, class... Arrays>
       return run.error();
     }
 
-    own_scratch allocated(how.stream, run.has_sound_pool());
+    own_scratch allocated(how.stream, run.pool());
     error = allocated.allocate(layout.bytes());
     if (error != hipSuccess) return error;
     scratch_layout placed(allocated.data());

@@ -98,11 +98,8 @@ class fault_tables {
     }
     on_device = static_cast<fault_table*>(mapped_address(tables_ + device));
     if (on_device != nullptr) return hipSuccess;
-    hipStreamCaptureMode mode = hipStreamCaptureModeRelaxed;
-    hipError_t error = hipThreadExchangeStreamCaptureMode(&mode);
-    if (error != hipSuccess) return error;
-    error = hipHostRegister(tables_ + device, sizeof(fault_table), hipHostRegisterMapped);
-    static_cast<void>(hipThreadExchangeStreamCaptureMode(&mode));
+    const hipError_t error =
+        despite_captures([&] { return hipHostRegister(tables_ + device, sizeof(fault_table), hipHostRegisterMapped); });
     on_device = static_cast<fault_table*>(mapped_address(tables_ + device));
     return error == hipSuccess && on_device == nullptr ? hipErrorNotSupported : error;
   }

@@ -24,7 +24,7 @@ launch_shape block_of(unsigned threads) {
   // nvcc compiles the host's side for both its families, so a Config is held only to the larger of their limits.
   constexpr gpu_family held_to = Family == gpu_family::turing ? gpu_family::hopper : Family;
   constexpr std::size_t taken_by_votes = 16;  // `barrier_count` on AMD, with padding
-  static_assert(sizeof(storage) + taken_by_votes <= shared_memory_limit(held_to),
+  static_assert(sizeof(storage) + taken_by_votes <= shared_memory_limit(held_to) + extra_shared_memory,
                 "wavesort: this tile does not fit in a block's shared memory; use fewer threads or items");
   launch_shape shape{0, threads != 0 ? threads : body::shape.threads, sizeof(storage), 0, trimmed_memory<storage>};
   if constexpr (trimmed_memory<storage>) shape.unused_bytes = storage::unused_bytes(shape.threads);
@@ -56,17 +56,28 @@ class launcher {
   [[nodiscard]] bool waits() const { return debug_; }
   [[nodiscard]] gpu_family family() const { return info_.family; }
   [[nodiscard]] unsigned multiprocessors() const { return info_.multiprocessors; }
-  [[nodiscard]] bool has_sound_pool() const { return info_.has_sound_pool; }
+  [[nodiscard]] pool_trust pool() const { return info_.pool; }
 
   template <class Kernel>
   [[nodiscard]] tile_shape shape_of() const {
     return with_family(family(), [](auto f) { return Kernel::template on<decltype(f)::value>::shape; });
   }
 
-  /// How many blocks of `Kernel` the device is expected to run at once. Only speed depends on it.
+  /// How many blocks of `Kernel` the device runs at once, with `threads` as in `launch`. Only speed depends on it.
   template <class Kernel>
-  [[nodiscard]] u64 resident_blocks() const {
-    return larger(u64{info_.multiprocessors} * shape_of<Kernel>().blocks, 1);
+  [[nodiscard]] u64 resident_blocks(unsigned threads = 0) {
+    struct answer {
+      int device;
+      int blocks;
+    };
+    static thread_local answer answers[1024 / max_wave_size + 1]{};
+    answer& known = answers[threads / max_wave_size];
+    if (ok() && (known.blocks == 0 || known.device != device_)) {
+      known = {device_, 0};
+      check("the occupancy query",
+            query_occupancy(run_kernel<Kernel>, block_for<Kernel>(threads), info_, known.blocks));
+    }
+    return larger(u64{info_.multiprocessors} * static_cast<unsigned>(known.blocks), 1);
   }
 
   /// For a kernel that may find bad input.
@@ -82,7 +93,7 @@ class launcher {
   template <class Kernel>
   void launch(const char* stage, u64 blocks, const Kernel& kernel, unsigned threads = 0) {
     if (!ok()) return;
-    launch_shape shape = with_family(family(), [=](auto f) { return block_of<Kernel, decltype(f)::value>(threads); });
+    launch_shape shape = block_for<Kernel>(threads);
     shape.blocks = static_cast<unsigned>(lesser(larger(blocks, 1), max_blocks));
     shape.overlap = info_.overlaps_launches;
     const double start = debug_ ? milliseconds() : 0;
@@ -121,6 +132,11 @@ class launcher {
   }
 
  private:
+  template <class Kernel>
+  [[nodiscard]] launch_shape block_for(unsigned threads) const {
+    return with_family(family(), [=](auto f) { return block_of<Kernel, decltype(f)::value>(threads); });
+  }
+
   void check(const char* stage, hipError_t error) { error_ = check_runtime(stage, error); }
 
   static double milliseconds() {

@@ -9,22 +9,34 @@ namespace wavesort::detail {
 /// whose release waits for the device. A graph can only hold the first kind.
 class own_scratch {
  public:
-  own_scratch(hipStream_t stream, bool pool_is_sound) : stream_(stream), pooled_(pool_is_sound) {}
+  own_scratch(hipStream_t stream, pool_trust trust) : stream_(stream), trust_(trust) {}
 
   [[nodiscard]] hipError_t allocate(std::size_t bytes) {
     hipStreamCaptureStatus capture = hipStreamCaptureStatusNone;
-    hipError_t error = pooled_ ? hipSuccess : hipStreamIsCapturing(stream_, &capture);
-    pooled_ = pooled_ || capture != hipStreamCaptureStatusNone;
-    if (error == hipSuccess) error = pooled_ ? hipMallocAsync(&memory_, bytes, stream_) : hipMalloc(&memory_, bytes);
-    return check_allocation(bytes, error);
+    const hipError_t error = trust_ == pool_trust::always ? hipSuccess : hipStreamIsCapturing(stream_, &capture);
+    if (error != hipSuccess) return check_runtime("the stream query", error);
+    if (capture != hipStreamCaptureStatusNone) {
+      return fail(hipErrorStreamCaptureUnsupported,
+                  "a graph cannot safely allocate on a Radeon or before HIP 5.5. Give this call %zu bytes of scratch",
+                  bytes);
+    }
+    return check_allocation(bytes, despite_captures([&] {
+                              return is_pooled() ? hipMallocAsync(&memory_, bytes, stream_)
+                                                 : hipMalloc(&memory_, bytes);
+                            }));
   }
 
   [[nodiscard]] void* data() const { return memory_; }
-  [[nodiscard]] hipError_t release() const { return pooled_ ? hipFreeAsync(memory_, stream_) : hipFree(memory_); }
+
+  [[nodiscard]] hipError_t release() const {
+    return despite_captures([&] { return is_pooled() ? hipFreeAsync(memory_, stream_) : hipFree(memory_); });
+  }
 
  private:
+  [[nodiscard]] bool is_pooled() const { return trust_ != pool_trust::never; }
+
   hipStream_t stream_;
-  bool pooled_;
+  pool_trust trust_;
   void* memory_ = nullptr;
 };
 

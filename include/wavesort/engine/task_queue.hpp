@@ -1,6 +1,7 @@
 // Lets one launch run several dependent phases, on any number of resident blocks.
 #pragma once
 
+#include <wavesort/engine/handover.hpp>
 #include <wavesort/engine/kernel.hpp>
 
 namespace wavesort::detail {
@@ -47,18 +48,13 @@ class task_queue {
   WAVESORT_DEVICE void wait() {
     const u32 unreported = shared_.unreported;
     if (unreported != 0) {
-      device_fence();  // release, from every wave that wrote
-      __syncthreads();
-    }
-    if (threadIdx.x == 0) {
-      if (unreported != 0) {
+      hand_over([&] {
         fetch_add(&counters_.finished, unreported);
         shared_.unreported = 0;
-      }
-      while (load_relaxed(&counters_.finished) < end_) back_off();
+      });
     }
-    __syncthreads();
-    device_fence();  // acquire
+    while (threadIdx.x == 0 && load_relaxed(&counters_.finished) < end_) back_off();
+    take_over();
   }
 
  private:

@@ -58,6 +58,13 @@ inline constexpr unsigned wave_size = 32;
 #endif
 #pragma clang diagnostic pop
 inline constexpr gpu_family device_family = wave_size == 64 ? gpu_family::cdna : gpu_family::rdna;
+
+#if defined(__gfx950__)
+inline constexpr std::size_t extra_shared_memory = 96 * 1024;
+#else
+inline constexpr std::size_t extra_shared_memory = 0;
+#endif
+
 using lane_mask = std::conditional_t<wave_size == 64, u64, u32>;
 
 WAVESORT_DEVICE unsigned lane_id() { return ::rocprim::lane_id(); }
@@ -133,15 +140,21 @@ WAVESORT_DEVICE void store_relaxed(T* to, T value) {
   __hip_atomic_store(to, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
 
-// A release on an MI300 starts writing its L2 back, and must wait for that to end. LLVM drops the wait when it sees no
-// other access in flight (llvm-project pull request 178316), but it cannot drop this one.
-WAVESORT_DEVICE void device_fence() {
-  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
+// On gfx9 a barrier does not wait for them, since a block's waves share their cache.
+WAVESORT_DEVICE void finish_stores() {
 #if defined(__GFX9__)
   asm volatile("s_waitcnt vmcnt(0)" ::: "memory");
 #endif
-  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");
 }
+
+// A release on an MI300 starts writing its L2 back, and must wait for that to end. LLVM drops the wait when it sees no
+// other access in flight (llvm-project pull request 178316), but it cannot drop this one.
+WAVESORT_DEVICE void release_fence() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
+  finish_stores();
+}
+
+WAVESORT_DEVICE void acquire_fence() { __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent"); }
 
 WAVESORT_DEVICE void prefetch(const void* /*address*/) {}
 
@@ -190,7 +203,23 @@ template <class Unit>
   }
   info = {lanes == 64 ? gpu_family::cdna : gpu_family::rdna, static_cast<unsigned>(multiprocessors), false};
   // Under ROCm 7.2 a Radeon's pool is reported to lose writes silently (ROCm/rocm-systems, reports 10943 and 11693).
-  info.has_sound_pool = info.family == gpu_family::cdna;
+  // The cause is in mapping memory, which a graph's allocations do too.
+  constexpr pool_trust on_cdna = HIP_VERSION >= 50'500'000 ? pool_trust::always : pool_trust::outside_graphs;
+  info.pool = info.family == gpu_family::cdna ? on_cdna : pool_trust::never;
+  return error;
+}
+
+inline std::size_t dynamic_bytes(launch_shape shape) {
+  return shape.trimmed ? shape.shared_bytes - shape.unused_bytes : 0;
+}
+
+// The runtime divides one compute unit's LDS among the blocks, but a Radeon's multiprocessor is two such units.
+template <class Argument>
+[[nodiscard]] hipError_t query_occupancy(void (*kernel)(Argument), launch_shape shape, const device_info& info,
+                                         int& blocks) {
+  const hipError_t error = hipOccupancyMaxActiveBlocksPerMultiprocessor(
+      &blocks, reinterpret_cast<const void*>(kernel), static_cast<int>(shape.threads), dynamic_bytes(shape));
+  if (info.family == gpu_family::rdna) blocks *= 2;
   return error;
 }
 
@@ -213,7 +242,7 @@ template <class Argument>
 [[nodiscard]] hipError_t launch(void (*kernel)(Argument), launch_shape shape, hipStream_t stream, Argument argument) {
   void* arguments[] = {&argument};
   return hipLaunchKernel(reinterpret_cast<const void*>(kernel), dim3(shape.blocks), dim3(shape.threads), arguments,
-                         shape.trimmed ? shape.shared_bytes - shape.unused_bytes : 0, stream);
+                         dynamic_bytes(shape), stream);
 }
 
 }  // namespace wavesort::detail

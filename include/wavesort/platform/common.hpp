@@ -16,8 +16,8 @@ using u64 = std::uint64_t;
 enum class gpu_family : u8 {
   cdna,    ///< AMD with 64 lanes: gfx9
   rdna,    ///< AMD with 32 lanes: gfx10 and later
-  turing,  ///< NVIDIA code built for less than sm_80, which may meet a GPU with 64 KiB of shared memory a block
-  hopper,  ///< NVIDIA code built for sm_80 or later
+  turing,  ///< NVIDIA code built for any other GPU, which has 64 to 100 KiB of shared memory a multiprocessor
+  hopper,  ///< NVIDIA code built for sm_80, sm_90 or sm_10x
 };
 
 /// The most shared memory that every GPU of a family gives a block.
@@ -37,12 +37,15 @@ inline constexpr bool is_other_bfloat16 = false;
 template <class Function>
 inline constexpr bool hides_result_type = false;
 
+/// Where memory from `hipMallocAsync` is known to keep what is written to it.
+enum class pool_trust : u8 { never, outside_graphs, always };
+
 /// What the host needs to know of the current device.
 struct device_info {
   gpu_family family{};
   unsigned multiprocessors = 0;
   bool overlaps_launches = false;  ///< a kernel may start while the last one drains, and wait in `enter_kernel`
-  bool has_sound_pool = true;      ///< memory from `hipMallocAsync` keeps what is written to it
+  pool_trust pool = pool_trust::always;
 };
 
 /// Shared memory whose end a block with fewer than its kernel's most threads does not need, and is not given.

@@ -25,6 +25,7 @@ inline constexpr gpu_family device_family = emulator::is_nvidia ? gpu_family::ho
                                             : wave_size == 64   ? gpu_family::cdna
                                                                 : gpu_family::rdna;
 static_assert(shared_memory_limit(device_family) == emulator::max_shared_bytes);
+inline constexpr std::size_t extra_shared_memory = 0;
 using lane_mask = std::conditional_t<wave_size == 64, u64, u32>;
 
 inline constexpr const char* platform_name = "emulator";
@@ -84,7 +85,9 @@ inline unsigned barrier_count(bool vote, emulator::site at = emulator::site::her
   return static_cast<unsigned>(__syncthreads_count(static_cast<int>(vote), at));
 }
 
-inline void device_fence() { __threadfence(); }
+inline void release_fence() { __threadfence(); }
+inline void acquire_fence() { __threadfence(); }
+inline void finish_stores() {}
 
 inline void prefetch(const void* /*address*/) {}
 
@@ -122,6 +125,13 @@ template <class Unit>
   const hipError_t error = hipDeviceGetAttribute(&multiprocessors, hipDeviceAttributeMultiprocessorCount, device);
   info = {device_family, static_cast<unsigned>(multiprocessors), false};
   return error;
+}
+
+template <class Argument>
+[[nodiscard]] hipError_t query_occupancy(void (*kernel)(Argument), launch_shape shape, const device_info& /*info*/,
+                                         int& blocks) {
+  return hipOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, static_cast<int>(shape.threads),
+                                                      shape.shared_bytes - shape.unused_bytes);
 }
 
 [[nodiscard]] inline hipError_t identify_stream(hipStream_t stream, u64& identity) {

@@ -22,11 +22,13 @@
 #define WAVESORT_UNROLL
 #define WAVESORT_NO_UNROLL
 #endif
-// sm_86, sm_89 and sm_120 hold 1,536 threads a multiprocessor and sm_75 1,024; a bound past that draws a warning.
-#if defined(__CUDA_ARCH__) && (__CUDA_ARCH__ == 800 || (__CUDA_ARCH__ >= 900 && __CUDA_ARCH__ < 1100))
-#define WAVESORT_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads, blocks)
+// These have over 160 KiB of shared memory and 2,048 threads a multiprocessor. The others have at most 100 KiB, and
+// as few as 1,024 threads; a bound past that draws a warning.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ != 800 && (__CUDA_ARCH__ < 900 || __CUDA_ARCH__ >= 1100)
+#define WAVESORT_SMALL_MULTIPROCESSOR
+#define WAVESORT_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads, (threads) <= 512 && (blocks) > 1 ? 2 : 1)
 #else
-#define WAVESORT_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads)
+#define WAVESORT_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads, blocks)
 #endif
 
 namespace wavesort::detail {
@@ -44,11 +46,12 @@ inline constexpr const char* platform_name = "NVIDIA";
 inline constexpr std::array platform_families{gpu_family::turing, gpu_family::hopper};
 
 inline constexpr unsigned wave_size = 32;
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+#if defined(WAVESORT_SMALL_MULTIPROCESSOR)
 inline constexpr gpu_family device_family = gpu_family::turing;
 #else
 inline constexpr gpu_family device_family = gpu_family::hopper;
 #endif
+inline constexpr std::size_t extra_shared_memory = 0;
 using lane_mask = u32;
 
 WAVESORT_DEVICE unsigned lane_id() {
@@ -132,7 +135,9 @@ WAVESORT_DEVICE void store_relaxed(u64* to, u64 value) {
 }
 
 // `__threadfence` is sequentially consistent as well, which takes longer.
-WAVESORT_DEVICE void device_fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
+WAVESORT_DEVICE void release_fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
+WAVESORT_DEVICE void acquire_fence() { release_fence(); }
+WAVESORT_DEVICE void finish_stores() {}
 
 WAVESORT_DEVICE void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 
@@ -197,13 +202,14 @@ WAVESORT_DEVICE void enter_kernel([[maybe_unused]] bool holds_back_next) {
 
 // The driver may run code that was built for an older GPU, and a device link rewrites the version that the runtime
 // reports. A launch bound survives both, so this one says how the unit's kernels were compiled.
-inline constexpr int probe_turing = 32;
-inline constexpr int probe_overlapping = 96;
+inline constexpr int probe_hopper = 64;
+inline constexpr int probe_overlapping = 128;
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-inline constexpr int probe_bound = probe_overlapping;
+inline constexpr int probe_base = 32 + probe_overlapping;
 #else
-inline constexpr int probe_bound = device_family == gpu_family::turing ? probe_turing : 64;
+inline constexpr int probe_base = 32;
 #endif
+inline constexpr int probe_bound = probe_base + (device_family == gpu_family::hopper ? probe_hopper : 0);
 
 template <class Unit>
 __global__ void __launch_bounds__(probe_bound) build_probe() {}
@@ -218,8 +224,8 @@ template <class Unit>
     cudaError_t error = cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
     if (error == cudaSuccess) error = cudaFuncGetAttributes(&probe, build_probe<Unit>);
     if (error != cudaSuccess) return static_cast<hipError_t>(error);
-    known = {probe.maxThreadsPerBlock == probe_turing ? gpu_family::turing : gpu_family::hopper,
-             static_cast<unsigned>(multiprocessors), probe.maxThreadsPerBlock == probe_overlapping};
+    known = {(probe.maxThreadsPerBlock & probe_hopper) != 0 ? gpu_family::hopper : gpu_family::turing,
+             static_cast<unsigned>(multiprocessors), (probe.maxThreadsPerBlock & probe_overlapping) != 0};
     known_device = device;
   }
   info = known;
@@ -240,7 +246,9 @@ template <class Unit>
 }
 
 // This asks the driver, because a `cudaFuncSetAttribute` that succeeds erases the caller's pending error.
-[[nodiscard]] inline cudaError_t allow_shared_memory(const void* kernel, std::size_t bytes) {
+[[nodiscard]] inline cudaError_t allow_shared_memory(const void* kernel, launch_shape shape) {
+  constexpr std::size_t granted_unasked = 48 * 1024;
+  if (shape.shared_bytes - shape.unused_bytes <= granted_unasked) return cudaSuccess;
   static void* const set_attribute = [] {
     void* found = nullptr;
 #if CUDART_VERSION >= 12050
@@ -254,20 +262,26 @@ template <class Unit>
   cudaFunction_t function = nullptr;
   const cudaError_t error = cudaGetFuncBySymbol(&function, kernel);
   if (error != cudaSuccess) return error;
+  // Always the whole, since the limit belongs to the kernel, and another host thread may be about to need it.
   // The driver numbers this attribute and its errors as the runtime does.
   return reinterpret_cast<cudaError_t (*)(cudaFunction_t, cudaFuncAttribute, int)>(set_attribute)(
-      function, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(bytes));
+      function, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(shape.shared_bytes));
+}
+
+template <class Argument>
+[[nodiscard]] hipError_t query_occupancy(void (*kernel)(Argument), launch_shape shape, const device_info& /*info*/,
+                                         int& blocks) {
+  const cudaError_t error = allow_shared_memory(reinterpret_cast<const void*>(kernel), shape);
+  if (error != cudaSuccess) return static_cast<hipError_t>(error);
+  return static_cast<hipError_t>(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+      &blocks, kernel, static_cast<int>(shape.threads), shape.shared_bytes - shape.unused_bytes));
 }
 
 template <class Argument>
 [[nodiscard]] hipError_t launch(void (*kernel)(Argument), launch_shape shape, hipStream_t stream, Argument argument) {
-  constexpr std::size_t granted_unasked = 48 * 1024;
+  const cudaError_t error = allow_shared_memory(reinterpret_cast<const void*>(kernel), shape);
+  if (error != cudaSuccess) return static_cast<hipError_t>(error);
   const std::size_t bytes = shape.shared_bytes - shape.unused_bytes;
-  if (bytes > granted_unasked) {
-    // Always the whole, since the limit belongs to the kernel, and another host thread may be about to need it.
-    const cudaError_t error = allow_shared_memory(reinterpret_cast<const void*>(kernel), shape.shared_bytes);
-    if (error != cudaSuccess) return static_cast<hipError_t>(error);
-  }
   cudaLaunchAttribute overlap{};
   overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   overlap.val.programmaticStreamSerializationAllowed = 1;

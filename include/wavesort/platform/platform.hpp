@@ -8,6 +8,7 @@
 // For device code only, since one binary may hold code for both wave sizes:
 //
 //   wave_size, lane_mask, device_family
+//   extra_shared_memory                           bytes beyond the family's, for kernels whose memory is not trimmed
 //   lane_id()
 //   ballot<Width>(bool)                           bit i is the vote of lane i of the caller's group
 //   shuffle<Width>(u32, lane), shuffle_xor<Width>(u32, mask), shuffle_up<Width>(u32, delta)
@@ -16,7 +17,8 @@
 //   wave_inclusive_sum(u32)                       over the lanes that the wave has
 //   wave_max(u32)                                 over a whole wave; every lane gets it
 //   load_relaxed(const T*), store_relaxed(T*, T)  atomic at device scope, for u32 and u64
-//   device_fence()                                releases and acquires at device scope
+//   release_fence(), acquire_fence()              at device scope; engine/handover.hpp says who calls them
+//   finish_stores()                               waits for this wave's stores, where a barrier does not
 //   opaque(u32), opaque_address(T* in device memory)  its argument, hidden from the optimiser
 //   pick_bytes(low, high, picks)                  each nibble of `picks` chooses one of the eight bytes
 //   prefetch(const void*)                         a hint to bring a line toward the chip
@@ -33,6 +35,7 @@
 //
 //   platform_name, platform_families              the families that this build can meet
 //   query_device<Unit>(device, device_info&)      `Unit` is a type that only the caller's translation unit has
+//   query_occupancy(kernel, launch_shape, device_info, int& blocks)  that a multiprocessor runs at once
 //   identify_stream(stream, u64&)                 not while the stream is capturing
 //   mapped_address(void* host)                    where the device sees registered memory, or null
 //   launch(kernel, launch_shape, stream, argument)

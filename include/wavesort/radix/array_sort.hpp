@@ -40,13 +40,12 @@ class array_sort {
     if (sorts_if_short(run, job)) return;
     const bool buckets =
         may_leave_buckets && job.order.digits() > (Algorithm == radix_algorithm::msb ? 0 : passes_a_finish_must_save);
-    if (buckets) work_.tune(run.family());
+    if (buckets) work_.tune(run);
 
     count_digits(run, job, survey(run, job, buckets));
     // With no more blocks than tiles, a short array's tiles each have a multiprocessor to themselves.
-    const tile_shape pass = Job::tuning::on(run.family()).pass;
     run.launch_resident(
-        "partition", most_pieces(extent_.capacity, tile_length(0, pass.threads, pass.items), capacity_of(pass)),
+        "partition", even_cut(run.multiprocessors()).pieces(extent_.capacity, Job::tuning::on(run.family()).pass),
         partition_kernel<Job, may_leave_buckets>{job, work_.space(), &counters_->sweep, &surveyed_->tree, 0, 0});
     if constexpr (may_leave_buckets) {
       if (buckets) sort_buckets<first_class>(run, job, work_.lists, extent_.capacity);
@@ -69,7 +68,9 @@ class array_sort {
     const u64 tiles = ceil_div(extent_.capacity, capacity_of(run.shape_of<kernel>()));
     const u64 resident = run.resident_blocks<kernel>();
     const u64 checks = lesser(lesser(larger(excess(resident, maps), ceil_div(resident, 2)), tiles), most_order_checks);
-    const survey_view<Job> view{surveyed_, maps, static_cast<unsigned>(checks)};
+    const unsigned items_a_wait =
+        capacity_of(Job::tuning::on(run.family()).pass) * run.multiprocessors() / waits_a_tile;
+    const survey_view<Job> view{surveyed_, maps, static_cast<unsigned>(checks), items_a_wait};
     // Forced, MSB sweeps two digits at most, and leaves what is still too large to be split bucket by bucket.
     const unsigned most_digits = Algorithm == radix_algorithm::msb ? 2 : Job::max_digits;
     const zero_kernel clear{reinterpret_cast<u64*>(counters_), sizeof(counters) / sizeof(u64)};
@@ -85,8 +86,9 @@ class array_sort {
     });
     // Whole rounds of resident blocks, as few as their 16-bit counters allow.
     const u64 resident = run.resident_blocks<kernel>();
-    run.launch("count digits", lesser(tiles, ceil_div(tiles, most_a_block * resident) * resident),
-               kernel{job, extent_, survey, &counters_->sweep, work_.chains, work_.lists});
+    run.launch(
+        "count digits", lesser(tiles, ceil_div(tiles, most_a_block * resident) * resident),
+        kernel{job, extent_, even_cut(run.multiprocessors()), survey, &counters_->sweep, work_.chains, work_.lists});
   }
 
   array_extent extent_;

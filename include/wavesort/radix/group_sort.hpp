@@ -32,7 +32,7 @@ class radix_finish {
   }
 
   const work_lists& lists(const launcher& run) {
-    work_.tune(run.family(), mean_);
+    work_.tune(run, mean_);
     return work_.lists;
   }
 

@@ -24,6 +24,7 @@ template <class Job>
 struct histogram_kernel {
   Job job;
   array_extent extent;
+  even_cut cut;
   survey_view<Job> survey;
   sweep_state<Job>* state;
   look_back_state chains;
@@ -31,7 +32,7 @@ struct histogram_kernel {
 
   template <gpu_family Family>
   struct on {
-    static constexpr tile_shape shape = Job::tuning::histogram;
+    static constexpr tile_shape shape = Job::tuning::histogram(Family);
     static constexpr unsigned threads = shape.threads;
     static constexpr unsigned pass_threads = Job::template policy<Family>.pass.threads;
     static constexpr unsigned pass_items = Job::template policy<Family>.pass.items;
@@ -59,19 +60,19 @@ struct histogram_kernel {
       const auto blocks = static_cast<u32>(lesser(ceil_div(n, counter::batch), gridDim.x));
       if (blockIdx.x >= blocks) return;
       sweep_plan<Job>& plan = shared.plan;
-      if (threadIdx.x < wave_size) plan.choose(self.job, n, self.survey, Job::template items_a_wait<Family>);
+      if (threadIdx.x < wave_size) plan.choose(self.job, n, self.survey);
       if (threadIdx.x == 0) shared.varying = 0;
       __syncthreads();
       if (const unsigned which = threadIdx.x; which < 3) {
         const item_range part = plan.part(static_cast<array_part>(which), side::input);
-        const unsigned length = tile_length(part.length, pass_threads, pass_items);
+        const unsigned length = self.cut.tile_length(part.length, {pass_threads, pass_items});
         plan.tiles[which] = {length, static_cast<u32>(ceil_div(part.length, length))};
       }
       if (plan.head != n) count(self, blocks, shared);
-      device_fence();  // release the counts
-      __syncthreads();
-      if (!barrier_any(threadIdx.x == 0 && atomicAdd(&self.state->blocks_done, 1U) == blocks - 1)) return;
-      device_fence();  // acquire them
+      bool is_last = false;
+      hand_over([&] { is_last = atomicAdd(&self.state->blocks_done, 1U) == blocks - 1; });
+      if (!barrier_any(is_last)) return;
+      take_over();
 
       const bool strays = load_relaxed(&self.state->met_stray) != 0;
       const bool shared_codes = load_relaxed(&self.state->met_shared_code) != 0;

@@ -21,9 +21,6 @@ struct sort_job {
   static constexpr unsigned max_digits = sizeof(code);
   template <gpu_family Family>
   static constexpr sort_policy policy = Tuning::on(Family);
-  template <gpu_family Family>
-  static constexpr unsigned items_a_wait = Tuning::items_a_wait(Family);
-
   Order order;
   Keys keys;
   Values values;

@@ -26,9 +26,10 @@ void sort_buckets(launcher& run, const Job& job, const work_lists& lists, u64 lo
   }
   if (list.longest == 0) return;
   const u64* const listed = &lists.counts->buckets[Class];
-  const tile_shape shape = Job::tuning::on(run.family()).bucket[Class];
-  run.launch("sort on chip", lesser(list.capacity, u64{run.multiprocessors()} * shape.blocks),
-             on_chip_kernel<Job, serving_class<Job>(Class)>{job, list, listed, 0, {}}, shape.threads);
+  using kernel = on_chip_kernel<Job, serving_class<Job>(Class)>;
+  const unsigned threads = Job::tuning::on(run.family()).bucket[Class].threads;
+  run.launch("sort on chip", lesser(list.capacity, run.resident_blocks<kernel>(threads)),
+             kernel{job, list, listed, 0, {}}, threads);
 }
 
 /// Sorts `rows` rows of the input on chip, in the smallest class from `Class` up that holds one. Rows too few to
@@ -37,8 +38,9 @@ template <unsigned Class, class Job>
 void sort_rows_on_chip(launcher& run, const Job& job, u64 rows, array_extent row) {
   const sort_policy policy = Job::tuning::on(run.family());
   if constexpr (Class + 1 < bucket_classes) {
+    using larger_kernel = on_chip_kernel<Job, serving_class<Job>(Class + 1)>;
     if (row.capacity > capacity_of(policy.bucket[Class]) ||
-        rows <= u64{run.multiprocessors()} * policy.bucket[Class + 1].blocks) {
+        rows <= run.resident_blocks<larger_kernel>(policy.bucket[Class + 1].threads)) {
       sort_rows_on_chip<Class + 1>(run, job, rows, row);
       return;
     }

@@ -11,6 +11,7 @@ namespace wavesort::detail {
 /// One digit's trip from one side to another.
 struct digit_pass {
   array_extent extent;
+  even_cut cut;
   side from;
   side to;
   unsigned index;  ///< counted from the least significant digit
@@ -26,7 +27,7 @@ WAVESORT_DEVICE void for_own_tiles(const Order& order, const digit_pass& pass, B
   const unsigned shift = order.begin_bit + pass.index * pass.digit_bits;
   const digit_place digit{shift, lesser(order.end_bit - shift, pass.digit_bits)};
   const u64 n = pass.extent.count();
-  const unsigned length = tile_length(n, Threads, Items);
+  const unsigned length = pass.cut.tile_length(n, {Threads, Items});
   const u64 tiles = ceil_div(n, length);
   if (blockIdx.x == 0 && threadIdx.x == 0) *pass.table_size = tiles << digit.width;
   for (u64 index = blockIdx.x; index < tiles; index += gridDim.x) {
@@ -84,7 +85,7 @@ struct scatter_tiles_kernel {
     static constexpr tile_shape shape = Job::template policy<Family>.pass;
     static constexpr unsigned threads = shape.threads;
     static constexpr unsigned items = shape.items;
-    using partition = partition_pass<Job, threads, items>;
+    using partition = partition_pass<Job, threads, items, room_for_pass(Family, shape.blocks)>;
     using storage = typename partition::storage;
 
     static WAVESORT_DEVICE void run(const scatter_tiles_kernel& self, storage& shared) {

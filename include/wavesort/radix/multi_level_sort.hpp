@@ -26,7 +26,8 @@ class multi_level_sort {
     side from = side::input;
     for (unsigned index = 0; index < passes; ++index) {
       const side to = job.target(from, (passes - index) % 2 != 0 ? side::output : side::spare);
-      const digit_pass pass{extent_, from, to, index, digit_bits_, table_, table_size_};
+      const digit_pass pass{extent_,    even_cut(run.multiprocessors()), from, to, index, digit_bits_, table_,
+                            table_size_};
       run.launch_resident("count tiles", tiles_, count_tiles_kernel<Job>{job, pass});
       scan_.run(run, scan_job<u64, const u64*, u64*, plus<>, Tile>{table_, table_, {}, {0, 1}});
       run.launch_resident("scatter", tiles_, scatter_tiles_kernel<Job>{job, pass});

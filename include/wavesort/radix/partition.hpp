@@ -3,14 +3,9 @@
 
 #include <wavesort/block/radix_rank.hpp>
 #include <wavesort/radix/key_map.hpp>
-#include <wavesort/radix/tile_io.hpp>
+#include <wavesort/radix/run_table.hpp>
 
 namespace wavesort::detail {
-
-/// The items of a full tile for a sort of `n` items.
-WAVESORT_HOST_DEVICE constexpr unsigned tile_length(u64 n, unsigned threads, unsigned items) {
-  return piece_length(n, 4 * threads, threads * lesser(items, 4), threads * items);
-}
 
 /// One digit of each key's step. Earlier passes have ordered the range by the digits below it.
 template <class Job>
@@ -23,7 +18,10 @@ struct step_digit {
 
 /// Ranks the keys into a stage in shared memory, from which each run of one digit goes out together. Each piece of the
 /// values then takes the same way. A key's digit is worked out once, so a float or a window adds little to a pass.
-template <class Job, unsigned Threads, unsigned Items>
+///
+/// Long runs need a long tile. Where `Room` bytes cannot hold one beside the ranking, the ranks wait in registers and
+/// the stage takes the ranking's place. If that is still too small, the tile passes through it in several rounds.
+template <class Job, unsigned Threads, unsigned Items, std::size_t Room>
 class partition_pass {
   using ranker = block_radix_rank<Threads, Items, radix_bits>;
   using layout = typename ranker::layout;
@@ -32,24 +30,30 @@ class partition_pass {
   /// The digits of this many rows fill a word.
   static constexpr unsigned batch = 32 / radix_bits;
   static constexpr unsigned batches = ceil_div(Items, batch);
-  /// Each crew of 32 threads empties one stretch of the stage, a row of 32 items at a time.
-  static constexpr unsigned crew_size = 32;
-  static constexpr unsigned crews = Threads / crew_size;
-  static constexpr unsigned crew_words = batches * batch;
+  static constexpr std::size_t row_bytes = Threads * sizeof(tile_stage<Job, 1>);
+  static constexpr std::size_t ranking_bytes = sizeof(typename ranker::storage);
+  static constexpr std::size_t stage_room = excess(Room, sizeof(run_table<Job, Threads, Items, 1>));
+  static constexpr bool stages_as_it_ranks = ranking_bytes + Items * row_bytes <= stage_room;
+  static constexpr auto rounds =
+      ceil_div(Items, static_cast<unsigned>(larger(larger(stage_room, ranking_bytes) / row_bytes, 1)));
+  static constexpr unsigned stage_rows = ceil_div(Items, rounds);
+  using runs = run_table<Job, Threads, stage_rows, rounds>;
 
-  static constexpr unsigned rows_at_once = rows_stored_together(Items);
+  struct side_by_side {
+    typename ranker::storage ranking;
+    tile_stage<Job, Threads * stage_rows> stage;
+  };
+
+  union in_turn {
+    typename ranker::storage ranking;
+    tile_stage<Job, Threads * stage_rows> stage;
+  };
 
  public:
   struct storage {
-    typename ranker::storage ranking;
-    alignas(16) u32 run_begins[crews * crew_words];  ///< a word a row, with a bit for each item that begins a run
-    u32 runs_before[crews + 1];
+    runs table;
     bool any_order;
-    i64 shift_of[radix + 1];  ///< for each run, counted from one: from a position in the stage to one in the range
-    union {
-      tile_stage<Job, Threads * Items> stage;
-      list_tree<Job> tree;
-    };
+    std::conditional_t<stages_as_it_ranks, side_by_side, in_turn> tile;
   };
 
   /// `offsets.announce(digit, count)` hears the tile's counts, and `offsets.resolve(digit, count)` later says where in
@@ -66,11 +70,10 @@ class partition_pass {
     key keys[Items];
     load_keys(job, tile.range, tile.offset, unsorted, keys);
     if (threadIdx.x == 0) shared.any_order = tile.count == padded && has_no_order_to_keep(job, tile, by);
-    WAVESORT_NO_UNROLL
-    for (unsigned i = opaque(threadIdx.x); i < crews * crew_words; i += Threads) shared.run_begins[i] = 0;
+    shared.table.clear();
     u32 digits[batches]{};
-    if (by.map.kind == map_kind::list) shared.tree.template load<Threads>(*by.tree, by.map.step_bits);
-    pack_digits(job, by, shared.tree, keys, unsorted, digits);
+    if (by.map.kind == map_kind::list) shared.table.tree.template load<Threads>(*by.tree, by.map.step_bits);
+    pack_digits(job, by, shared.table.tree, keys, unsorted, digits);
     if (unsorted.held < unsorted.rows) {
       unrolled<batches>([&](unsigned i) {
         digits[i] |= static_cast<u32>(~u64{0} << lesser(excess(unsorted.held, i * batch), batch) * radix_bits);
@@ -80,7 +83,7 @@ class partition_pass {
     // Opaque, or the compiler keeps each digit in a register of its own.
     const auto repack = [&] { unrolled<batches>([&](unsigned i) { digits[i] = opaque(digits[i]); }); };
     repack();
-    ranker ranking(shared.ranking);
+    ranker ranking(shared.tile.ranking);
     const auto unpadded = [&](unsigned digit, u32 count) {
       return digit == radix - 1 ? count + tile.count - padded : count;
     };
@@ -91,38 +94,52 @@ class partition_pass {
     // The values are loaded only when the keys have left the registers, by which time they can be in L2.
     expect_values<Threads>(job, tile);
     [[maybe_unused]] u32 rank_pairs[ceil_div(Items, 2)]{};
-    const auto stage_key = [&](unsigned i, unsigned rank) {
-      shared.stage.keys[rank] = keys[i];
-      if constexpr (Job::has_values) rank_pairs[i / 2] += rank << i % 2 * 16;
+    const auto keep_rank = [&](unsigned i, unsigned rank) {
+      if constexpr (stages_as_it_ranks) shared.tile.stage.keys[rank] = keys[i];
+      if constexpr (Job::has_values || !stages_as_it_ranks) rank_pairs[i / 2] += rank << i % 2 * 16;
     };
     if (!Job::has_values && shared.any_order && !ranking.has_common_digit()) {
-      ranking.place_unstably(ranked, digit_at, stage_key);
+      ranking.place_unstably(ranked, digit_at, keep_rank);
     } else {
-      ranking.place(ranked, digit_at, stage_key);
+      ranking.place(ranked, digit_at, keep_rank);
     }
 
+    const unsigned rows = lesser(ranked.rows, stage_rows);
+    const auto fill_stage = [&](auto* stage, const auto& items, unsigned round) {
+      __syncthreads();
+      for_rows<Items>(ranked.rows, [&](unsigned i) {
+        const unsigned place = (rank_pairs[i / 2] >> i % 2 * 16 & 0xffff) - round * stage_rows * Threads;
+        if (rounds == 1 || place < stage_rows * Threads) stage[place] = items[i];
+      });
+    };
+    // The first round's stage is filled already.
+    const auto send = [&](auto* stage, const auto& items, const auto& buffers, unsigned part) {
+      WAVESORT_NO_UNROLL
+      for (unsigned round = 0; round < rounds && (round == 0 || round * stage_rows < ranked.rows); ++round) {
+        if (round != 0) fill_stage(stage, items, round);
+        __syncthreads();
+        shared.table.empty_stage(tile, rows, round, stage, buffers, part);
+      }
+    };
+
+    if constexpr (!stages_as_it_ranks) fill_stage(shared.tile.stage.keys, keys, 0);
     [[maybe_unused]] piece values[Items]{};
-    if constexpr (Job::has_values) load_values(job, tile.range, tile.offset, unsorted, 0, values);
+    if constexpr (Job::has_values && rounds == 1) load_values(job, tile.range, tile.offset, unsorted, 0, values);
     ranker::for_owned_digits([&](unsigned i, unsigned digit) {
       const unsigned run = counts.lesser_digits[i] + 1;
       const u32 count = unpadded(digit, counts.count[i]);
-      if (count != 0) mark_run(run, counts.start[i], count, unsorted.rows, shared);
+      if (count != 0) shared.table.mark(run, counts.start[i], count, rows);
       // Where segments overlap, the keys may have changed since they were counted. This keeps the scatter inside.
       const u64 first = lesser(offsets.resolve(digit, count), tile.range.length - count);
-      if (count != 0) shared.shift_of[run] = static_cast<i64>(first) - counts.start[i];
+      if (count != 0) shared.table.shift_of[run] = static_cast<i64>(first) - counts.start[i];
     });
-    __syncthreads();
-
-    empty_stage(tile, unsorted.rows, shared.stage.keys, job.keys, 0, shared);
+    send(shared.tile.stage.keys, keys, job.keys, 0);
     if constexpr (Job::has_values) {
       WAVESORT_NO_UNROLL
       for (unsigned part = 0; part < Job::value_pieces; ++part) {
-        if (part != 0) load_values(job, tile.range, tile.offset, unsorted, part, values);
-        __syncthreads();
-        for_rows<Items>(ranked.rows,
-                        [&](unsigned i) { shared.stage.values[rank_pairs[i / 2] >> i % 2 * 16 & 0xffff] = values[i]; });
-        __syncthreads();
-        empty_stage(tile, unsorted.rows, shared.stage.values, job.values, part, shared);
+        if (part != 0 || rounds != 1) load_values(job, tile.range, tile.offset, unsorted, part, values);
+        fill_stage(shared.tile.stage.values, values, 0);
+        send(shared.tile.stage.values, values, job.values, part);
       }
     }
   }
@@ -154,43 +171,6 @@ class partition_pass {
     const auto keys = job.keys.at(tile.range.where, tile.range.begin + tile.offset);
     const auto step_at = [&](unsigned i) { return by.map.step_of_code(job.order, job.order(keys.get(i))); };
     return ((step_at(0) ^ step_at(tile.count - 1)) & low_bits<typename Job::wide_code>(by.index * radix_bits)) == 0;
-  }
-
-  static WAVESORT_DEVICE void mark_run(unsigned run, unsigned start, unsigned count, unsigned rows, storage& shared) {
-    const unsigned stretch = rows * crew_size;
-    unsigned crew = start / stretch;
-    atomicOr(&shared.run_begins[crew * crew_words + (start - crew * stretch) / crew_size], 1U << start % crew_size);
-    WAVESORT_NO_UNROLL
-    for (++crew; crew * stretch <= start + count; ++crew) shared.runs_before[crew] = run;
-  }
-
-  /// An item's run is found by counting the runs that begin at or before it.
-  template <class Item, class Buffers>
-  static WAVESORT_DEVICE void empty_stage(const range_tile& tile, unsigned rows, const Item* staged,
-                                          const Buffers& buffers, unsigned part, const storage& shared) {
-    const unsigned thread = opaque(threadIdx.x);
-    const unsigned crew = thread / crew_size;
-    const unsigned lane = thread % crew_size;
-    const unsigned first = crew * rows * crew_size;
-    const unsigned count = lesser(excess(tile.count, first), rows * crew_size);
-    const u32 up_to_me = ~0U >> (crew_size - 1 - lane);
-    unsigned runs = crew == 0 || count == 0 ? 0 : shared.runs_before[crew];
-    unsigned row = 0;
-    const auto move_rows = [&]<unsigned Rows>(std::integral_constant<unsigned, Rows> /*rows*/) {
-      const unsigned mine = first + row * crew_size + lane;
-      const auto to = buffers.at(tile.target, tile.range.begin + mine);
-      const u32* const begins = shared.run_begins + crew * crew_words + row;
-      const Item* const from = staged + mine;
-      unrolled<Rows>([&](unsigned i) {
-        to.set(shared.shift_of[runs + count_ones(begins[i] & up_to_me)] + i * crew_size, from[i * crew_size], part);
-        runs += count_ones(begins[i]);
-      });
-      row += Rows;
-    };
-    WAVESORT_NO_UNROLL
-    while ((row + rows_at_once) * crew_size <= count) move_rows(std::integral_constant<unsigned, rows_at_once>{});
-    WAVESORT_NO_UNROLL
-    while (row * crew_size + lane < count) move_rows(std::integral_constant<unsigned, 1>{});
   }
 };
 

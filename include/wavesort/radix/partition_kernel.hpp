@@ -22,7 +22,7 @@ struct partition_kernel {
     static constexpr tile_shape shape = Job::template policy<Family>.pass;
     static constexpr unsigned threads = shape.threads;
     static constexpr unsigned items = shape.items;
-    using partition = partition_pass<Job, threads, items>;
+    using partition = partition_pass<Job, threads, items, room_for_pass(Family, shape.blocks)>;
     using level = split_level<Job, threads, items>;
     using mover = item_mover<Job, threads, items>;
 

@@ -38,7 +38,7 @@ struct survey_kernel {
         const map_candidate<Job> candidate(blockIdx.x);
         priced_map<Job> priced{key_map<Job>::of_bits({}), priced_map<Job>::unfit};
         if (n > self.on_chip && candidate.digits <= self.most_digits) {
-          priced = pricer(self.job, n, self.on_chip, Job::template items_a_wait<Family>, shared)
+          priced = pricer(self.job, n, self.on_chip, self.survey.items_a_wait, shared)
                        .price(candidate, self.survey.results->tree);
         }
         if (threadIdx.x == 0) self.survey.results->maps[blockIdx.x] = priced;
@@ -50,9 +50,10 @@ struct survey_kernel {
       const auto keys = job.keys.at(side::input, 0);
       const auto code_at = [&](u64 i) { return job.order(keys.get(lesser(i, n - 1))); };
       const u64 gap = (n - n / longest_tail) / (probes + 1);
-      const auto probed = code_at(threadIdx.x % probes * gap);
-      const auto next_probed = code_at(threadIdx.x % probes * gap + gap);
-      order_finding seen{ballot(next_probed < probed) != 0 ? 0 : n, ballot(next_probed > probed) != 0 ? 0U : 1U};
+      const u64 probe = threadIdx.x < probes ? threadIdx.x * gap : 0;
+      const auto probed = code_at(probe);
+      const auto next_probed = code_at(probe + gap);
+      order_finding seen{barrier_any(next_probed < probed) ? 0 : n, barrier_any(next_probed > probed) ? 0U : 1U};
 
       constexpr u64 tile = threads * items;
       WAVESORT_NO_UNROLL

@@ -26,6 +26,7 @@ struct survey_view {
   survey_results<Job>* results;
   unsigned maps;
   unsigned findings;
+  unsigned items_a_wait;  ///< a wait for the whole GPU takes as long as a pass over this many items
 };
 
 /// The tail is all of an array that has no head.
@@ -65,7 +66,7 @@ struct sweep_plan {
   sweep_stage stages[Job::max_digits + 3];
 
   /// The first half of the plan, which says what to count. One wave calls together.
-  WAVESORT_DEVICE void choose(const Job& job, u64 count, const survey_view<Job>& survey, unsigned items_a_wait) {
+  WAVESORT_DEVICE void choose(const Job& job, u64 count, const survey_view<Job>& survey) {
     constexpr unsigned index_bits = 8;
     // Complements, so that each is found as the greatest. The bits of positive floats order as the floats do.
     u32 cheapest = 0;
@@ -84,7 +85,7 @@ struct sweep_plan {
     const bool reverses = ballot(rises) == 0 && in_order < count;
     if (lane_id() != 0) return;
 
-    const bool merges = count - in_order <= count / longest_tail && count / waits_for_merging >= items_a_wait;
+    const bool merges = count - in_order <= count / longest_tail && count / waits_for_merging >= survey.items_a_wait;
     n = count;
     falls = reverses ? 1 : 0;
     head = reverses ? count : in_order == count || merges ? in_order : 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <wavesort/engine/launcher.hpp>
 #include <wavesort/engine/scratch.hpp>
 #include <wavesort/engine/work_lists.hpp>
 #include <wavesort/radix/look_back.hpp>
@@ -25,9 +26,9 @@ constexpr unsigned least_bucket(unsigned size_class) {
 /// Enough for `n` items in `ranges` ranges, each of which may end in a short tile.
 template <class Job>
 constexpr u64 most_tiles(u64 n, u64 ranges) {
-  const auto least = [](const sort_policy& policy) { return tile_length(0, policy.pass.threads, policy.pass.items); };
+  const auto least = [](const sort_policy& policy) { return even_cut::shortest_tile(policy.pass); };
   const auto most = [](const sort_policy& policy) { return capacity_of(policy.pass); };
-  return most_pieces(n, least_over_families<Job>(least), least_over_families<Job>(most)) + ranges;
+  return even_cut::most_pieces(n, least_over_families<Job>(least), least_over_families<Job>(most)) + ranges;
 }
 
 template <class Job>
@@ -76,7 +77,7 @@ class list_workspace : public split_space {
     constexpr unsigned levels = 1 + (bits_in<typename Job::code> - 1) / least_level_bits;
     const unsigned widest = widest_window(least_bucket<Job>(Job::tuning::usual_class));
     const auto most_buckets = [&](u64 items) {
-      const u64 windows = most_pieces(items, lesser(narrowest_window, widest), widest) +
+      const u64 windows = even_cut::most_pieces(items, lesser(narrowest_window, widest), widest) +
                           items / (least_bucket<Job>(bucket_classes - 1) + 1);
       return lesser(medium_segments, items) + 2 * windows * levels;
     };
@@ -93,19 +94,20 @@ class list_workspace : public split_space {
 
   /// Fills in what depends on the device. A small input uses only the largest class, which saves launches. If it
   /// has more segments than that class has blocks, it also uses the class that suits their `mean` length.
-  void tune(gpu_family family, u64 mean = 0) {
-    const sort_policy policy = Job::tuning::on(family);
+  void tune(const launcher& run, u64 mean = 0) {
+    const sort_policy policy = Job::tuning::on(run.family());
+    const even_cut cut(run.multiprocessors());
     lists.longest_bucket = capacity_of(policy.bucket[bucket_classes - 1]);
-    if (n_ <= mean * pieces_a_round * policy.bucket[bucket_classes - 1].blocks) mean = 0;
+    if (n_ <= mean * run.multiprocessors() * policy.bucket[bucket_classes - 1].blocks) mean = 0;
     for (unsigned c = first_class_; c < bucket_classes; ++c) {
       const unsigned capacity = capacity_of(policy.bucket[c]);
       const bool suits = mean != 0 && mean + mean / 4 <= capacity;
       if (n_ > small_input || suits || c == bucket_classes - 1) lists.by_class[c].longest = capacity;
       if (suits) mean = 0;
     }
-    lists.tile_items = tile_length(n_, policy.pass.threads, policy.pass.items);
+    lists.tile_items = cut.tile_length(n_, policy.pass);
     lists.merged_limit = capacity_of(policy.bucket[Job::tuning::usual_class]);
-    lists.window = piece_length(n_, 1, narrowest_window, widest_window(lists.merged_limit));
+    lists.window = cut.length(n_, 1, narrowest_window, widest_window(lists.merged_limit));
   }
 
  private:

@@ -7,7 +7,9 @@
 namespace wavesort::detail {
 
 /// The words of shared memory in which a block of the histogram counts, or a block of the survey keeps its sample.
-constexpr unsigned histogram_words(gpu_family family) { return family == gpu_family::hopper ? 16384U : 8192U; }
+constexpr unsigned histogram_words(gpu_family family) {
+  return family == gpu_family::hopper || extra_shared_memory != 0 ? 16384U : 8192U;
+}
 
 /// A tile is counted in up to four equal batches.
 constexpr unsigned tile_counter_items(unsigned pass_items) {
@@ -37,6 +39,9 @@ constexpr unsigned sample_rows(gpu_family family, unsigned threads, std::size_t 
 inline constexpr unsigned wide_margin_shift = 2;
 inline constexpr unsigned narrow_margin_shift = 5;
 
+/// A window of magnitudes reaches this many doublings past the sample.
+inline constexpr unsigned spare_magnitudes = 3;
+
 /// The lanes that look for the ends of one bucket together.
 inline constexpr unsigned lanes_a_search = 8;
 
@@ -51,6 +56,9 @@ inline constexpr unsigned probes_for_pivot = 4;
 
 /// An array in order but for one part in this many, at its end, is sorted by merging that tail with the rest.
 inline constexpr unsigned longest_tail = 8;
+/// A tile on each multiprocessor takes as long as this many waits for the whole GPU.
+inline constexpr unsigned waits_a_tile = 2;
+
 /// The tail's passes are mostly waiting, so the array must have the work of this many waits.
 inline constexpr unsigned waits_for_merging = 4;
 /// A falling array is reversed unless this many neighbours tie, since each of them steps over the others.

@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <wavesort/tuning/array_plan.hpp>
+#include <wavesort/tuning/even_cut.hpp>
 #include <wavesort/tuning/hopper.hpp>
 #include <wavesort/tuning/portable.hpp>
 
@@ -25,9 +26,15 @@ constexpr sort_policy look_up(const tuning_row (&table)[Rows], unsigned key_byte
   return policy;
 }
 
-/// An input is cut into whole rounds of this many pieces, so that it spreads evenly over the GPU. It is an H100's
-/// multiprocessor count and not the device's, because the size of scratch depends on it.
-inline constexpr unsigned pieces_a_round = 132;
+/// The shared memory that a pass may take if `blocks` are to share a multiprocessor. It leaves some for the plan.
+constexpr std::size_t room_for_pass(gpu_family family, unsigned blocks) {
+  // A small NVIDIA multiprocessor has 100 KiB, of which the driver takes one for each block, and registers for two.
+  const std::size_t kibibytes = family == gpu_family::hopper   ? 226 / blocks
+                                : family == gpu_family::turing ? 98 / lesser(blocks, 2)
+                                : family == gpu_family::rdna   ? 128 / blocks
+                                                               : 64 / blocks;
+  return excess(lesser(kibibytes * 1024, shared_memory_limit(family)) + extra_shared_memory / blocks, 1024);
+}
 
 /// A `tile_shape` as a type, which nvcc needs of a kernel's template argument.
 template <unsigned Threads, unsigned Items, unsigned Blocks>
@@ -52,14 +59,19 @@ struct sort_tuning {
   static constexpr unsigned usual_class = OnChip::given ? bucket_classes - 1 : bucket_classes - 2;
 
   /// The histogram pass is bound by memory, and needs only many loads in flight.
-  static constexpr tile_shape histogram =
-      Tile::given ? tile_shape{Tile::shape.threads, 4, 1} : tile_shape{512, lesser(larger(64 / KeyBytes, 1), 16), 2};
+  static constexpr unsigned counted_items = Tile::given ? 4 : lesser(larger(64 / KeyBytes, 1), 16);
+
+  /// Its counters take just over half of a CDNA unit's LDS, so one block there has the threads of two.
+  static constexpr tile_shape histogram(gpu_family family) {
+    if (Tile::given) return {Tile::shape.threads, counted_items, 1};
+    return family == gpu_family::cdna ? tile_shape{1024, counted_items, 1} : tile_shape{512, counted_items, 2};
+  }
 
   /// The survey reads two keys for each item. Its time goes by the keys that each thread samples, about 2 µs for each.
-  static constexpr tile_shape survey{Tile::given      ? histogram.threads
+  static constexpr tile_shape survey{Tile::given      ? Tile::shape.threads
                                      : KeyBytes <= 16 ? 1024
                                                       : 512,
-                                     lesser(histogram.items, 8), 1};
+                                     lesser(counted_items, 8), 1};
 
   static constexpr sort_policy on(gpu_family family) {
     sort_policy policy = family == gpu_family::hopper ? look_up(hopper_table, KeyBytes, ValueBytes)
@@ -68,11 +80,6 @@ struct sort_tuning {
     if (Tile::given) policy.pass = Tile::shape;
     for (tile_shape& shape : policy.bucket) shape = OnChip::given ? OnChip::shape : shape;
     return policy;
-  }
-
-  /// A wait for the whole GPU takes as long as a pass over this many items: half a tile for each multiprocessor.
-  static constexpr unsigned items_a_wait(gpu_family family) {
-    return capacity_of(on(family).pass) * pieces_a_round / 2;
   }
 };
 
@@ -89,20 +96,6 @@ constexpr tile_shape batch_shape(tile_shape configured, std::size_t item_bytes) 
   return {threads, capacity / threads, item_bytes <= 4 ? 3U : item_bytes <= 8 ? 2U : 1U};
 }
 
-WAVESORT_HOST_DEVICE constexpr u64 pieces_in_rounds(u64 n, unsigned most) {
-  return larger(ceil_div(n, u64{most} * pieces_a_round), 1) * pieces_a_round;
-}
-
-/// How many of `n` items go in one piece: a multiple of `step`, from `least` to `most`.
-WAVESORT_HOST_DEVICE constexpr unsigned piece_length(u64 n, unsigned step, unsigned least, unsigned most) {
-  return lesser(larger(static_cast<unsigned>(ceil_div(n, pieces_in_rounds(n, most) * step)) * step, least), most);
-}
-
-/// No fewer than the pieces of `piece_length`, and never falls as `n` grows.
-constexpr u64 most_pieces(u64 n, unsigned least, unsigned most) {
-  return lesser(ceil_div(n, least), pieces_in_rounds(n, most));
-}
-
 /// Up to this many items, a launch costs more than sorting short ranges in blocks that are too large for them.
 inline constexpr u64 small_input = u64{1} << 20;
 
@@ -113,7 +106,7 @@ struct short_array_limits {
   unsigned two_merges = 81920;
   unsigned first_run = 256;
   unsigned most_ways = 16;  ///< of any merge but the last
-  unsigned multiprocessors = pieces_a_round;
+  unsigned multiprocessors = 132;
 };
 
 /// What a plan takes from a Config that no kernel is compiled for.

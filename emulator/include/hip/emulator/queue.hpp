@@ -146,10 +146,16 @@ inline hipError_t submit_transfer(const node& work, hipStream_t queue) {
   return submit(work, queue);
 }
 
+/// Even the stream-ordered allocator is unsafe beside a capture, unless its own stream is capturing.
+inline hipError_t check_allocator(const hipStream_t* queue) {
+  const hipError_t error = queue != nullptr ? check_stream(*queue) : hipSuccess;
+  return error != hipSuccess || (queue != nullptr && capture_of(*queue) != nullptr) ? error : check_unsafe_call();
+}
+
 /// With no `queue`, this is the blocking call, which no stream orders.
 inline hipError_t allocate(void*& pointer, std::size_t bytes, hipMemoryType type, const hipStream_t* queue) {
   hipError_t error = fallible_call();
-  if (error == hipSuccess) error = queue != nullptr ? check_stream(*queue) : check_unsafe_call();
+  if (error == hipSuccess) error = check_allocator(queue);
   if (error != hipSuccess || bytes == 0) return error;
   allocation* made = the<device_heap>().reserve(bytes);
   if (made == nullptr) return hipErrorOutOfMemory;
@@ -160,7 +166,7 @@ inline hipError_t allocate(void*& pointer, std::size_t bytes, hipMemoryType type
 }
 
 inline hipError_t deallocate(void* pointer, const hipStream_t* queue) {
-  const hipError_t error = queue != nullptr ? check_stream(*queue) : check_unsafe_call();
+  const hipError_t error = check_allocator(queue);
   if (error != hipSuccess || pointer == nullptr) return error;
   const allocation* target = the<device_heap>().find(pointer);
   // A graph may run many times, so it can only free what a graph allocates.

@@ -256,6 +256,15 @@ inline hipError_t hipStreamDestroy(hipStream_t queue) {
 }
 
 /// No two streams of a process ever have the same.
+/// As if a multiprocessor had room for 2,048 threads, 16 blocks, and twice the shared memory of one block.
+template <class Kernel>
+hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Kernel /*kernel*/, int threads,
+                                                        std::size_t shared_bytes) {
+  if (threads <= 0) return runtime_call([] { return hipErrorInvalidValue; });
+  const auto fitting = static_cast<int>(2 * max_shared_bytes / std::max<std::size_t>(shared_bytes, 1));
+  return runtime_call([=] { return answer(blocks, std::min({2048 / threads, 16, fitting})); });
+}
+
 inline hipError_t hipStreamGetId(hipStream_t queue, unsigned long long* id) {
   return runtime_call(
       [=] { return answer<unsigned long long>(id, queue != nullptr ? queue->id : machine.null_stream_id); });
