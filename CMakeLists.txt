@@ -26,6 +26,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/wavesort/
 
 option(WAVESORT_INSTALL "Generate wavesort's install rules" ${PROJECT_IS_TOP_LEVEL})
 
+include(cmake/wavesort-targets.cmake)
 if(builds_programs)
   include(cmake/programs.cmake)
 endif()
@@ -34,7 +35,6 @@ add_library(wavesort INTERFACE)
 add_library(wavesort_emulator INTERFACE)
 add_library(wavesort::wavesort ALIAS wavesort)
 add_library(wavesort::emulator ALIAS wavesort_emulator)
-include(cmake/wavesort-targets.cmake)
 wavesort_describe_targets(wavesort wavesort_emulator "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/emulator/include")
 
 if(WAVESORT_INSTALL)

@@ -10,10 +10,11 @@ die() {
 
 have() { command -v "$1" >/dev/null 2>&1; }
 
-# Vendors' toolkits install outside the default PATH.
-for toolkit in "${ROCM_PATH:-/opt/rocm}" "${CUDA_HOME:-/usr/local/cuda}"; do
-  if [[ -d $toolkit/bin ]]; then PATH=$PATH:$toolkit/bin; fi
-done
+# Vendors' toolkits install outside the default PATH. AMD's comes before the distribution's, which is older.
+vendor_rocm=${ROCM_PATH:-/opt/rocm}
+has_vendor_rocm() { [[ $vendor_rocm != /usr && -d $vendor_rocm/bin ]]; }
+if has_vendor_rocm; then PATH=$vendor_rocm/bin:$PATH; fi
+PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 
 cache=${WAVESORT_CACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/wavesort}
 missing_packages=()
@@ -25,7 +26,7 @@ need_program() { have "$1" || missing_packages+=("$2"); }
 need_header() {
   local prefix prefixes
   IFS=: read -ra prefixes <<<"${CMAKE_PREFIX_PATH:-}"
-  for prefix in "${prefixes[@]}" /usr /usr/local "${ROCM_PATH:-/opt/rocm}"; do
+  for prefix in "${prefixes[@]}" /usr /usr/local; do
     if [[ -e $prefix/include/$1 ]]; then return; fi
   done
   missing_packages+=("$2")
@@ -92,8 +93,14 @@ need_toolchain() {
       [[ -n ${Boost_DIR:-}${BOOST_ROOT:-} ]] || need_package libboost-context-dev
       ;;
     amd)
-      need_program hipcc hipcc
-      need_header rocprim/rocprim.hpp librocprim-dev
+      # The two do not work together, so what one lacks is never taken from the other.
+      if has_vendor_rocm; then
+        [[ -x $vendor_rocm/bin/hipcc ]] || missing_packages+=(rocm-hip-runtime-dev)
+        [[ -e $vendor_rocm/include/rocprim/rocprim.hpp ]] || missing_packages+=(rocprim-dev)
+      else
+        need_program hipcc hipcc
+        need_header rocprim/rocprim.hpp librocprim-dev
+      fi
       ;;
     amd-interpreter)
       need_program clang++-22 clang-22

@@ -4,7 +4,7 @@
 #   instances/*.cpp                  one for the suites that include its headers, so that each sort is compiled once
 #   <name>/*_test.cpp                the GoogleTest program <name>_test, with the other .cpp files beside them;
 #                                    emulator/ is for the emulator only, kernels/ for all else, gpu/ for real GPUs,
-#                                    and compat/ for AMD
+#                                    and compat/ and compat_types/ for AMD
 #   contract/fast_math_test.cpp      a program to itself, so that the linker can take no function from another build
 #   linking/                         programs made of objects that were built differently
 #   faults/                          for `./run faults`; the test here only checks that each fault still applies
@@ -42,7 +42,7 @@ else()
   add_subdirectory(package)
 endif()
 if(NOT WAVESORT_PLATFORM STREQUAL "amd")
-  list(REMOVE_ITEM suites compat)
+  list(REMOVE_ITEM suites compat compat_types)
 endif()
 
 function(add_suite suite)

@@ -1,4 +1,4 @@
-// expect: wavesort: values must be trivially copyable
+// expect: wavesort: values are moved as bits
 #include <string>
 #include <wavesort/device/radix_sort.hpp>
 

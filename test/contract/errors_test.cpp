@@ -66,8 +66,8 @@ TEST_P(Refusal, OfABadBitRangeOrCountEvenWhenAskingForTheSize) {
     };
     call.order = {false, 9, 8};
     refuse({"bit range [9, 8)"});
-    call.order = {true, 0, 65};
-    refuse({"bit range [0, 65)", "[0, 64)"});
+    call.order = {true, 66, 70};
+    refuse({"bit range [66, 64)", "[0, 64)"});
     call.order = {false, 65, all_bits};
     refuse({"bit range [65, 64)"});
     call.n = -1;

@@ -4,6 +4,7 @@ add_test(NAME structure/rules_catch_breaches COMMAND "${CMAKE_COMMAND}" "-DRULES
   "-DWORK=${CMAKE_CURRENT_BINARY_DIR}/breaches" -P "${CMAKE_CURRENT_SOURCE_DIR}/breaches.cmake")
 add_test(NAME structure/manual
   COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" -P "${CMAKE_CURRENT_SOURCE_DIR}/manual.cmake")
+add_test(NAME structure/machines COMMAND "${PROJECT_SOURCE_DIR}/test/scripts/machines")
 
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/include"
   "${PROJECT_SOURCE_DIR}/include/*.hpp")
@@ -16,7 +17,7 @@ else()
   list(FILTER headers INCLUDE REGEX "/wavesort.hpp|/platform/(nvidia|hip_on_cuda)")
 endif()
 
-set(sources)
+set(sources foreign_macros.cpp)
 foreach(header IN LISTS headers)
   string(MAKE_C_IDENTIFIER "${header}" name)
   # The second time shows that it has a guard.
@@ -59,7 +60,7 @@ endif()
 add_test(NAME structure/headers_alone
   COMMAND "${CMAKE_COMMAND}" --build "${PROJECT_BINARY_DIR}" --target headers_alone --parallel 1)
 
-set_tests_properties(structure/rules structure/rules_catch_breaches structure/manual structure/headers_alone
+set_tests_properties(structure/rules structure/rules_catch_breaches structure/manual structure/machines structure/headers_alone
   PROPERTIES LABELS structure)
 # The longest test starts first.
 set_tests_properties(structure/headers_alone PROPERTIES COST 1000)

@@ -1,4 +1,4 @@
-# Fails unless every block of C++ in the manual is an excerpt of a compiled file, indentation aside, and every relative
+# Fails unless every block of C++ or CMake in the manual is an excerpt of a compiled file, indentation aside, and every relative
 # link leads to a file. ROOT is the project's folder.
 cmake_minimum_required(VERSION 3.22)
 
@@ -8,11 +8,11 @@ function(read_unindented file variable)
   set(${variable} "${text}" PARENT_SCOPE)
 endfunction()
 
-file(GLOB_RECURSE sources "${ROOT}/examples/*.cpp" "${ROOT}/benchmark/instances/ours_*.cpp")
+file(GLOB_RECURSE sources "${ROOT}/examples/*.cpp" "${ROOT}/examples/projects/*.txt" "${ROOT}/benchmark/instances/ours_*.cpp")
 set(compiled "")
 foreach(source IN LISTS sources)
   read_unindented("${source}" text)
-  string(APPEND compiled "${text}")
+  string(APPEND compiled "\n${text}")
 endforeach()
 
 set(blocks 0)
@@ -29,9 +29,9 @@ foreach(page IN LISTS pages)
     endif()
   endforeach()
 
-  while(text MATCHES "```cpp(\n[^`]*)```(.*)")
-    set(block "${CMAKE_MATCH_1}")
-    set(text "${CMAKE_MATCH_2}")
+  while(text MATCHES "```(cpp|cmake)(\n[^`]*)```(.*)")
+    set(block "${CMAKE_MATCH_2}")
+    set(text "${CMAKE_MATCH_3}")
     math(EXPR blocks "${blocks} + 1")
     string(FIND "${compiled}" "${block}" position)
     if(position EQUAL -1)

@@ -50,13 +50,13 @@ struct network_storage {
 }  // namespace detail
 
 /// Sorts a block's items by a comparator. Not stable. For `sort`, see core/sort_interface.hpp.
-template <detail::trivially_copyable Key, unsigned DimX, unsigned Items, detail::optional_value Value = void,
-          unsigned DimY = 1, unsigned DimZ = 1>
+template <detail::plain_data Key, unsigned DimX, unsigned Items, detail::optional_value Value = void, unsigned DimY = 1,
+          unsigned DimZ = 1>
 class block_bitonic_sort : public detail::sort_interface<block_bitonic_sort<Key, DimX, Items, Value, DimY, DimZ>, Key,
                                                          Value, DimX * DimY * DimZ, Items> {
   static constexpr unsigned threads = DimX * DimY * DimZ;
-  using interface = detail::sort_interface<block_bitonic_sort, Key, Value, threads, Items>;
-  friend interface;
+  using base = detail::sort_interface<block_bitonic_sort, Key, Value, threads, Items>;
+  friend base;
 
  public:
   /// Belongs in shared memory. Put a barrier between two uses of it.

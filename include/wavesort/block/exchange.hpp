@@ -18,9 +18,9 @@ struct staged_tile {
   static constexpr unsigned row = padded ? 128 / sizeof(T) : 1;
   static constexpr unsigned gap = padded ? larger<std::size_t>(4 / sizeof(T), 1) : 0;
 
-  alignas(larger(alignof(T), 16)) uninitialized_array<T, Threads * Items + (Threads * Items - 1) / row * gap> slots;
+  alignas(larger(alignof(T), 16)) uninitialized_array<T, Threads * Items + (Threads * Items - 1) / row * gap> items;
 
-  WAVESORT_DEVICE T& operator[](unsigned position) { return slots[position + position / row * gap]; }
+  WAVESORT_DEVICE T& operator[](unsigned position) { return items[position + position / row * gap]; }
 };
 
 /// What the three classes below share: one step of a copy, for the whole block.
@@ -59,7 +59,7 @@ class tile_mover {
 
 }  // namespace detail
 
-template <detail::trivially_copyable T, unsigned DimX, unsigned Items, unsigned DimY = 1, unsigned DimZ = 1>
+template <detail::plain_data T, unsigned DimX, unsigned Items, unsigned DimY = 1, unsigned DimZ = 1>
 class block_exchange : public detail::tile_mover<T, DimX, Items, DimY, DimZ> {
   using base = detail::tile_mover<T, DimX, Items, DimY, DimZ>;
 
@@ -85,7 +85,7 @@ class block_exchange : public detail::tile_mover<T, DimX, Items, DimY, DimZ> {
 };
 
 /// Reads memory in striped order, which coalesces, for either order of the items. `striped` needs no storage.
-template <detail::trivially_copyable T, unsigned DimX, unsigned Items, unsigned DimY = 1, unsigned DimZ = 1>
+template <detail::plain_data T, unsigned DimX, unsigned Items, unsigned DimY = 1, unsigned DimZ = 1>
 class block_load : public detail::tile_mover<T, DimX, Items, DimY, DimZ> {
   using base = detail::tile_mover<T, DimX, Items, DimY, DimZ>;
 
@@ -109,7 +109,7 @@ class block_load : public detail::tile_mover<T, DimX, Items, DimY, DimZ> {
 };
 
 /// Writes memory in striped order, which coalesces, for either order of the items. `striped` needs no storage.
-template <detail::trivially_copyable T, unsigned DimX, unsigned Items, unsigned DimY = 1, unsigned DimZ = 1>
+template <detail::plain_data T, unsigned DimX, unsigned Items, unsigned DimY = 1, unsigned DimZ = 1>
 class block_store : public detail::tile_mover<T, DimX, Items, DimY, DimZ> {
   using base = detail::tile_mover<T, DimX, Items, DimY, DimZ>;
 

@@ -69,8 +69,8 @@ WAVESORT_DEVICE void merge_in_tile(Tile& tile, share_check<Threads>& check, adja
 }  // namespace detail
 
 /// Sorts a block's items by a comparator. Stable. For `sort`, see core/sort_interface.hpp.
-template <detail::trivially_copyable Key, unsigned DimX, unsigned Items, detail::optional_value Value = void,
-          unsigned DimY = 1, unsigned DimZ = 1>
+template <detail::plain_data Key, unsigned DimX, unsigned Items, detail::optional_value Value = void, unsigned DimY = 1,
+          unsigned DimZ = 1>
 class block_merge_sort : public detail::sort_interface<block_merge_sort<Key, DimX, Items, Value, DimY, DimZ>, Key,
                                                        Value, DimX * DimY * DimZ, Items> {
   static constexpr unsigned threads = DimX * DimY * DimZ;

@@ -9,8 +9,8 @@ namespace wavesort::inline WAVESORT_RELEASE {
 ///
 /// The network's wires are threads, each with its items in order. Where two meet, the earlier keeps the lesser half of
 /// their items. That sorts with any number of items a thread, since it does for one.
-template <detail::trivially_copyable Key, unsigned DimX, unsigned Items, detail::optional_value Value = void,
-          unsigned DimY = 1, unsigned DimZ = 1>
+template <detail::plain_data Key, unsigned DimX, unsigned Items, detail::optional_value Value = void, unsigned DimY = 1,
+          unsigned DimZ = 1>
 class block_odd_even_merge_sort
     : public detail::sort_interface<block_odd_even_merge_sort<Key, DimX, Items, Value, DimY, DimZ>, Key, Value,
                                     DimX * DimY * DimZ, Items> {

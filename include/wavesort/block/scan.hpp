@@ -13,7 +13,7 @@ struct fewer_waves {};
 /// Scans one item a thread, or an array of consecutive items a thread, in place. All the block's threads call together.
 /// `op` must be associative, and need not be commutative. Each call returns the combination of all the items, without
 /// `init`, to every thread. For a given shape and wave size the order of combination is fixed.
-template <detail::trivially_copyable T, unsigned DimX, unsigned DimY = 1, unsigned DimZ = 1>
+template <detail::plain_data T, unsigned DimX, unsigned DimY = 1, unsigned DimZ = 1>
 class block_scan {
   static constexpr unsigned threads = DimX * DimY * DimZ;
   static_assert(threads >= 1 && threads <= 1024, "wavesort: a block has 1 to 1,024 threads");

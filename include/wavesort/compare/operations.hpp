@@ -44,13 +44,30 @@ struct two_inputs {
   [[nodiscard]] static memory_uses own_arrays() { return {}; }
 };
 
+/// What a merge compares and writes: a type that holds the items of both inputs if there is one, or else the first's.
+template <class A, class B>
+struct merged_item : std::type_identity<A> {};
+template <class A, class B>
+  requires requires { typename std::common_type_t<A, B>; }
+struct merged_item<A, B> : std::common_type<A, B> {};
+
+template <class T, class Input>
+struct read_as {
+  using value_type = T;
+  mutable Input input;
+
+  WAVESORT_DEVICE T operator[](std::ptrdiff_t i) const {
+    return static_cast<T>(static_cast<element_of<Input>>(input[i]));
+  }
+};
+
 /// The keys or the values of a merge, as the caller gave them.
 template <class A, class B, class Output>
 struct merge_arrays {
-  using item = element_of<A>;
-  static constexpr bool is_consistent = std::same_as<item, element_of<B>> && writable_with<Output, item>;
+  using item = typename merged_item<element_of<A>, element_of<B>>::type;
+  static constexpr bool is_consistent = std::is_constructible_v<item, element_of<B>> && writable_with<Output, item>;
   static constexpr bool is_readable =
-      std::same_as<item, element_of<Output>> && std::convertible_to<decltype(std::declval<Output&>()[0]), item>;
+      std::same_as<item, element_of<Output>> && std::convertible_to<reference_of<Output>, item>;
   using piece = std::conditional_t<is_readable, piece_of<item>, bits_of<item>>;
 
   array_argument<A> a;
@@ -71,7 +88,10 @@ struct merge_arrays {
         return write_only<item, Output>{output.items};
       }
     };
-    const auto from = [&](auto input) { return make_buffers<Piece>(input.items, none, none); };
+    const auto from = [&]<class Input>(const array_argument<Input>& input) {
+      using converted = std::conditional_t<std::same_as<element_of<Input>, item>, Input, read_as<item, Input>>;
+      return make_buffers<Piece>(converted{input.items}, none, none);
+    };
     return merge_buffers<decltype(from(a)), decltype(from(b)), decltype(to())>{from(a), from(b), to()};
   }
 };
@@ -90,15 +110,16 @@ struct by_comparator {
 
   template <class Groups, class Keys, class Values>
   static constexpr bool accepts() {
-    constexpr bool items_ok = trivially_copyable<typename Keys::item> && trivially_copyable<typename Values::item>;
+    constexpr bool items_ok = plain_data<typename Keys::item> && plain_data<typename Values::item>;
     constexpr bool size_ok = sizeof(typename Keys::item) <= 512;
     constexpr bool ranges_ok = Keys::is_consistent && Values::is_consistent;
-    static_assert(items_ok, "wavesort: keys and values must be trivially copyable");
+    static_assert(items_ok,
+                  "wavesort: keys and values are moved as bits, so they may have no destructor or virtual function");
     static_assert(!items_ok || size_ok,
                   "wavesort: a key has at most 512 bytes; use a smaller key with the rest as its value");
     static_assert(!items_ok || !size_ok || ranges_ok,
-                  "wavesort: an output must be writable, and a sort's input and output, like a merge's two inputs, "
-                  "must have one value type");
+                  "wavesort: an output must be writable, a sort's input and output must have one value type, and a "
+                  "merge's second input must convert to its first");
     return items_ok && size_ok && ranges_ok;
   }
   static hipError_t check(const auto&... /*arguments*/) { return hipSuccess; }

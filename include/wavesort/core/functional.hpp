@@ -15,7 +15,8 @@ WAVESORT_HOST_DEVICE constexpr auto float_rank(const T& value) {
   const rank bits = bit_cast<std::make_signed_t<unsigned_of_size<sizeof(T)>>>(value);
   // Masking off the sign instead crashes the AMD backend of clang 22.
   const rank number = bits < 0 ? ~(infinity | (infinity - 1)) - bits : bits;
-  return number > infinity || number < -infinity ? infinity + 1 : Descending ? -number : number;
+  const bool is_nan = has_unsigned_zero<T> ? bits == -infinity - 1 : number > infinity || number < -infinity;
+  return is_nan ? infinity + 1 : Descending ? -number : number;
 }
 
 /// Whether `value` is -0 or a NaN. Only those tie with other bits.
@@ -109,7 +110,7 @@ concept natural_order = std::same_as<Less, less<>> || std::same_as<Less, less<Ke
 /// time, and a sort must still lose no item.
 template <class Key, class Less>
 inline constexpr bool is_trusted_order =
-    std::same_as<Less, distinct_less> || (natural_order<Key, Less> && (integer_key<Key> || float_key<Key>));
+    std::same_as<Less, distinct_less> || (natural_order<Key, Less> && built_in_key<Key>);
 
 /// The float whose natural order `Less` gives to a `Key`, or `void`.
 template <class Key, class Less>

@@ -62,7 +62,7 @@ WAVESORT_DEVICE CountA merge_path(A a, CountA a_count, B b, CountB b_count, Diag
 /// index that each had. If the runs hold fewer, the rest of `merged` and `sources` stays as it is. A negative index is
 /// zero, and a run that ends before it begins is empty.
 template <detail::indexable Range, detail::count_like A, detail::count_like AEnd, detail::count_like B,
-          detail::count_like BEnd, detail::trivially_copyable Key, detail::count_type Source, unsigned Items,
+          detail::count_like BEnd, detail::plain_data Key, detail::count_type Source, unsigned Items,
           class Less = less<>>
 WAVESORT_DEVICE void serial_merge(Range keys, A a, AEnd a_end, B b, BEnd b_end, Key (&merged)[Items],
                                   Source (&sources)[Items], Less less = {}) {

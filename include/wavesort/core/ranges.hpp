@@ -5,13 +5,22 @@
 
 namespace wavesort::detail {
 
+// These are declared for both sides, so that host code may ask about an operator that only the device has.
+template <class Range>
+WAVESORT_HOST_DEVICE auto item_of(Range& range) -> decltype(range[std::ptrdiff_t{}]);
+template <class Range, class T>
+WAVESORT_HOST_DEVICE auto assign_item(Range& range, const T& item) -> decltype(void(range[std::ptrdiff_t{}] = item));
+
+template <class Range>
+using reference_of = decltype(detail::item_of(lvalue_of<Range>()));
+
 // In device code clang 15 finds `std::copy_constructible` false, because `std::declval` is a host function.
 template <class Range>
-concept indexable = std::is_copy_constructible_v<Range> && requires(Range range, std::ptrdiff_t i) { range[i]; };
+concept indexable = std::is_copy_constructible_v<Range> && requires(Range range) { detail::item_of(range); };
 
 template <class Range>
 struct element {
-  using type = std::remove_cvref_t<decltype(std::declval<Range&>()[std::ptrdiff_t{}])>;
+  using type = std::remove_cvref_t<reference_of<Range>>;
 };
 
 template <class Range>
@@ -24,7 +33,7 @@ template <class Range>
 using element_of = typename element<Range>::type;
 
 template <class Range, class T>
-concept writable_with = indexable<Range> && requires(Range range, std::ptrdiff_t i, const T& item) { range[i] = item; };
+concept writable_with = indexable<Range> && requires(Range range, const T& item) { detail::assign_item(range, item); };
 
 template <class Range>
 concept offset_range = indexable<Range> && count_type<element_of<Range>>;

@@ -18,11 +18,17 @@ struct no_value {};
 template <class Value>
 using value_or_none = std::conditional_t<std::is_void_v<Value>, no_value, Value>;
 
+/// It may be moved as bits. Pairs, tuples and some of HIP's vectors spell out a copy that does just that, so only a
+/// destructor or a virtual function, which a type that owns or points to something has, rules one out.
 template <class T>
-concept trivially_copyable = std::is_trivially_copyable_v<T>;
+concept plain_data = std::is_object_v<T> && std::is_trivially_destructible_v<T> && !std::is_polymorphic_v<T>;
 
 template <class T>
-concept optional_value = std::is_void_v<T> || trivially_copyable<T>;
+concept optional_value = std::is_void_v<T> || plain_data<T>;
+
+/// `std::declval<T&>`, which clang takes for a host function.
+template <class T>
+WAVESORT_HOST_DEVICE T& lvalue_of();
 
 /// A type for counts and offsets.
 template <class T>

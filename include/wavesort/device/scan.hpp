@@ -10,31 +10,43 @@
 #include <wavesort/device/synchronize.hpp>
 #include <wavesort/scan/operation.hpp>
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types
+#define WAVESORT_SCAN_FROM_INIT(name, Chosen, exclusive)                                                           \
+  template <config Config = default_config, detail::indexable Input, detail::indexable Output, class Init,         \
+            detail::count_type Size, class Op = plus<>>                                                            \
+  [[nodiscard]] static hipError_t name(void* scratch, std::size_t& bytes, Input in, Output out, Init init, Size n, \
+                                       Op op = {}, hipStream_t stream = nullptr, bool debug_synchronous = false) { \
+    return detail::call(detail::two_calls(scratch, bytes, stream, debug_synchronous),                              \
+                        detail::scan_from<Chosen, Input, Output>(init, op, exclusive), detail::groups_of(n),       \
+                        detail::items_of(in, out));                                                                \
+  }
+
+#define WAVESORT_SCAN(name, Chosen)                                                                                 \
+  template <config Config = default_config, detail::indexable Input, detail::indexable Output,                      \
+            detail::count_type Size, detail::order_argument Op = plus<>>                                            \
+  [[nodiscard]] static hipError_t name(void* scratch, std::size_t& bytes, Input in, Output out, Size n, Op op = {}, \
+                                       hipStream_t stream = nullptr, bool debug_synchronous = false) {              \
+    return detail::call(detail::two_calls(scratch, bytes, stream, debug_synchronous),                               \
+                        detail::scan_operation<Chosen, detail::accumulator<Input, Output, Op>, Op>{op},             \
+                        detail::groups_of(n), detail::items_of(in, out));                                           \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
 namespace wavesort::inline WAVESORT_RELEASE {
 
-/// `out[i]` combines `init` and the items before `in[i]`, in the type that scan/accumulator.hpp chooses.
-template <config Config = default_config, detail::indexable Input, detail::indexable Output, class Init,
-          detail::count_type Size, class Op = plus<>>
-[[nodiscard]] static hipError_t exclusive_scan(void* scratch, std::size_t& bytes, Input in, Output out, Init init,
-                                               Size n, Op op = {}, hipStream_t stream = nullptr,
-                                               bool debug_synchronous = false) {
-  using sum = detail::accumulator<Input, Output, Op, Init>;
-  const detail::subtotal<sum> first{detail::copy_bits<detail::bits_of<sum>>(detail::converted<sum>(init)), 1};
-  return detail::call(detail::two_calls(scratch, bytes, stream, debug_synchronous),
-                      detail::scan_operation<Config, sum, Op>{first, op}, detail::groups_of(n),
-                      detail::pair_of(detail::input_argument("in", in), detail::output_argument("out", out)));
-}
+// `out[i]` combines `init` and the items before `in[i]`, in the type that scan/accumulator.hpp chooses.
+WAVESORT_SCAN_FROM_INIT(exclusive_scan, Config, true)
 
-/// `out[i]` combines the items up to and including `in[i]`.
-template <config Config = default_config, detail::indexable Input, detail::indexable Output, detail::count_type Size,
-          class Op = plus<>>
-[[nodiscard]] static hipError_t inclusive_scan(void* scratch, std::size_t& bytes, Input in, Output out, Size n,
-                                               Op op = {}, hipStream_t stream = nullptr,
-                                               bool debug_synchronous = false) {
-  return detail::call(detail::two_calls(scratch, bytes, stream, debug_synchronous),
-                      detail::scan_operation<Config, detail::accumulator<Input, Output, Op>, Op>{{}, op},
-                      detail::groups_of(n),
-                      detail::pair_of(detail::input_argument("in", in), detail::output_argument("out", out)));
-}
+// `out[i]` combines any `init` and the items up to and including `in[i]`.
+WAVESORT_SCAN(inclusive_scan, Config)
+WAVESORT_SCAN_FROM_INIT(inclusive_scan, Config, false)
+
+// The same, always in the multi-level form.
+WAVESORT_SCAN_FROM_INIT(deterministic_exclusive_scan, detail::in_levels<Config>, true)
+WAVESORT_SCAN(deterministic_inclusive_scan, detail::in_levels<Config>)
+WAVESORT_SCAN_FROM_INIT(deterministic_inclusive_scan, detail::in_levels<Config>, false)
 
 }  // namespace wavesort::inline WAVESORT_RELEASE
+
+#undef WAVESORT_SCAN_FROM_INIT
+#undef WAVESORT_SCAN

@@ -42,6 +42,33 @@ template <config Config = default_config, detail::indexable KeysIn, detail::inde
                       detail::keys_of(keys_in), detail::positions_in(indices));
 }
 
+// A stream may stand for options that set nothing else.
+template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut, detail::call_shape Shape>
+[[nodiscard]] static hipError_t sort_keys(KeysIn keys_in, KeysOut keys_out, const Shape& shape,
+                                          detail::a_stream auto stream) {
+  return wavesort::sort_keys<Config>(keys_in, keys_out, shape, {.stream = stream});
+}
+
+template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut,
+          detail::indexable ValuesIn, detail::indexable ValuesOut, detail::call_shape Shape>
+[[nodiscard]] static hipError_t sort_pairs(KeysIn keys_in, KeysOut keys_out, ValuesIn values_in, ValuesOut values_out,
+                                           const Shape& shape, detail::a_stream auto stream) {
+  return wavesort::sort_pairs<Config>(keys_in, keys_out, values_in, values_out, shape, {.stream = stream});
+}
+
+template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut,
+          detail::indexable Indices, detail::call_shape Shape>
+[[nodiscard]] static hipError_t argsort(KeysIn keys_in, KeysOut keys_out, Indices indices, const Shape& shape,
+                                        detail::a_stream auto stream) {
+  return wavesort::argsort<Config>(keys_in, keys_out, indices, shape, {.stream = stream});
+}
+
+template <config Config = default_config, detail::indexable KeysIn, detail::indexable Indices, detail::call_shape Shape>
+[[nodiscard]] static hipError_t argsort(KeysIn keys_in, Indices indices, const Shape& shape,
+                                        detail::a_stream auto stream) {
+  return wavesort::argsort<Config>(keys_in, indices, shape, {.stream = stream});
+}
+
 /// The scratch of `sort_keys`, of `sort_pairs`, or of `argsort` with `keys_out`, whose `Value` is its index type. It
 /// needs no GPU and reads no pointer. It is zero only if the call would be refused, and `last_error_message` says why.
 template <class Key, class Value = void, config Config = default_config, detail::call_shape Shape>

@@ -152,7 +152,7 @@ struct iterator_buffers {
   };
 
   template <class Range>
-  static constexpr bool refers_to_items = std::is_lvalue_reference_v<decltype(std::declval<Range&>()[0])>;
+  static constexpr bool refers_to_items = std::is_lvalue_reference_v<reference_of<Range>>;
 
   template <class Range>
   static WAVESORT_DEVICE Piece read(Range& range, std::ptrdiff_t at, [[maybe_unused]] unsigned part) {

@@ -123,21 +123,22 @@ struct classify_kernel {
       fault& found = shared.faults[wave];
       if (lane_id() == 0) found.index = no_fault;
       const unsigned part = wave_max(ceil_div(chunk, waves));
-      small_segment* const small = shared.segments + wave * wave_size * segments_per_thread;
+      small_segment* const listed = shared.segments + wave * wave_size * segments_per_thread;
       for (u64 first = (u64{blockIdx.x} * waves + wave) * part; first < segments;
            first += u64{gridDim.x} * waves * part) {
         const unsigned count =
-            classify(self, first, static_cast<unsigned>(lesser(segments - first, part)), small, found);
+            classify(self, first, static_cast<unsigned>(lesser(segments - first, part)), listed, found);
         for (unsigned done = 0; done < count;) {
-          done += self.step(self.origin, listed_segments{small + done}, count - done, shared.finishing);
+          done += self.step(self.origin, listed_segments{listed + done}, count - done, shared.finishing);
         }
       }
       if (lane_id() == 0 && found.index != no_fault) self.faults.report(found);
     }
 
-    /// Leaves the small ones of `count` segments in `small`, those with the most `length_bits` first. Returns how many.
+    /// Leaves the small ones of `count` segments in `listed`, those with the most `length_bits` first. Returns how
+    /// many.
     static WAVESORT_DEVICE unsigned classify(const classify_kernel& self, u64 first, unsigned count,
-                                             small_segment* small, fault& found) {
+                                             small_segment* listed, fault& found) {
       const unsigned lane = threadIdx.x % wave_size;
       const auto for_mine = [&](auto body) { for_rows<segments_per_thread, 1>(ceil_div(count, wave_size), body); };
       bounds read[segments_per_thread]{};
@@ -179,7 +180,7 @@ struct classify_kernel {
         for_mine([&](unsigned i) {
           const lane_mask peers = ballot(classes[i] == top);
           if (classes[i] == top) {
-            small[placed + count_lanes(peers & ((lane_mask{1} << lane) - 1))] = mine[i];
+            listed[placed + count_lanes(peers & ((lane_mask{1} << lane) - 1))] = mine[i];
             classes[i] = 0;
           }
           placed += count_lanes(peers);

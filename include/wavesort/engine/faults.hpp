@@ -31,12 +31,12 @@ struct fault {
 
 /// One device's faults, a slot for each stream that has one. No page of any size holds two tables.
 struct alignas(65536) fault_table {
-  static constexpr unsigned slots = 256;
+  static constexpr unsigned slot_count = 256;
 
   /// The device claims a slot by its owner, fills it, and marks it ready. The host reads it and frees it.
-  u64 owners[slots];
-  u32 ready[slots];
-  fault faults[slots];
+  u64 owners[slot_count];
+  u32 ready[slot_count];
+  fault faults[slot_count];
   u32 overflowed;
   u32 has_been_used;  ///< spares a program with valid input the look at every slot
 };
@@ -54,11 +54,11 @@ struct fault_reporter {
   WAVESORT_DEVICE void report(const fault& found) const {
     const volatile u64* const owners = table->owners;  // a read is far cheaper than an atomic across the bus
     WAVESORT_NO_UNROLL
-    for (unsigned slot = 0; slot < fault_table::slots; ++slot) {
+    for (unsigned slot = 0; slot < fault_table::slot_count; ++slot) {
       if (owners[slot] == owner) return;
     }
     WAVESORT_NO_UNROLL
-    for (unsigned slot = 0; slot < fault_table::slots; ++slot) {
+    for (unsigned slot = 0; slot < fault_table::slot_count; ++slot) {
       auto* const claim = reinterpret_cast<unsigned long long*>(table->owners + slot);
       u64 holder = owners[slot];
       if (holder == 0) holder = atomicCAS_system(claim, 0ULL, static_cast<unsigned long long>(owner));
@@ -109,7 +109,7 @@ class fault_tables {
     fault_table& table = tables_[device];
     if (load_acquire(table.has_been_used) == 0) return hipSuccess;
     u64 own = 0;
-    for (unsigned slot = 0; slot < fault_table::slots; ++slot) {
+    for (unsigned slot = 0; slot < fault_table::slot_count; ++slot) {
       if (load_acquire(table.ready[slot]) == 0) continue;
       if (own == 0) {
         if (const hipError_t error = owner_of(stream, own); error != hipSuccess) return error;
@@ -125,7 +125,7 @@ class fault_tables {
     if (!has_waited || atomic_swap(table.overflowed, 0) == 0) return hipSuccess;
     return fail(hipErrorInvalidValue,
                 "a call on this device had bad input, and %u other streams have faults that nobody has asked for",
-                fault_table::slots);
+                fault_table::slot_count);
   }
 
   [[nodiscard]] static hipError_t owner_of(hipStream_t stream, u64& owner) {

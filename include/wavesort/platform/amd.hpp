@@ -11,7 +11,7 @@
 #include <rocprim/warp/warp_reduce.hpp>
 #include <rocprim/warp/warp_scan.hpp>
 #include <type_traits>
-#include <wavesort/platform/common.hpp>
+#include <wavesort/platform/hip_floats.hpp>
 
 #if defined(__SPIRV__)
 #error "wavesort needs the wave size when it compiles, and SPIR-V has none. Name each GPU, as in --offload-arch=gfx942."
@@ -29,14 +29,10 @@
 // HIP's second bound counts waves, not blocks, and forces spills where it cannot be met.
 #define WAVESORT_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads)
 
-struct __hip_bfloat16;  // NOLINT(bugprone-reserved-identifier): the newer of HIP's two types
-
 namespace wavesort::detail {
 
 using half_type = ::__half;
 using bfloat16_type = ::hip_bfloat16;
-template <>
-inline constexpr bool is_other_bfloat16<::__hip_bfloat16> = true;
 
 inline constexpr const char* platform_name = "AMD";
 inline constexpr std::array platform_families{gpu_family::cdna, gpu_family::rdna};

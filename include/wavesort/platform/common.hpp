@@ -29,9 +29,17 @@ constexpr std::size_t shared_memory_limit(gpu_family family) {
 inline constexpr unsigned min_wave_size = 32;
 inline constexpr unsigned max_wave_size = 64;
 
-/// Marks a second bfloat16 type, where a platform has one.
+/// The bits of a floating-point type's +infinity, or of its greatest number if it has none. Zero for other types.
 template <class T>
-inline constexpr bool is_other_bfloat16 = false;
+inline constexpr u64 infinity_bits = 0;
+template <>
+inline constexpr u64 infinity_bits<float> = 0x7f80'0000;
+template <>
+inline constexpr u64 infinity_bits<double> = 0x7ff0'0000'0000'0000;
+
+/// Marks an 8-bit float whose one NaN has the bits that -0 would.
+template <class T>
+inline constexpr bool has_unsigned_zero = false;
 
 /// Marks a function object whose result has one type in device code and another in host code.
 template <class Function>

@@ -5,7 +5,7 @@
 
 #include <array>
 #include <type_traits>
-#include <wavesort/platform/common.hpp>
+#include <wavesort/platform/hip_floats.hpp>
 
 #define WAVESORT_DEVICE inline
 #define WAVESORT_HOST_DEVICE inline

@@ -3,45 +3,45 @@
 
 #include <cuda_runtime.h>
 
-using hipError_t = cudaError_t;
-using hipStream_t = cudaStream_t;
-using hipEvent_t = cudaEvent_t;
-using hipGraph_t = cudaGraph_t;
-using hipGraphExec_t = cudaGraphExec_t;
-using hipGraphNode_t = cudaGraphNode_t;
-using hipMemcpyKind = cudaMemcpyKind;
-using hipStreamCaptureMode = cudaStreamCaptureMode;
-using hipStreamCaptureStatus = cudaStreamCaptureStatus;
-using hipDeviceProp_t = cudaDeviceProp;
+// Macros, since a project may define the same ones before or after this, which is no error where the two agree.
+#define hipError_t cudaError_t
+#define hipStream_t cudaStream_t
+#define hipEvent_t cudaEvent_t
+#define hipGraph_t cudaGraph_t
+#define hipGraphExec_t cudaGraphExec_t
+#define hipGraphNode_t cudaGraphNode_t
+#define hipMemcpyKind cudaMemcpyKind
+#define hipStreamCaptureMode cudaStreamCaptureMode
+#define hipStreamCaptureStatus cudaStreamCaptureStatus
+#define hipDeviceProp_t cudaDeviceProp
 
-inline constexpr auto hipSuccess = cudaSuccess;
-inline constexpr auto hipErrorInvalidValue = cudaErrorInvalidValue;
-inline constexpr auto hipErrorInvalidConfiguration = cudaErrorInvalidConfiguration;
-inline constexpr auto hipErrorInvalidDevice = cudaErrorInvalidDevice;
-inline constexpr auto hipErrorLaunchFailure = cudaErrorLaunchFailure;
-inline constexpr auto hipErrorNoDevice = cudaErrorNoDevice;
-inline constexpr auto hipErrorNotReady = cudaErrorNotReady;
-inline constexpr auto hipErrorNotSupported = cudaErrorNotSupported;
-inline constexpr auto hipErrorUnknown = cudaErrorUnknown;
-inline constexpr auto hipErrorStreamCaptureUnsupported = cudaErrorStreamCaptureUnsupported;
-inline constexpr auto hipMemcpyDefault = cudaMemcpyDefault;
-inline constexpr auto hipMemcpyHostToHost = cudaMemcpyHostToHost;
-inline constexpr auto hipMemcpyHostToDevice = cudaMemcpyHostToDevice;
-inline constexpr auto hipMemcpyDeviceToHost = cudaMemcpyDeviceToHost;
-inline constexpr auto hipMemcpyDeviceToDevice = cudaMemcpyDeviceToDevice;
-inline constexpr auto hipStreamDefault = cudaStreamDefault;
-inline constexpr auto hipStreamNonBlocking = cudaStreamNonBlocking;
-inline constexpr auto hipStreamCaptureModeGlobal = cudaStreamCaptureModeGlobal;
-inline constexpr auto hipStreamCaptureModeThreadLocal = cudaStreamCaptureModeThreadLocal;
-inline constexpr auto hipStreamCaptureModeRelaxed = cudaStreamCaptureModeRelaxed;
-inline constexpr auto hipStreamCaptureStatusNone = cudaStreamCaptureStatusNone;
-inline constexpr auto hipStreamCaptureStatusActive = cudaStreamCaptureStatusActive;
-inline constexpr auto hipHostRegisterMapped = cudaHostRegisterMapped;
-inline constexpr auto hipErrorOutOfMemory = cudaErrorMemoryAllocation;
-inline constexpr auto hipDeviceAttributeWarpSize = cudaDevAttrWarpSize;
-inline constexpr auto hipDeviceAttributeMultiprocessorCount = cudaDevAttrMultiProcessorCount;
+#define hipSuccess cudaSuccess
+#define hipErrorInvalidValue cudaErrorInvalidValue
+#define hipErrorInvalidConfiguration cudaErrorInvalidConfiguration
+#define hipErrorInvalidDevice cudaErrorInvalidDevice
+#define hipErrorLaunchFailure cudaErrorLaunchFailure
+#define hipErrorNoDevice cudaErrorNoDevice
+#define hipErrorNotReady cudaErrorNotReady
+#define hipErrorNotSupported cudaErrorNotSupported
+#define hipErrorUnknown cudaErrorUnknown
+#define hipErrorStreamCaptureUnsupported cudaErrorStreamCaptureUnsupported
+#define hipMemcpyDefault cudaMemcpyDefault
+#define hipMemcpyHostToHost cudaMemcpyHostToHost
+#define hipMemcpyHostToDevice cudaMemcpyHostToDevice
+#define hipMemcpyDeviceToHost cudaMemcpyDeviceToHost
+#define hipMemcpyDeviceToDevice cudaMemcpyDeviceToDevice
+#define hipStreamDefault cudaStreamDefault
+#define hipStreamNonBlocking cudaStreamNonBlocking
+#define hipStreamCaptureModeGlobal cudaStreamCaptureModeGlobal
+#define hipStreamCaptureModeThreadLocal cudaStreamCaptureModeThreadLocal
+#define hipStreamCaptureModeRelaxed cudaStreamCaptureModeRelaxed
+#define hipStreamCaptureStatusNone cudaStreamCaptureStatusNone
+#define hipStreamCaptureStatusActive cudaStreamCaptureStatusActive
+#define hipHostRegisterMapped cudaHostRegisterMapped
+#define hipErrorOutOfMemory cudaErrorMemoryAllocation
+#define hipDeviceAttributeWarpSize cudaDevAttrWarpSize
+#define hipDeviceAttributeMultiprocessorCount cudaDevAttrMultiProcessorCount
 
-// Macros, because CUDA overloads these functions and gives them default arguments.
 #define hipGetErrorName cudaGetErrorName
 #define hipGetErrorString cudaGetErrorString
 #define hipGetLastError cudaGetLastError
@@ -85,12 +85,19 @@ inline constexpr auto hipDeviceAttributeMultiprocessorCount = cudaDevAttrMultiPr
 #define hipGraphGetNodes cudaGraphGetNodes
 #define hipGraphDestroy cudaGraphDestroy
 #define hipGraphExecDestroy cudaGraphExecDestroy
+
+#if !defined(HIP_DYNAMIC_SHARED)
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
+#endif
+#if !defined(hipLaunchKernelGGL)
 #define hipLaunchKernelGGL(kernel, blocks, threads, shared_bytes, stream, ...) \
   kernel<<<(blocks), (threads), (shared_bytes), (stream)>>>(__VA_ARGS__)
+#endif
 #define HIP_KERNEL_NAME(...) __VA_ARGS__
 
+#if !defined(hipGraphInstantiate)
 inline hipError_t hipGraphInstantiate(hipGraphExec_t* executable, hipGraph_t graph, hipGraphNode_t* /*failed*/,
                                       char* /*log*/, size_t /*log_bytes*/) {
   return cudaGraphInstantiateWithFlags(executable, graph, 0);
 }
+#endif

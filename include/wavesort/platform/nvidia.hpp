@@ -1,6 +1,10 @@
 // NVIDIA GPUs, under nvcc.
 #pragma once
 
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#error "wavesort needs an NVIDIA GPU of sm_70 (Volta) or later. Name yours, as in -arch=sm_90 or -arch=native."
+#endif
+
 // HIP's own NVIDIA headers may be installed and yet not suit this CUDA, so they are taken only on request.
 #if defined(__HIP_PLATFORM_NVIDIA__)
 #include <hip/hip_runtime.h>
@@ -31,10 +35,18 @@
 #define WAVESORT_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads, blocks)
 #endif
 
+// Only declared, since their header is long.
+struct __nv_fp8_e4m3;
+struct __nv_fp8_e5m2;
+
 namespace wavesort::detail {
 
 using half_type = ::__half;
 using bfloat16_type = ::__nv_bfloat16;
+template <>
+inline constexpr u64 infinity_bits<::__nv_fp8_e4m3> = 0x7e;
+template <>
+inline constexpr u64 infinity_bits<::__nv_fp8_e5m2> = 0x7c;
 
 /// Host code sees a stand-in for a `__device__` lambda, which returns `int` unless the lambda spells out its result.
 template <class Function>

@@ -41,6 +41,21 @@
 //   launch(kernel, launch_shape, stream, argument)
 #pragma once
 
+// A missing file is the one error at which every compiler stops.
+#if !defined(__cpp_concepts) || __cpp_concepts < 201907L
+#include <wavesort needs C++20. Compile with -std=c++20>
+#endif
+
+// windows.h and Qt define these as macros, and the runtimes' headers use them as names.
+#pragma push_macro("min")
+#pragma push_macro("max")
+#pragma push_macro("small")
+#pragma push_macro("slots")
+#undef min
+#undef max
+#undef small
+#undef slots
+
 #if defined(__HIPCC__) && !defined(__CUDACC__) && !defined(WAVESORT_EMULATOR)
 #include <wavesort/platform/amd.hpp>
 #elif defined(__CUDACC__) && !defined(WAVESORT_EMULATOR)
@@ -51,8 +66,18 @@
 #error "wavesort needs a GPU compiler (hipcc or nvcc). To run on the CPU, link the CMake target wavesort::emulator."
 #endif
 
+#pragma pop_macro("min")
+#pragma pop_macro("max")
+#pragma pop_macro("small")
+#pragma pop_macro("slots")
+
 namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
+
+template <>
+inline constexpr u64 infinity_bits<half_type> = 0x7c00;
+template <>
+inline constexpr u64 infinity_bits<bfloat16_type> = 0x7f80;
 
 /// `memcpy`, which in older HIP is a loop that the optimiser does not see through.
 WAVESORT_HOST_DEVICE void copy_bytes(void* to, const void* from, std::size_t bytes) {

@@ -42,7 +42,8 @@ struct batch_sort {
   template <class Key, class Value, class Lengths>
   [[nodiscard]] auto plan(scratch_layout& /*layout*/, const whole_array& buffers, array_argument<Key* const*> keys,
                           array_argument<Value* const*> values, const Lengths& lengths, skipped_counter skipped) const {
-    auto job = make_job<Config>(keys_of<Key*, Key*>(nullptr, nullptr), one_of<decltype(values)>{}, order, false);
+    auto job = make_job<Config>(keys_of<Key*, Key*>(nullptr, nullptr), one_of<decltype(values)>{},
+                                make_key_order<Key>(order), false);
     constexpr tile_shape shape = batch_shape_for<Key, Value, Config>;
     using kernel = batch_kernel<decltype(job), shape_setting<shape.threads, shape.items, shape.blocks>,
                                 decltype(erase_integers(lengths))>;

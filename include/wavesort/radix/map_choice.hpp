@@ -64,8 +64,8 @@ struct map_candidate {
 /// What a map does to the sample. A bucket is the keys of one step, and it is large if it does not fit on chip.
 struct sample_tally {
   u32 varying_digits;  ///< a bit each
-  u32 small;           ///< samples in buckets that need sorting and are not plainly large
-  u32 small_mates;
+  u32 fitting;         ///< samples in buckets that need sorting and are not plainly large
+  u32 fitting_mates;
   u32 rare_twins;  ///< of samples whose twins do not plainly fill a large bucket
   u32 large;
   u32 large_mixed;  ///< of those, the ones whose bucket is seen to hold different keys
@@ -257,15 +257,15 @@ class map_pricer {
       mine.large += large;
       mine.large_mixed += mates > twins ? large : 0;
       mine.large_twice += mates > twins + most_split_once ? large : 0;
-      mine.small += 1 - large;
-      mine.small_mates += (1 - large) * mates;
+      mine.fitting += 1 - large;
+      mine.fitting_mates += (1 - large) * mates;
     });
     for (unsigned d = 0; d < Job::max_digits; ++d) {
       if ((differences >> d * radix_bits) % radix != 0) mine.varying_digits |= 1U << d;
     }
     atomicOr(&shared_.tally.varying_digits, mine.varying_digits);
-    atomicAdd(&shared_.tally.small, mine.small);
-    atomicAdd(&shared_.tally.small_mates, mine.small_mates);
+    atomicAdd(&shared_.tally.fitting, mine.fitting);
+    atomicAdd(&shared_.tally.fitting_mates, mine.fitting_mates);
     atomicAdd(&shared_.tally.rare_twins, mine.rare_twins);
     atomicAdd(&shared_.tally.large, mine.large);
     atomicAdd(&shared_.tally.large_mixed, mine.large_mixed);
@@ -295,10 +295,10 @@ class map_pricer {
     const unsigned swept = windowed ? map.digits() : count_ones(seen.varying_digits);  // an edge changes every digit
 
     // Few buckets that are only just too large are plainly so, but the size of the typical bucket tells of them.
-    const float overflows = price::overflowing(quotient(seen.small_mates, seen.small + 1) / mates_on_chip_);
+    const float overflows = price::overflowing(quotient(seen.fitting_mates, seen.fitting + 1) / mates_on_chip_);
     const bool hides_others = seen.single * price::samples_a_single > sample_.size() && seen.other_mates != 0;
     const u32 mixed = hides_others ? seen.large : seen.large_mixed;
-    const float split = share(mixed + seen.large_twice) + overflows * share(seen.small);
+    const float split = share(mixed + seen.large_twice) + overflows * share(seen.fitting);
     const float counted = split + share(seen.large - mixed);
     const float levels =
         (seen.large != 0 ? 1 : overflows) + (mixed != 0 ? 1.0F : 0) + (seen.large_twice != 0 ? 1.0F : 0);
@@ -311,9 +311,9 @@ class map_pricer {
     float waits = static_cast<float>(swept) + levels * price::waits_a_level +
                   price::waits_for_repeats(repeats_of(seen)) +
                   price::waits_for_fullest(static_cast<float>(seen.most_mates) / price::plainly_large(mates_on_chip_));
-    if (seen.small + seen.large != 0) waits += price::waits_on_chip + (map.digits() > 1 ? price::waits_a_search : 0);
+    if (seen.fitting + seen.large != 0) waits += price::waits_on_chip + (map.digits() > 1 ? price::waits_a_search : 0);
     return static_cast<float>(swept) * (windowed ? price::windowed_pass : 1) + split * price::split +
-           counted * price::count + share(seen.small + mixed) * on_chip + waits * wait_;
+           counted * price::count + share(seen.fitting + mixed) * on_chip + waits * wait_;
   }
 
   const decltype(Job::order)& order_;

@@ -29,7 +29,7 @@ class multi_level_sort {
       const digit_pass pass{extent_,    even_cut(run.multiprocessors()), from, to, index, digit_bits_, table_,
                             table_size_};
       run.launch_resident("count tiles", tiles_, count_tiles_kernel<Job>{job, pass});
-      scan_.run(run, scan_job<u64, const u64*, u64*, plus<>, Tile>{table_, table_, {}, {0, 1}});
+      scan_.run(run, scan_job<u64, const u64*, u64*, plus<>, Tile>{table_, table_, {}, {0, 1}, true});
       run.launch_resident("scatter", tiles_, scatter_tiles_kernel<Job>{job, pass});
       from = to;
     }

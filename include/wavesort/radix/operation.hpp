@@ -1,6 +1,7 @@
 // Every radix sort of an array, as an operation for engine/call.hpp. It chooses the plan.
 #pragma once
 
+#include <wavesort/core/decomposer.hpp>
 #include <wavesort/engine/call.hpp>
 #include <wavesort/engine/permute.hpp>
 #include <wavesort/radix/multi_level_sort.hpp>
@@ -28,39 +29,47 @@ inline constexpr unsigned negative_bit = 1U << 31;
 }
 
 /// Gives one compile error for the first thing that is wrong with the types.
-template <class Keys, class Values>
+template <class Keys, class Values, class Decomposer = whole_key>
 constexpr bool types_are_sortable() {
-  constexpr bool key_ok = radix_key<typename Keys::item>;
-  constexpr bool value_ok = trivially_copyable<typename Values::item>;
+  constexpr bool key_ok = std::same_as<Decomposer, whole_key> ? radix_key<typename Keys::item>
+                                                              : decomposer_of<Decomposer, typename Keys::item>;
+  constexpr bool value_ok = plain_data<typename Values::item>;
   constexpr bool outputs_ok = Keys::is_consistent && Values::is_consistent;
   static_assert(key_ok,
-                "wavesort: unsupported key type. A key is bool, an integer, float, double, half or bfloat16, or is "
-                "trivially copyable and has a wavesort::key_traits whose encode returns an unsigned integer");
-  static_assert(!key_ok || value_ok, "wavesort: values must be trivially copyable");
+                "wavesort: unsupported key type. A key is bool, an integer or a float, or is plain data with a "
+                "wavesort::key_traits whose encode returns one, or with a decomposer that returns a tuple of them");
+  static_assert(!key_ok || value_ok,
+                "wavesort: values are moved as bits, so they may have no destructor or virtual function");
   static_assert(!key_ok || !value_ok || outputs_ok,
                 "wavesort: a sort's output must be writable and have the value type of its input");
   return key_ok && value_ok && outputs_ok;
 }
 
-template <class Config, class Keys, class Values>
-auto make_job(const Keys& keys, const Values& values, radix_order order, bool swapped) {
+template <class Config, class Keys, class Values, class Codec>
+auto make_job(const Keys& keys, const Values& values, const key_order<Codec>& order, bool swapped) {
   using key = typename Keys::item;
   using piece = piece_of<typename Values::item>;
   auto key_buffers = keys.template buffers<bits_of<key>>(swapped);
   auto value_buffers = values.template buffers<piece>(swapped);
-  using tuning =
-      tuning_for<Config, larger(sizeof(key), key_bits<key> / 8), std::same_as<Values, keys_only> ? 0 : sizeof(piece)>;
-  return sort_job<key_order<codec_for<key>>, decltype(key_buffers), decltype(value_buffers), tuning>{
-      make_key_order<key>(order), key_buffers, value_buffers, swapped ? aliasing::spare : alias_of(keys, values),
-      !keys.output.is_omitted()};
+  using tuning = tuning_for<Config, larger(sizeof(key), sizeof(typename Codec::code)),
+                            std::same_as<Values, keys_only> ? 0 : sizeof(piece)>;
+  return sort_job<key_order<Codec>, decltype(key_buffers), decltype(value_buffers), tuning>{
+      order, key_buffers, value_buffers, swapped ? aliasing::spare : alias_of(keys, values), !keys.output.is_omitted()};
 }
 
-template <class Config>
+template <class Config, class Decomposer = whole_key>
 struct radix_sort {
   static constexpr bool is_multi_level = Config::algorithm == radix_algorithm::lsd_multi_level;
   static constexpr unsigned digit_bits = is_multi_level ? Config::digit_bits : radix_bits;
 
   radix_order order;
+  bool clamps_end_bit = false;  ///< as the peers do
+  Decomposer decomposer{};
+
+  template <class Keys>
+  [[nodiscard]] auto order_of_keys() const {
+    return make_key_order(make_codec<typename Keys::item>(order, decomposer), order);
+  }
 
   template <class Groups, class Keys, class Values>
   static constexpr bool accepts() {
@@ -69,12 +78,15 @@ struct radix_sort {
     static_assert(is_array || Config::small_segment <= max_small_segment, "wavesort: small_segment is at most 256");
     static_assert(is_array || !is_multi_level,
                   "wavesort: lsd_multi_level sorts one array; large segments need look-back");
-    return types_are_sortable<Keys, Values>();
+    return types_are_sortable<Keys, Values, Decomposer>();
   }
 
   template <class Groups, class Keys, class Values>
   [[nodiscard]] hipError_t check(const Groups& groups, const Keys& /*keys*/, const Values& /*values*/) const {
-    const hipError_t error = check_order(order, key_bits<typename Keys::item>);
+    radix_order asked = order;
+    const unsigned width = order_of_keys<Keys>().codec.width;
+    if (clamps_end_bit && asked.end_bit < negative_bit) asked.end_bit = lesser(asked.end_bit, width);
+    const hipError_t error = check_order(asked, width);
     if (error != hipSuccess || groups.longest() <= groups.length_limit) return error;
     return fail(hipErrorInvalidValue,
                 "the index type is too narrow: it holds up to %" PRIu64 ", and positions reach %" PRIu64,
@@ -86,7 +98,7 @@ struct radix_sort {
   template <class Groups, class Keys>
   [[nodiscard]] bool swaps(const Groups& groups, const Keys& /*keys*/) const {
     if (!std::same_as<Groups, whole_array> || !Keys::is_double_buffer || groups.is_empty()) return false;
-    const unsigned bits = lesser(order.end_bit, key_bits<typename Keys::item>) - order.begin_bit;
+    const unsigned bits = lesser(order.end_bit, order_of_keys<Keys>().codec.width) - order.begin_bit;
     // The fastest sort of the shortest arrays takes one pass, whatever the digits.
     const bool one_pass = Config::algorithm == radix_algorithm::automatic &&
                           groups.items() <= settings_of<Config>.short_limits.one_launch;
@@ -121,7 +133,7 @@ struct radix_sort {
   template <class Groups, class Keys, class Values>
   [[nodiscard]] auto plan_passes(scratch_layout& layout, const Groups& groups, const Keys& keys,
                                  const Values& values) const {
-    auto job = with_padding(make_job<Config>(keys, values, order, swaps(groups, keys)), groups);
+    auto job = with_padding(make_job<Config>(keys, values, order_of_keys<Keys>(), swaps(groups, keys)), groups);
     const bool passes = std::same_as<Groups, whole_array> || may_take_passes<decltype(job)>(groups);
     if constexpr (std::is_pointer_v<decltype(keys.output.items)>) {
       if (passes && keys.output.is_omitted()) {

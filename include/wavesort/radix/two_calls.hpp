@@ -12,6 +12,16 @@ struct as_msb : Config {
   static constexpr radix_algorithm algorithm = radix_algorithm::msb;
 };
 
+/// What may stand where a decomposer does, as a bit number or a stream may not.
+template <class T>
+concept function_object = std::is_class_v<T> && !std::convertible_to<T, unsigned> && !indexable<T>;
+
+template <class Config, class Decomposer = whole_key>
+radix_sort<Config, Decomposer> two_call_sort(bool descending, unsigned begin_bit, unsigned end_bit,
+                                             Decomposer decomposer = {}) {
+  return {{descending, begin_bit, end_bit}, true, decomposer};
+}
+
 template <class Buffer>
 auto both_arrays(const char* current, const char* alternate, Buffer& buffer) {
   return pair_of<true>(input_argument(current, buffer.current()), output_argument(alternate, buffer.alternate()));
@@ -19,8 +29,8 @@ auto both_arrays(const char* current, const char* alternate, Buffer& buffer) {
 inline keys_only both_arrays(const char* /*current*/, const char* /*alternate*/) { return {}; }
 
 /// There is a double buffer of keys, and there may be one of values.
-template <class Config, class Groups, class Keys, class... Values>
-[[nodiscard]] static hipError_t sort_buffers(const call_context& how, radix_sort<Config> sort, const Groups& groups,
+template <class Sort, class Groups, class Keys, class... Values>
+[[nodiscard]] static hipError_t sort_buffers(const call_context& how, const Sort& sort, const Groups& groups,
                                              Keys& keys, Values&... values) {
   const auto key_arrays = both_arrays("keys.current()", "keys.alternate()", keys);
   const hipError_t error =

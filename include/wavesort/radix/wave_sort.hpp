@@ -18,7 +18,7 @@ struct wave_load {
   unsigned longest;  ///< or more
   unsigned length_bits;
   unsigned fetched_up_to;  ///< the caller has hinted at the values of segments of up to this length
-  u32* slots;              ///< in shared memory, aligned to 16 bytes
+  u32* words;              ///< in shared memory, aligned to 16 bytes
 };
 
 /// In the network each segment has a run of slots, with `Items` consecutive slots in one lane. Memory wants consecutive
@@ -95,7 +95,7 @@ class wave_sort {
     }
     // An empty slot has the greatest word. An item can have it only in a segment that leaves no slot empty.
     wave_barrier();
-    for_items([&](unsigned i) { load_.slots[i * wave_size + lane()] = ~0U; });
+    for_items([&](unsigned i) { load_.words[i * wave_size + lane()] = ~0U; });
     wave_barrier();
 
     wide_code codes[Items];
@@ -106,13 +106,13 @@ class wave_sort {
     const unsigned dropped = excess(wave_max(bit_length(differences)), 32 - load_.length_bits);
     const u32 above_offset = opaque(offset_mask_ + 1);
     for_items(
-        [&](unsigned i) { load_.slots[slot_[i]] = static_cast<u32>(codes[i] >> dropped) * above_offset + offset_[i]; });
+        [&](unsigned i) { load_.words[slot_[i]] = static_cast<u32>(codes[i] >> dropped) * above_offset + offset_[i]; });
     return ballot((differences & low_bits<wide_code>(dropped)) != 0) == 0;
   }
 
   /// Leaves in each slot, under `offset_mask_`, the offset of the item that belongs there.
   WAVESORT_DEVICE void sort_slots(bool exact) {
-    lane_slots& mine = reinterpret_cast<lane_slots*>(load_.slots)[lane()];
+    lane_slots& mine = reinterpret_cast<lane_slots*>(load_.words)[lane()];
     wave_barrier();
     lane_slots sorted = mine;
     warp_bitonic_sort<u32, wave_size, Items>().sort_runs(sorted.words, run_, distinct_less{});
@@ -158,7 +158,7 @@ class wave_sort {
 
   WAVESORT_DEVICE void move_items() const {
     u32 sources[Items];
-    for_items([&](unsigned i) { sources[i] = load_.slots[slot_[i]] & offset_mask_; });
+    for_items([&](unsigned i) { sources[i] = load_.words[slot_[i]] & offset_mask_; });
     // Where the offset can be had from the slot, that spares its registers during the sort.
     const auto place = [&](unsigned i) {
       return load_.segment_at.in_output(begin_[i]) + (is_power_of_two(Items) ? slot_[i] & offset_mask_ : offset_[i]);
@@ -196,7 +196,7 @@ struct wave_sort_step {
   Job job;
 
   struct storage {
-    alignas(16) u32 slots[wave_sort_shape.threads * most_wave_sort_items];
+    alignas(16) u32 words[wave_sort_shape.threads * most_wave_sort_items];
   };
 
   /// A hint that the segment of the input from `begin` to `begin + last` will soon be read.
@@ -224,12 +224,12 @@ struct wave_sort_step {
                                        unsigned fetched_up_to, storage& shared) {
     constexpr unsigned items = wave_sort_shape.items;
     const unsigned length_bits = segment_at(0).length_bits();
-    u32* const slots = shared.slots + threadIdx.x / wave_size * wave_size * most_wave_sort_items;
+    u32* const words = shared.words + threadIdx.x / wave_size * wave_size * most_wave_sort_items;
     const auto load_of = [&](unsigned lane_span) {
       const unsigned count = lesser(most, wave_size * lane_span >> length_bits);
       const unsigned longest =
           count > wave_size ? 1U << length_bits : 1 + wave_max(segment_at(lesser(lane_id(), count - 1)).last);
-      return wave_load<SegmentAt>{origin, segment_at, count, longest, length_bits, fetched_up_to, slots};
+      return wave_load<SegmentAt>{origin, segment_at, count, longest, length_bits, fetched_up_to, words};
     };
     // Segments that are just past a power of two would leave nearly half the slots empty. Two such loads in one share
     // what a load costs, where bare keys leave registers for it.

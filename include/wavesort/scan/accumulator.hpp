@@ -8,11 +8,11 @@
 namespace wavesort::detail {
 
 template <class T>
-concept number = integer_key<T> || float_key<T> || std::floating_point<T>;
+concept number = built_in_key<T> || std::floating_point<T>;
 
 /// The built-in type that holds every `T`. Only it converts to and from the others on every platform.
 template <class T>
-using built_in = std::conditional_t<float_key<T> && sizeof(T) == 2, float, T>;
+using built_in = std::conditional_t<float_key<T> && sizeof(T) <= 2, float, T>;
 
 /// `static_cast`, also between numbers for which a compiler has none.
 template <class To, class From>
@@ -77,7 +77,7 @@ template <class Operand, class Result>
 using wider_of = std::conditional_t<number<Operand> && number<Result>
                                         ? std::same_as<Result, bool> || (sizeof(Result) < sizeof(Operand) &&
                                                                          (integer_key<Result> || !integer_key<Operand>))
-                                        : !std::is_convertible_v<Operand, Result> || !trivially_copyable<Result>,
+                                        : !std::is_convertible_v<Operand, Result> || !plain_data<Result>,
                                     Operand, Result>;
 
 template <class Init, class Item, class Output, class Op>

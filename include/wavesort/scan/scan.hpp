@@ -48,7 +48,7 @@ class multi_level_scan {
     if (!few) {
       T* const items = reinterpret_cast<T*>(sums);
       using sums_job = scan_job<T, const T*, T*, decltype(job.combine.op), Tile>;
-      scan_level(run, sums_job{items, items, job.combine, {}}, span * length, sums + tiles);
+      scan_level(run, sums_job{items, items, job.combine}, span * length, sums + tiles);
     }
     const scan_step step = few ? scan_step::from_own_sums : scan_step::from_scanned_sums;
     run.launch("scan tiles", blocks, kernel{job, extent_, span, sums, step});

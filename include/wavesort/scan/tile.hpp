@@ -29,7 +29,18 @@ struct subtotal_op {
   }
 };
 
-template <class T, class Input, class Output, class Op, class Tile>
+/// A scan's first sum, where only the device may read it. `Init` converts to `Value`.
+template <class T, class Value, class Init>
+struct deferred_start {
+  mutable Init init;
+
+  WAVESORT_DEVICE operator subtotal<T>() const {
+    const Value value = init;
+    return {copy_bits<bits_of<T>>(converted<T>(value)), 1};
+  }
+};
+
+template <class T, class Input, class Output, class Op, class Tile, class Start = subtotal<T>>
 struct scan_job {
   using item = T;
   template <gpu_family Family>
@@ -38,7 +49,8 @@ struct scan_job {
   mutable Input input;
   mutable Output output;
   subtotal_op<T, Op> combine;
-  subtotal<T> init;  ///< present in an exclusive scan, and only there
+  Start init{};
+  bool exclusive = false;
 
   [[nodiscard]] WAVESORT_DEVICE T read(std::ptrdiff_t i) const { return converted<T, element_of<Input>>(input[i]); }
 
@@ -83,7 +95,7 @@ class scan_tile {
     subtotal<item> running = job_.combine(job_.combine(job_.init, before), in_tile_);
     for_own_run([&](bits& next) {
       const subtotal<item> through = job_.combine(running, {next, 1});
-      next = job_.init.present != 0 ? running.bits : through.bits;
+      next = job_.exclusive ? running.bits : through.bits;
       running = through;
     });
     __syncthreads();

@@ -105,7 +105,7 @@ struct bitonic_network {
 }  // namespace detail
 
 /// Sorts `Lanes * Items` items by a comparator, in registers. Not stable. For `sort`, see core/sort_interface.hpp.
-template <detail::trivially_copyable Key, unsigned Lanes, unsigned Items, detail::optional_value Value = void>
+template <detail::plain_data Key, unsigned Lanes, unsigned Items, detail::optional_value Value = void>
 class warp_bitonic_sort
     : public detail::sort_interface<warp_bitonic_sort<Key, Lanes, Items, Value>, Key, Value, Lanes, Items> {
   static_assert(detail::is_logical_warp<Lanes>, "wavesort: a logical warp is a power of two, up to the wave size");

@@ -8,7 +8,7 @@ namespace wavesort::inline WAVESORT_RELEASE {
 
 /// Scans one item a lane over `Lanes` aligned lanes, which call together. `op` must be associative, and need not be
 /// commutative: its left operand is always the earlier one.
-template <detail::trivially_copyable T, unsigned Lanes>
+template <detail::plain_data T, unsigned Lanes>
 class warp_scan {
   static_assert(detail::is_logical_warp<Lanes>, "wavesort: a logical warp is a power of two, up to the wave size");
 
