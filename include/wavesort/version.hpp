@@ -15,6 +15,3 @@
 #define WAVESORT_NAME_VERSION(major, minor, patch) WAVESORT_JOIN_VERSION(major, minor, patch)
 /// The inline namespace that holds every name, so that a linker never mixes two versions in one process.
 #define WAVESORT_RELEASE WAVESORT_NAME_VERSION(WAVESORT_VERSION_MAJOR, WAVESORT_VERSION_MINOR, WAVESORT_VERSION_PATCH)
-
-// From here on, `namespace wavesort::detail` opens this one.
-namespace wavesort::inline WAVESORT_RELEASE::detail {}

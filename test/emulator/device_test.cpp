@@ -5,7 +5,7 @@
 
 #include "fixture.hpp"
 
-namespace wavesort::detail::emulator_test {
+namespace wavesort::inline WAVESORT_RELEASE::detail::emulator_test {
 namespace {
 
 using EmulatorDevice = fixture;
@@ -188,4 +188,4 @@ TEST_F(EmulatorDevice, SixteenBitFloatsRoundToNearestEven) {
 }
 
 }  // namespace
-}  // namespace wavesort::detail::emulator_test
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail::emulator_test

@@ -8,7 +8,7 @@
 #include <vector>
 #include <wavesort/platform/platform.hpp>
 
-namespace wavesort::detail::emulator_test {
+namespace wavesort::inline WAVESORT_RELEASE::detail::emulator_test {
 
 inline constexpr auto poison = static_cast<u32>(emulator::poison_word);
 
@@ -53,4 +53,4 @@ inline testing::AssertionResult fault_mentions(std::string_view words) {
   return testing::AssertionFailure() << "the last fault is: " << emulator::last_fault();
 }
 
-}  // namespace wavesort::detail::emulator_test
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail::emulator_test

@@ -5,7 +5,7 @@
 
 #include "fixture.hpp"
 
-namespace wavesort::detail::emulator_test {
+namespace wavesort::inline WAVESORT_RELEASE::detail::emulator_test {
 namespace {
 
 using EmulatorRuntime = fixture;
@@ -314,4 +314,4 @@ TEST_F(EmulatorGraph, ThreadLocalCaptureLeavesOtherThreadsFree) {
 }
 
 }  // namespace
-}  // namespace wavesort::detail::emulator_test
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail::emulator_test

@@ -6,7 +6,7 @@
 
 #include "fixture.hpp"
 
-namespace wavesort::detail::emulator_test {
+namespace wavesort::inline WAVESORT_RELEASE::detail::emulator_test {
 namespace {
 
 using EmulatorSchedule = fixture;
@@ -211,4 +211,4 @@ TEST_F(EmulatorSchedule, EveryBlockStartsOnceAndOutOfOrder) {
 }
 
 }  // namespace
-}  // namespace wavesort::detail::emulator_test
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail::emulator_test

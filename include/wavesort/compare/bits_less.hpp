@@ -4,7 +4,7 @@
 #include <wavesort/core/blob.hpp>
 #include <wavesort/core/functional.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 template <class Key, class Less>
 struct bits_less {
@@ -23,4 +23,4 @@ inline constexpr bool is_trusted_order<Bits, bits_less<Key, Less>> = is_trusted_
 template <class Bits, class Key, class Less>
 struct ordered_float<Bits, bits_less<Key, Less>> : ordered_float<Key, Less> {};
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

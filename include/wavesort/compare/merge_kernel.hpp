@@ -6,7 +6,7 @@
 #include <wavesort/compare/merge_splits.hpp>
 #include <wavesort/tuning/merge.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// The keys, or the values, of a merge: where its two inputs and its output are.
 template <class A, class B, class Out>
@@ -151,4 +151,4 @@ struct merge_kernel {
   };
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -5,7 +5,7 @@
 #include <wavesort/compare/sort_tiles_kernel.hpp>
 #include <wavesort/engine/launcher.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 template <class Config, class Keys, class Values, class Less>
 using merge_tuning_for =
@@ -85,4 +85,4 @@ void launch_merge_sort(launcher& gpu, const Keys& keys, const Values& values, Le
   }
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -10,7 +10,7 @@
 #include <wavesort/compare/split_tally.hpp>
 #include <wavesort/warp/match.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Two sorted runs, and where their merge goes.
 struct run_pair {
@@ -117,4 +117,4 @@ struct tile_batch {
   }
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -4,7 +4,7 @@
 #include <wavesort/compare/merge_sort.hpp>
 #include <wavesort/engine/call.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Integers are held as themselves, so that the block sort sees their comparator. Other keys are held as bits.
 template <class Key>
@@ -154,4 +154,4 @@ struct by_comparator {
   }
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

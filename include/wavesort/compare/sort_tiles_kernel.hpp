@@ -7,7 +7,7 @@
 #include <wavesort/engine/gather.hpp>
 #include <wavesort/tuning/merge.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Sorts each tile of the input into the same place on side `to`. Keys carry their positions, which the values then
 /// follow, piece by piece. All of a piece is read before any is written, so it works in place.
@@ -98,4 +98,4 @@ struct sort_tiles_kernel {
   };
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -13,7 +13,7 @@
 #include <wavesort/engine/buffers.hpp>
 #include <wavesort/engine/kernel.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 WAVESORT_DEVICE u64 fingerprint(u64 tile_number, u64 split) { return scrambled(scrambled(tile_number) + split); }
 
@@ -63,4 +63,4 @@ struct undo_merge_kernel {
   };
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

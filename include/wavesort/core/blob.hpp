@@ -3,7 +3,7 @@
 
 #include <wavesort/core/utility.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 template <std::size_t Bytes, std::size_t Alignment>
 struct alignas(Alignment) blob {
@@ -35,4 +35,4 @@ constexpr std::size_t piece_bytes() {
 template <class T>
 using piece_of = bits_of_size<piece_bytes<T>(), useful_alignment<T>>;
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -4,7 +4,7 @@
 #include <utility>
 #include <wavesort/core/codec.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Declared for both sides, so that host code may ask what an operator of the device returns.
 template <class Decomposer, class Key>
@@ -75,4 +75,4 @@ decomposed_codec<Key, Decomposer> make_codec(radix_order order, Decomposer decom
   return {low_bits<typename codec::code>(order.descending ? codec::width : 0), decomposer};
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

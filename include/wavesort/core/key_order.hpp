@@ -3,7 +3,7 @@
 
 #include <wavesort/core/codec.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 inline constexpr unsigned radix_bits = 8;
 inline constexpr unsigned radix = 1U << radix_bits;
@@ -76,4 +76,4 @@ WAVESORT_HOST_DEVICE key_order<codec_for<Key>> make_key_order(radix_order order)
   return make_key_order(make_codec<Key>(order), order);
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

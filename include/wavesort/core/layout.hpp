@@ -3,7 +3,7 @@
 
 #include <wavesort/core/sort_interface.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Item i of thread t is position `t * Items + i` in blocked order, and `i * Threads + t` in striped order.
 enum class item_order : u8 { blocked, striped };
@@ -48,4 +48,4 @@ WAVESORT_DEVICE void for_held(const Layout& layout, Body body) {
   });
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

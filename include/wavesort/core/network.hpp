@@ -4,7 +4,7 @@
 
 #include <wavesort/core/sort_interface.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Counts its comparators, and keeps as many as it has room for.
 template <unsigned Room>
@@ -128,4 +128,4 @@ class thread_network {
   }
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -3,7 +3,7 @@
 
 #include <wavesort/core/utility.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 // These are declared for both sides, so that host code may ask about an operator that only the device has.
 template <class Range>
@@ -91,4 +91,4 @@ struct array_extent {
   }
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

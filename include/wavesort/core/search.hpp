@@ -4,7 +4,7 @@
 
 #include <wavesort/core/utility.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Moves each `at[s]` to the first index in [`at[s]`, `at[s] + span`) for which `holds(s, index)`, or to that end. A
 /// step cuts each interval `Ways` ways, with all the probes in flight at once. `span` alone sets the steps, so lanes
@@ -35,4 +35,4 @@ WAVESORT_DEVICE Index first_where(Index first, std::type_identity_t<Index> last,
   return at[0];
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -4,7 +4,7 @@
 #include <wavesort/core/functional.hpp>
 #include <wavesort/core/utility.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// A valid count that is known, when compiling, to be the whole tile. It lets a sort drop its bounds tests.
 struct whole_tile {};
@@ -85,4 +85,4 @@ class sort_interface {
   WAVESORT_DEVICE Sort& self() { return static_cast<Sort&>(*this); }
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <wavesort/platform/platform.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 using i64 = std::int64_t;
 __extension__ using u128 = unsigned __int128;
@@ -167,4 +167,4 @@ WAVESORT_DEVICE void for_rows(unsigned rows, Body body) {
   }
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -4,7 +4,7 @@
 #include <wavesort/engine/buffers.hpp>
 #include <wavesort/engine/checks.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 template <class Range>
 concept span_like = requires(const Range& range) {
@@ -173,4 +173,4 @@ aliasing alias_of(const Keys& keys, [[maybe_unused]] const Values& values) {
   return keys.alias();
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -5,7 +5,7 @@
 #include <wavesort/core/blob.hpp>
 #include <wavesort/core/ranges.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 enum class side : u32 { input, output, spare };
 
@@ -188,4 +188,4 @@ auto make_buffers(Input input, Output output, element_of<Output>* spare) {
   }
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -13,7 +13,7 @@
 #include <wavesort/engine/own_scratch.hpp>
 #include <wavesort/engine/scratch.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 struct call_context {
   hipStream_t stream = nullptr;
@@ -87,4 +87,4 @@ template <class Operation, class Groups, class... Arrays>
   }
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -6,7 +6,7 @@
 #include <wavesort/core/error.hpp>
 #include <wavesort/core/ranges.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 struct named_count {
   const char* name;
@@ -104,4 +104,4 @@ using memory_uses = std::array<memory_use, 3>;
   return error;
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -10,7 +10,7 @@
 #include <wavesort/warp/match.hpp>
 #include <wavesort/warp/scan.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 inline constexpr unsigned max_small_segment = min_wave_size * wave_sort_shape.items;
 
@@ -220,4 +220,4 @@ struct classify_kernel {
   };
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -12,7 +12,7 @@
 #include <wavesort/engine/groups.hpp>
 #include <wavesort/engine/launcher.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// The host knows the one length, so it launches only what that needs.
 template <class Finish>
@@ -53,4 +53,4 @@ void dispatch(launcher& run, const listed_groups<Begins, Ends>& groups, Finish f
   if (!all_small) finish.finish_listed(run, groups.longest());
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

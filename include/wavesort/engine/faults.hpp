@@ -6,7 +6,7 @@
 #include <wavesort/core/error.hpp>
 #include <wavesort/core/utility.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 struct fault {
   enum kind : u64 { begins_below_zero, ends_past_n, too_long_to_index, overlap, bad_length, null_buffer };
@@ -159,4 +159,4 @@ class fault_tables {
   return fault_tables::exist() ? fault_tables().take(device, stream, has_waited) : hipSuccess;
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -3,7 +3,7 @@
 
 #include <wavesort/engine/buffers.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Whether the values on side `from` are positions, which only an integer can be.
 template <class Values>
@@ -56,4 +56,4 @@ WAVESORT_DEVICE void follow_keys([[maybe_unused]] const Values& values, [[maybe_
   }
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -11,7 +11,7 @@
 
 #include <wavesort/engine/arguments.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// A caller's number of any type. One that is negative or too large stays out of range, for `check_counts` to refuse.
 struct any_count {
@@ -142,4 +142,4 @@ Groups indexed_by(Groups groups) {
   return groups;
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -4,7 +4,7 @@
 
 #include <wavesort/core/utility.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// The whole block calls this. Its first thread then calls `signal()`, which tells others by an atomic.
 template <class Signal>
@@ -23,4 +23,4 @@ WAVESORT_DEVICE void take_over() {
   __syncthreads();
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

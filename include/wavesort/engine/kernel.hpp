@@ -6,7 +6,7 @@
 #include <wavesort/core/config.hpp>
 #include <wavesort/core/utility.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 template <class Kernel>
 struct device_shape {
@@ -50,4 +50,4 @@ struct zero_kernel {
   };
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -6,7 +6,7 @@
 #include <wavesort/engine/faults.hpp>
 #include <wavesort/engine/kernel.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Calls `body` with `family` as a compile-time constant.
 template <std::size_t Index = 0, class Body>
@@ -153,4 +153,4 @@ class launcher {
 };
 
 }  // namespace
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

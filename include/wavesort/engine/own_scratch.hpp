@@ -3,7 +3,7 @@
 
 #include <wavesort/engine/checks.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// It comes from the stream's pool, for which nothing waits. Where that cannot be trusted it is a plain allocation,
 /// whose release waits for the device. A graph can only hold the first kind.
@@ -40,4 +40,4 @@ class own_scratch {
   void* memory_ = nullptr;
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

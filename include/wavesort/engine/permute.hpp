@@ -6,7 +6,7 @@
 #include <wavesort/engine/launcher.hpp>
 #include <wavesort/tuning/tuning.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// An item is `Words` words, which neighbouring lanes take, so that one request reads all of it.
 template <class Word, unsigned Words>
@@ -55,4 +55,4 @@ void permute(launcher& run, const T* from, const u64* sources, T* to, array_exte
              kernel{reinterpret_cast<const word*>(from), sources, reinterpret_cast<word*>(to), extent});
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -3,7 +3,7 @@
 
 #include <wavesort/core/utility.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// A plan has one function that takes its arrays from this. Run on null it measures, and on memory it also places.
 class scratch_layout {
@@ -42,4 +42,4 @@ void take_spare(scratch_layout& layout, Keys& keys, Values& values, u64 n) {
   values.spare = layout.take<typename Values::piece>(n * Values::pieces);
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -4,7 +4,7 @@
 #include <wavesort/engine/handover.hpp>
 #include <wavesort/engine/kernel.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Starts as zero. The counters lie apart so that blocks polling one do not slow the other.
 struct task_counters {
@@ -73,4 +73,4 @@ class task_queue {
   unsigned turn_ = 0;
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -6,7 +6,7 @@
 #include <wavesort/engine/launcher.hpp>
 #include <wavesort/tuning/tuning.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Divides a position in a tile by multiplying.
 struct small_divisor {
@@ -128,4 +128,4 @@ void transpose_matrices(launcher& run, const Buffers& buffers, side from, side t
                     down, across, tiles});
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

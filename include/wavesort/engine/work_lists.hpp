@@ -7,7 +7,7 @@
 #include <wavesort/engine/task_queue.hpp>
 #include <wavesort/tuning/tuning.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// A range that fits on chip, in one word.
 class bucket {
@@ -128,4 +128,4 @@ struct work_lists {
   }
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -29,7 +29,7 @@
 // HIP's second bound counts waves, not blocks, and forces spills where it cannot be met.
 #define WAVESORT_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads)
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 using half_type = ::__half;
 using bfloat16_type = ::hip_bfloat16;
@@ -241,4 +241,4 @@ template <class Argument>
                          dynamic_bytes(shape), stream);
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

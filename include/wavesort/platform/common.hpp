@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <wavesort/version.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 using u8 = std::uint8_t;
 using u16 = std::uint16_t;
@@ -69,4 +69,4 @@ struct launch_shape {
   bool overlap = false;  ///< only where `device_info::overlaps_launches`
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -13,7 +13,7 @@
 #define WAVESORT_NO_UNROLL
 #define WAVESORT_LAUNCH_BOUNDS(threads, blocks)
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 namespace emulator = ::wavesort::emulator;
 
@@ -152,4 +152,4 @@ template <class Argument>
                                   {shape.blocks, shape.threads, shape.shared_bytes - shape.unused_bytes, stream});
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -11,7 +11,7 @@ struct __hip_fp8_e4m3_fnuz;
 struct __hip_fp8_e5m2_fnuz;
 // NOLINTEND(bugprone-reserved-identifier)
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 template <>
 inline constexpr u64 infinity_bits<::__hip_bfloat16> = 0x7f80;
@@ -29,4 +29,4 @@ inline constexpr bool has_unsigned_zero<::__hip_fp8_e4m3_fnuz> = true;
 template <>
 inline constexpr bool has_unsigned_zero<::__hip_fp8_e5m2_fnuz> = true;
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

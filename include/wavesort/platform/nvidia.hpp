@@ -39,7 +39,7 @@
 struct __nv_fp8_e4m3;
 struct __nv_fp8_e5m2;
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 using half_type = ::__half;
 using bfloat16_type = ::__nv_bfloat16;
@@ -303,4 +303,4 @@ template <class Argument>
   return static_cast<hipError_t>(cudaLaunchKernelExC(&config, reinterpret_cast<const void*>(kernel), arguments));
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

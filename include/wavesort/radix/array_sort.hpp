@@ -5,7 +5,7 @@
 #include <wavesort/radix/short_array_sort.hpp>
 #include <wavesort/radix/survey.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// A plan takes its scratch when it is made, and `run` then launches its kernels.
 template <class Job, radix_algorithm Algorithm>
@@ -98,4 +98,4 @@ class array_sort {
   list_workspace<Job> work_;
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

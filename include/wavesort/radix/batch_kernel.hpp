@@ -6,7 +6,7 @@
 #include <wavesort/radix/in_place_merge.hpp>
 #include <wavesort/radix/on_chip_sort.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// `Job` has pointer buffers, which each block aims at its own arrays. `Shape` is a `shape_setting`.
 template <class Job, class Shape, class Lengths>
@@ -100,4 +100,4 @@ struct batch_kernel {
   };
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -4,7 +4,7 @@
 #include <wavesort/radix/batch_kernel.hpp>
 #include <wavesort/radix/operation.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 template <class Key, class Value, class Config>
 inline constexpr tile_shape batch_shape_for =
@@ -56,4 +56,4 @@ struct batch_sort {
   }
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -5,7 +5,7 @@
 #include <wavesort/radix/staged_range.hpp>
 #include <wavesort/warp/bitonic_sort.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// After a counting sort the bins are in order, and the entries in each are not. The top of an entry has the low bits
 /// of its bin's start, enough for four times the `reach`, a power of two that no bin exceeds. A network takes away a
@@ -171,4 +171,4 @@ class bin_networks {
   }
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

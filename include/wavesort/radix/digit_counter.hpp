@@ -4,7 +4,7 @@
 #include <wavesort/radix/key_map.hpp>
 #include <wavesort/radix/tile_io.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Counts up to `Digits` digits of each key's step, `Items` keys a thread at a time. All the threads call together.
 ///
@@ -111,4 +111,4 @@ class digit_counter {
 template <class Job, unsigned Threads, unsigned Items>
 using tile_counter = digit_counter<Job, Threads, tile_counter_items(Items), 1, tile_counter_columns>;
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -4,7 +4,7 @@
 #include <wavesort/radix/bin_networks.hpp>
 #include <wavesort/radix/key_survey.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// An entry carries a few digits of its code above its position. A thread holds a strip of consecutive entries, and has
 /// a 16-bit counter of its own for each digit, so no two atomics meet and the time does not depend on how keys repeat.
@@ -113,4 +113,4 @@ class digit_sort {
   }
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

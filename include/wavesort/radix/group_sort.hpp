@@ -6,7 +6,7 @@
 #include <wavesort/radix/listed_ranges.hpp>
 #include <wavesort/radix/wave_sort.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// The `Finish` of engine/dispatch.hpp.
 template <class Job>
@@ -113,4 +113,4 @@ class group_sort {
   u64 mean_ = 0;  ///< the mean length of segments, if many of them may go to a block each
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -8,7 +8,7 @@
 #include <wavesort/radix/partition.hpp>
 #include <wavesort/radix/sweep_plan.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Starts as zero.
 template <class Job>
@@ -135,4 +135,4 @@ struct histogram_kernel {
   };
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

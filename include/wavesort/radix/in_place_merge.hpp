@@ -4,7 +4,7 @@
 #include <wavesort/core/search.hpp>
 #include <wavesort/radix/job.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Works in the job's output. One rotation turns the merge of two runs into two merges of half the size:
 ///
@@ -79,4 +79,4 @@ class in_place_merge {
   storage& shared_;
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

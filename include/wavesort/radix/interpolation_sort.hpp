@@ -4,7 +4,7 @@
 #include <wavesort/radix/bin_networks.hpp>
 #include <wavesort/warp/match.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Each key is interpolated between the least and the greatest to a *spot* in one of `count` bins. Where the bins come
 /// out uneven, their counts serve as a piecewise-linear map and the keys are binned again. A counting sort then leaves
@@ -217,4 +217,4 @@ class interpolation_sort {
   u32 least_gap_ = 0;  ///< the spots of different codes are at least this far apart
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -5,7 +5,7 @@
 #include <wavesort/engine/buffers.hpp>
 #include <wavesort/tuning/tuning.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 template <class Order, class Keys, class Values, class Tuning>
 struct sort_job {
@@ -68,4 +68,4 @@ struct row_job : Job {
   }
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -3,7 +3,7 @@
 
 #include <wavesort/radix/job.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 enum class map_kind : u32 {
   /// Some bits of the code, for keys that are known to agree in all the bits above them.
@@ -215,4 +215,4 @@ struct key_map {
   }
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

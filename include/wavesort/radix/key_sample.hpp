@@ -4,7 +4,7 @@
 #include <wavesort/radix/job.hpp>
 #include <wavesort/warp/shuffle.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// It depends on `n` alone, so every block draws the same sample.
 WAVESORT_HOST_DEVICE u64 sampled_position(unsigned index, u64 n) {
@@ -169,4 +169,4 @@ class key_sample {
   storage& shared_;
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

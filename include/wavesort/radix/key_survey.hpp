@@ -3,7 +3,7 @@
 
 #include <wavesort/radix/staged_range.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// All but `heavy_count` and `unsorted` leave out the keys that equal the heavy one.
 template <class Code>
@@ -92,4 +92,4 @@ WAVESORT_DEVICE void survey_keys(const Range& range, typename Range::code heavy,
   __syncthreads();
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

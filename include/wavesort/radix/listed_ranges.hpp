@@ -6,7 +6,7 @@
 #include <wavesort/radix/partition_kernel.hpp>
 #include <wavesort/radix/workspace.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Splits the large ranges until all that is left fits on chip. If there are `rows`, they are the first such ranges.
 template <class Job>
@@ -54,4 +54,4 @@ bool fits_on_chip(const launcher& run, u64 length) {
   return length <= capacity_of(Job::tuning::on(run.family()).bucket[bucket_classes - 1]);
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

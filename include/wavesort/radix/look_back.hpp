@@ -4,7 +4,7 @@
 #include <wavesort/core/key_order.hpp>
 #include <wavesort/tuning/tuning.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Every word that passes between tiles holds its own flag, so relaxed atomics are enough.
 ///
@@ -122,4 +122,4 @@ class look_back {
   u32 closes_chain_ = 0;
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -4,7 +4,7 @@
 #include <wavesort/radix/key_map.hpp>
 #include <wavesort/radix/key_sample.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 template <class Job>
 struct priced_map {
@@ -325,4 +325,4 @@ class map_pricer {
   storage& shared_;
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

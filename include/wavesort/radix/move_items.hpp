@@ -6,7 +6,7 @@
 #include <wavesort/radix/tile_io.hpp>
 #include <wavesort/warp/search.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 enum class item_move : u32 { none, partition, copy, reverse, merge };
 
@@ -138,4 +138,4 @@ class item_mover {
   }
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

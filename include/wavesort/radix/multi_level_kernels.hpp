@@ -6,7 +6,7 @@
 #include <wavesort/radix/move_items.hpp>
 #include <wavesort/radix/partition.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// One digit's trip from one side to another.
 struct digit_pass {
@@ -126,4 +126,4 @@ struct copy_result_kernel {
   };
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

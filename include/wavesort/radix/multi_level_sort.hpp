@@ -6,7 +6,7 @@
 #include <wavesort/radix/workspace.hpp>
 #include <wavesort/scan/scan.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// `Tile` is the `shape_setting` of the table's scan.
 template <class Job, class Tile>
@@ -47,4 +47,4 @@ class multi_level_sort {
   multi_level_scan<u64, Tile> scan_;
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -4,7 +4,7 @@
 #include <wavesort/engine/work_lists.hpp>
 #include <wavesort/radix/on_chip_sort.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Drains one list of buckets or, without a list, sorts `rows` rows of the input. It serves `Class`, and the smaller
 /// classes that differ from it only in threads.
@@ -62,4 +62,4 @@ constexpr unsigned serving_class(unsigned size_class) {
   return widest;
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

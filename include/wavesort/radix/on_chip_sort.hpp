@@ -4,7 +4,7 @@
 #include <wavesort/radix/digit_sort.hpp>
 #include <wavesort/radix/interpolation_sort.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// The guess is the interpolation sort, which ends in a sorting network, and the way out is the digit sort. Either
 /// gives each place its source, and keys and values are gathered from there.
@@ -151,4 +151,4 @@ class on_chip_sort {
   }
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

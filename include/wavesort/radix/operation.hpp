@@ -7,7 +7,7 @@
 #include <wavesort/radix/multi_level_sort.hpp>
 #include <wavesort/radix/print_counts.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Stands for any negative bit number, since -1 as an `unsigned` would be `all_bits`.
 inline constexpr unsigned negative_bit = 1U << 31;
@@ -170,4 +170,4 @@ struct radix_sort {
   }
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -5,7 +5,7 @@
 #include <wavesort/radix/key_map.hpp>
 #include <wavesort/radix/run_table.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// One digit of each key's step. Earlier passes have ordered the range by the digits below it.
 template <class Job>
@@ -174,4 +174,4 @@ class partition_pass {
   }
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -5,7 +5,7 @@
 #include <wavesort/radix/split.hpp>
 #include <wavesort/radix/swept_buckets.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// A round is a stage or a level. They share one loop, so that the partition pass is compiled once.
 template <class Job, bool Splits>
@@ -139,4 +139,4 @@ struct partition_kernel {
   };
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

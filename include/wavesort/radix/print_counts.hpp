@@ -4,7 +4,7 @@
 #include <wavesort/radix/array_sort.hpp>
 #include <wavesort/radix/group_sort.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 template <class Job>
 void print_plan(const sweep_plan<Job>& plan, unsigned digits) {
@@ -44,4 +44,4 @@ void print_counts(launcher& run, const classify_kernel<wave_sort_step<Job>, Offs
               segments - medium - counts.ranges[0], medium, counts.ranges[0]);
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -5,7 +5,7 @@
 #include <wavesort/core/search.hpp>
 #include <wavesort/radix/tile_io.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// One launch sorts each group of `group` items, which is made of sorted runs of `run` items.
 struct rank_count_pass {
@@ -151,4 +151,4 @@ struct rank_count_kernel {
   };
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -4,7 +4,7 @@
 #include <wavesort/core/blob.hpp>
 #include <wavesort/core/functional.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Up to 32 bits of code share one integer with a 16-bit position.
 template <class Code, bool Joined = (sizeof(Code) <= 4)>
@@ -42,4 +42,4 @@ class ranked_code<Code, false> {
   u32 position_;
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

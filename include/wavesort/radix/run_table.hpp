@@ -5,7 +5,7 @@
 #include <wavesort/radix/tile_io.hpp>
 #include <wavesort/warp/match.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Belongs in shared memory. In each of `Rounds` rounds, each wave empties one *stretch* of the stage, which has up to
 /// `Rows` rows of an item a lane. Stretches and positions are counted through all the rounds.
@@ -69,4 +69,4 @@ struct run_table {
   }
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

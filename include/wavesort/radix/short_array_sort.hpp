@@ -5,7 +5,7 @@
 #include <wavesort/radix/listed_ranges.hpp>
 #include <wavesort/radix/rank_count_kernel.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 namespace {  // it holds a `launcher`
 
@@ -82,4 +82,4 @@ class short_array_sort {
 };
 
 }  // namespace
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -8,7 +8,7 @@
 #include <wavesort/radix/workspace.hpp>
 #include <wavesort/warp/match.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// All that a block needs to move one tile.
 struct tile_task {
@@ -202,4 +202,4 @@ class split_level {
   storage& shared_;
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

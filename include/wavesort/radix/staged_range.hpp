@@ -5,7 +5,7 @@
 #include <wavesort/block/scan.hpp>
 #include <wavesort/radix/tile_io.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 template <class Unsigned>
 WAVESORT_DEVICE unsigned lowest_bit(Unsigned bits) {
@@ -146,4 +146,4 @@ class staged_range {
   typename scan::storage& scanning_;
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -4,7 +4,7 @@
 #include <wavesort/engine/kernel.hpp>
 #include <wavesort/radix/sweep_plan.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Each of the first blocks prices one map, and the others share out the check for order. None waits for another.
 template <class Job, bool Prices>
@@ -83,4 +83,4 @@ struct survey_kernel {
   };
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

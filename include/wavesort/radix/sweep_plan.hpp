@@ -5,7 +5,7 @@
 #include <wavesort/radix/map_choice.hpp>
 #include <wavesort/radix/move_items.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// What one block of the survey saw of the input's order.
 struct order_finding {
@@ -159,4 +159,4 @@ WAVESORT_DEVICE void copy_plan(sweep_plan<Job>& to, const sweep_plan<Job>& from)
   }
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -5,7 +5,7 @@
 #include <wavesort/radix/sweep_plan.hpp>
 #include <wavesort/warp/search.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// The work comes in seeds: the two edges of an exact map, or else the windows of `work_lists::push_window`.
 template <class Job>
@@ -73,4 +73,4 @@ class swept_buckets {
   const work_lists& lists_;
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

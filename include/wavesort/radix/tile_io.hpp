@@ -5,7 +5,7 @@
 #include <wavesort/engine/gather.hpp>
 #include <wavesort/radix/job.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Loads the keys that `layout` gives this thread, of the tile that starts `offset` into `range`. The others get bits
 /// that the codec can take.
@@ -93,4 +93,4 @@ WAVESORT_DEVICE bool ties_have_no_order(const Job& job) {
   return !Job::has_values && job.order.is_one_to_one();
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -4,7 +4,7 @@
 #include <wavesort/core/double_buffer.hpp>
 #include <wavesort/radix/operation.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// `Config` with MSB forced.
 template <class Config>
@@ -41,4 +41,4 @@ template <class Sort, class Groups, class Keys, class... Values>
   return error;
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -7,7 +7,7 @@
 #include <wavesort/radix/tile_io.hpp>
 #include <wavesort/warp/bitonic_sort.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// The segments that a wave sorts at once, and where.
 template <class SegmentAt>
@@ -247,4 +247,4 @@ struct wave_sort_step {
   }
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -8,7 +8,7 @@
 #include <wavesort/radix/look_back.hpp>
 #include <wavesort/radix/partition.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// The least that `measure(policy)` is on any GPU that this build can meet.
 template <class Job, class Measure>
@@ -119,4 +119,4 @@ class list_workspace : public split_space {
   unsigned first_class_ = 0;
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -5,7 +5,7 @@
 #include <wavesort/core/key_traits.hpp>
 #include <wavesort/core/ranges.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 template <class T>
 concept number = built_in_key<T> || std::floating_point<T>;
@@ -100,4 +100,4 @@ constexpr auto accumulator_type() {
 template <class Input, class Output, class Op, class Init = element_of<Input>>
 using accumulator = typename decltype(accumulator_type<Init, element_of<Input>, Output, Op>())::type;
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -4,7 +4,7 @@
 #include <wavesort/engine/kernel.hpp>
 #include <wavesort/scan/tile.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// What a tile tells later ones; it starts as zero. Each word holds a flag above 32 bits of the sum, so relaxed atomics
 /// are enough: a flag is written once with one sum, and words whose flags agree belong together.
@@ -105,4 +105,4 @@ struct chained_scan_kernel {
   };
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -4,7 +4,7 @@
 #include <wavesort/engine/kernel.hpp>
 #include <wavesort/scan/tile.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 enum class scan_step : u8 {
   sum_tiles,
@@ -66,4 +66,4 @@ struct level_scan_kernel {
   };
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

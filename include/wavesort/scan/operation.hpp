@@ -4,7 +4,7 @@
 #include <wavesort/engine/call.hpp>
 #include <wavesort/scan/scan.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// `T` is the type of the sums.
 template <class Config, class T, class Op, class Start = subtotal<T>>
@@ -70,4 +70,4 @@ auto items_of(Input in, Output out) {
   return pair_of(input_argument("in", in), output_argument("out", out));
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

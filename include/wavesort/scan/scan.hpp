@@ -7,7 +7,7 @@
 #include <wavesort/scan/chained_kernel.hpp>
 #include <wavesort/scan/level_kernel.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// The tiles of `n` items on the GPU with the smallest ones.
 template <class T, class Tile>
@@ -80,4 +80,4 @@ class chained_scan {
   tile_status<T>* slots_;
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -7,7 +7,7 @@
 #include <wavesort/scan/accumulator.hpp>
 #include <wavesort/tuning/scan.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// The combination of some items, perhaps of none. It stands in for an identity, which an operator need not have.
 template <class T>
@@ -136,4 +136,4 @@ class scan_tile {
   subtotal<item> total_{};
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -4,7 +4,7 @@
 #include <bit>
 #include <wavesort/tuning/policy.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// The words of shared memory in which a block of the histogram counts, or a block of the survey keeps its sample.
 constexpr unsigned histogram_words(gpu_family family) {
@@ -116,4 +116,4 @@ inline constexpr unsigned samples_a_single = 32;
 
 }  // namespace price
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -3,7 +3,7 @@
 
 #include <wavesort/tuning/policy.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 class even_cut {
  public:
@@ -45,4 +45,4 @@ class even_cut {
   unsigned round_;
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

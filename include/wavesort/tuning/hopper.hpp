@@ -6,7 +6,7 @@
 
 #include <wavesort/tuning/policy.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 // clang-format off
 inline constexpr tuning_row hopper_table[] = {
@@ -20,4 +20,4 @@ inline constexpr tuning_row hopper_table[] = {
 };
 // clang-format on
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

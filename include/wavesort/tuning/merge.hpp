@@ -3,7 +3,7 @@
 
 #include <wavesort/tuning/tuning.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// An odd number of items a thread spreads a wave over the banks of shared memory without padding.
 struct merge_policy {
@@ -36,4 +36,4 @@ struct merge_tuning {
   }
 };
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -4,7 +4,7 @@
 #include <wavesort/core/config.hpp>
 #include <wavesort/core/utility.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// On-chip sorts come in several sizes, so that a short range does not tie up a large block.
 inline constexpr unsigned bucket_classes = 5;
@@ -23,4 +23,4 @@ struct tuning_row {
 
 WAVESORT_HOST_DEVICE constexpr unsigned capacity_of(tile_shape shape) { return shape.threads * shape.items; }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -6,7 +6,7 @@
 
 #include <wavesort/tuning/policy.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 // clang-format off
 /// A compute unit has 64 KiB of LDS in all, in which 12 waves are the most that can rank at once. The longer a tile, the
@@ -33,4 +33,4 @@ inline constexpr tuning_row rdna_table[] = {
 };
 // clang-format on
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -3,7 +3,7 @@
 
 #include <wavesort/tuning/tuning.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// `Tile` is a Config's `shape_setting`. Hopper's shapes were measured on an H100 and an H200. The other was not
 /// measured: it leaves room for four blocks in 64 KiB.
@@ -28,4 +28,4 @@ using table_scan_tile = shape_setting<Config::tile.threads == 0 ? 256 : lesser(C
 /// Up to this many tiles, each block adds up the sums before its own, which takes less time than a launch to scan them.
 inline constexpr unsigned few_scan_tiles = 512;
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

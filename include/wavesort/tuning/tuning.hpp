@@ -7,7 +7,7 @@
 #include <wavesort/tuning/hopper.hpp>
 #include <wavesort/tuning/portable.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 template <std::size_t Rows>
 constexpr sort_policy look_up(const tuning_row (&table)[Rows], unsigned key_bytes, unsigned value_bytes) {
@@ -177,4 +177,4 @@ inline constexpr unsigned ties_worth_settling = 48;
 /// An on-chip finish costs more than one partition pass and less than two.
 inline constexpr unsigned passes_a_finish_must_save = 2;
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

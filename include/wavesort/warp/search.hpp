@@ -3,7 +3,7 @@
 
 #include <wavesort/warp/match.hpp>
 
-namespace wavesort::detail {
+namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// As `first_where`, with one probe a lane in each step. `Lanes` aligned lanes call together, with the same arguments.
 template <unsigned Lanes, class Predicate>
@@ -18,4 +18,4 @@ WAVESORT_DEVICE u64 lanes_first_where(u64 first, u64 last, Predicate holds) {
   return first;
 }
 
-}  // namespace wavesort::detail
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail
