@@ -1,4 +1,4 @@
-// What the examples share: error checks, and an array on the device.
+// What the examples share: error checks, an array on the device, and a graph.
 #pragma once
 
 #include <cstddef>
@@ -25,14 +25,16 @@ template <class T>
 class device_vector {
  public:
   explicit device_vector(std::size_t size) : size_(size) { check(hipMalloc(&data_, size * sizeof(T)), "allocate"); }
-  explicit device_vector(const std::vector<T>& host) : device_vector(host.size()) {
-    check(hipMemcpy(data_, host.data(), size_ * sizeof(T), hipMemcpyHostToDevice), "copy to the device");
-  }
+  explicit device_vector(const std::vector<T>& host) : device_vector(host.size()) { assign(host); }
   device_vector(const device_vector&) = delete;
   device_vector& operator=(const device_vector&) = delete;
   ~device_vector() { check(hipFree(data_), "free"); }
 
   [[nodiscard]] T* data() const { return data_; }
+
+  void assign(const std::vector<T>& host) const {
+    check(hipMemcpy(data_, host.data(), size_ * sizeof(T), hipMemcpyHostToDevice), "copy to the device");
+  }
 
   [[nodiscard]] std::vector<T> to_host() const {
     std::vector<T> host(size_);
@@ -43,6 +45,36 @@ class device_vector {
  private:
   T* data_ = nullptr;
   std::size_t size_;
+};
+
+class recorded_graph {
+ public:
+  /// `record(stream)` puts the work on a stream, which captures it.
+  template <class Record>
+  explicit recorded_graph(Record record) {
+    hipGraph_t graph = nullptr;
+    check(hipStreamCreate(&stream_), "create a stream");
+    check(hipStreamBeginCapture(stream_, hipStreamCaptureModeGlobal), "begin the capture");
+    record(stream_);
+    check(hipStreamEndCapture(stream_, &graph), "end the capture");
+    check(hipGraphInstantiate(&executable_, graph, nullptr, nullptr, 0), "instantiate the graph");
+    check(hipGraphDestroy(graph), "destroy the graph");
+  }
+  recorded_graph(const recorded_graph&) = delete;
+  recorded_graph& operator=(const recorded_graph&) = delete;
+  ~recorded_graph() {
+    check(hipGraphExecDestroy(executable_), "destroy the graph");
+    check(hipStreamDestroy(stream_), "destroy the stream");
+  }
+
+  void run() const {
+    check(hipGraphLaunch(executable_, stream_), "replay the graph");
+    check(wavesort::synchronize(stream_), "finish the graph");
+  }
+
+ private:
+  hipStream_t stream_ = nullptr;
+  hipGraphExec_t executable_ = nullptr;
 };
 
 __device__ inline unsigned thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }

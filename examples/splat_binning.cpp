@@ -113,31 +113,22 @@ void render_frames() {
   wavesort::scratch_buffer scratch;
   check(scratch.reserve(wavesort::scratch_bytes<std::uint64_t, unsigned>(shape)), "allocate");
 
-  hipStream_t stream = nullptr;
-  hipGraph_t graph = nullptr;
-  hipGraphExec_t frame = nullptr;
-  check(hipStreamCreate(&stream), "create a stream");
-  check(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal), "begin the capture");
-  check(hipMemsetAsync(count.data(), 0, sizeof(unsigned), stream), "clear the count");
-  check(hipMemsetAsync(bins.data(), 0, tiles * sizeof(bin), stream), "clear the bins");
-  launch(project, splat_count, stream, splats.data(), camera.data(), entries);
-  check(wavesort::sort_pairs(keys.data(), keys.data(), ids.data(), ids.data(), shape,
-                             {.end_bit = 32 + std::bit_width(tiles - 1), .stream = stream, .scratch = scratch}),
-        "sort");
-  launch(find_bins, capacity, stream, entries, bins.data());
-  check(hipStreamEndCapture(stream, &graph), "end the capture");
-  check(hipGraphInstantiate(&frame, graph, nullptr, nullptr, 0), "instantiate the graph");
+  const recorded_graph frame([&](hipStream_t stream) {
+    check(hipMemsetAsync(count.data(), 0, sizeof(unsigned), stream), "clear the count");
+    check(hipMemsetAsync(bins.data(), 0, tiles * sizeof(bin), stream), "clear the bins");
+    launch(project, splat_count, stream, splats.data(), camera.data(), entries);
+    check(wavesort::sort_pairs(keys.data(), keys.data(), ids.data(), ids.data(), shape,
+                               {.end_bit = 32 + std::bit_width(tiles - 1), .stream = stream, .scratch = scratch}),
+          "sort");
+    launch(find_bins, capacity, stream, entries, bins.data());
+  });
 
   for (const position view : {position{0, 0, -1}, position{20, 5, 12}, position{-30, 9, 28}, position{0, 0, 40}}) {
-    check(hipMemcpyAsync(camera.data(), &view, sizeof(view), hipMemcpyHostToDevice, stream), "move the camera");
-    check(hipGraphLaunch(frame, stream), "replay the graph");
-    check(hipStreamSynchronize(stream), "finish the frame");
+    camera.assign({view});
+    frame.run();
     check_frame(host_splats, view, bins.to_host(), ids.to_host());
     std::printf("Camera at depth %3.0f: %5u entries, binned and in order.\n", double{view.z}, count.to_host()[0]);
   }
-  check(hipGraphExecDestroy(frame), "destroy the graph");
-  check(hipGraphDestroy(graph), "destroy the graph");
-  check(hipStreamDestroy(stream), "destroy the stream");
 }
 
 }  // namespace

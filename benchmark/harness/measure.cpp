@@ -37,7 +37,7 @@ class referee {
 
   // The first contender sets the expected output. A warm-up on spoiled buffers shows that each writes all of it, and
   // the second check that it also does so on the scratch that its own last run left.
-  timing time(const contender& entry) {
+  timing time(const contender& entry, bool is_compared = true) {
     std::size_t bytes = scratch_bytes(entry);
     const std::string action = "run " + entry.name;
     const auto work = [&] { check(entry.run(scratch_.data(), bytes), action); };
@@ -45,14 +45,14 @@ class referee {
     for (const buffer output : outputs_) fill(output, 0x5a);
     work();
     if (entry.deliver) entry.deliver();
-    if (reference_.empty()) {
+    if (is_compared && reference_.empty()) {
       reference_ = entry.name;
       copy_all(outputs_, expected_);
     }
-    verify(entry.name);
+    if (is_compared) verify(entry.name);
     const double median = median_milliseconds(work, budget_);
     if (entry.deliver) entry.deliver();
-    verify(entry.name);
+    if (is_compared) verify(entry.name);
     return {.name = entry.name, .milliseconds = median, .scratch_bytes = bytes, .easier_layout = bool{entry.deliver}};
   }
 
@@ -89,11 +89,12 @@ measurement measure(const comparison& row, arena& memory) {
     throw std::invalid_argument("a row needs a contender on each side, and an output");
   }
   referee judge(row, memory);
-  measurement result{.items = row.items, .ours = {}, .peer = judge.time(row.peers.front())};
+  measurement result{.items = row.items, .ours = {}, .peer = judge.time(row.peers.front(), row.compares_peers)};
   for (const contender& entry : std::span(row.peers).subspan(1)) {
-    const timing other = judge.time(entry);
+    const timing other = judge.time(entry, row.compares_peers);
     if (other.milliseconds < result.peer.milliseconds) result.peer = other;
   }
+  if (!row.compares_peers) judge.time(row.ours.back());
   for (const contender& entry : row.ours) result.ours.push_back(judge.time(entry));
   result.copy_milliseconds = judge.time_copy();
   return result;

@@ -33,6 +33,7 @@ struct comparison {
   std::vector<contender> peers;  ///< the fastest counts, and the first defines the right output
   double budget_milliseconds =
       usual_budget_milliseconds;  ///< for the timed runs of each contender, past the first three
+  bool compares_peers = true;  ///< without this they do an easier job, and the last of `ours` defines the right output
 };
 
 /// Rows whose names differ only in their last two parts share a line of the summary, and so do the `headline` rows.

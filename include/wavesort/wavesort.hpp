@@ -13,6 +13,7 @@
 #include <wavesort/device/merge.hpp>
 #include <wavesort/device/radix_sort.hpp>
 #include <wavesort/device/scan.hpp>
+#include <wavesort/device/select.hpp>
 #include <wavesort/device/sort.hpp>
 #include <wavesort/device/synchronize.hpp>
 #include <wavesort/version.hpp>

@@ -433,12 +433,44 @@ FAULTS = (
         "MergeSort.LosesNoItem*",
         "merge/any_comparator_test.cpp",
     ),
+    Fault(
+        "every-tie-kept",
+        "select/selector.hpp",
+        "count_lanes(tying & earlier) < ties",
+        "count_lanes(tying & earlier) <= ties",
+        "*Tour.*top_k*:*Tour.*median",
+        "instances/tour.cpp",
+    ),
+    Fault(
+        "ties-ranked-backwards",
+        "select/stream_kernel.hpp",
+        "(j < i)",
+        "(j > i)",
+        "*Tour.*top_k_in_one_read",
+        "instances/tour.cpp",
+    ),
+    Fault(
+        "ties-of-earlier-chunks-forgotten",
+        "select/rounds_kernel.hpp",
+        "excess(within.wanted, inside)",
+        "within.wanted",
+        "*Tour.*top_k_in_rounds:*Tour.*median",
+        "instances/tour.cpp",
+    ),
+    Fault(
+        "missing-index-unmarked",
+        "select/output_kernel.hpp",
+        "place >= found",
+        "place > found",
+        "*Tour.*top_k*",
+        "instances/tour.cpp",
+    ),
 )
 
 # Only AMD's machine code has these. Their tests are examples, which run on the interpreter as a gfx942.
 AMD_FAULTS = (
-    Fault("no-release", "platform/amd.hpp", '__builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");', "", "top_p_sampling"),
-    Fault("no-acquire", "platform/amd.hpp", '__builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");', "", "top_p_sampling"),
+    Fault("no-release", "platform/amd.hpp", '__builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");', "", "sort_pairs"),
+    Fault("no-acquire", "platform/amd.hpp", '__builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");', "", "sort_pairs"),
     Fault("no-wait-in-fence", "platform/amd.hpp", 'asm volatile("s_waitcnt vmcnt(0)" ::: "memory");', "", "sort_pairs"),
     Fault(
         "load-at-block-scope",

@@ -7,6 +7,7 @@
 #include <wavesort/device/scan.hpp>
 
 #include "instances/radix_instance.hpp"
+#include "support/select_trial.hpp"
 #include "support/sizes.hpp"
 #include "support/sort_trial.hpp"
 
@@ -203,6 +204,40 @@ struct word_functions {
   }
 };
 
+/// Segments for a wave, for each block and for chunks.
+class select_stop : public checked_call {
+ public:
+  explicit select_stop(const selection::request& asked)
+      : trial_(keys(0), groups(), asked),
+        call_(trial_.call<tiny_config>(segments{n, 3, offsets_.data(), offsets_.data() + 1}, trial_.in(), trial_.out(),
+                                       trial_.indices())) {
+    std::size_t bytes = 0;
+    require(call_(nullptr, bytes, nullptr));
+    scratch_ = device_buffer(bytes);
+  }
+
+  void load(u64 salt) override { trial_.load(keys(salt), groups()); }
+  hipError_t enqueue(hipStream_t stream) override {
+    std::size_t bytes = scratch_.bytes();
+    return call_(scratch_.data(), bytes, stream);
+  }
+  testing::AssertionResult is_right() const override { return trial_.is_right(); }
+
+ private:
+  static constexpr std::size_t n = 1400;
+
+  static std::vector<selection::group> groups() { return {{0, 9}, {9, 291}, {300, n - 300}}; }
+  static key_vector keys(u64 salt) {
+    random_source random(salt);
+    return make_keys(key_type_of<u16>(), distribution::zipf, n, random);
+  }
+
+  device_array<int> offsets_{std::vector<int>{0, 9, 300, n}};
+  selection::select_trial<u16> trial_;
+  two_call call_;
+  device_buffer scratch_;
+};
+
 /// The functions that the table of sorters lacks. `several` items fill a few tiles of any of them.
 template <class Config>
 void add_other_functions(stop_list& stops, const std::string& shape, std::size_t several) {
@@ -245,6 +280,9 @@ std::vector<tour_stop> short_tour() {
   }
   for (const std::size_t length : {20U, 200U, 500U}) add_rows(stops, sorter_named("segmented_tiny_u64_u32"), 3, length);
   add_other_functions<tiny_config>(stops, "tiny", 1500);
+  stops.push_back({"top_k_in_one_read", [] { return std::make_unique<select_stop>(selection::request{.k = 20}); }});
+  stops.push_back({"top_k_in_rounds", [] { return std::make_unique<select_stop>(selection::request{.k = 200}); }});
+  stops.push_back({"median", [] { return std::make_unique<select_stop>(selection::request{.fraction = 0.5}); }});
   return stops;
 }
 

@@ -5,16 +5,12 @@
 #include <numeric>
 #include <wavesort/wavesort.hpp>
 
-#include "support/keys.hpp"
+#include "support/select_trial.hpp"
 
 namespace wavesort::test::kernels {
 namespace {
 
-struct group {
-  std::size_t first;
-  std::size_t length;
-  std::size_t step = 1;
-};
+using selection::group;
 
 /// Groups of these lengths, each `gap` after the last.
 std::vector<group> groups_of(const std::vector<std::size_t>& lengths, std::size_t gap = 0) {
@@ -162,6 +158,19 @@ TEST(EveryKernel, SortsAlongAnAxis) {
   expect_sorts<float, u32>(measured, lines, [&](float* keys, u32* values, std::size_t) {
     return sort_pairs(keys, keys, values, values, axis{2, length, inner});
   });
+}
+
+TEST(EveryKernel, Selects) {
+  random_source random;
+  const std::vector<group> groups = groups_of({7, 200, 900, 5000, 50'000});
+  const device_array<int> bounds(std::vector{0, 7, 207, 1107, 6107, 56'107});
+  const key_vector keys = make_keys(key_type_of<float>(), masked_logits, 56'107, random);
+  for (const selection::request& asked : {selection::request{.k = 50}, {.k = 3000}, {.fraction = 0.5}}) {
+    EXPECT_TRUE(selection::select_trial<float>(keys, groups, asked)
+                    .selects<default_config>(segments{keys.size(), 5, bounds.data(), bounds.data() + 1}));
+    EXPECT_TRUE(selection::select_trial<float>(keys, selection::rows_of(2, 20'000, 20'001), asked)
+                    .selects<default_config>(rows{2, 20'000, 20'001}));
+  }
 }
 
 TEST(EveryKernel, SortsBatches) {

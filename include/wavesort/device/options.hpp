@@ -62,7 +62,7 @@ concept a_stream = std::convertible_to<T, hipStream_t>;
 
 radix_order order_of(const auto& how) { return {how.descending, how.begin_bit, how.end_bit, how.nans}; }
 
-inline call_context context_of(const options& how) { return {how.stream, how.scratch, how.scratch_needed}; }
+call_context context_of(const auto& how) { return {how.stream, how.scratch, how.scratch_needed}; }
 
 }  // namespace detail
 }  // namespace wavesort::inline WAVESORT_RELEASE

@@ -62,7 +62,7 @@ struct pointer_buffers {
   /// Moves the start of the input and of the output forward by these many items.
   WAVESORT_DEVICE void skip(u64 in, u64 out) {
     if (input != nullptr) input += in * Pieces;
-    output += out * Pieces;
+    output += static_cast<i64>(out) * Pieces;
   }
 
   /// For a sort in place in the spare array, with the output as its working space.

@@ -4,6 +4,7 @@
 //
 //   accepts<Groups, Arrays...>()      static; gives one compile error for the first wrong type
 //   check(groups, arrays...)          refuses what is wrong with its own arguments
+//   is_empty(groups)                  only if groups without items may still have something to write
 //   plan(layout, groups, arrays...)   takes its scratch, and gives a plan. `plan(launcher&)` launches the kernels
 #pragma once
 
@@ -36,6 +37,14 @@ inline call_context two_calls(void* scratch, std::size_t& bytes, hipStream_t str
   return error != hipSuccess ? error : operation.check(groups, arrays...);
 }
 
+[[nodiscard]] bool has_nothing_to_do([[maybe_unused]] const auto& operation, const auto& groups) {
+  if constexpr (requires { operation.is_empty(groups); }) {
+    return operation.is_empty(groups);
+  } else {
+    return groups.is_empty();
+  }
+}
+
 /// What `call` would answer to `scratch_needed`, or zero for a refusal. It runs no plan, so one that takes its launcher
 /// as `auto&` instantiates no kernel.
 template <class Operation, class Groups, class... Arrays>
@@ -66,7 +75,7 @@ template <class Operation, class Groups, class... Arrays>
     const bool given = how.scratch.data() != nullptr || !how.scratch.empty();
     const array_argument<std::byte*> own{"scratch", how.scratch.data(), how.scratch.size()};
     const memory_use scratch = own.use({given ? layout.bytes() : 0}, access::write);
-    if (groups.is_empty()) return check_array(scratch);
+    if (detail::has_nothing_to_do(operation, groups)) return check_array(scratch);
     error = check_arrays({arrays.uses(groups)..., groups.own_arrays(), {scratch}});
     if (error != hipSuccess) return error;
 

@@ -2,7 +2,8 @@
 //
 // A `Step` finishes small groups. It has a `storage` for shared memory, a hint `expect(begin, last)`, and
 // `step(origin, groups, most, storage)`, which a whole wave calls. That finishes the first of `most` groups and as many
-// more as fit, none of which has more `length_bits`, and returns how many.
+// more as fit, none of which has more `length_bits`, and returns how many. With a member `needs_numbers` it may ask
+// which segment each is.
 #pragma once
 
 #include <wavesort/engine/faults.hpp>
@@ -27,10 +28,14 @@ struct alignas(8) small_segment {
 /// Small segments in shared memory. Their origin is a position.
 struct listed_segments {
   const small_segment* first;
+  const u16* numbers;  ///< counted from `first_number`
+  u64 first_number;
 
   WAVESORT_DEVICE small_segment operator()(unsigned j) const { return first[j]; }
+  [[nodiscard]] WAVESORT_DEVICE u64 number_of(unsigned j) const { return first_number + numbers[j]; }
   static WAVESORT_DEVICE u32 in_input(u32 begin) { return begin; }
-  static WAVESORT_DEVICE u32 in_output(u32 begin) { return begin; }
+  static WAVESORT_DEVICE u32 in_output(u32 begin, u32 place) { return begin + place; }
+  static WAVESORT_DEVICE bool writes(u32 /*begin*/, u32 /*place*/) { return true; }
 };
 
 /// Small rows. Their origin is a row, and a `begin` counts rows from there. A wave takes only as many as 32 bits reach.
@@ -38,10 +43,16 @@ struct small_rows {
   unsigned length;
   u32 in_stride;
   u32 out_stride;
+  place_range written;
 
   WAVESORT_DEVICE small_segment operator()(unsigned j) const { return {j, length - 1}; }
   [[nodiscard]] WAVESORT_DEVICE u32 in_input(u32 begin) const { return begin * in_stride; }
-  [[nodiscard]] WAVESORT_DEVICE u32 in_output(u32 begin) const { return begin * out_stride; }
+  [[nodiscard]] WAVESORT_DEVICE u32 in_output(u32 begin, u32 place) const {
+    return begin * out_stride + (place - written.first);
+  }
+  [[nodiscard]] WAVESORT_DEVICE bool writes(u32 /*begin*/, u32 place) const {
+    return place - written.first < written.count;
+  }
 };
 
 template <class Step>
@@ -81,18 +92,17 @@ WAVESORT_HOST_DEVICE unsigned segments_a_block(u64 n, u64 count, u64 resident_bl
 
 /// A block takes `chunk` neighbouring segments at a time, and each of its waves a part of them. The small ones never
 /// reach a list in device memory, and are finished while their neighbours share cache lines with them.
-template <class Step, class Offsets>
+template <class Step, class Offsets, class Lists>
 struct classify_kernel {
   Step step;
   Offsets offsets;
-  work_lists lists;
+  Lists lists;
   fault_reporter faults;
   /// One launch takes only the segments that begin in the `reach` items from `origin`. See `small_segment`.
   u64 origin;
   u32 reach;
   unsigned chunk;  ///< zero where the count is on the device
   unsigned small_limit;
-  unsigned top;        ///< of a large range
   bool clears_counts;  ///< only for a grid of one block
 
   template <gpu_family>
@@ -101,10 +111,12 @@ struct classify_kernel {
     static constexpr unsigned threads = shape.threads;
     static constexpr unsigned waves = threads / wave_size;
     static constexpr u64 no_fault = ~u64{0};
+    static constexpr bool needs_numbers = requires { Step::needs_numbers; };
     using bounds = typename Offsets::bounds;
 
     struct storage {
       small_segment segments[threads * segments_per_thread];
+      u16 numbers[needs_numbers ? threads * segments_per_thread : 1];
       typename Step::storage finishing;
       fault faults[threads / min_wave_size];
     };
@@ -124,12 +136,14 @@ struct classify_kernel {
       if (lane_id() == 0) found.index = no_fault;
       const unsigned part = wave_max(ceil_div(chunk, waves));
       small_segment* const listed = shared.segments + wave * wave_size * segments_per_thread;
+      u16* const numbers = shared.numbers + (needs_numbers ? wave * wave_size * segments_per_thread : 0);
       for (u64 first = (u64{blockIdx.x} * waves + wave) * part; first < segments;
            first += u64{gridDim.x} * waves * part) {
         const unsigned count =
-            classify(self, first, static_cast<unsigned>(lesser(segments - first, part)), listed, found);
+            classify(self, first, static_cast<unsigned>(lesser(segments - first, part)), listed, numbers, found);
         for (unsigned done = 0; done < count;) {
-          done += self.step(self.origin, listed_segments{listed + done}, count - done, shared.finishing);
+          done += self.step(self.origin, listed_segments{listed + done, numbers + (needs_numbers ? done : 0), first},
+                            count - done, shared.finishing);
         }
       }
       if (lane_id() == 0 && found.index != no_fault) self.faults.report(found);
@@ -138,7 +152,7 @@ struct classify_kernel {
     /// Leaves the small ones of `count` segments in `listed`, those with the most `length_bits` first. Returns how
     /// many.
     static WAVESORT_DEVICE unsigned classify(const classify_kernel& self, u64 first, unsigned count,
-                                             small_segment* listed, fault& found) {
+                                             small_segment* listed, [[maybe_unused]] u16* numbers, fault& found) {
       const unsigned lane = threadIdx.x % wave_size;
       const auto for_mine = [&](auto body) { for_rows<segments_per_thread, 1>(ceil_div(count, wave_size), body); };
       bounds read[segments_per_thread]{};
@@ -152,7 +166,7 @@ struct classify_kernel {
         const auto begin = static_cast<u64>(read[i].begin);
         const u64 length = static_cast<u64>(read[i].end) - begin;
         if (i * wave_size + lane >= count || read[i].end < read[i].begin) return;
-        if (read[i].begin < 0 || static_cast<u64>(read[i].end) > self.offsets.n || length > self.offsets.longest) {
+        if (self.offsets.is_fault(read[i])) {
           bad = lesser(bad, i * wave_size + lane);
         } else if (begin - self.origin >= self.reach) {
           return;
@@ -167,7 +181,7 @@ struct classify_kernel {
       if (ballot(bad != count || long_items != 0) != 0 && admit(self, first, count, bad, long_items, found)) {
         for_mine([&](unsigned i) {
           if (long_lengths[i] != 0)
-            self.lists.push({static_cast<u64>(read[i].begin), long_lengths[i], side::input}, self.top, 0);
+            self.lists.push_segment(first + i * wave_size + lane, static_cast<u64>(read[i].begin), long_lengths[i]);
         });
       }
 
@@ -180,7 +194,9 @@ struct classify_kernel {
         for_mine([&](unsigned i) {
           const lane_mask peers = ballot(classes[i] == top);
           if (classes[i] == top) {
-            listed[placed + count_lanes(peers & ((lane_mask{1} << lane) - 1))] = mine[i];
+            const unsigned place = placed + count_lanes(peers & ((lane_mask{1} << lane) - 1));
+            listed[place] = mine[i];
+            if constexpr (needs_numbers) numbers[place] = static_cast<u16>(i * wave_size + lane);
             classes[i] = 0;
           }
           placed += count_lanes(peers);

@@ -3,7 +3,7 @@
 //   settings(), wave_step()            what is small, and the `Step` of engine/classify.hpp for such groups
 //   in_blocks(run, groups)             gives each regular group a block, or returns false if they are too long
 //   across_blocks(run, groups)         finishes regular groups that are
-//   lists(run), top()                  where longer segments go, and their `large_range::top`
+//   lists(run)                         takes longer segments by `push_segment`, and has `counts` that start as zero
 //   finish_listed(run, longest)        finishes what is on the lists
 #pragma once
 
@@ -19,7 +19,7 @@ template <class Finish>
 void dispatch(launcher& run, const regular_groups& groups, Finish finish) {
   if (groups.longest() <= finish.settings().small_segment) {
     const small_rows rows{static_cast<unsigned>(groups.longest()), static_cast<u32>(groups.in_stride),
-                          static_cast<u32>(groups.out_stride)};
+                          static_cast<u32>(groups.out_stride), groups.written_places};
     const auto in_reach =
         static_cast<u32>(larger(finish.settings().reach / larger(groups.in_stride, groups.out_stride), 1));
     run.launch("sort small rows", ceil_div(groups.count * std::bit_ceil(rows.length), capacity_of(wave_sort_shape)),
@@ -31,7 +31,7 @@ void dispatch(launcher& run, const regular_groups& groups, Finish finish) {
 
 template <class Begins, class Ends, class Finish>
 void dispatch(launcher& run, const listed_groups<Begins, Ends>& groups, Finish finish) {
-  using kernel = classify_kernel<decltype(finish.wave_step()), decltype(groups.offsets())>;
+  using kernel = classify_kernel<decltype(finish.wave_step()), decltype(groups.offsets()), decltype(finish.lists(run))>;
   const u64 count = groups.count.capacity;
   const u64 resident = run.resident_blocks<kernel>();
   const unsigned chunk = groups.count.is_on_device() ? 0 : segments_a_block(groups.n, count, resident);
@@ -39,7 +39,7 @@ void dispatch(launcher& run, const listed_groups<Begins, Ends>& groups, Finish f
                                 : lesser(ceil_div(count, handful_of_segments), rounds_of_classifying * resident);
   const unsigned small_limit = finish.settings().small_segment;
   kernel classify{finish.wave_step(), groups.offsets(), finish.lists(run), run.faults(), 0, 0, chunk,
-                  small_limit,        finish.top(),     blocks == 1};
+                  small_limit,        blocks == 1};
   const bool all_small = groups.longest() <= small_limit;
   if (blocks > 1 && (!all_small || run.waits())) run.zero(classify.lists.counts);
   // With no reach it only checks. A call that waits can then refuse a bad segment before anything is written.

@@ -3,7 +3,7 @@
 //
 //   check()                    refuses a bad number, before which the others mean nothing
 //   is_empty(), items()        whether there is nothing to do, and how many positions the groups lie in
-//   longest()                  a bound on a group's length
+//   most_groups(), longest()   bounds on their number and on a group's length
 //   length_limit               the longest group that the call's indices can count
 //   read(), written()          the part of an input and of an output that they touch
 //   own_arrays()               the device memory that describes them
@@ -26,13 +26,23 @@ inline memory_use use_of_count(const array_extent& extent) {
   return {"the count", reinterpret_cast<std::uintptr_t>(extent.live.data()), {bytes}, bytes, bytes};
 }
 
+/// Some consecutive places in a group that fits on chip.
+struct place_range {
+  u32 first = 0;
+  u32 count = 1U << 30;
+};
+
 struct regular_groups {
   u64 count;
   array_extent length;
   u64 in_stride;
   u64 out_stride;
   u64 length_limit = max_count;
+  /// A sort of rows that stay on chip writes only these, from the start of each output row. Past a wave's rows, they
+  /// must begin at zero.
+  place_range written_places{};
 
+  [[nodiscard]] u64 most_groups() const { return count; }
   [[nodiscard]] bool is_empty() const { return count == 0 || longest() == 0; }
   [[nodiscard]] u64 items() const { return count * longest(); }
   [[nodiscard]] u64 longest() const { return length.capacity; }
@@ -104,6 +114,17 @@ struct segment_offsets {
     const auto i = static_cast<std::ptrdiff_t>(segment);
     return {saturated(static_cast<element_of<Begins>>(begins[i])), saturated(static_cast<element_of<Ends>>(ends[i]))};
   }
+
+  [[nodiscard]] WAVESORT_DEVICE bool is_fault(bounds segment) const {
+    return segment.begin < 0 || static_cast<u64>(segment.end) > n ||
+           static_cast<u64>(segment.end - segment.begin) > longest;
+  }
+
+  /// Zero for one that is a fault.
+  [[nodiscard]] WAVESORT_DEVICE u64 length_of(u64 index) const {
+    const bounds segment = (*this)[index];
+    return segment.end < segment.begin || is_fault(segment) ? 0 : static_cast<u64>(segment.end - segment.begin);
+  }
 };
 
 template <class Begins, class Ends>
@@ -119,6 +140,7 @@ struct listed_groups {
   }
   /// Even with no items, offsets that are there can be wrong.
   [[nodiscard]] bool is_empty() const { return count.capacity == 0 || (n == 0 && own_arrays()[0].address == 0); }
+  [[nodiscard]] u64 most_groups() const { return count.capacity; }
   [[nodiscard]] u64 items() const { return n; }
   [[nodiscard]] u64 longest() const { return lesser(n, length_limit); }
   [[nodiscard]] footprint read() const { return {n}; }
@@ -136,7 +158,7 @@ struct listed_groups {
 /// The same groups, for a call that writes positions in them as `Index`.
 template <class Index, class Groups>
 Groups indexed_by(Groups groups) {
-  static_assert(count_type<Index>, "wavesort: argsort's indices are integers of 8 to 64 bits");
+  static_assert(count_type<Index>, "wavesort: indices are integers of 8 to 64 bits");
   constexpr unsigned value_bits = bits_in<Index> - (std::is_signed_v<Index> ? 1 : 0);
   if constexpr (value_bits < 64) groups.length_limit = lesser(u64{1} << value_bits, max_count);
   return groups;

@@ -8,6 +8,14 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
+struct segment_lists : work_lists {
+  unsigned top;  ///< of a large range
+
+  WAVESORT_DEVICE void push_segment(u64 /*number*/, u64 begin, u64 length) const {
+    push({begin, length, side::input}, top, 0);
+  }
+};
+
 /// The `Finish` of engine/dispatch.hpp.
 template <class Job>
 class radix_finish {
@@ -17,7 +25,6 @@ class radix_finish {
 
   [[nodiscard]] const plan_settings& settings() const { return settings_; }
   [[nodiscard]] wave_sort_step<Job> wave_step() const { return {job_}; }
-  [[nodiscard]] unsigned top() const { return job_.order.end_bit; }
 
   [[nodiscard]] bool in_blocks(launcher& run, const regular_groups& groups) const {
     if (!fits_on_chip<Job>(run, groups.longest())) return false;
@@ -31,9 +38,9 @@ class radix_finish {
     sort_buckets<Job::tuning::usual_class>(run, job_, work_.lists, groups.longest());
   }
 
-  const work_lists& lists(const launcher& run) {
+  segment_lists lists(const launcher& run) {
     work_.tune(run, mean_);
-    return work_.lists;
+    return {work_.lists, job_.order.end_bit};
   }
 
   void finish_listed(launcher& run, u64 longest) const {

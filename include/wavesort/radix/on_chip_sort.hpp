@@ -144,9 +144,12 @@ class on_chip_sort {
   template <class Item, class View>
   static WAVESORT_DEVICE void gather(const staged& range, const Item* from, const View& to, unsigned part) {
     const u32* const entries = range.words + range.tile.position(0);
+    unsigned written = range.count;
+    if constexpr (requires { range.job.places_written; }) written = lesser(written, range.job.places_written);
+    written = excess(written, opaque(range.tile.first));
     range.for_items([&](unsigned i) {
       const Item item = from[entries[i * wave_size] & staged::position_mask];
-      if (i < range.tile.held) to.set(i * wave_size, item, part);
+      if (i * wave_size < written) to.set(i * wave_size, item, part);
     });
   }
 };

@@ -33,8 +33,8 @@ void print_counts(launcher& run, const on_chip_kernel<Job, Class>& kernel) {
   std::printf("wavesort:   %" PRIu64 " ranges of up to %u items\n", run.read_back(kernel.listed), kernel.list.longest);
 }
 
-template <class Job, class Offsets>
-void print_counts(launcher& run, const classify_kernel<wave_sort_step<Job>, Offsets>& kernel) {
+template <class Job, class Offsets, class Lists>
+void print_counts(launcher& run, const classify_kernel<wave_sort_step<Job>, Offsets, Lists>& kernel) {
   if (kernel.reach == 0) return;
   const list_counts counts = run.read_back(kernel.lists.counts);
   const u64 segments = kernel.offsets.count.capacity;

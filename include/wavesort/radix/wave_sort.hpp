@@ -13,7 +13,7 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 template <class SegmentAt>
 struct wave_load {
   u64 origin;
-  SegmentAt segment_at;  ///< `listed_segments` or `small_rows`
+  SegmentAt segment_at;  ///< such as `listed_segments` or `small_rows`
   unsigned count;
   unsigned longest;  ///< or more
   unsigned length_bits;
@@ -160,8 +160,12 @@ class wave_sort {
     u32 sources[Items];
     for_items([&](unsigned i) { sources[i] = load_.words[slot_[i]] & offset_mask_; });
     // Where the offset can be had from the slot, that spares its registers during the sort.
-    const auto place = [&](unsigned i) {
-      return load_.segment_at.in_output(begin_[i]) + (is_power_of_two(Items) ? slot_[i] & offset_mask_ : offset_[i]);
+    const auto store = [&](const auto& to, const auto& items, unsigned part) {
+      for_items([&](unsigned i) {
+        const u32 place = is_power_of_two(Items) ? slot_[i] & offset_mask_ : offset_[i];
+        if (load_.segment_at.writes(begin_[i], place))
+          to.set(load_.segment_at.in_output(begin_[i], place), items[i], part);
+      });
     };
     const auto keys_in = job_.keys.at(side::input, load_.origin);
     typename Job::key keys[Items]{};
@@ -171,13 +175,9 @@ class wave_sort {
         [&](auto read) { for_items([&](unsigned i) { read(i, sources[i], in(begin_[i])); }); },
         [&] {
           wave_barrier();  // in place, all are read before any is written
-          const auto keys_out = job_.keys.at(side::output, load_.origin);
-          if (job_.wants_keys) for_items([&](unsigned i) { keys_out.set(place(i), keys[i]); });
+          if (job_.wants_keys) store(job_.keys.at(side::output, load_.origin), keys, 0);
         },
-        [] { wave_barrier(); },
-        [&](const auto& to, const auto& pieces, unsigned part) {
-          for_items([&](unsigned i) { to.set(place(i), pieces[i], part); });
-        });
+        [] { wave_barrier(); }, store);
   }
 
   const Job& job_;

@@ -1,0 +1,190 @@
+// Selects from long groups whatever is asked, by a bounded number of reads in one launch.
+#pragma once
+
+#include <wavesort/select/ask.hpp>
+#include <wavesort/select/long_groups.hpp>
+#include <wavesort/select/source.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE::detail {
+
+/// What a chunk has seen of its group's window.
+template <class Code>
+struct chunk_findings {
+  Code least;
+  Code greatest;
+  u32 below;
+  u32 inside;
+};
+
+/// Each round counts every group's window into bins, and narrows it to one. Then each chunk counts what it will keep,
+/// which tells the later ones where to write, and a last read writes it in the order of its positions.
+template <class Job, class Shape>
+struct rounds_kernel {
+  using code = typename Job::wide_code;
+  static constexpr unsigned bins = Shape::shape.threads * select_bins_a_thread;
+
+  Job job;
+  ask asked;
+  long_groups groups;
+  code_window<code>* windows;
+  u64* counts;  ///< `bins` a group
+  chunk_findings<code>* findings;
+
+  template <gpu_family>
+  struct on {
+    static constexpr tile_shape shape = Shape::shape;
+    static constexpr unsigned rows = shape.items / 2;
+    using selector = selector_for<Job, Shape>;
+    using window = code_window<code>;
+
+    struct storage {
+      task_queue::storage queue;
+      typename selector::storage selecting;
+    };
+
+    static WAVESORT_DEVICE void run(const rounds_kernel& self, storage& shared) {
+      const u64 groups = self.groups.count(in_chunks);
+      const u64 chunks = self.groups.chunks();
+      if (groups == 0) return;
+      selector block(shared.selecting);
+      task_queue queue(self.groups.counts->tasks, shared.queue);
+      const auto phase = [&](u64 tasks, auto body) {
+        for (u64 task = queue.open(tasks); task < tasks; task = queue.next()) body(task);
+      };
+      phase(groups, [&](u64 i) { prepare(self, i); });
+      queue.wait();
+      WAVESORT_NO_UNROLL
+      for (u32* unsettled = self.groups.counts->unsettled;; ++unsettled) {
+        phase(chunks, [&](u64 i) { count_chunk(self, block, i); });
+        queue.wait();
+        phase(groups, [&](u64 i) { choose(self, block, i, unsettled); });
+        queue.wait();
+        if (load_relaxed(unsettled) == 0) break;
+      }
+      phase(chunks, [&](u64 i) { tally_chunk(self, block, i); });
+      queue.wait();
+      phase(chunks, [&](u64 i) { write_chunk(self, block, i); });
+    }
+
+    static WAVESORT_DEVICE bool is_one(const rounds_kernel& self) { return self.asked.what != ask::head; }
+
+    static WAVESORT_DEVICE select_source<Job> source_of(const rounds_kernel& self, const group_chunk& chunk) {
+      return {self.job, {chunk.group.begin + chunk.offset, chunk.length, side::input}, chunk.offset};
+    }
+
+    /// A group that has nothing to give gets a window that is settled.
+    static WAVESORT_DEVICE void prepare(const rounds_kernel& self, u64 i) {
+      const u64 length = self.groups.group(in_chunks, i).length;
+      const u64 wanted = self.asked.end(length);
+      if (threadIdx.x == 0)
+        self.windows[i] = {0, wanted == 0 ? code{0} : code{self.job.order.in_range}, wanted, length};
+      unrolled<select_bins_a_thread>([&](unsigned j) { self.counts[i * bins + j * shape.threads + threadIdx.x] = 0; });
+    }
+
+    static WAVESORT_DEVICE void count_chunk(const rounds_kernel& self, selector& block, u64 i) {
+      const group_chunk chunk = self.groups.chunk(i);
+      const window within = self.windows[chunk.index];
+      if (within.is_settled(is_one(self))) return;
+      code least = within.high;
+      code greatest = within.low;
+      source_of(self, chunk)
+          .template for_tiles<selector, rows>(0, [&](u32 /*first*/, const auto& mine, const auto& codes) {
+            block.count(mine, codes, within);
+            unrolled<rows>([&](unsigned row) {
+              if (codes[row] >= within.low) least = lesser(least, codes[row]);
+              if (codes[row] <= within.high) greatest = larger(greatest, codes[row]);
+            });
+            return true;
+          });
+      const window seen = block.span_of(least, greatest);
+      if (threadIdx.x == 0) self.findings[i] = {seen.low, seen.high, 0, 0};
+      u32 counts[select_bins_a_thread];
+      selector::take_counts(block.bins, counts);
+      unrolled<select_bins_a_thread>([&](unsigned j) {
+        if (counts[j] != 0)
+          fetch_add(self.counts + chunk.index * bins + threadIdx.x * select_bins_a_thread + j, counts[j]);
+      });
+    }
+
+    /// Keys that are few or close together fill only a part of their bin, and the next window is no wider than that.
+    static WAVESORT_DEVICE void choose(const rounds_kernel& self, selector& block, u64 i, u32* unsettled) {
+      window within = self.windows[i];
+      if (within.is_settled(is_one(self))) return;
+      const long_group group = self.groups.group(in_chunks, i);
+      code least = within.high;
+      code greatest = within.low;
+      WAVESORT_NO_UNROLL
+      for (u64 c = threadIdx.x; c < self.groups.chunks_of(group); c += shape.threads) {
+        least = lesser(least, self.findings[group.first_chunk + c].least);
+        greatest = larger(greatest, self.findings[group.first_chunk + c].greatest);
+      }
+      const window seen = block.span_of(least, greatest);
+      within = block.choose(self.counts + i * bins, within);
+      if (threadIdx.x != 0) return;
+      within.low = larger(within.low, seen.low);
+      within.high = lesser(within.high, seen.high);
+      self.windows[i] = within;
+      if (!within.is_settled(is_one(self))) store_relaxed(unsettled, u32{1});
+    }
+
+    /// No chunk needs the tally of its group's last.
+    static WAVESORT_DEVICE void tally_chunk(const rounds_kernel& self, selector& block, u64 i) {
+      const group_chunk chunk = self.groups.chunk(i);
+      const window within = self.windows[chunk.index];
+      if (chunk.offset + chunk.length >= chunk.group.length || within.wanted == 0) return;
+      u32 below = 0;
+      u32 through = 0;
+      source_of(self, chunk)
+          .template for_tiles<selector, rows>(0, [&](u32 /*first*/, const auto& mine, const auto& codes) {
+            below += count_ones(mine.rows_where(codes, [&](code each) { return each < within.low; }));
+            through += count_ones(mine.rows_where(codes, [&](code each) { return each <= within.high; }));
+            return true;
+          });
+      below = block.across_waves(wave_inclusive_sum(below)).total;
+      through = block.across_waves(wave_inclusive_sum(through)).total;
+      if (threadIdx.x == 0) self.findings[i] = {0, 0, below, through - below};
+    }
+
+    static WAVESORT_DEVICE void write_chunk(const rounds_kernel& self, selector& block, u64 i) {
+      const group_chunk chunk = self.groups.chunk(i);
+      const window within = self.windows[chunk.index];
+      if (chunk.length == 0 || within.wanted == 0) return;
+      u64 below = 0;
+      u64 inside = 0;
+      WAVESORT_NO_UNROLL
+      for (u64 c = chunk.group.first_chunk + threadIdx.x; c < i; c += shape.threads) {
+        below += self.findings[c].below;
+        inside += self.findings[c].inside;
+      }
+      below = block.across_waves(warp_scan<u64, wave_size>::inclusive(below)).total;
+      inside = block.across_waves(warp_scan<u64, wave_size>::inclusive(inside)).total;
+      u64 ties = excess(within.wanted, inside);
+      const bool one = is_one(self);
+      const bool is_last = chunk.offset + chunk.length == chunk.group.length;
+      if (one && (ties == 0 || (!is_last && ties > self.findings[i].inside))) return;
+
+      // One item is the last tie that is kept.
+      u64 place = chunk.group.number * self.asked.width() + (one ? 0 : below + lesser(inside, within.wanted));
+      const select_source<Job> source = source_of(self, chunk);
+      source.template for_tiles<selector, rows>(0, [&](u32 first, const auto& mine, const auto& codes) {
+        const u32 sure = mine.rows_where(codes, [&](code each) { return each < within.low; });
+        const u32 tied = mine.rows_where(codes, [&](code each) { return each <= within.high; }) ^ sure;
+        block.held = 0;
+        ties = excess(ties, block.template keep<rows>(
+                                one ? 0 : sure, tied, static_cast<unsigned>(lesser(ties, selector::capacity())),
+                                [&](unsigned row) { return first + mine.first + row * wave_size; }));
+        if (block.held == 0 || (one && ties != 0)) return true;
+        __syncthreads();
+        const unsigned skipped = one ? block.held - 1 : 0;
+        WAVESORT_NO_UNROLL
+        for (unsigned j = skipped + threadIdx.x; j < block.held; j += shape.threads) {
+          source.put(block.candidates[j], side::output, place + j - skipped);
+        }
+        place += block.held;
+        return !one;
+      });
+    }
+  };
+};
+
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

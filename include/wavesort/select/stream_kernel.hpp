@@ -1,0 +1,117 @@
+// Selects in one read. A block keeps the best keys that it has seen, and lets in only those that beat the last of them.
+#pragma once
+
+#include <wavesort/select/ask.hpp>
+#include <wavesort/select/long_groups.hpp>
+#include <wavesort/select/source.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE::detail {
+
+/// A group that a block cannot hold needs a head of at most a `streamed_part` of what it can. Whenever the candidates
+/// fill half the room, they are narrowed again, so keys that keep getting better cost time on chip and no more reads.
+template <class Job, class Shape>
+struct stream_kernel {
+  Job job;
+  ask asked;
+  long_groups groups;
+  group_class kind;
+  bool by_chunks;  ///< the first of two launches for groups that are cut, which leaves each chunk's head in the spare
+                   ///< array
+
+  template <gpu_family>
+  struct on {
+    static constexpr tile_shape shape = Shape::shape;
+    static constexpr unsigned rows = shape.items / 2;
+    using code = typename Job::wide_code;
+    using selector = selector_for<Job, Shape>;
+
+    struct task {
+      item_range items;
+      u64 offset;  ///< of the first item in its group
+      u64 place;   ///< where the head goes
+    };
+
+    struct storage {
+      uninitialized_array<task, 1> current;  ///< here it takes no registers while the block narrows
+      code ranked[most_ranked + spare_candidates(most_ranked)];
+      typename selector::storage selecting;
+
+      static constexpr std::size_t unused_bytes(unsigned threads) { return selector::unused_bytes(threads); }
+    };
+
+    static WAVESORT_DEVICE void run(const stream_kernel& self, storage& shared) {
+      const ask& asked = self.asked;
+      const bool one = asked.what != ask::head;
+      const bool ranks = !one && !self.by_chunks && asked.sorted != 0 && asked.number <= most_ranked;
+      const u64 tasks = self.by_chunks ? self.groups.chunks() : self.groups.count(self.kind);
+      selector block(shared.selecting);
+      for (u64 index = blockIdx.x; index < tasks; index += gridDim.x) {
+        const task mine = task_of(self, index);
+        if (threadIdx.x == 0) shared.current[0] = mine;
+        const auto wanted = static_cast<unsigned>(asked.end(mine.items.length));
+        if (wanted == 0) continue;
+        narrow(block, {self.job, mine.items, 0}, wanted, ranks ? spare_candidates(wanted) : 0, one);
+        __syncthreads();
+        const task& same = shared.current[0];
+        const select_source<Job> source(self.job, same.items, same.offset);
+        if (ranks) {
+          for (unsigned i = opaque(threadIdx.x); i < block.held; i += blockDim.x)
+            shared.ranked[i] = source(block.candidates[i]);
+          __syncthreads();
+        }
+        const unsigned first = one ? block.held - 1 : 0;
+        WAVESORT_NO_UNROLL
+        for (unsigned i = first + opaque(threadIdx.x); i < block.held; i += blockDim.x) {
+          const unsigned rank = ranks ? rank_of(shared.ranked, block.held, i) : i - first;
+          if (rank < wanted)
+            source.put(block.candidates[i], self.by_chunks ? side::spare : side::output, same.place + rank);
+        }
+        __syncthreads();
+      }
+    }
+
+    static WAVESORT_DEVICE task task_of(const stream_kernel& self, u64 index) {
+      const u64 width = self.asked.width();
+      if (self.by_chunks) {
+        const group_chunk chunk = self.groups.chunk(index);
+        return {{chunk.group.begin + chunk.offset, chunk.length, side::input}, chunk.offset, index * width};
+      }
+      const long_group group = self.groups.group(self.kind, index);
+      if (self.kind != in_chunks) return {{group.begin, group.length, side::input}, 0, group.number * width};
+      // Only the last chunk can have too few.
+      const u64 whole = group.length / self.groups.chunk_length;
+      const u64 candidates = whole * width + lesser(group.length - whole * self.groups.chunk_length, width);
+      return {{group.first_chunk * width, candidates, side::spare}, 0, group.number * width};
+    }
+
+    static WAVESORT_DEVICE void narrow(selector& block, const select_source<Job>& source, unsigned wanted,
+                                       unsigned last_spare, bool one) {
+      u32 next = block.held = lesser(source.length(), selector::capacity());
+      WAVESORT_NO_UNROLL
+      for (unsigned i = opaque(threadIdx.x); i < block.held; i += blockDim.x) block.candidates[i] = i;
+      WAVESORT_NO_UNROLL
+      for (;;) {
+        const bool is_last = next >= source.length();
+        const unsigned spare = is_last ? last_spare : selector::capacity() / (4 * streamed_part);
+        if (!one && is_last && block.held <= wanted + spare) return;
+        const code bound = block.shrink(source, wanted, spare, one);
+        if (is_last) return;
+        // A later key that ties with the bound loses to those that are held.
+        next = source.template for_tiles<selector, rows>(next, [&](u32 first, const auto& mine, const auto& codes) {
+          block.template keep<rows>(mine.rows_where(codes, [&](code each) { return each < bound; }), 0, 0,
+                                    [&](unsigned i) { return first + mine.first + i * wave_size; });
+          return block.held + blockDim.x * rows <= selector::capacity();
+        });
+      }
+    }
+
+    static WAVESORT_DEVICE unsigned rank_of(const code* codes, unsigned count, unsigned i) {
+      const code mine = codes[i];
+      unsigned rank = 0;
+      for (unsigned j = 0; j < count; ++j) rank += (codes[j] < mine) | ((codes[j] == mine) & (j < i)) ? 1U : 0U;
+      return rank;
+    }
+  };
+};
+
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

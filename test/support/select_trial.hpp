@@ -1,0 +1,165 @@
+// One selection with all its memory, checked against the head of `std::stable_sort`.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <wavesort/device/select.hpp>
+
+#include "support/keys.hpp"
+
+namespace wavesort::test::selection {
+
+struct group {
+  std::size_t first;
+  std::size_t length;
+  std::size_t step = 1;
+};
+
+inline std::vector<group> rows_of(std::size_t count, std::size_t length, std::size_t stride) {
+  std::vector<group> groups(count);
+  for (std::size_t i = 0; i < count; ++i) groups[i] = {i * stride, length};
+  return groups;
+}
+
+/// A head of `k`, unless there is a `rank` or a `fraction`.
+struct request {
+  std::size_t k = 1;
+  bool sorted = true;
+  radix_order order{.descending = true, .nans = nan_order::last};
+  i64 rank = -1;
+  double fraction = -1;
+
+  [[nodiscard]] bool is_head() const { return rank < 0 && fraction < 0; }
+
+  friend std::ostream& operator<<(std::ostream& out, const request& asked) {
+    return out << "k " << asked.k << (asked.sorted ? "" : " unsorted") << ", rank " << asked.rank << ", fraction "
+               << asked.fraction << (asked.order.descending ? ", descending" : "") << ", NaNs "
+               << static_cast<int>(asked.order.nans);
+  }
+};
+
+template <class Key, class Index = u32>
+class select_trial {
+ public:
+  /// With `inner`, the groups are the lines along an axis. Outputs have room for `spare` more groups.
+  select_trial(key_vector keys, std::vector<group> groups, const request& asked, std::size_t inner = 1,
+               std::size_t spare = 0)
+      : keys_(std::move(keys)),
+        groups_(std::move(groups)),
+        asked_(asked),
+        inner_(inner),
+        in_(typed_keys<Key>(keys_)),
+        out_((groups_.size() + spare) * asked.k),
+        indices_(out_.size()) {
+    clear_outputs();
+  }
+
+  [[nodiscard]] const Key* in() const { return in_.data(); }
+  [[nodiscard]] Key* out() const { return out_.data(); }
+  [[nodiscard]] Index* indices() const { return indices_.data(); }
+
+  void load(key_vector keys, std::vector<group> groups) {
+    keys_ = std::move(keys);
+    groups_ = std::move(groups);
+    in_.buffer().write(typed_keys<Key>(keys_).data());
+    clear_outputs();
+  }
+
+  /// The call, in the form of the two-call functions.
+  template <class Config>
+  [[nodiscard]] two_call call(auto shape, auto keys_in, auto keys_out, auto indices) const {
+    return [=, asked = asked_](void* scratch, std::size_t& bytes, hipStream_t stream) {
+      const radix_order& order = asked.order;
+      const options how{order.descending,
+                        order.begin_bit,
+                        order.end_bit,
+                        order.nans,
+                        stream,
+                        {scratch, bytes},
+                        scratch == nullptr ? &bytes : nullptr};
+      if (asked.rank >= 0) return select_nth<Config>(keys_in, keys_out, indices, shape, asked.rank, how);
+      if (asked.fraction >= 0)
+        return select_nth<Config>(keys_in, keys_out, indices, shape, quantile{asked.fraction}, how);
+      return top_k<Config>(keys_in, keys_out, indices, shape, asked.k,
+                           {!order.descending, asked.sorted, order.nans, stream, how.scratch, how.scratch_needed});
+    };
+  }
+
+  template <class Config>
+  [[nodiscard]] testing::AssertionResult selects(auto shape, submission how = submission::direct) const {
+    submit_with_scratch(how, call<Config>(shape, in(), out(), indices()));
+    return is_right();
+  }
+
+  [[nodiscard]] testing::AssertionResult is_right(bool has_keys = true, bool has_indices = true) const {
+    std::vector<Key> keys(out_.size());
+    std::vector<Index> indices(out_.size());
+    std::memset(static_cast<void*>(keys.data()), static_cast<int>(device_buffer::filler), keys.size() * sizeof(Key));
+    std::memset(indices.data(), static_cast<int>(device_buffer::filler), indices.size() * sizeof(Index));
+    const std::vector<Index> found = indices_.read();
+    for (std::size_t g = 0; g < groups_.size(); ++g) {
+      const auto place = [&](std::size_t j) { return (g / inner_ * asked_.k + j) * inner_ + g % inner_; };
+      std::vector<std::size_t> positions = expected_positions(groups_[g]);
+      if (!asked_.sorted && has_indices) {
+        std::vector<std::size_t> theirs(positions.size());
+        for (std::size_t j = 0; j < theirs.size(); ++j) theirs[j] = static_cast<std::size_t>(found[place(j)]);
+        if (is_same_set(positions, theirs)) positions = theirs;
+      }
+      for (std::size_t j = 0; j < asked_.k; ++j) {
+        if (has_indices) indices[place(j)] = static_cast<Index>(j < positions.size() ? positions[j] : ~std::size_t{0});
+        if (!has_keys || j >= positions.size()) continue;
+        std::memcpy(static_cast<void*>(&keys[place(j)]), &keys_[groups_[g].first + positions[j] * groups_[g].step],
+                    sizeof(Key));
+      }
+    }
+    const auto wrong = std::mismatch(indices.begin(), indices.end(), found.begin());
+    if (wrong.first != indices.end()) {
+      return testing::AssertionFailure() << "index " << wrong.first - indices.begin() << " is " << +*wrong.second
+                                         << " and not " << +*wrong.first << ", for " << asked_;
+    }
+    const auto* const bytes = reinterpret_cast<const std::byte*>(keys.data());
+    if (out_.buffer().read() != byte_vector(bytes, bytes + keys.size() * sizeof(Key))) {
+      return testing::AssertionFailure() << "the keys are wrong, for " << asked_;
+    }
+    if (out_.guards_intact() && indices_.guards_intact()) return testing::AssertionSuccess();
+    return testing::AssertionFailure() << "an output was overrun, for " << asked_;
+  }
+
+ private:
+  void clear_outputs() const {
+    out_.buffer().fill();
+    indices_.buffer().fill();
+  }
+
+  static bool is_same_set(std::vector<std::size_t> a, std::vector<std::size_t> b) {
+    std::sort(a.begin(), a.end());
+    std::sort(b.begin(), b.end());
+    return a == b;
+  }
+
+  [[nodiscard]] std::vector<std::size_t> expected_positions(const group& each) const {
+    key_vector own(each.length);
+    for (std::size_t i = 0; i < each.length; ++i) own[i] = keys_[each.first + i * each.step];
+    std::vector<std::size_t> order = stable_order(key_type_of<Key>(), own, asked_.order);
+    if (asked_.is_head() || order.empty()) {
+      order.resize(std::min(asked_.k, order.size()));
+      return order;
+    }
+    const auto rank =
+        asked_.rank >= 0 ? static_cast<std::size_t>(asked_.rank)
+                         : static_cast<std::size_t>(std::floor(asked_.fraction * static_cast<double>(each.length - 1)));
+    return rank < order.size() ? std::vector{order[rank]} : std::vector<std::size_t>{};
+  }
+
+  key_vector keys_;
+  std::vector<group> groups_;
+  request asked_;
+  std::size_t inner_;
+  device_array<Key> in_;
+  device_array<Key> out_;
+  device_array<Index> indices_;
+};
+
+}  // namespace wavesort::test::selection
