@@ -20,11 +20,12 @@ template <class Key, unsigned ValueBytes>
 auto job_of(const trial& trial) {
   const auto arrays = []<class T>(T* in, void* out) { return detail::keys_of(in, static_cast<T*>(out)); };
   const auto keys = arrays(static_cast<Key*>(trial.keys_in), trial.keys_out);
+  const auto order = detail::make_key_order<Key>({});
   if constexpr (ValueBytes == 0) {
-    return detail::make_job<config>(keys, detail::keys_only{}, {}, false);
+    return detail::make_job<config>(keys, detail::keys_only{}, order, false);
   } else {
     const auto values = arrays(static_cast<detail::unsigned_of_size<ValueBytes>*>(trial.values_in), trial.values_out);
-    return detail::make_job<config>(keys, values, {}, false);
+    return detail::make_job<config>(keys, values, order, false);
   }
 }
 
@@ -45,8 +46,10 @@ hipError_t sweep(Job job, const trial& trial, detail::launcher& run) {
   run.zero(space.lists.counts);
   run.zero(survey);  // as if it had found no order, and priced no map
   // A block that counts fewer than 2^16 keys cannot overflow its counters.
-  run.launch("count digits", detail::ceil_div(n, 1U << 15),
-             detail::histogram_kernel<Job>{job, {n, {}}, {survey, 0, 1}, state, space.chains, space.lists});
+  run.launch(
+      "count digits", detail::ceil_div(n, 1U << 15),
+      detail::histogram_kernel<Job>{
+          job, {n, {}}, detail::even_cut(run.multiprocessors()), {survey, 0, 1, 1}, state, space.chains, space.lists});
   const hipError_t error = hipEventRecord(trial.start, nullptr);
   run.launch_resident("partition", n, detail::partition_kernel<Job, true>{job, space, state, nullptr, 0, 0});
   return run.ok() ? error : run.error();

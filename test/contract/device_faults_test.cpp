@@ -107,7 +107,7 @@ TEST_F(DeviceFault, InAGraphGoesToAnySynchronizeOnEveryReplay) {
 }
 
 TEST_F(DeviceFault, IsNotLostWhenMoreStreamsHaveOneThanTheRecordHolds) {
-  const std::deque<owned_stream> streams(detail::fault_table::slots);
+  const std::deque<owned_stream> streams(detail::fault_table::slot_count);
   for (const owned_stream& each : streams) cause_fault(each.get());
   cause_fault(stream.get());
   EXPECT_EQ(synchronize(stream.get()), hipErrorInvalidValue);

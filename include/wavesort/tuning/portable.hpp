@@ -15,8 +15,8 @@ inline constexpr tuning_row cdna_table[] = {
     // key, value   pass            buckets
     // The pass: the most that one round holds: 17 lines for 64 items, where 256 x 12 touches 26.
     {4,  4,  {{768, 18, 1}, {{64, 6, 20}, {64, 14, 8}, {128, 14, 4}, {256, 14, 2}, {512, 14, 1}}}},
-    // The pass: two rounds: 20 lines. With 16 items it spills.
-    {8,  8,  {{768, 14, 1}, {{64, 6, 13}, {64, 10, 8}, {128, 10, 4}, {256, 10, 2}, {512, 10, 1}}}},
+    // The pass: two rounds: 21 lines. With more items it spills on some GPUs.
+    {8,  8,  {{768, 12, 1}, {{64, 6, 13}, {64, 10, 8}, {128, 10, 4}, {256, 10, 2}, {512, 10, 1}}}},
     // The pass: the registers of the row above.
     {16, 16, {{768, 8, 1}, {{64, 6, 8},  {128, 6, 4}, {192, 6, 2},  {256, 6, 2},  {512, 6, 1}}}},
 };

@@ -33,7 +33,7 @@ constexpr std::size_t room_for_pass(gpu_family family, unsigned blocks) {
                                 : family == gpu_family::turing ? 98 / lesser(blocks, 2)
                                 : family == gpu_family::rdna   ? 128 / blocks
                                                                : 64 / blocks;
-  return excess(lesser(kibibytes * 1024, shared_memory_limit(family)) + extra_shared_memory / blocks, 1024);
+  return excess(lesser(kibibytes * 1024, shared_memory_limit(family)), 1024);
 }
 
 /// A `tile_shape` as a type, which nvcc needs of a kernel's template argument.
