@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <wavesort/device/select.hpp>
+#include <wavesort/device/synchronize.hpp>
 
 #include "support/device.hpp"
 #include "support/random.hpp"

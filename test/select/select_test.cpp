@@ -147,6 +147,23 @@ TEST(Selection, InTheTunedShapes) {
   }
 }
 
+// The keys rise. Those that are sampled are made the best, so that too few pass the guess, or the worst, so that more
+// pass than there is room for.
+TEST(Selection, OfKeysThatMisleadItsSample) {
+  constexpr unsigned k = 100;
+  for (const unsigned length : {1500U, 3200U}) {
+    const detail::bound_sample sample(length, k, tiny::tile.threads, tiny::tile.items);
+    ASSERT_LT(sample.rank, k);
+    for (const u64 sampled : {u64{1} << 40, u64{0}}) {
+      key_vector keys(length);
+      std::iota(keys.begin(), keys.end(), length);
+      for (unsigned i = 0; i < sample.rows * tiny::tile.threads; ++i) keys[sample.position(i)] = sampled + i;
+      const select_trial<u64, i64> data(keys, {{0, length}}, {.k = k});
+      EXPECT_TRUE(data.selects<tiny>(length)) << length << ' ' << sampled;
+    }
+  }
+}
+
 TEST(Selection, ReplaysOnNewKeysAndANewCount) {
   constexpr std::size_t capacity = 4000;
   random_source random;

@@ -11,6 +11,8 @@
 namespace wavesort::test {
 namespace {
 
+struct this_file;
+
 constexpr std::size_t guard_length = 256;
 constexpr std::byte guard_value{0x5a};
 
@@ -29,7 +31,6 @@ void require(hipError_t error) {
 }
 
 bool graphs_can_allocate() {
-  struct this_file;
   detail::device_info info;
   require(detail::query_device<this_file>(0, info));
   return info.pool == detail::pool_trust::always;

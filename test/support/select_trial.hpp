@@ -94,10 +94,8 @@ class select_trial {
   }
 
   [[nodiscard]] testing::AssertionResult is_right(bool has_keys = true, bool has_indices = true) const {
-    std::vector<Key> keys(out_.size());
-    std::vector<Index> indices(out_.size());
-    std::memset(static_cast<void*>(keys.data()), static_cast<int>(device_buffer::filler), keys.size() * sizeof(Key));
-    std::memset(indices.data(), static_cast<int>(device_buffer::filler), indices.size() * sizeof(Index));
+    std::vector<Key> keys(out_.size(), unwritten<Key>());
+    std::vector<Index> indices(out_.size(), unwritten<Index>());
     const std::vector<Index> found = indices_.read();
     for (std::size_t g = 0; g < groups_.size(); ++g) {
       const auto place = [&](std::size_t j) { return (g / inner_ * asked_.k + j) * inner_ + g % inner_; };
@@ -128,6 +126,13 @@ class select_trial {
   }
 
  private:
+  template <class T>
+  static T unwritten() {
+    std::array<std::byte, sizeof(T)> bytes{};
+    bytes.fill(device_buffer::filler);
+    return detail::copy_bits<T>(bytes);
+  }
+
   void clear_outputs() const {
     out_.buffer().fill();
     indices_.buffer().fill();

@@ -146,16 +146,6 @@ class block_merge_sort : public detail::sort_interface<block_merge_sort<Key, Dim
       });
       return lanes;
     } else {
-      using number = typename detail::ordered_float<Key, Less>::type;
-      if constexpr (std::same_as<V, detail::no_value> && !std::is_void_v<number>) {
-        bool must_be_stable = false;
-        detail::unrolled<Items>(
-            [&](unsigned i) { must_be_stable |= detail::ties_with_other_bits(detail::bit_cast<number>(keys[i])); });
-        if (!must_be_stable) {
-          detail::thread_network<Items, detail::network_kind::sort>::apply(keys, values, thread * Items, valid, less);
-          return 1;
-        }
-      }
       WAVESORT_UNROLL
       for (unsigned phase = 0; phase < Items; ++phase) {
         detail::transpose(keys, values, phase % 2, thread * Items, valid, less);

@@ -20,7 +20,4 @@ struct bits_less {
 template <class Bits, class Key, class Less>
 inline constexpr bool is_trusted_order<Bits, bits_less<Key, Less>> = is_trusted_order<Key, Less>;
 
-template <class Bits, class Key, class Less>
-struct ordered_float<Bits, bits_less<Key, Less>> : ordered_float<Key, Less> {};
-
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -19,14 +19,6 @@ WAVESORT_HOST_DEVICE constexpr auto float_rank(const T& value) {
   return is_nan ? infinity + 1 : Descending ? -number : number;
 }
 
-/// Whether `value` is -0 or a NaN. Only those tie with other bits.
-template <float_key T>
-WAVESORT_HOST_DEVICE bool ties_with_other_bits(const T& value) {
-  const auto bits = bit_cast<unsigned_of_size<sizeof(T)>>(value);
-  const auto magnitude = static_cast<decltype(bits)>(bits & (infinity_bits<T> | (infinity_bits<T> - 1)));
-  return magnitude > infinity_bits<T> || (magnitude == 0 && bits != 0);
-}
-
 template <class A, class B>
 concept compared_as_floats = std::is_arithmetic_v<A> && std::is_arithmetic_v<B> && float_key<std::common_type_t<A, B>>;
 
@@ -111,10 +103,6 @@ concept natural_order = std::same_as<Less, less<>> || std::same_as<Less, less<Ke
 template <class Key, class Less>
 inline constexpr bool is_trusted_order =
     std::same_as<Less, distinct_less> || (natural_order<Key, Less> && built_in_key<Key>);
-
-/// The float whose natural order `Less` gives to a `Key`, or `void`.
-template <class Key, class Less>
-struct ordered_float : std::conditional<float_key<Key> && natural_order<Key, Less>, Key, void> {};
 
 /// Keys that tie under `Less` are identical, so no one can tell whether a sort of them alone was stable.
 template <class Key, class Less>

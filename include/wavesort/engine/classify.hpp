@@ -7,6 +7,7 @@
 #pragma once
 
 #include <wavesort/engine/faults.hpp>
+#include <wavesort/engine/groups.hpp>
 #include <wavesort/engine/work_lists.hpp>
 #include <wavesort/warp/match.hpp>
 #include <wavesort/warp/scan.hpp>

@@ -33,9 +33,13 @@ struct fault {
 struct alignas(65536) fault_table {
   static constexpr unsigned slot_count = 256;
 
-  /// The device claims a slot by its owner, fills it, and marks it ready. The host reads it and frees it.
-  u64 owners[slot_count];
-  u32 ready[slot_count];
+  /// A claim is an owner above a byte that counts the slot's uses. The device writes it to `claimed`, and to `filled`
+  /// once the fault is there. The host frees the slot by writing it to `taken`. No word has two writers, because across
+  /// PCIe an atomic may be atomic only among the device's threads.
+  static constexpr unsigned owner_shift = 8;
+  u64 claimed[slot_count];
+  u64 filled[slot_count];
+  u64 taken[slot_count];
   fault faults[slot_count];
   u32 overflowed;
   u32 has_been_used;  ///< spares a program with valid input the look at every slot
@@ -52,23 +56,29 @@ struct fault_reporter {
 
   /// Does nothing if the stream has a fault already.
   WAVESORT_DEVICE void report(const fault& found) const {
-    const volatile u64* const owners = table->owners;  // a read is far cheaper than an atomic across the bus
+    const volatile u64* const claimed = table->claimed;  // a read is far cheaper than an atomic across the bus
+    const volatile u64* const taken = table->taken;
     WAVESORT_NO_UNROLL
     for (unsigned slot = 0; slot < fault_table::slot_count; ++slot) {
-      if (owners[slot] == owner) return;
+      const u64 claim = claimed[slot];
+      if (claim >> fault_table::owner_shift == owner && claim != taken[slot]) return;
     }
     WAVESORT_NO_UNROLL
     for (unsigned slot = 0; slot < fault_table::slot_count; ++slot) {
-      auto* const claim = reinterpret_cast<unsigned long long*>(table->owners + slot);
-      u64 holder = owners[slot];
-      if (holder == 0) holder = atomicCAS_system(claim, 0ULL, static_cast<unsigned long long>(owner));
-      if (holder == 0) {
-        table->faults[slot] = found;
-        table->has_been_used = 1;
-        __threadfence_system();
-        *static_cast<volatile u32*>(table->ready + slot) = 1;
+      const u64 last = claimed[slot];
+      u64 holder = last;
+      if (last == taken[slot]) {
+        const u64 claim = owner << fault_table::owner_shift | static_cast<u8>(last + 1);
+        holder = atomicCAS(reinterpret_cast<unsigned long long*>(table->claimed + slot), last, claim);
+        if (holder == last) {
+          table->faults[slot] = found;
+          table->has_been_used = 1;
+          __threadfence_system();
+          *static_cast<volatile u64*>(table->filled + slot) = claim;
+          return;
+        }
       }
-      if (holder == 0 || holder == owner) return;
+      if (holder >> fault_table::owner_shift == owner) return;
     }
     *static_cast<volatile u32*>(&table->overflowed) = 1;
   }
@@ -110,16 +120,16 @@ class fault_tables {
     if (load_acquire(table.has_been_used) == 0) return hipSuccess;
     u64 own = 0;
     for (unsigned slot = 0; slot < fault_table::slot_count; ++slot) {
-      if (load_acquire(table.ready[slot]) == 0) continue;
+      const u64 claim = load_acquire(table.filled[slot]);
+      if (claim == table.taken[slot]) continue;
       if (own == 0) {
         if (const hipError_t error = owner_of(stream, own); error != hipSuccess) return error;
         if (is_graph(own)) return hipSuccess;
       }
-      const u64 owner = table.owners[slot];
+      const u64 owner = claim >> fault_table::owner_shift;
       if (owner != own && owner != owner_by_graph(stream) && !(has_waited && is_graph(owner))) continue;
       const fault found = table.faults[slot];
-      atomic_swap(table.ready[slot], 0);
-      atomic_swap(table.owners[slot], 0);
+      atomic_swap(table.taken[slot], claim);
       return found.as_error();
     }
     if (!has_waited || atomic_swap(table.overflowed, 0) == 0) return hipSuccess;

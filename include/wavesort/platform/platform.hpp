@@ -92,7 +92,10 @@ WAVESORT_HOST_DEVICE constexpr To bit_cast(const From& from) {
 WAVESORT_HOST_DEVICE constexpr bool is_constant_evaluated() { return __builtin_is_constant_evaluated(); }
 
 /// For host memory that several threads or a device write. `<atomic>` alone would add a second to every compilation.
-inline u32 load_acquire(const u32& word) { return __atomic_load_n(&word, __ATOMIC_ACQUIRE); }
+template <class T>
+T load_acquire(const T& word) {
+  return __atomic_load_n(&word, __ATOMIC_ACQUIRE);
+}
 template <class T>
 T atomic_swap(T& word, std::type_identity_t<T> value) {
   return __atomic_exchange_n(&word, value, __ATOMIC_ACQ_REL);

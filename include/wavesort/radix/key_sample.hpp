@@ -1,6 +1,7 @@
 // A random sample of an array's codes, held by one block.
 #pragma once
 
+#include <bit>
 #include <wavesort/radix/job.hpp>
 #include <wavesort/warp/shuffle.hpp>
 
@@ -17,19 +18,17 @@ template <class Job, unsigned Threads, unsigned Rows>
 class key_sample {
   using code = typename Job::wide_code;
   static constexpr unsigned capacity = Threads * Rows;
-  /// A word of the hash table:  | round, 2 bits | fingerprint | index of a sample |
-  static constexpr unsigned index_bits = 13;
-  static constexpr u32 index_mask = (1U << index_bits) - 1;
-
-  static constexpr u16 no_leader = 0xffff;
-  static_assert(capacity <= index_mask + 1);
+  static constexpr unsigned slots = std::bit_ceil(2 * capacity);
+  /// A word of the hash table is zero, or:  | fingerprint | 1 | how many more samples have it, 13 bits |
+  static constexpr u32 count_mask = (1U << 13) - 1;
+  static constexpr u16 leads = 0x8000;
+  static_assert(capacity <= count_mask + 1);
 
  public:
   struct storage {
     code codes[capacity];
-    u32 hashes[capacity];
-    u32 table[capacity];
-    u16 leaders[capacity];  ///< one sample stands for all that are alike
+    u32 table[slots];
+    u16 slot_of[capacity];  ///< with `leads` for one of the samples that share the slot
     u16 twins[capacity];
     code of_wave[2][Threads / min_wave_size];
     u32 commonest;  ///< its twins above its index
@@ -51,6 +50,7 @@ class key_sample {
     typename Job::key drawn[Rows]{};
     for_rows<Rows, 1>(size_ / Threads,
                       [&](unsigned row) { drawn[row] = keys.get(sampled_position(row * Threads + threadIdx.x, n)); });
+    clear_table();
     for_rows<Rows, 1>(size_ / Threads,
                       [&](unsigned row) { shared.codes[row * Threads + threadIdx.x] = job.order(drawn[row]); });
     if (threadIdx.x == 0) shared.commonest = shared.distinct = shared.single = 0;
@@ -64,6 +64,7 @@ class key_sample {
     commonest = wave_max(commonest);
     if (lane_id() == 0) atomicMax(&shared.commonest, commonest);
     __syncthreads();
+    clear_table();
   }
 
   [[nodiscard]] WAVESORT_DEVICE unsigned size() const { return size_; }
@@ -99,11 +100,11 @@ class key_sample {
     u32 single;  ///< samples with no twin
   };
 
-  /// Leaves different codes in `listed`, in no order: nearly always all of them. Past `most`, it only counts them.
+  /// Leaves different codes in `listed`, in no order: all but any that hash alike. Past `most`, it only counts them.
   WAVESORT_DEVICE census list_distinct(code* listed, unsigned most) {
     for_mine([&](unsigned i) {
       if (shared_.twins[i] == 0) atomicAdd(&shared_.single, 1U);
-      if (shared_.leaders[i] != i) return;
+      if (shared_.slot_of[i] < leads) return;
       const unsigned slot = atomicAdd(&shared_.distinct, 1U);
       if (slot < most) listed[slot] = shared_.codes[i];
     });
@@ -112,7 +113,7 @@ class key_sample {
   }
 
   /// Calls `body(bucket, mates, twins)` for this thread's part of the sample. Mates are the other samples in the same
-  /// `bucket_of(code)`, and twins those with the same code.
+  /// `bucket_of(code)`, and twins those with the same code. It may be called once.
   template <class BucketOf, class Body>
   WAVESORT_DEVICE void for_each_in_buckets(BucketOf bucket_of, Body body) {
     count_alike(bucket_of);
@@ -126,43 +127,31 @@ class key_sample {
     for (unsigned i = threadIdx.x; i < size_; i += Threads) body(i);
   }
 
-  /// In each round, the samples without a leader hash their labels into the table. The greatest word wins each slot,
-  /// and leads those with its fingerprint. The few that are left at the end count as unlike any other.
+  WAVESORT_DEVICE void clear_table() {
+    unrolled<ceil_div(slots, Threads)>([&](unsigned row) { shared_.table[(row * Threads + threadIdx.x) % slots] = 0; });
+  }
+
+  /// Enters the samples' labels in the cleared table. An odd stride reaches every slot, and half of them stay free.
   template <class LabelOf>
   WAVESORT_DEVICE void count_alike(LabelOf label_of) {
-    for_mine([&](unsigned i) {
-      shared_.hashes[i] = static_cast<u32>(scrambled(label_of(shared_.codes[i])));
-      shared_.leaders[i] = no_leader;
-    });
-    unrolled<Rows>([&](unsigned row) { shared_.table[row * Threads + threadIdx.x] = 0; });
-    const u32 rounds = 4 * size_ <= capacity ? 2 : 3;
-    WAVESORT_NO_UNROLL
-    for (u32 round = 1; round <= rounds; ++round) {
-      const auto for_unled = [&](auto body) {
-        __syncthreads();
-        for_mine([&](unsigned i) {
-          if (shared_.leaders[i] != no_leader) return;
-          const u32 hash = shared_.hashes[i];
-          body(i, shared_.table[__umulhi(hash * (round * round * 0x9e37'79b8 + 1), capacity)],
-               round << 30 | (hash << 15 >> 2) | i);
-        });
-      };
-      for_unled([&](unsigned /*i*/, u32& slot, u32 word) { atomicMax(&slot, word); });
-      for_unled([&](unsigned i, const u32& slot, u32 word) {
-        if ((slot ^ word) <= index_mask) shared_.leaders[i] = static_cast<u16>(slot & index_mask);
-      });
-    }
-    // Only its own thread has read a sample's hash, which now makes way for a count.
-    for_mine([&](unsigned i) { shared_.hashes[i] = 0; });
     __syncthreads();
     for_mine([&](unsigned i) {
-      if (shared_.leaders[i] != no_leader) atomicAdd(&shared_.hashes[shared_.leaders[i]], 1U);
+      const u64 hash = scrambled(label_of(shared_.codes[i]));
+      const u32 word = (static_cast<u32>(hash) & ~count_mask) | (count_mask + 1);
+      auto slot = static_cast<u32>(hash >> 32);
+      u32 held = 0;
+      do {
+        slot = (slot + (static_cast<u32>(hash) | 1)) % slots;
+        held = atomicCAS(&shared_.table[slot], 0U, word);
+      } while (held != 0 && (held ^ word) > count_mask);
+      if (held != 0) atomicAdd(&shared_.table[slot], 1U);
+      shared_.slot_of[i] = static_cast<u16>(held == 0 ? slot | leads : slot);
     });
     __syncthreads();
   }
 
   [[nodiscard]] WAVESORT_DEVICE u32 others_like(unsigned i) const {
-    return shared_.leaders[i] == no_leader ? 0 : shared_.hashes[shared_.leaders[i]] - 1;
+    return shared_.table[shared_.slot_of[i] % slots] & count_mask;
   }
 
   unsigned size_;

@@ -34,7 +34,8 @@ class narrowing {
     // The block that selects from the chunks' heads should have no more to read than each chunk had.
     const auto balanced =
         static_cast<u64>(std::sqrt(static_cast<double>(longest) * static_cast<double>(streams_ ? asked.number : 0)));
-    groups_.chunk_length = larger(larger(ceil_div(n, most_chunks), balanced), capacity);
+    const u64 worth_cutting = streams_ ? asked.number * heads_a_chunk : 0;
+    groups_.chunk_length = larger(larger(ceil_div(n, most_chunks), balanced), larger(worth_cutting, capacity));
     groups_.longest[for_small_block] = small_capacity;
     groups_.longest[for_large_block] = streams_ ? groups_.chunk_length : capacity;
     groups_.counts = layout.take<select_counts>(1);

@@ -90,7 +90,7 @@ struct selection {
     };
     const bool directly = (are_rows && length <= Config::small_segment) ||
                           (sorts_head() && width * (stays_on_chip(length) ? sorted_part_on_chip : 1) >= length);
-    const bool in_scratch = !directly && sorts_head() && width * sorted_part >= length;
+    const bool in_scratch = !directly && sorts_head() && longest_sorted_whole(width) >= length;
 
     Groups truncated = regrouped(groups, directly ? length : 0, groups.in_stride, width);
     if (found < length)
@@ -99,7 +99,7 @@ struct selection {
     auto sort_directly = sort.plan(for_direct, truncated, keys, values);
 
     // Laid out even for a group that is too long for this way, so that scratch never falls as the groups grow.
-    const u64 most_whole = sorts_head() ? lesser(length, width * sorted_part) : 0;
+    const u64 most_whole = sorts_head() ? lesser(length, longest_sorted_whole(width)) : 0;
     scratch_layout for_whole = layout;
     auto sort_whole = plan_whole(
         for_whole, regrouped(groups, stays_on_chip(most_whole) ? 0 : most_whole, groups.in_stride, most_whole), keys,

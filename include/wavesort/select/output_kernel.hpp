@@ -34,12 +34,11 @@ struct output_kernel {
     struct storage {};
 
     static WAVESORT_DEVICE void run(const output_kernel& self, storage& /*shared*/) {
-      const Job& job = self.job;
       const u64 width = self.asked.width();
       const u64 groups = self.lengths.count.count();
       // Threads stand in a grid of groups and places, which spares them a division.
       const unsigned across_bits =
-          lesser(bit_length(width - self.first_place - 1), bit_length(gridDim.x * shape.threads) - 1);
+          lesser(bit_length((width - self.first_place - 1) / shape.items), bit_length(gridDim.x * shape.threads) - 1);
       const u64 thread = u64{blockIdx.x} * shape.threads + threadIdx.x;
       const u64 down = u64{gridDim.x} * shape.threads >> across_bits;
       if (thread >> across_bits >= down) return;
@@ -52,17 +51,37 @@ struct output_kernel {
           self.head_bounds[self.lengths.count.capacity + group] =
               group * width + (length > self.sorted_already ? found : 0);
         }
-        for (u64 place = self.first_place + column; place < width; place += u64{1} << across_bits) {
-          const u64 to = group * width + place;
-          const u64 from = group * self.sorted_stride + place;
-          const bool copies = place < found && self.sorted_stride != 0;
-          if (copies && job.wants_keys) job.keys.at(side::output, to).set(0, job.keys.at(side::spare, from).get(0));
-          if constexpr (Job::has_values) {
-            if (copies) job.values.at(side::output, to).set(0, job.values.at(side::spare, from).get(0));
-            if (place >= found) job.values.at(side::output, to).set(0, position_as_value<Job>(~u64{0}));
-          }
+        for (u64 place = self.first_place + column; place < width; place += u64{shape.items} << across_bits) {
+          complete_places(self, group, found, place, 1U << across_bits);
         }
       }
+    }
+
+    /// All of a thread's loads are on their way before its first store.
+    static WAVESORT_DEVICE void complete_places(const output_kernel& self, u64 group, u64 found, u64 first, u32 step) {
+      const Job& job = self.job;
+      const u64 width = self.asked.width();
+      const u64 from = group * self.sorted_stride;
+      const u64 copied = self.sorted_stride != 0 ? found : 0;
+      const auto for_places = [&](auto body) {
+        unrolled<shape.items>([&](unsigned i) { body(i, first + u64{i} * step); });
+      };
+      typename Job::key keys[shape.items]{};
+      [[maybe_unused]] typename Job::piece positions[shape.items]{};
+      for_places([&](unsigned i, u64 place) {
+        if (place < copied && job.wants_keys) keys[i] = job.keys.at(side::spare, from).get(place);
+        if constexpr (Job::has_values) {
+          positions[i] = position_as_value<Job>(~u64{0});
+          if (place < copied) positions[i] = job.values.at(side::spare, from).get(place);
+        }
+      });
+      for_places([&](unsigned i, u64 place) {
+        if (place < copied && job.wants_keys) job.keys.at(side::output, group * width).set(place, keys[i]);
+        if constexpr (Job::has_values) {
+          if (place < copied || (place >= found && place < width))
+            job.values.at(side::output, group * width).set(place, positions[i]);
+        }
+      });
     }
   };
 };

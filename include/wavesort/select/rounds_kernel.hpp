@@ -33,7 +33,6 @@ struct rounds_kernel {
   template <gpu_family>
   struct on {
     static constexpr tile_shape shape = Shape::shape;
-    static constexpr unsigned rows = shape.items / 2;
     using selector = selector_for<Job, Shape>;
     using window = code_window<code>;
 
@@ -43,23 +42,24 @@ struct rounds_kernel {
     };
 
     static WAVESORT_DEVICE void run(const rounds_kernel& self, storage& shared) {
-      const u64 groups = self.groups.count(in_chunks);
-      const u64 chunks = self.groups.chunks();
-      if (groups == 0) return;
+      // These are read again for each phase, which spares their registers.
+      const auto groups = [&] { return self.groups.count(in_chunks); };
+      const auto chunks = [&] { return self.groups.chunks(); };
+      if (groups() == 0) return;
       selector block(shared.selecting);
       task_queue queue(self.groups.counts->tasks, shared.queue);
-      const auto phase = [&](u64 tasks, auto body) {
-        for (u64 task = queue.open(tasks); task < tasks; task = queue.next()) body(task);
+      const auto phase = [&](auto tasks, auto body) {
+        for (u64 task = queue.open(tasks()); task < tasks(); task = queue.next()) body(task);
       };
       phase(groups, [&](u64 i) { prepare(self, i); });
       queue.wait();
       WAVESORT_NO_UNROLL
-      for (u32* unsettled = self.groups.counts->unsettled;; ++unsettled) {
+      for (unsigned round = 0;; ++round) {
         phase(chunks, [&](u64 i) { count_chunk(self, block, i); });
         queue.wait();
-        phase(groups, [&](u64 i) { choose(self, block, i, unsettled); });
+        phase(groups, [&](u64 i) { choose(self, block, i, self.groups.counts->unsettled + opaque(round)); });
         queue.wait();
-        if (load_relaxed(unsettled) == 0) break;
+        if (load_relaxed(self.groups.counts->unsettled + opaque(round)) == 0) break;
       }
       phase(chunks, [&](u64 i) { tally_chunk(self, block, i); });
       queue.wait();
@@ -85,18 +85,18 @@ struct rounds_kernel {
       const group_chunk chunk = self.groups.chunk(i);
       const window within = self.windows[chunk.index];
       if (within.is_settled(is_one(self))) return;
-      code least = within.high;
-      code greatest = within.low;
-      source_of(self, chunk)
-          .template for_tiles<selector, rows>(0, [&](u32 /*first*/, const auto& mine, const auto& codes) {
-            block.count(mine, codes, within);
-            unrolled<rows>([&](unsigned row) {
-              if (codes[row] >= within.low) least = lesser(least, codes[row]);
-              if (codes[row] <= within.high) greatest = larger(greatest, codes[row]);
-            });
-            return true;
-          });
-      const window seen = block.span_of(least, greatest);
+      // Distances into the window from each end. Those of a code outside it wrap round, or pass the other end.
+      code above_low = within.high - within.low;
+      code below_high = above_low;
+      source_of(self, chunk).template for_tiles<selector>(0, [&](u32 /*first*/, const auto& mine, const auto& codes) {
+        block.count(mine, codes, within);
+        unrolled<shape.items>([&](unsigned row) {
+          above_low = lesser(above_low, codes[row] - within.low);
+          below_high = lesser(below_high, within.high - codes[row]);
+        });
+        return true;
+      });
+      const window seen = block.span_of(within.low + above_low, within.high - below_high);
       if (threadIdx.x == 0) self.findings[i] = {seen.low, seen.high, 0, 0};
       u32 counts[select_bins_a_thread];
       selector::take_counts(block.bins, counts);
@@ -134,12 +134,11 @@ struct rounds_kernel {
       if (chunk.offset + chunk.length >= chunk.group.length || within.wanted == 0) return;
       u32 below = 0;
       u32 through = 0;
-      source_of(self, chunk)
-          .template for_tiles<selector, rows>(0, [&](u32 /*first*/, const auto& mine, const auto& codes) {
-            below += count_ones(mine.rows_where(codes, [&](code each) { return each < within.low; }));
-            through += count_ones(mine.rows_where(codes, [&](code each) { return each <= within.high; }));
-            return true;
-          });
+      source_of(self, chunk).template for_tiles<selector>(0, [&](u32 /*first*/, const auto& mine, const auto& codes) {
+        below += count_lanes(mine.marks(codes, [&](code each) { return each < within.low; }));
+        through += count_lanes(mine.marks(codes, [&](code each) { return each <= within.high; }));
+        return true;
+      });
       below = block.across_waves(wave_inclusive_sum(below)).total;
       through = block.across_waves(wave_inclusive_sum(through)).total;
       if (threadIdx.x == 0) self.findings[i] = {0, 0, below, through - below};
@@ -166,14 +165,15 @@ struct rounds_kernel {
       // One item is the last tie that is kept.
       u64 place = chunk.group.number * self.asked.width() + (one ? 0 : below + lesser(inside, within.wanted));
       const select_source<Job> source = source_of(self, chunk);
-      source.template for_tiles<selector, rows>(0, [&](u32 first, const auto& mine, const auto& codes) {
-        const u32 sure = mine.rows_where(codes, [&](code each) { return each < within.low; });
-        const u32 tied = mine.rows_where(codes, [&](code each) { return each <= within.high; }) ^ sure;
+      source.template for_tiles<selector>(0, [&](u32 first, const auto& mine, const auto& codes) {
+        const lane_mask sure = mine.marks(codes, [&](code each) { return each < within.low; });
+        const lane_mask through = ties == 0 ? sure : mine.marks(codes, [&](code each) { return each <= within.high; });
         block.held = 0;
-        ties = excess(ties, block.template keep<rows>(
-                                one ? 0 : sure, tied, static_cast<unsigned>(lesser(ties, selector::capacity())),
-                                [&](unsigned row) { return first + mine.first + row * wave_size; }));
+        const auto kept =
+            block.reserve(one ? 0 : sure, through ^ sure, static_cast<unsigned>(lesser(ties, selector::capacity())));
+        ties = excess(ties, kept.tied);
         if (block.held == 0 || (one && ties != 0)) return true;
+        block.add(kept, mine, first);
         __syncthreads();
         const unsigned skipped = one ? block.held - 1 : 0;
         WAVESORT_NO_UNROLL

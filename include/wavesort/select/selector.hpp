@@ -33,6 +33,7 @@ class block_selector {
 
  public:
   using window = code_window<Code>;
+  static constexpr unsigned items = Items;
 
   struct storage {
     Code ends[2][most_waves];
@@ -45,29 +46,36 @@ class block_selector {
     return std::size_t{MostThreads - threads} * (own_bins + Items) * sizeof(u32);
   }
 
-  /// Each wave holds a stretch of `count` items, dealt out to its lanes.
+  /// Each wave holds a stretch of `count` items, in rows of one a lane.
   struct stretch {
-    unsigned rows;  ///< the same in every thread
-    unsigned first;
-    unsigned held;
-    unsigned last;
+    unsigned count;
+    unsigned rows;   ///< the same in every thread
+    unsigned start;  ///< of this wave's
 
-    WAVESORT_DEVICE explicit stretch(unsigned count)
-        : rows(ceil_div(count, blockDim.x)),
-          first(opaque(threadIdx.x) / wave_size * wave_size * rows + threadIdx.x % wave_size),
-          held(lesser(ceil_div(excess(count, first), wave_size), rows)),
-          last(count - 1) {}
+    WAVESORT_DEVICE stretch(unsigned items, unsigned its_rows)
+        : count(items), rows(its_rows), start(opaque(threadIdx.x) / wave_size * wave_size * rows) {}
 
-    /// A row that this thread does not hold stands for the last item.
-    [[nodiscard]] WAVESORT_DEVICE unsigned at(unsigned row) const { return lesser(first + row * wave_size, last); }
+    /// This thread's item of a row. Past the end there is none, and `at` gives the last.
+    [[nodiscard]] WAVESORT_DEVICE unsigned index(unsigned row) const { return start + row * wave_size + lane_id(); }
+    [[nodiscard]] WAVESORT_DEVICE unsigned at(unsigned row) const { return lesser(index(row), count - 1); }
 
-    /// A bit for each row that is held and whose code `holds`.
-    template <unsigned Rows, class Predicate>
-    [[nodiscard]] WAVESORT_DEVICE u32 rows_where(const Code (&codes)[Rows], Predicate holds) const {
-      u32 bits = 0;
-      for_rows<Rows>(rows, [&](unsigned i) { bits |= holds(codes[i]) ? 1U << i : 0; });
-      return bits & low_bits<u32>(held);
+    /// Gives lane i the *marks* of row i: a bit for each item whose code `holds`.
+    template <class Predicate>
+    [[nodiscard]] WAVESORT_DEVICE lane_mask marks(const Code (&codes)[Items], Predicate holds) const {
+      lane_mask mine = 0;
+      for_rows<Items>(rows, [&](unsigned i) {
+        const lane_mask row = ballot(holds(codes[i]));
+        if (lane_id() == i) mine = row;
+      });
+      return lane_id() < rows ? mine & low_bits<lane_mask>(excess(count, start + lane_id() * wave_size)) : 0;
     }
+  };
+
+  /// The items of one row that become candidates, and the place of the first.
+  struct kept_row {
+    lane_mask marks;
+    unsigned place;
+    unsigned tied;  ///< in the whole block, kept or not
   };
 
   template <class Count>
@@ -92,9 +100,10 @@ class block_selector {
   template <unsigned Rows>
   WAVESORT_DEVICE void count(const stretch& mine, const Code (&codes)[Rows], const window& within) const {
     const unsigned shift = shift_of(within);
+    const unsigned own = ceil_div(excess(mine.count, mine.index(0)), wave_size);
     for_rows<Rows>(mine.rows, [&](unsigned i) {
       const Code distance = codes[i] - within.low;
-      if (i < mine.held && distance <= within.high - within.low)
+      if (i < lesser(own, mine.rows) && distance <= within.high - within.low)
         atomicAdd(bins + static_cast<u32>(distance >> shift), 1U);
     });
   }
@@ -143,33 +152,52 @@ class block_selector {
     return {~ends[0], ends[1], 0, 0};
   }
 
-  /// Adds to the candidates the rows that are `sure`, and the block's first `ties` of those that are `tied`. Returns
-  /// how many were tied. A barrier must come before the candidates are read.
-  template <unsigned Rows, class PositionOf>
-  WAVESORT_DEVICE unsigned keep(u32 sure, u32 tied, unsigned ties, PositionOf position_of) {
-    const bool any = ballot((sure | tied) != 0) != 0;
-    // Each count has half a word.
-    const auto [before, total] = across_waves(any ? wave_inclusive_sum(count_ones(sure) | count_ones(tied) << 16) : 0);
-    if (any) {
-      const lane_mask earlier = (lane_mask{1} << lane_id()) - 1;
-      const bool any_tied = ballot(tied != 0) != 0;
-      unsigned place = held + (before & 0xffff) + lesser(before >> 16, ties);
-      unsigned ties_seen = before >> 16;
-      unrolled<Rows>([&](unsigned i) {
-        bool kept = (sure >> i & 1) != 0;
-        if (any_tied) {
-          const lane_mask tying = ballot((tied >> i & 1) != 0);
-          kept = kept || ((tied >> i & 1) != 0 && ties_seen + count_lanes(tying & earlier) < ties);
-          ties_seen += count_lanes(tying);
-        }
-        const lane_mask keeping = ballot(kept);
-        if (keeping == 0) return;
-        if (kept) candidates[place + count_lanes(keeping & earlier)] = position_of(i);
-        place += count_lanes(keeping);
-      });
-    }
+  /// Finds places among the candidates for the items that are marked `sure`, and for the block's first `ties` of those
+  /// that are marked `tied`. It is a barrier.
+  WAVESORT_DEVICE kept_row reserve(lane_mask sure, lane_mask tied, unsigned ties) {
+    const u32 mine = count_lanes(sure) | count_lanes(tied) << 16;  // each count has half a word
+    const u32 through = wave_inclusive_sum(mine);
+    const auto [earlier_waves, total] = across_waves(through);
+    const u32 before = earlier_waves + through - mine;
+    const unsigned own_ties = excess(ties, before >> 16);
+    if (own_ties == 0) tied = 0;
+    WAVESORT_NO_UNROLL
+    while (count_lanes(tied) > own_ties) tied ^= lane_mask{1} << (bit_length(tied) - 1);
+    const kept_row kept{sure | tied, held + (before & 0xffff) + lesser(before >> 16, ties), total >> 16};
     held += (total & 0xffff) + lesser(total >> 16, ties);
-    return total >> 16;
+    return kept;
+  }
+
+  /// Adds what `reserve` keeps of a tile that begins at the position `first`. Those that there is no room for are
+  /// counted in `held`, and lost. A barrier must come before the candidates are read.
+  WAVESORT_DEVICE void add(kept_row kept, const stretch& mine, u32 first) const {
+    const u32 row = first + mine.start + lane_id() * wave_size;
+    WAVESORT_NO_UNROLL
+    for (; kept.marks != 0 && kept.place < capacity(); kept.marks &= kept.marks - 1) {
+      candidates[kept.place++] = row + count_lanes(~kept.marks & (kept.marks - 1));
+    }
+  }
+
+  /// Narrows the span of the block's `codes` round the one that has the place `wanted`, until it `is_settled`.
+  template <unsigned Rows>
+  WAVESORT_DEVICE window narrowed(const stretch& mine, const Code (&codes)[Rows], unsigned wanted, unsigned spare,
+                                  bool one) {
+    Code least = codes[0];
+    Code greatest = codes[0];
+    for_rows<Rows>(mine.rows, [&](unsigned i) {
+      least = lesser(least, codes[i]);
+      greatest = larger(greatest, codes[i]);
+    });
+    window within = span_of(least, greatest);
+    within.wanted = wanted;
+    within.inside = mine.count;
+    WAVESORT_NO_UNROLL
+    while (!within.is_settled(one, spare)) {
+      count(mine, codes, within);
+      __syncthreads();
+      within = choose(bins, within);
+    }
+    return within;
   }
 
   /// Drops all but the first `wanted` candidates of the order and up to `spare` others, and returns a code that none of
@@ -177,36 +205,25 @@ class block_selector {
   template <class CodeAt>
   WAVESORT_DEVICE Code shrink(CodeAt code_at, unsigned wanted, unsigned spare, bool one) {
     __syncthreads();
-    const stretch mine(held);
+    const stretch mine(held, ceil_div(held, blockDim.x));
     Code codes[Items]{};
     for_rows<Items>(mine.rows, [&](unsigned i) { codes[i] = code_at(candidates[mine.at(i)]); });
-    Code least = codes[0];
-    Code greatest = codes[0];
-    for_rows<Items>(mine.rows, [&](unsigned i) {
-      least = lesser(least, codes[i]);
-      greatest = larger(greatest, codes[i]);
-    });
-    window within = span_of(least, greatest);
-    within.wanted = wanted;
-    within.inside = held;
-    WAVESORT_NO_UNROLL
-    while (!within.is_settled(one, spare)) {
-      count(mine, codes, within);
-      __syncthreads();
-      within = choose(bins, within);
-    }
+    const window within = narrowed(mine, codes, wanted, spare, one);
 
-    const u32 below = mine.rows_where(codes, [&](Code code) { return code < within.low; });
-    const u32 through = mine.rows_where(codes, [&](Code code) { return code <= within.high; });
+    const lane_mask below = mine.marks(codes, [&](Code code) { return code < within.low; });
+    const lane_mask through = mine.marks(codes, [&](Code code) { return code <= within.high; });
     const bool keeps_all = !one && within.inside - within.wanted <= spare;
     u32 positions[Items]{};
     for_rows<Items>(mine.rows, [&](unsigned i) { positions[i] = candidates[mine.at(i)]; });
     held = 0;
-    keep<Items>(one         ? 0
-                : keeps_all ? through
-                            : below,
-                keeps_all ? 0 : through ^ below, static_cast<unsigned>(within.wanted),
-                [&](unsigned i) { return positions[i]; });
+    const kept_row kept =
+        reserve(one ? 0 : below, through ^ below, static_cast<unsigned>(keeps_all ? within.inside : within.wanted));
+    if (ballot(kept.marks != 0) == 0) return within.high;
+    for_rows<Items>(mine.rows, [&](unsigned i) {
+      const lane_mask row = item_from<wave_size>(kept.marks, i);
+      const unsigned place = item_from<wave_size>(kept.place, i) + count_lanes(row & low_bits<lane_mask>(lane_id()));
+      if ((row >> lane_id() & 1) != 0) candidates[place] = positions[i];
+    });
     return within.high;
   }
 
@@ -217,7 +234,6 @@ class block_selector {
     if (lane_id() == wave_size - 1) shared_.totals[turn_][threadIdx.x / wave_size] = of_wave;
     __syncthreads();
     const auto mine = static_cast<Count>(lane_id() < waves() ? shared_.totals[turn_][lane_id()] : 0);
-    if (ballot(mine != 0) == 0) return {0, 0};
     const Count through = warp_scan<Count, wave_size>::inclusive(mine);
     return {item_from<wave_size>(through - mine, threadIdx.x / wave_size),
             item_from<wave_size>(through, wave_size - 1)};

@@ -23,30 +23,26 @@ class select_source {
   WAVESORT_DEVICE code operator()(u32 i) const { return job_.order(keys_.get(i)); }
 
   /// Calls `body(first, stretch, codes)` for each tile from `first` on, while that returns true. Returns where the next
-  /// tile begins.
-  template <class Selector, unsigned Rows, class Body>
+  /// tile begins. A tile is as long as the `Selector` has room for.
+  template <class Selector, class Body>
   WAVESORT_DEVICE u32 for_tiles(u32 first, Body body) const {
-    const unsigned tile = blockDim.x * Rows;
-    const typename Selector::stretch whole(tile);
+    constexpr unsigned rows = Selector::items;
+    const unsigned tile = Selector::capacity();
     bool goes_on = true;
     WAVESORT_NO_UNROLL
     for (; goes_on && first < length(); first += tile) {
-      const u32 ahead =
-          first + tiles_expected_ahead * tile + opaque(threadIdx.x) * ceil_div<u32>(128, sizeof(typename Job::key));
-      if (ahead < lesser(length(), first + (tiles_expected_ahead + 1) * tile)) keys_.expect(ahead);
-      typename Selector::stretch mine = whole;
-      typename Job::key keys[Rows];
-      if (length() - first >= tile) {
-        const auto from = job_.keys.at(items_.where, items_.begin + first + mine.first);
-        unrolled<Rows>([&](unsigned i) { keys[i] = from.get(i * wave_size); });
+      const u32 ahead = first + tile + opaque(threadIdx.x) * ceil_div<u32>(128, sizeof(typename Job::key));
+      if (ahead < lesser(length(), first + 2 * tile)) keys_.expect(ahead);
+      const typename Selector::stretch mine(lesser(length() - first, tile), rows);
+      typename Job::key keys[rows];
+      if (mine.count == tile) {
+        const auto from = job_.keys.at(items_.where, items_.begin + first + mine.index(0));
+        unrolled<rows>([&](unsigned i) { keys[i] = from.get(i * wave_size); });
       } else {
-        mine.last = length() - first - 1;
-        mine.held = lesser(ceil_div(excess(length() - first, mine.first), wave_size), Rows);
-        unrolled<Rows>([&](unsigned i) { keys[i] = keys_.get(first + mine.at(i)); });
+        unrolled<rows>([&](unsigned i) { keys[i] = keys_.get(first + mine.at(i)); });
       }
-      mine.rows = Rows;
-      code codes[Rows];
-      unrolled<Rows>([&](unsigned i) { codes[i] = job_.order(keys[i]); });
+      code codes[rows];
+      unrolled<rows>([&](unsigned i) { codes[i] = job_.order(keys[i]); });
       goes_on = body(first, mine, codes);
     }
     return first;

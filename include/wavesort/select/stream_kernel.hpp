@@ -1,14 +1,15 @@
-// Selects in one read. A block keeps the best keys that it has seen, and lets in only those that beat the last of them.
+// Selects in one read. A block guesses a bound from a sample, and keeps the keys that are within it.
 #pragma once
 
 #include <wavesort/select/ask.hpp>
+#include <wavesort/select/guess.hpp>
 #include <wavesort/select/long_groups.hpp>
 #include <wavesort/select/source.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// A group that a block cannot hold needs a head of at most a `streamed_part` of what it can. Whenever the candidates
-/// fill half the room, they are narrowed again, so keys that keep getting better cost time on chip and no more reads.
+/// fill the room, they are narrowed, which tightens the bound. A guess that was too tight costs one more read.
 template <class Job, class Shape>
 struct stream_kernel {
   Job job;
@@ -21,7 +22,6 @@ struct stream_kernel {
   template <gpu_family>
   struct on {
     static constexpr tile_shape shape = Shape::shape;
-    static constexpr unsigned rows = shape.items / 2;
     using code = typename Job::wide_code;
     using selector = selector_for<Job, Shape>;
 
@@ -86,29 +86,55 @@ struct stream_kernel {
 
     static WAVESORT_DEVICE void narrow(selector& block, const select_source<Job>& source, unsigned wanted,
                                        unsigned last_spare, bool one) {
-      u32 next = block.held = lesser(source.length(), selector::capacity());
-      WAVESORT_NO_UNROLL
-      for (unsigned i = opaque(threadIdx.x); i < block.held; i += blockDim.x) block.candidates[i] = i;
+      const bound_sample sample(source.length(), wanted, blockDim.x, shape.items);
+      bool has_bound = sample.rows != 0;
+      code bound = has_bound ? sample.guess(block, source) : 0;
+      block.held = 0;
+      u32 next = 0;
       WAVESORT_NO_UNROLL
       for (;;) {
+        next = has_bound ? admit(block, source, next, bound, wanted) : fill(block, source);
+        has_bound = block.held >= wanted;
+        if (!has_bound) continue;
         const bool is_last = next >= source.length();
         const unsigned spare = is_last ? last_spare : selector::capacity() / (4 * streamed_part);
         if (!one && is_last && block.held <= wanted + spare) return;
-        const code bound = block.shrink(source, wanted, spare, one);
+        bound = block.shrink(source, wanted, spare, one);
         if (is_last) return;
-        // A later key that ties with the bound loses to those that are held.
-        next = source.template for_tiles<selector, rows>(next, [&](u32 first, const auto& mine, const auto& codes) {
-          block.template keep<rows>(mine.rows_where(codes, [&](code each) { return each < bound; }), 0, 0,
-                                    [&](unsigned i) { return first + mine.first + i * wave_size; });
-          return block.held + blockDim.x * rows <= selector::capacity();
-        });
       }
+    }
+
+    /// Makes the first keys the candidates, and returns how many.
+    static WAVESORT_DEVICE u32 fill(selector& block, const select_source<Job>& source) {
+      __syncthreads();
+      block.held = lesser(source.length(), selector::capacity());
+      WAVESORT_NO_UNROLL
+      for (unsigned i = opaque(threadIdx.x); i < block.held; i += blockDim.x) block.candidates[i] = i;
+      return block.held;
+    }
+
+    /// Adds the keys from `next` on that are within the bound, and returns where it ran out of keys or of room. Once
+    /// enough are held, a key that ties with the bound loses to them.
+    static WAVESORT_DEVICE u32 admit(selector& block, const select_source<Job>& source, u32 next, code bound,
+                                     unsigned wanted) {
+      next = source.template for_tiles<selector>(next, [&](u32 first, const auto& mine, const auto& codes) {
+        const unsigned ties = excess(wanted, block.held);
+        const lane_mask sure = mine.marks(codes, [&](code each) { return each < bound; });
+        const lane_mask tied = ties == 0 ? 0 : mine.marks(codes, [&](code each) { return each == bound; });
+        block.add(block.reserve(sure, tied, ties), mine, first);
+        return block.held < selector::capacity();
+      });
+      if (block.held <= selector::capacity()) return next;
+      block.held = selector::capacity();
+      __syncthreads();
+      return block.candidates[block.held - 1] + 1;
     }
 
     static WAVESORT_DEVICE unsigned rank_of(const code* codes, unsigned count, unsigned i) {
       const code mine = codes[i];
       unsigned rank = 0;
-      for (unsigned j = 0; j < count; ++j) rank += (codes[j] < mine) | ((codes[j] == mine) & (j < i)) ? 1U : 0U;
+      for (unsigned j = 0; j < i; ++j) rank += codes[j] <= mine ? 1U : 0U;
+      for (unsigned j = count - 1; j > i; --j) rank += codes[j] < mine ? 1U : 0U;
       return rank;
     }
   };

@@ -24,14 +24,23 @@ inline constexpr unsigned most_ranked = 128;
 /// A round of narrowing costs as much as ranking this many more candidates than are wanted.
 WAVESORT_HOST_DEVICE constexpr unsigned spare_candidates(unsigned wanted) { return wanted / 4 + 16; }
 
-/// Past these parts of a group, it is sorted whole: one that fits on chip, and one that does not.
+/// Past this part of a group that fits on chip, or of one that does not, the group is sorted whole.
 inline constexpr unsigned sorted_part_on_chip = 4;
-inline constexpr unsigned sorted_part = 2;
+constexpr u64 longest_sorted_whole(u64 head) { return head + head / 3; }
 
 /// Long groups are cut into about this many chunks in all, at most.
 inline constexpr unsigned most_chunks = 2 * even_cut::most_multiprocessors;
 
-/// A block that streams a group asks for the tile this far ahead.
-inline constexpr unsigned tiles_expected_ahead = 2;
+/// A chunk is at least this many times as long as its head, which the next launch must select from again.
+inline constexpr unsigned heads_a_chunk = 32;
+
+/// The sample for a bound takes one key in this many, but no fewer rows than this. A group with no more rows than that
+/// is narrowed at once.
+inline constexpr unsigned keys_a_bound_sample = 64;
+inline constexpr unsigned least_sampled_rows = 4;
+
+/// A bound lets in this many more samples than the `expected` number that belong to the head. Chance then makes about
+/// one in 10^5 too tight.
+WAVESORT_HOST_DEVICE float bound_margin(float expected) { return 4 * sqrtf(expected) + 5; }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -139,10 +139,6 @@ template <atomic_integer T>
 T atomicCAS(T* address, std::type_identity_t<T> expected, std::type_identity_t<T> value) {
   return atomic_update(address, [expected, value](T old) { return old == expected ? value : old; });
 }
-template <atomic_integer T>
-T atomicCAS_system(T* address, std::type_identity_t<T> expected, std::type_identity_t<T> value) {
-  return atomicCAS(address, expected, value);
-}
 inline unsigned atomicInc(unsigned* address, unsigned limit) {
   return atomic_update(address, [limit](unsigned old) { return old >= limit ? 0 : old + 1; });
 }
