@@ -124,9 +124,9 @@ FAULTS = (
     ),
     Fault(
         "candidates-lost-past-the-room",
-        "select/stream_kernel.hpp",
-        "return block.candidates[block.held - 1] + 1;",
-        "return next;",
+        "select/source.hpp",
+        "return block.candidates[room - 1] + 1;",
+        "return end;",
         "Selection.OfKeysThatMisleadItsSample",
         "select/select_test.cpp",
     ),
@@ -444,8 +444,8 @@ FAULTS = (
     Fault(
         "every-tie-kept",
         "select/selector.hpp",
-        "count_lanes(tied) > own_ties",
-        "count_lanes(tied) > own_ties + 1",
+        "count_lanes(tying & earlier) < ties",
+        "count_lanes(tying & earlier) <= ties",
         "*Tour.*top_k*:*Tour.*median",
         "instances/tour.cpp",
     ),

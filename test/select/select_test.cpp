@@ -88,6 +88,7 @@ TEST(Selection, OfSegmentsInAnyOrder) {
     }
     random.shuffle(groups);
     std::vector<int> bounds;
+    bounds.reserve(2 * groups.size());
     for (const group& each : groups) bounds.push_back(static_cast<int>(each.first));
     for (const group& each : groups)
       bounds.push_back(static_cast<int>(each.first + each.length) - (each.length == 0 ? 1 : 0));

@@ -12,7 +12,7 @@ template <bool Descending, float_key T>
 WAVESORT_HOST_DEVICE constexpr auto float_rank(const T& value) {
   using rank = std::conditional_t<sizeof(T) == 8, i64, int>;
   constexpr auto infinity = static_cast<rank>(infinity_bits<T>);
-  const rank bits = bit_cast<std::make_signed_t<unsigned_of_size<sizeof(T)>>>(value);
+  const rank bits = bit_cast<std::make_signed_t<unsigned_of_size<sizeof(T)>>>(value);  // NOLINT(*-signed-char-misuse)
   // Masking off the sign instead crashes the AMD backend of clang 22.
   const rank number = bits < 0 ? ~(infinity | (infinity - 1)) - bits : bits;
   const bool is_nan = has_unsigned_zero<T> ? bits == -infinity - 1 : number > infinity || number < -infinity;

@@ -21,18 +21,14 @@ WAVESORT_DEVICE Index merge_items(KeyAt key_at, Index a, Index a_end, Index b, I
   WAVESORT_UNROLL
   for (unsigned i = 0; i < Items; ++i) {
     const bool from_b = a >= a_end || (b < b_end && less(b_key, a_key));
-    const Index source = from_b ? b : a;
-    Key key = choose(from_b, b_key, a_key);
     if (is_valid(i, count)) {
-      merged[i] = key;
-      sources[i] = static_cast<Source>(source);
+      merged[i] = choose(from_b, b_key, a_key);
+      sources[i] = static_cast<Source>(from_b ? b : a);
     }
-    a = from_b ? a : source + 1;
-    b = from_b ? source + 1 : b;
-    // One load for either run meets fewer conflicts in shared memory than one for each.
-    if (i + 1 < Items && source + 1 < (from_b ? b_end : a_end)) key = key_at(source + 1);
-    a_key = choose(from_b, a_key, key);
-    b_key = choose(from_b, key, b_key);
+    a += from_b ? 0U : 1U;
+    b += from_b ? 1U : 0U;
+    if (i + 1 < Items && !from_b && a < a_end) a_key = key_at(a);
+    if (i + 1 < Items && from_b && b < b_end) b_key = key_at(b);
   }
   return a;
 }

@@ -11,14 +11,15 @@
 #include <wavesort/scan/operation.hpp>
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types
-#define WAVESORT_SCAN_FROM_INIT(name, Chosen, exclusive)                                                           \
-  template <config Config = default_config, detail::indexable Input, detail::indexable Output, class Init,         \
-            detail::count_type Size, class Op = plus<>>                                                            \
-  [[nodiscard]] static hipError_t name(void* scratch, std::size_t& bytes, Input in, Output out, Init init, Size n, \
-                                       Op op = {}, hipStream_t stream = nullptr, bool debug_synchronous = false) { \
-    return detail::call(detail::two_calls(scratch, bytes, stream, debug_synchronous),                              \
-                        detail::scan_from<Chosen, Input, Output>(init, op, exclusive), detail::groups_of(n),       \
-                        detail::items_of(in, out));                                                                \
+#define WAVESORT_SCAN_FROM_INIT(name, Chosen, exclusive)                                                          \
+  template <config Config = default_config, detail::indexable Input, detail::indexable Output, class Init,        \
+            detail::count_type Size, class Op = plus<>>                                                           \
+  [[nodiscard]] static hipError_t name(void* scratch, std::size_t& bytes, Input in, Output out, const Init& init, \
+                                       Size n, Op op = {}, hipStream_t stream = nullptr,                          \
+                                       bool debug_synchronous = false) {                                          \
+    return detail::call(detail::two_calls(scratch, bytes, stream, debug_synchronous),                             \
+                        detail::scan_from<Chosen, Input, Output>(init, op, exclusive), detail::groups_of(n),      \
+                        detail::items_of(in, out));                                                               \
   }
 
 #define WAVESORT_SCAN(name, Chosen)                                                                                 \

@@ -89,6 +89,8 @@ struct axis_lines : regular_groups {
   axis_lines(u64 slices, u64 line, u64 lines_a_slice)
       : regular_groups{slices * lines_a_slice, {line, {}}, line, line}, outer(slices), inner(lines_a_slice) {}
 
+  [[nodiscard]] equal_rows as_rows() const { return {{count, length, in_stride, out_stride, length_limit}}; }
+
   [[nodiscard]] hipError_t check() const {
     hipError_t error = check_counts({{"outer", outer}, {"the length of the axis", longest()}, {"inner", inner}});
     if (error == hipSuccess) error = check_product("slices", outer, inner);

@@ -86,7 +86,9 @@ struct work_lists {
   WAVESORT_DEVICE void push_large(item_range range, unsigned top, unsigned level) const {
     if (top == 0 && range.where == side::output) return;
     const u32 slot = atomicAdd(&counts->ranges[level], 1U);
-    const u32 first_tile = atomicAdd(&counts->tiles[level], static_cast<u32>(ceil_div(range.length, tile_items)));
+    // An opaque divisor's reciprocal is not kept in registers all through the kernel.
+    const u32 first_tile =
+        atomicAdd(&counts->tiles[level], static_cast<u32>(ceil_div(range.length, opaque(tile_items))));
     ranges_of(level)[slot] = {range, first_tile, top, 0, 0};
   }
 
@@ -119,7 +121,7 @@ struct work_lists {
     for (unsigned digit = opaque(threadIdx.x); digit < radix; digit += Threads) {
       const u64 begin = start_of(digit);
       const u64 head_end = start_of(digit + 1);
-      const u64 next_cut = ceil_div(head_end, window) * window;
+      const u64 next_cut = ceil_div(head_end, opaque(window)) * window;
       if (begin + window > next_cut) continue;  // no cut falls in this bucket
       const unsigned past = first_where<2>(digit + 1, radix + 1, [&](unsigned d) { return start_of(d) > next_cut; });
       push_window(range.begin + begin, range.begin + head_end, range.begin + start_of(past - 1), range.where,

@@ -105,24 +105,8 @@ class partition_pass {
     }
 
     const unsigned rows = lesser(ranked.rows, stage_rows);
-    const auto fill_stage = [&](auto* stage, const auto& items, unsigned round) {
-      __syncthreads();
-      for_rows<Items>(ranked.rows, [&](unsigned i) {
-        const unsigned place = (rank_pairs[i / 2] >> i % 2 * 16 & 0xffff) - round * stage_rows * Threads;
-        if (rounds == 1 || place < stage_rows * Threads) stage[place] = items[i];
-      });
-    };
-    // The first round's stage is filled already.
-    const auto send = [&](auto* stage, const auto& items, const auto& buffers, unsigned part) {
-      WAVESORT_NO_UNROLL
-      for (unsigned round = 0; round < rounds && (round == 0 || round * stage_rows < ranked.rows); ++round) {
-        if (round != 0) fill_stage(stage, items, round);
-        __syncthreads();
-        shared.table.empty_stage(tile, rows, round, stage, buffers, part);
-      }
-    };
-
-    if constexpr (!stages_as_it_ranks) fill_stage(shared.tile.stage.keys, keys, 0);
+    const way_out out{tile, ranked.rows, rank_pairs, shared.table};
+    if constexpr (!stages_as_it_ranks) out.fill_stage(shared.tile.stage.keys, keys, 0);
     [[maybe_unused]] piece values[Items]{};
     if constexpr (Job::has_values && rounds == 1) load_values(job, tile.range, tile.offset, unsorted, 0, values);
     ranker::for_owned_digits([&](unsigned i, unsigned digit) {
@@ -133,18 +117,46 @@ class partition_pass {
       const u64 first = lesser(offsets.resolve(digit, count), tile.range.length - count);
       if (count != 0) shared.table.shift_of[run] = static_cast<i64>(first) - counts.start[i];
     });
-    send(shared.tile.stage.keys, keys, job.keys, 0);
+    out.send(shared.tile.stage.keys, keys, job.keys, 0);
     if constexpr (Job::has_values) {
       WAVESORT_NO_UNROLL
       for (unsigned part = 0; part < Job::value_pieces; ++part) {
         if (part != 0 || rounds != 1) load_values(job, tile.range, tile.offset, unsorted, part, values);
-        fill_stage(shared.tile.stage.values, values, 0);
-        send(shared.tile.stage.values, values, job.values, part);
+        out.fill_stage(shared.tile.stage.values, values, 0);
+        out.send(shared.tile.stage.values, values, job.values, part);
       }
     }
   }
 
  private:
+  /// Takes the ranked tile's keys, or one piece of its values, through the stage.
+  struct way_out {
+    const range_tile& tile;
+    unsigned ranked_rows;
+    const u32 (&rank_pairs)[ceil_div(Items, 2)];
+    runs& table;
+
+    template <class Item>
+    WAVESORT_DEVICE void fill_stage(Item* stage, const Item (&items)[Items], unsigned round) const {
+      __syncthreads();
+      for_rows<Items>(ranked_rows, [&](unsigned i) {
+        const unsigned place = (rank_pairs[i / 2] >> i % 2 * 16 & 0xffff) - round * stage_rows * Threads;
+        if (rounds == 1 || place < stage_rows * Threads) stage[place] = items[i];
+      });
+    }
+
+    /// The first round's stage is filled already.
+    template <class Item, class Buffers>
+    WAVESORT_DEVICE void send(Item* stage, const Item (&items)[Items], const Buffers& buffers, unsigned part) const {
+      WAVESORT_NO_UNROLL
+      for (unsigned round = 0; round < rounds && (round == 0 || round * stage_rows < ranked_rows); ++round) {
+        if (round != 0) fill_stage(stage, items, round);
+        __syncthreads();
+        table.empty_stage(tile, lesser(ranked_rows, stage_rows), round, stage, buffers, part);
+      }
+    }
+  };
+
   template <unsigned First = 0>
   static WAVESORT_DEVICE void pack_digits(const Job& job, const step_digit<Job>& by, const list_tree<Job>& tree,
                                           const key (&keys)[Items], const layout& tile, u32 (&digits)[batches]) {

@@ -123,7 +123,7 @@ struct partition_kernel {
       const u64 seeds = self.sweep == nullptr ? self.rows : swept_buckets<Job>(self.job, plan, lists).seeds();
       if (seeds == 0) return;
       // A search's scattered loads queue up in one multiprocessor, so the seeds are spread over all the blocks.
-      const u64 at_once = lesser(ceil_div(seeds, gridDim.x), threads / lanes_a_search);
+      const u64 at_once = lesser(ceil_div(seeds, opaque(gridDim.x)), threads / lanes_a_search);
       const u64 tasks = ceil_div(seeds, at_once);
       for (u64 task = queue.open(tasks); task < tasks; task = queue.next()) {
         const u64 seed = task * at_once + threadIdx.x / lanes_a_search;

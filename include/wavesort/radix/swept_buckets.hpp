@@ -18,7 +18,7 @@ class swept_buckets {
 
   [[nodiscard]] WAVESORT_DEVICE u64 seeds() const {
     if (!plan_.leaves_unlisted()) return 0;
-    return plan_.leaves == leftover::edges ? 2 : ceil_div(plan_.n, lists_.window);
+    return plan_.leaves == leftover::edges ? 2 : ceil_div(plan_.n, opaque(lists_.window));
   }
 
   /// `lanes_a_search` aligned lanes call together.

@@ -6,7 +6,7 @@
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Each thread draws `rows` keys and keeps the best. The guess is the one of those that has the place `rank`. At least
-/// `rank` keys are within it, so a guess whose rank is the length of the head cannot be too tight.
+/// `rank` keys are as good, so the rank never needs to pass the length of the head.
 class bound_sample {
  public:
   unsigned rows;  ///< zero where a guess would let in too many to be worth making
@@ -33,7 +33,8 @@ class bound_sample {
     return part_of(length_, i * stratum_ + part_of(stratum_, i * 0x9e37'79b9));
   }
 
-  /// All the threads call together.
+  /// Returns a code that the keys within the guess are below. Where it falls on a common key, as on the `-inf` of
+  /// masked logits, that key is left out. All the threads call together.
   template <class Code, unsigned MostThreads, unsigned Items, class CodeAt>
   WAVESORT_DEVICE Code guess(block_selector<Code, MostThreads, Items>& block, const CodeAt& code_at) const {
     const unsigned thread = opaque(threadIdx.x);
@@ -48,7 +49,9 @@ class bound_sample {
     } else {
       draw([&](unsigned i) { return position(i); });
     }
-    return block.narrowed({blockDim.x, 1}, best, rank, rank / 16, false).high;
+    const auto within = block.narrowed({blockDim.x, 1}, best, rank, rank / 16, false);
+    const bool is_common = within.inside - within.wanted > blockDim.x / common_part;
+    return is_common || within.high == ~Code{0} ? within.high : within.high + 1;
   }
 
  private:

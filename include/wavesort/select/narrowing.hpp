@@ -9,7 +9,8 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// A plan takes its scratch when it is made. A head comes out in the order of its positions unless it `is_ranked`.
+/// A plan takes its scratch when it is made. A head comes out in the order of its positions unless it is
+/// short enough to be ranked.
 template <class Job, class Tile>
 class narrowing {
   using code = typename Job::wide_code;
@@ -19,10 +20,9 @@ class narrowing {
   using rounds = rounds_kernel<Job, setting>;
   static constexpr u64 capacity = capacity_of(shape);
   static constexpr u64 small_capacity = max_wave_size * shape.items;
+  static constexpr unsigned usual_threads = lesser(usual_select_threads, shape.threads);
 
  public:
-  static bool is_ranked(const ask& asked) { return asked.width() <= most_ranked; }
-
   /// For up to `count` groups that have `n` items between them, and up to `longest` each. Those of segments are listed
   /// if they have more than `unlisted`.
   narrowing(scratch_layout& layout, const Job& job, const ask& asked, u64 n, u64 count, u64 longest, bool are_segments,
@@ -30,19 +30,20 @@ class narrowing {
       : job_(job),
         asked_(asked),
         longest_(longest),
-        streams_(asked.what == ask::head && asked.number <= capacity / streamed_part) {
+        streams_(asked.what == ask::head && asked.number <= capacity / streamed_part),
+        least_chunk_(streams_ ? usual_threads * shape.items : capacity) {
     // The block that selects from the chunks' heads should have no more to read than each chunk had.
     const auto balanced =
         static_cast<u64>(std::sqrt(static_cast<double>(longest) * static_cast<double>(streams_ ? asked.number : 0)));
     const u64 worth_cutting = streams_ ? asked.number * heads_a_chunk : 0;
-    groups_.chunk_length = larger(larger(ceil_div(n, most_chunks), balanced), larger(worth_cutting, capacity));
+    groups_.chunk_length = larger(larger(ceil_div(n, most_chunks), balanced), larger(worth_cutting, least_chunk_));
     groups_.longest[for_small_block] = small_capacity;
-    groups_.longest[for_large_block] = streams_ ? groups_.chunk_length : capacity;
+    groups_.longest[for_large_block] = streams_ ? larger(groups_.chunk_length, capacity) : capacity;
     groups_.counts = layout.take<select_counts>(1);
 
     // These bounds never fall as a group grows, which its chunks' length could make the true numbers do.
     const u64 cut = longest <= capacity ? 0 : lesser(lesser(count, n / (capacity + 1)), streams_ ? most_chunks : count);
-    most_chunks_ = cut == 0 ? 0 : lesser(n / capacity, most_chunks) + cut;
+    most_chunks_ = cut == 0 ? 0 : lesser(n / least_chunk_, most_chunks) + cut;
     if (are_segments) {
       most_listed_[for_small_block] = lesser(count, n / (unlisted + 1));
       most_listed_[for_large_block] = lesser(count, n / (small_capacity + 1));
@@ -71,18 +72,18 @@ class narrowing {
     const u64 filling = larger(run.resident_blocks<stream>() / rows.count, ceil_div(longest_, u64{1} << 31));
     const u64 chunks = lesser(filling, ceil_div(longest_, groups_.chunk_length));
     if (longest_ <= capacity || (streams_ && chunks == 1)) {
-      const auto threads = static_cast<unsigned>(ceil_div(lesser(longest_, capacity), small_capacity) * max_wave_size);
-      run.launch("select", rows.count, stream{job_, asked_, groups_, for_large_block, false}, threads);
+      run.launch("select", rows.count, stream{job_, asked_, groups_, for_large_block, false},
+                 threads_for(run, rows.count, longest_));
       return;
     }
     groups_.chunks_a_row = static_cast<u32>(chunks);
-    groups_.chunk_length = larger(ceil_div(ceil_div(longest_, chunks), max_wave_size) * max_wave_size, capacity);
+    groups_.chunk_length = larger(ceil_div(ceil_div(longest_, chunks), max_wave_size) * max_wave_size, least_chunk_);
     if (!streams_) run.zero(groups_.counts);
-    run_cut(run, rows.count, rows.count * chunks);
+    run_cut(run, rows.count, rows.count * chunks, chunks);
   }
 
   void run_listed(launcher& run) const {
-    if (longest_ > groups_.longest[for_large_block]) run_cut(run, most_listed_[in_chunks], most_chunks_);
+    if (longest_ > groups_.longest[for_large_block]) run_cut(run, most_listed_[in_chunks], most_chunks_, most_chunks_);
     for (const group_class kind : {for_large_block, for_small_block}) {
       const unsigned threads = kind == for_small_block ? max_wave_size : shape.threads;
       if (most_listed_[kind] == 0) continue;
@@ -92,10 +93,21 @@ class narrowing {
   }
 
  private:
-  void run_cut(launcher& run, u64 groups, u64 chunks) const {
+  [[nodiscard]] unsigned threads_for(const launcher& run, u64 blocks, u64 length) const {
+    const auto holding = static_cast<unsigned>(ceil_div(lesser(length, capacity), small_capacity) * max_wave_size);
+    const bool is_light = streams_ &&
+                          asked_.number <= lesser(most_ranked, usual_threads * shape.items / streamed_part) &&
+                          length <= tiles_for_usual_threads * capacity;
+    return is_light && holding > usual_threads ? usual_threads
+                                               : larger(holding, blocks <= run.multiprocessors() ? usual_threads : 0);
+  }
+
+  void run_cut(launcher& run, u64 groups, u64 chunks, u64 chunks_a_group) const {
     if (streams_) {
-      run.launch("select in chunks", chunks, stream{job_, asked_, groups_, in_chunks, true});
-      run.launch("select from chunks", groups, stream{job_, asked_, groups_, in_chunks, false});
+      run.launch("select in chunks", chunks, stream{job_, asked_, groups_, in_chunks, true},
+                 threads_for(run, chunks, groups_.chunk_length));
+      run.launch("select from chunks", groups, stream{job_, asked_, groups_, in_chunks, false},
+                 threads_for(run, groups, chunks_a_group * asked_.number));
     } else {
       run.launch_resident("select in rounds", chunks, rounds{job_, asked_, groups_, windows_, counts_, findings_});
     }
@@ -105,6 +117,7 @@ class narrowing {
   ask asked_;
   u64 longest_;
   bool streams_;
+  u64 least_chunk_;
   long_groups groups_;
   u64 most_listed_[in_chunks + 1]{};
   u64 most_chunks_ = 0;

@@ -181,7 +181,7 @@ struct selection {
         return across(rows, keys.output);
       }
     };
-    return [=, select = plan(layout, equal_rows{lines}, keys_out(), indices())](auto& run) mutable {
+    return [=, select = plan(layout, lines.as_rows(), keys_out(), indices())](auto& run) mutable {
       if (!stays) transpose_matrices(run, there, side::input, side::spare, lines.outer, lines.longest(), lines.inner);
       select(run);
     };
@@ -197,8 +197,9 @@ struct selection {
   /// Heads cannot be sorted without their keys, so if the caller wants none, `count` of them go to scratch.
   template <class Input, class Output>
   [[nodiscard]] static in_out<Input, Output> with_room_for_keys([[maybe_unused]] scratch_layout& layout,
-                                                                in_out<Input, Output> keys,
+                                                                const in_out<Input, Output>& given,
                                                                 [[maybe_unused]] u64 count) {
+    in_out<Input, Output> keys = given;
     if constexpr (std::is_pointer_v<Output>) {
       if (keys.output.is_omitted() && count != 0) keys.output = {"the heads", layout.take<element_of<Input>>(count)};
     }
@@ -240,7 +241,7 @@ struct selection {
 
   template <class Job, class Lengths>
   void complete(launcher& run, const Job& job, const Lengths& lengths, u64 first_place, u64 sorted_stride = 0,
-                u64* head_bounds = nullptr) const {
+                u64* head_bounds = nullptr) const {  // NOLINT(readability-non-const-parameter): the kernel writes it
     using kernel = output_kernel<Job, Lengths>;
     const u64 places = lengths.count.capacity * std::bit_ceil(asked.width() - first_place);
     run.launch("complete the output", ceil_div(places, capacity_of(run.shape_of<kernel>())),

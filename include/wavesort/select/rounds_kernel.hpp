@@ -88,14 +88,14 @@ struct rounds_kernel {
       // Distances into the window from each end. Those of a code outside it wrap round, or pass the other end.
       code above_low = within.high - within.low;
       code below_high = above_low;
-      source_of(self, chunk).template for_tiles<selector>(0, [&](u32 /*first*/, const auto& mine, const auto& codes) {
-        block.count(mine, codes, within);
-        unrolled<shape.items>([&](unsigned row) {
-          above_low = lesser(above_low, codes[row] - within.low);
-          below_high = lesser(below_high, within.high - codes[row]);
-        });
-        return true;
-      });
+      source_of(self, chunk)
+          .template for_tiles<selector>(0, chunk.length, [&](u32 /*start*/, const auto& mine, const auto& codes) {
+            block.count(mine, codes, within);
+            unrolled<shape.items>([&](unsigned row) {
+              above_low = lesser(above_low, codes[row] - within.low);
+              below_high = lesser(below_high, within.high - codes[row]);
+            });
+          });
       const window seen = block.span_of(within.low + above_low, within.high - below_high);
       if (threadIdx.x == 0) self.findings[i] = {seen.low, seen.high, 0, 0};
       u32 counts[select_bins_a_thread];
@@ -134,11 +134,11 @@ struct rounds_kernel {
       if (chunk.offset + chunk.length >= chunk.group.length || within.wanted == 0) return;
       u32 below = 0;
       u32 through = 0;
-      source_of(self, chunk).template for_tiles<selector>(0, [&](u32 /*first*/, const auto& mine, const auto& codes) {
-        below += count_lanes(mine.marks(codes, [&](code each) { return each < within.low; }));
-        through += count_lanes(mine.marks(codes, [&](code each) { return each <= within.high; }));
-        return true;
-      });
+      source_of(self, chunk)
+          .template for_tiles<selector>(0, chunk.length, [&](u32 /*start*/, const auto& mine, const auto& codes) {
+            below += count_ones(mine.rows_where(codes, [&](code each) { return each < within.low; }));
+            through += count_ones(mine.rows_where(codes, [&](code each) { return each <= within.high; }));
+          });
       below = block.across_waves(wave_inclusive_sum(below)).total;
       through = block.across_waves(wave_inclusive_sum(through)).total;
       if (threadIdx.x == 0) self.findings[i] = {0, 0, below, through - below};
@@ -157,32 +157,48 @@ struct rounds_kernel {
       }
       below = block.across_waves(warp_scan<u64, wave_size>::inclusive(below)).total;
       inside = block.across_waves(warp_scan<u64, wave_size>::inclusive(inside)).total;
-      u64 ties = excess(within.wanted, inside);
-      const bool one = is_one(self);
+      const u64 ties = excess(within.wanted, inside);
       const bool is_last = chunk.offset + chunk.length == chunk.group.length;
-      if (one && (ties == 0 || (!is_last && ties > self.findings[i].inside))) return;
+      const u64 tied = is_last ? within.inside - inside : self.findings[i].inside;
+      const bool one = is_one(self);
+      if (one && (ties == 0 || ties > tied)) return;
 
-      // One item is the last tie that is kept.
-      u64 place = chunk.group.number * self.asked.width() + (one ? 0 : below + lesser(inside, within.wanted));
       const select_source<Job> source = source_of(self, chunk);
-      source.template for_tiles<selector>(0, [&](u32 first, const auto& mine, const auto& codes) {
-        const lane_mask sure = mine.marks(codes, [&](code each) { return each < within.low; });
-        const lane_mask through = ties == 0 ? sure : mine.marks(codes, [&](code each) { return each <= within.high; });
+      u32 cut = ties == 0 ? 0 : chunk.length;  // the codes in the window are kept up to here
+      if (ties != 0 && (one || ties < tied)) cut = position_of_tie(block, source, within, static_cast<u32>(ties)) + 1;
+      u64 place = chunk.group.number * self.asked.width();
+      if (one) {
+        if (threadIdx.x == 0) source.put(cut - 1, side::output, place);
+        return;
+      }
+      place += below + lesser(inside, within.wanted);
+      const u32 end = within.low == 0 ? cut : chunk.length;
+      unsigned tiles = 1;
+      WAVESORT_NO_UNROLL
+      for (u32 next = 0; next < end; place += block.held) {
         block.held = 0;
-        const auto kept =
-            block.reserve(one ? 0 : sure, through ^ sure, static_cast<unsigned>(lesser(ties, selector::capacity())));
-        ties = excess(ties, kept.tied);
-        if (block.held == 0 || (one && ties != 0)) return true;
-        block.add(kept, mine, first);
+        next = source.admit(block, next, next < cut ? cut : end, 0, next < cut ? within.high : within.low - 1, tiles);
         __syncthreads();
-        const unsigned skipped = one ? block.held - 1 : 0;
         WAVESORT_NO_UNROLL
-        for (unsigned j = skipped + threadIdx.x; j < block.held; j += shape.threads) {
-          source.put(block.candidates[j], side::output, place + j - skipped);
+        for (unsigned j = threadIdx.x; j < block.held; j += shape.threads) {
+          source.put(block.candidates[j], side::output, place + j);
         }
-        place += block.held;
-        return !one;
-      });
+      }
+    }
+
+    /// Of the key that has the place `tie`, from one, among those in the window.
+    static WAVESORT_DEVICE u32 position_of_tie(selector& block, const select_source<Job>& source, const window& within,
+                                               u32 tie) {
+      unsigned tiles = 1;
+      WAVESORT_NO_UNROLL
+      for (u32 next = 0; next < source.length(); tie -= block.held) {
+        block.held = 0;
+        next = source.admit(block, next, source.length(), within.low, within.high, tiles);
+        if (tie > block.held) continue;
+        __syncthreads();
+        return block.candidates[tie - 1];
+      }
+      return 0;
     }
   };
 };

@@ -34,6 +34,8 @@ class block_selector {
  public:
   using window = code_window<Code>;
   static constexpr unsigned items = Items;
+  /// The bins also serve as a bit for each item of so many tiles.
+  static constexpr unsigned most_marked_tiles = own_bins * 32 / Items;
 
   struct storage {
     Code ends[2][most_waves];
@@ -50,32 +52,27 @@ class block_selector {
   struct stretch {
     unsigned count;
     unsigned rows;   ///< the same in every thread
-    unsigned start;  ///< of this wave's
+    unsigned first;  ///< of this thread's
 
     WAVESORT_DEVICE stretch(unsigned items, unsigned its_rows)
-        : count(items), rows(its_rows), start(opaque(threadIdx.x) / wave_size * wave_size * rows) {}
+        : count(items),
+          rows(its_rows),
+          first(opaque(threadIdx.x) / wave_size * wave_size * rows + threadIdx.x % wave_size) {}
 
-    /// This thread's item of a row. Past the end there is none, and `at` gives the last.
-    [[nodiscard]] WAVESORT_DEVICE unsigned index(unsigned row) const { return start + row * wave_size + lane_id(); }
-    [[nodiscard]] WAVESORT_DEVICE unsigned at(unsigned row) const { return lesser(index(row), count - 1); }
-
-    /// Gives lane i the *marks* of row i: a bit for each item whose code `holds`.
-    template <class Predicate>
-    [[nodiscard]] WAVESORT_DEVICE lane_mask marks(const Code (&codes)[Items], Predicate holds) const {
-      lane_mask mine = 0;
-      for_rows<Items>(rows, [&](unsigned i) {
-        const lane_mask row = ballot(holds(codes[i]));
-        if (lane_id() == i) mine = row;
-      });
-      return lane_id() < rows ? mine & low_bits<lane_mask>(excess(count, start + lane_id() * wave_size)) : 0;
+    [[nodiscard]] WAVESORT_DEVICE unsigned held() const {
+      return lesser(ceil_div(excess(count, first), wave_size), rows);
     }
-  };
 
-  /// The items of one row that become candidates, and the place of the first.
-  struct kept_row {
-    lane_mask marks;
-    unsigned place;
-    unsigned tied;  ///< in the whole block, kept or not
+    /// A row that this thread does not hold stands for the last item.
+    [[nodiscard]] WAVESORT_DEVICE unsigned at(unsigned row) const { return lesser(first + row * wave_size, count - 1); }
+
+    /// A bit for each row that is held and whose code `holds`.
+    template <class Predicate>
+    [[nodiscard]] WAVESORT_DEVICE u32 rows_where(const Code (&codes)[Items], Predicate holds) const {
+      u32 bits = 0;
+      for_rows<Items>(rows, [&](unsigned i) { bits |= holds(codes[i]) ? 1U << i : 0; });
+      return bits & low_bits<u32>(held());
+    }
   };
 
   template <class Count>
@@ -84,7 +81,7 @@ class block_selector {
     Count total;
   };
 
-  u32* bins;  ///< all zero, but between `count` and `take_counts`
+  u32* bins;  ///< all zero, but from `count` to `take_counts` and from `mark` to `add_marked`
   u32* candidates;
   unsigned held = 0;
 
@@ -100,11 +97,10 @@ class block_selector {
   template <unsigned Rows>
   WAVESORT_DEVICE void count(const stretch& mine, const Code (&codes)[Rows], const window& within) const {
     const unsigned shift = shift_of(within);
-    const unsigned own = ceil_div(excess(mine.count, mine.index(0)), wave_size);
+    const unsigned own = mine.held();
     for_rows<Rows>(mine.rows, [&](unsigned i) {
       const Code distance = codes[i] - within.low;
-      if (i < lesser(own, mine.rows) && distance <= within.high - within.low)
-        atomicAdd(bins + static_cast<u32>(distance >> shift), 1U);
+      if (i < own && distance <= within.high - within.low) atomicAdd(bins + static_cast<u32>(distance >> shift), 1U);
     });
   }
 
@@ -152,30 +148,41 @@ class block_selector {
     return {~ends[0], ends[1], 0, 0};
   }
 
-  /// Finds places among the candidates for the items that are marked `sure`, and for the block's first `ties` of those
-  /// that are marked `tied`. It is a barrier.
-  WAVESORT_DEVICE kept_row reserve(lane_mask sure, lane_mask tied, unsigned ties) {
-    const u32 mine = count_lanes(sure) | count_lanes(tied) << 16;  // each count has half a word
-    const u32 through = wave_inclusive_sum(mine);
-    const auto [earlier_waves, total] = across_waves(through);
-    const u32 before = earlier_waves + through - mine;
-    const unsigned own_ties = excess(ties, before >> 16);
-    if (own_ties == 0) tied = 0;
-    WAVESORT_NO_UNROLL
-    while (count_lanes(tied) > own_ties) tied ^= lane_mask{1} << (bit_length(tied) - 1);
-    const kept_row kept{sure | tied, held + (before & 0xffff) + lesser(before >> 16, ties), total >> 16};
-    held += (total & 0xffff) + lesser(total >> 16, ties);
-    return kept;
+  /// Marks the codes that lie from `low` to `high`, of a tile that begins `offset` items after the first that is
+  /// marked.
+  WAVESORT_DEVICE void mark(const stretch& mine, const Code (&codes)[Items], unsigned offset, Code low,
+                            Code high) const {
+    constexpr unsigned words = wave_size / 32;
+    u32* const marks = bins + (offset + mine.first) / 32;
+    unrolled<Items>([&](unsigned i) {
+      const lane_mask row = ballot(codes[i] - low <= high - low);
+      if (lane_id() == 0) unrolled<words>([&](unsigned j) { marks[i * words + j] = static_cast<u32>(row >> 32 * j); });
+    });
   }
 
-  /// Adds what `reserve` keeps of a tile that begins at the position `first`. Those that there is no room for are
-  /// counted in `held`, and lost. A barrier must come before the candidates are read.
-  WAVESORT_DEVICE void add(kept_row kept, const stretch& mine, u32 first) const {
-    const u32 row = first + mine.start + lane_id() * wave_size;
-    WAVESORT_NO_UNROLL
-    for (; kept.marks != 0 && kept.place < capacity(); kept.marks &= kept.marks - 1) {
-      candidates[kept.place++] = row + count_lanes(~kept.marks & (kept.marks - 1));
-    }
+  /// Adds those that are marked of the `count` positions from `first` on. Any that there is no room for are counted in
+  /// `held`, and lost. A barrier must come before the candidates are read.
+  WAVESORT_DEVICE void add_marked(u32 first, unsigned count, unsigned tiles) {
+    __syncthreads();
+    const unsigned own = ceil_div(tiles * Items, 32);
+    const unsigned start = opaque(threadIdx.x) * own;
+    u32 words[own_bins]{};
+    u32 marked = 0;
+    for_rows<own_bins, 1>(own, [&](unsigned i) {
+      words[i] = bins[start + i] & low_bits<u32>(excess(count, (start + i) * 32));
+      bins[start + i] = 0;
+      marked += count_ones(words[i]);
+    });
+    const u32 through = wave_inclusive_sum(marked);
+    const auto [before, total] = across_waves(through);
+    unsigned place = held + before + through - marked;
+    held += total;
+    for_rows<own_bins, 1>(own, [&](unsigned i) {
+      WAVESORT_NO_UNROLL
+      for (u32 word = words[i]; word != 0 && place < capacity(); word &= word - 1) {
+        candidates[place++] = first + (start + i) * 32 + count_ones(~word & (word - 1));
+      }
+    });
   }
 
   /// Narrows the span of the block's `codes` round the one that has the place `wanted`, until it `is_settled`.
@@ -210,20 +217,11 @@ class block_selector {
     for_rows<Items>(mine.rows, [&](unsigned i) { codes[i] = code_at(candidates[mine.at(i)]); });
     const window within = narrowed(mine, codes, wanted, spare, one);
 
-    const lane_mask below = mine.marks(codes, [&](Code code) { return code < within.low; });
-    const lane_mask through = mine.marks(codes, [&](Code code) { return code <= within.high; });
+    const u32 below = mine.rows_where(codes, [&](Code code) { return code < within.low; });
+    const u32 through = mine.rows_where(codes, [&](Code code) { return code <= within.high; });
     const bool keeps_all = !one && within.inside - within.wanted <= spare;
-    u32 positions[Items]{};
-    for_rows<Items>(mine.rows, [&](unsigned i) { positions[i] = candidates[mine.at(i)]; });
-    held = 0;
-    const kept_row kept =
-        reserve(one ? 0 : below, through ^ below, static_cast<unsigned>(keeps_all ? within.inside : within.wanted));
-    if (ballot(kept.marks != 0) == 0) return within.high;
-    for_rows<Items>(mine.rows, [&](unsigned i) {
-      const lane_mask row = item_from<wave_size>(kept.marks, i);
-      const unsigned place = item_from<wave_size>(kept.place, i) + count_lanes(row & low_bits<lane_mask>(lane_id()));
-      if ((row >> lane_id() & 1) != 0) candidates[place] = positions[i];
-    });
+    const u32 sure = keeps_all ? through : below;
+    keep(mine, one ? 0 : sure, through ^ sure, static_cast<unsigned>(within.wanted));
     return within.high;
   }
 
@@ -240,6 +238,34 @@ class block_selector {
   }
 
  private:
+  /// Keeps the rows of candidates that are `sure`, and the block's first `ties` of those that are `tied`.
+  WAVESORT_DEVICE void keep(const stretch& mine, u32 sure, u32 tied, unsigned ties) {
+    u32 positions[Items]{};
+    for_rows<Items>(mine.rows, [&](unsigned i) { positions[i] = candidates[mine.at(i)]; });
+    const bool any = ballot((sure | tied) != 0) != 0;
+    // Each count has half a word.
+    const auto [before, total] = across_waves(any ? wave_inclusive_sum(count_ones(sure) | count_ones(tied) << 16) : 0);
+    if (any) {
+      const lane_mask earlier = (lane_mask{1} << lane_id()) - 1;
+      const bool any_tied = ballot(tied != 0) != 0;
+      unsigned place = (before & 0xffff) + lesser(before >> 16, ties);
+      unsigned ties_seen = before >> 16;
+      for_rows<Items>(mine.rows, [&](unsigned i) {
+        bool kept = (sure >> i & 1) != 0;
+        if (any_tied) {
+          const lane_mask tying = ballot((tied >> i & 1) != 0);
+          kept = kept || ((tied >> i & 1) != 0 && ties_seen + count_lanes(tying & earlier) < ties);
+          ties_seen += count_lanes(tying);
+        }
+        const lane_mask keeping = ballot(kept);
+        if (keeping == 0) return;
+        if (kept) candidates[place + count_lanes(keeping & earlier)] = positions[i];
+        place += count_lanes(keeping);
+      });
+    }
+    held = (total & 0xffff) + lesser(total >> 16, ties);
+  }
+
   static WAVESORT_DEVICE unsigned waves() { return blockDim.x / wave_size; }
 
   static WAVESORT_DEVICE unsigned shift_of(const window& within) {

@@ -22,30 +22,49 @@ class select_source {
   [[nodiscard]] WAVESORT_DEVICE u32 length() const { return static_cast<u32>(items_.length); }
   WAVESORT_DEVICE code operator()(u32 i) const { return job_.order(keys_.get(i)); }
 
-  /// Calls `body(first, stretch, codes)` for each tile from `first` on, while that returns true. Returns where the next
-  /// tile begins. A tile is as long as the `Selector` has room for.
+  /// Calls `body(start, stretch, codes)` for each tile of [`first`, `end`). A tile would just fill the `Selector`.
   template <class Selector, class Body>
-  WAVESORT_DEVICE u32 for_tiles(u32 first, Body body) const {
+  WAVESORT_DEVICE void for_tiles(u32 first, u32 end, Body body) const {
     constexpr unsigned rows = Selector::items;
     const unsigned tile = Selector::capacity();
-    bool goes_on = true;
     WAVESORT_NO_UNROLL
-    for (; goes_on && first < length(); first += tile) {
+    for (; first < end; first += tile) {
       const u32 ahead = first + tile + opaque(threadIdx.x) * ceil_div<u32>(128, sizeof(typename Job::key));
       if (ahead < lesser(length(), first + 2 * tile)) keys_.expect(ahead);
-      const typename Selector::stretch mine(lesser(length() - first, tile), rows);
+      const typename Selector::stretch mine(lesser(end - first, tile), rows);
       typename Job::key keys[rows];
+      const auto from = job_.keys.at(items_.where, items_.begin + first + mine.first);
       if (mine.count == tile) {
-        const auto from = job_.keys.at(items_.where, items_.begin + first + mine.index(0));
         unrolled<rows>([&](unsigned i) { keys[i] = from.get(i * wave_size); });
       } else {
-        unrolled<rows>([&](unsigned i) { keys[i] = keys_.get(first + mine.at(i)); });
+        const typename Job::key filler = keys_.get(first);
+        const unsigned held = mine.held();
+        unrolled<rows>([&](unsigned i) { keys[i] = i < held ? from.get(i * wave_size) : filler; });
       }
       code codes[rows];
       unrolled<rows>([&](unsigned i) { codes[i] = job_.order(keys[i]); });
-      goes_on = body(first, mine, codes);
+      body(first, mine, codes);
     }
-    return first;
+  }
+
+  /// Makes candidates of the keys from `first` on whose codes lie from `low` to `high`, and returns where it stopped:
+  /// at `end`, after `tiles`, or for lack of room. The waves wait for each other only once, so `tiles` grows while few
+  /// keys pass. A barrier must come before the candidates are read.
+  template <class Selector>
+  WAVESORT_DEVICE u32 admit(Selector& block, u32 first, u32 end, code low, code high, unsigned& tiles) const {
+    const unsigned room = Selector::capacity();
+    end = lesser(end, first + tiles * room);
+    for_tiles<Selector>(first, end, [&](u32 start, const auto& mine, const auto& codes) {
+      block.mark(mine, codes, start - first, low, high);
+    });
+    const unsigned before = block.held;
+    block.add_marked(first, end - first, ceil_div(end - first, room));
+    if (3 * (block.held - before) <= room) tiles = lesser(2 * tiles, Selector::most_marked_tiles);
+    if (block.held <= room) return end;
+    tiles = 1;
+    block.held = room;
+    __syncthreads();
+    return block.candidates[room - 1] + 1;
   }
 
   /// Copies item `i`, with its position, to `place` on side `to`.

@@ -33,7 +33,7 @@ struct stream_kernel {
 
     struct storage {
       uninitialized_array<task, 1> current;  ///< here it takes no registers while the block narrows
-      code ranked[most_ranked + spare_candidates(most_ranked)];
+      code ranked[most_ranked_candidates(most_ranked, shape.threads)];
       typename selector::storage selecting;
 
       static constexpr std::size_t unused_bytes(unsigned threads) { return selector::unused_bytes(threads); }
@@ -42,7 +42,7 @@ struct stream_kernel {
     static WAVESORT_DEVICE void run(const stream_kernel& self, storage& shared) {
       const ask& asked = self.asked;
       const bool one = asked.what != ask::head;
-      const bool ranks = !one && !self.by_chunks && asked.sorted != 0 && asked.number <= most_ranked;
+      const bool ranks = !one && asked.number <= most_ranked;
       const u64 tasks = self.by_chunks ? self.groups.chunks() : self.groups.count(self.kind);
       selector block(shared.selecting);
       for (u64 index = blockIdx.x; index < tasks; index += gridDim.x) {
@@ -50,7 +50,8 @@ struct stream_kernel {
         if (threadIdx.x == 0) shared.current[0] = mine;
         const auto wanted = static_cast<unsigned>(asked.end(mine.items.length));
         if (wanted == 0) continue;
-        narrow(block, {self.job, mine.items, 0}, wanted, ranks ? spare_candidates(wanted) : 0, one);
+        narrow(block, {self.job, mine.items, 0}, wanted,
+               ranks ? most_ranked_candidates(wanted, blockDim.x) - wanted : 0, one);
         __syncthreads();
         const task& same = shared.current[0];
         const select_source<Job> source(self.job, same.items, same.offset);
@@ -91,16 +92,24 @@ struct stream_kernel {
       code bound = has_bound ? sample.guess(block, source) : 0;
       block.held = 0;
       u32 next = 0;
+      unsigned tiles = selector::most_marked_tiles;
       WAVESORT_NO_UNROLL
       for (;;) {
-        next = has_bound ? admit(block, source, next, bound, wanted) : fill(block, source);
+        // A later key that ties with the bound loses to those that are held.
+        if (!has_bound) {
+          next = fill(block, source);
+        } else {
+          next = bound == 0 ? source.length() : source.admit(block, next, source.length(), 0, bound - 1, tiles);
+        }
+        const bool is_last = next == source.length();
+        if (!is_last && block.held < selector::capacity()) continue;
         has_bound = block.held >= wanted;
         if (!has_bound) continue;
-        const bool is_last = next >= source.length();
         const unsigned spare = is_last ? last_spare : selector::capacity() / (4 * streamed_part);
         if (!one && is_last && block.held <= wanted + spare) return;
         bound = block.shrink(source, wanted, spare, one);
         if (is_last) return;
+        tiles = 1;
       }
     }
 
@@ -111,23 +120,6 @@ struct stream_kernel {
       WAVESORT_NO_UNROLL
       for (unsigned i = opaque(threadIdx.x); i < block.held; i += blockDim.x) block.candidates[i] = i;
       return block.held;
-    }
-
-    /// Adds the keys from `next` on that are within the bound, and returns where it ran out of keys or of room. Once
-    /// enough are held, a key that ties with the bound loses to them.
-    static WAVESORT_DEVICE u32 admit(selector& block, const select_source<Job>& source, u32 next, code bound,
-                                     unsigned wanted) {
-      next = source.template for_tiles<selector>(next, [&](u32 first, const auto& mine, const auto& codes) {
-        const unsigned ties = excess(wanted, block.held);
-        const lane_mask sure = mine.marks(codes, [&](code each) { return each < bound; });
-        const lane_mask tied = ties == 0 ? 0 : mine.marks(codes, [&](code each) { return each == bound; });
-        block.add(block.reserve(sure, tied, ties), mine, first);
-        return block.held < selector::capacity();
-      });
-      if (block.held <= selector::capacity()) return next;
-      block.held = selector::capacity();
-      __syncthreads();
-      return block.candidates[block.held - 1] + 1;
     }
 
     static WAVESORT_DEVICE unsigned rank_of(const code* codes, unsigned count, unsigned i) {

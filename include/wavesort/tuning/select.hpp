@@ -21,8 +21,15 @@ inline constexpr unsigned streamed_part = 4;
 /// A block sorts a head of up to this many items itself, by counting ranks, which saves a launch.
 inline constexpr unsigned most_ranked = 128;
 
-/// A round of narrowing costs as much as ranking this many more candidates than are wanted.
-WAVESORT_HOST_DEVICE constexpr unsigned spare_candidates(unsigned wanted) { return wanted / 4 + 16; }
+/// It ranks up to this many candidates for that. Narrowing them first would cost every thread more.
+WAVESORT_HOST_DEVICE constexpr unsigned most_ranked_candidates(unsigned wanted, unsigned threads) {
+  return larger(wanted + wanted / 4 + 16, 64 + threads * 3 / 8);
+}
+
+/// Much of a block's work is the same in every thread, whatever the length. So a head that is ranked gets no more
+/// threads than this, from up to so many times what the largest block holds. Few groups get no fewer.
+inline constexpr unsigned usual_select_threads = 256;
+inline constexpr unsigned tiles_for_usual_threads = 4;
 
 /// Past this part of a group that fits on chip, or of one that does not, the group is sorted whole.
 inline constexpr unsigned sorted_part_on_chip = 4;
@@ -38,6 +45,9 @@ inline constexpr unsigned heads_a_chunk = 32;
 /// is narrowed at once.
 inline constexpr unsigned keys_a_bound_sample = 64;
 inline constexpr unsigned least_sampled_rows = 4;
+
+/// A key is common if it is the best of more than one thread's sample in this many.
+inline constexpr unsigned common_part = 4;
 
 /// A bound lets in this many more samples than the `expected` number that belong to the head. Chance then makes about
 /// one in 10^5 too tight.
