@@ -127,10 +127,10 @@ struct classify_kernel {
         if (threadIdx.x == 0) *self.lists.counts = {};
         __syncthreads();
       }
-      const u64 segments = self.offsets.count.count();
-      const unsigned chunk =
-          self.chunk != 0 ? self.chunk
-                          : segments_a_block(self.offsets.n, segments, ceil_div<u64>(gridDim.x, rounds_of_classifying));
+      const auto segments = [&] { return self.offsets.count.count(); };  // read again, which spares its registers
+      const unsigned chunk = self.chunk != 0 ? self.chunk
+                                             : segments_a_block(self.offsets.n, segments(),
+                                                                ceil_div<u64>(gridDim.x, rounds_of_classifying));
       const unsigned wave = wave_index();
       // A wave reports its first fault at the end. With a report in the loop, nvcc takes all of the loop to diverge.
       fault& found = shared.faults[wave];
@@ -138,10 +138,10 @@ struct classify_kernel {
       const unsigned part = wave_max(ceil_div(chunk, waves));
       small_segment* const listed = shared.segments + wave * wave_size * segments_per_thread;
       u16* const numbers = shared.numbers + (needs_numbers ? wave * wave_size * segments_per_thread : 0);
-      for (u64 first = (u64{blockIdx.x} * waves + wave) * part; first < segments;
+      for (u64 first = (u64{blockIdx.x} * waves + wave) * part; first < segments();
            first += u64{gridDim.x} * waves * part) {
         const unsigned count =
-            classify(self, first, static_cast<unsigned>(lesser(segments - first, part)), listed, numbers, found);
+            classify(self, first, static_cast<unsigned>(lesser(segments() - first, part)), listed, numbers, found);
         for (unsigned done = 0; done < count;) {
           done += self.step(self.origin, listed_segments{listed + done, numbers + (needs_numbers ? done : 0), first},
                             count - done, shared.finishing);

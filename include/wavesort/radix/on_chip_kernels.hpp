@@ -22,7 +22,7 @@ struct on_chip_kernel {
     using sort = on_chip_sort<Job, shape.threads, shape.items>;
 
     struct storage {
-      bucket next[2];  ///< used in turn
+      uninitialized_array<item_range, 2> ranges;  ///< used in turn; here one takes no registers while it is sorted
       typename sort::storage sorting;
 
       static constexpr std::size_t unused_bytes(unsigned threads) { return sort::unused_bytes(threads); }
@@ -31,21 +31,20 @@ struct on_chip_kernel {
     static WAVESORT_DEVICE void run(const on_chip_kernel& self, storage& shared) {
       const bool listed = self.listed != nullptr;
       const u64 count = listed ? *self.listed : self.rows;
-      const auto row = static_cast<u32>(listed ? 0 : self.row.count());
-      if (blockIdx.x >= count || (!listed && row == 0)) return;
+      if (blockIdx.x >= count || (!listed && self.row.count() == 0)) return;
       // The last thread, whose wave has the fewest keys, reads the next bucket while this one is sorted.
       const auto read_ahead = [&](u64 i, unsigned turn) {
-        if (listed && i < count && threadIdx.x == blockDim.x - 1) shared.next[turn] = self.list.buckets[i];
+        if (i >= count || threadIdx.x != blockDim.x - 1) return;
+        shared.ranges[turn] =
+            listed ? self.list.buckets[i].range() : item_range{i * self.row.capacity, self.row.count(), side::input};
       };
       read_ahead(blockIdx.x, 0);
       unsigned turn = 0;
       for (u64 i = blockIdx.x; i < count; i += gridDim.x) {
         __syncthreads();
-        const item_range range =
-            listed ? shared.next[turn].range() : item_range{i * self.row.capacity, row, side::input};
+        read_ahead(i + gridDim.x, turn ^ 1);
+        sort::run(self.job, shared.ranges[turn], shared.sorting);
         turn ^= 1;
-        read_ahead(i + gridDim.x, turn);
-        sort::run(self.job, range, shared.sorting);
       }
     }
   };

@@ -36,7 +36,7 @@ class on_chip_sort {
   }
 
   /// Sorts `items`, which is not empty, into the same place in the output. Put a barrier between two calls.
-  static WAVESORT_DEVICE void run(const Job& whole_job, item_range items, storage& shared) {
+  static WAVESORT_DEVICE void run(const Job& whole_job, const item_range& items, storage& shared) {
     const staged range(whole_job, static_cast<unsigned>(items.length), shared.staging);
     if (!sort_by_guess(range, items, shared)) digits::sort(range, shared.surveys[0]);
 
@@ -59,7 +59,7 @@ class on_chip_sort {
 
  private:
   /// Stages the keys. Where it does not sort them, it returns false and leaves their survey.
-  static WAVESORT_DEVICE bool sort_by_guess(const staged& range, item_range items, storage& shared) {
+  static WAVESORT_DEVICE bool sort_by_guess(const staged& range, const item_range& items, storage& shared) {
     typename Job::key keys[Items];
     load_keys<step>(range.job.at_group(items.begin), items, 0, range.tile, keys);
     bins guess(range, shared.fullest);
