@@ -21,12 +21,6 @@ struct position {
   float z;
 };
 
-/// A tile's entries are [begin, end).
-struct bin {
-  unsigned begin;
-  unsigned end;
-};
-
 struct footprint {
   float depth;
   unsigned count;
@@ -66,14 +60,6 @@ __global__ void project(const position* splats, const position* camera, entry_li
   }
 }
 
-__global__ void find_bins(entry_list entries, bin* bins) {
-  const unsigned i = thread_index();
-  if (i >= *entries.count) return;
-  const std::uint64_t tile = entries.keys[i] >> 32;
-  if (i == 0 || entries.keys[i - 1] >> 32 != tile) bins[tile].begin = i;
-  if (i + 1 == *entries.count || entries.keys[i + 1] >> 32 != tile) bins[tile].end = i + 1;
-}
-
 /// No two have one depth, so each tile has only one right order.
 std::vector<position> generate_splats() {
   std::mt19937 random(1);
@@ -84,7 +70,7 @@ std::vector<position> generate_splats() {
   return splats;
 }
 
-void check_frame(const std::vector<position>& splats, position camera, const std::vector<bin>& bins,
+void check_frame(const std::vector<position>& splats, position camera, const std::vector<unsigned>& starts,
                  const std::vector<unsigned>& sorted) {
   std::vector<std::vector<unsigned>> expected(tiles);
   for (unsigned i = 0; i < splat_count; ++i) {
@@ -94,7 +80,7 @@ void check_frame(const std::vector<position>& splats, position camera, const std
   for (unsigned tile = 0; tile < tiles; ++tile) {
     std::vector<unsigned>& list = expected[tile];
     std::sort(list.begin(), list.end(), [&](unsigned a, unsigned b) { return splats[a].z < splats[b].z; });
-    verify(std::equal(list.begin(), list.end(), sorted.begin() + bins[tile].begin, sorted.begin() + bins[tile].end),
+    verify(std::equal(list.begin(), list.end(), sorted.begin() + starts[tile], sorted.begin() + starts[tile + 1]),
            "each tile lists its splats front to back");
   }
 }
@@ -106,7 +92,7 @@ void render_frames() {
   const device_vector<std::uint64_t> keys(capacity);
   const device_vector<unsigned> ids(capacity);
   const device_vector<unsigned> count(1);
-  const device_vector<bin> bins(tiles);
+  const device_vector<unsigned> starts(tiles + 1);  // of each tile's entries
   const entry_list entries{keys.data(), ids.data(), count.data()};
 
   const wavesort::device_count shape{count.data(), capacity};
@@ -115,18 +101,18 @@ void render_frames() {
 
   const recorded_graph frame([&](hipStream_t stream) {
     check(hipMemsetAsync(count.data(), 0, sizeof(unsigned), stream), "clear the count");
-    check(hipMemsetAsync(bins.data(), 0, tiles * sizeof(bin), stream), "clear the bins");
     launch(project, splat_count, stream, splats.data(), camera.data(), entries);
     check(wavesort::sort_pairs(keys.data(), keys.data(), ids.data(), ids.data(), shape,
                                {.end_bit = 32 + std::bit_width(tiles - 1), .stream = stream, .scratch = scratch}),
           "sort");
-    launch(find_bins, capacity, stream, entries, bins.data());
+    check(wavesort::key_offsets(keys.data(), starts.data(), tiles, shape, {.begin_bit = 32, .stream = stream}),
+          "find the tiles");
   });
 
   for (const position view : {position{0, 0, -1}, position{20, 5, 12}, position{-30, 9, 28}, position{0, 0, 40}}) {
     camera.assign({view});
     frame.run();
-    check_frame(host_splats, view, bins.to_host(), ids.to_host());
+    check_frame(host_splats, view, starts.to_host(), ids.to_host());
     std::printf("Camera at depth %3.0f: %5u entries, binned and in order.\n", double{view.z}, count.to_host()[0]);
   }
 }

@@ -10,11 +10,15 @@
 #include <wavesort/block/scan.hpp>
 #include <wavesort/core/merge_path.hpp>
 #include <wavesort/device/batched_sort.hpp>
+#include <wavesort/device/columns.hpp>
+#include <wavesort/device/gather.hpp>
 #include <wavesort/device/merge.hpp>
 #include <wavesort/device/radix_sort.hpp>
 #include <wavesort/device/scan.hpp>
+#include <wavesort/device/search.hpp>
 #include <wavesort/device/select.hpp>
 #include <wavesort/device/sort.hpp>
+#include <wavesort/device/sort_by.hpp>
 #include <wavesort/device/synchronize.hpp>
 #include <wavesort/version.hpp>
 #include <wavesort/warp/bitonic_sort.hpp>

@@ -492,6 +492,6 @@ AMD_FAULTS = (
         "platform/amd.hpp",
         "static_cast<lane_mask>(::rocprim::ballot(vote))",
         "lane_mask{static_cast<u32>(::rocprim::ballot(vote))}",
-        "csr_columns",
+        "coo_to_csr",
     ),
 )

@@ -226,7 +226,7 @@ class select_stop : public checked_call {
  private:
   static constexpr std::size_t n = 1400;
 
-  static std::vector<selection::group> groups() { return {{0, 9}, {9, 291}, {300, n - 300}}; }
+  static std::vector<group> groups() { return {{0, 9}, {9, 291}, {300, n - 300}}; }
   static key_vector keys(u64 salt) {
     random_source random(salt);
     return make_keys(key_type_of<u16>(), distribution::zipf, n, random);

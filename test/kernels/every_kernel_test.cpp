@@ -6,21 +6,11 @@
 #include <wavesort/wavesort.hpp>
 
 #include "support/select_trial.hpp"
+#include "support/shape_checks.hpp"
+#include "support/table_trial.hpp"
 
 namespace wavesort::test::kernels {
 namespace {
-
-using selection::group;
-
-/// Groups of these lengths, each `gap` after the last.
-std::vector<group> groups_of(const std::vector<std::size_t>& lengths, std::size_t gap = 0) {
-  std::vector<group> groups;
-  groups.reserve(lengths.size());
-  for (const std::size_t length : lengths) {
-    groups.push_back({groups.empty() ? 0 : groups.back().first + groups.back().length + gap, length});
-  }
-  return groups;
-}
 
 /// Where each item of `keys` comes from once every group is sorted.
 std::vector<std::size_t> sources_of(const key_type& type, const key_vector& keys, const std::vector<group>& groups) {
@@ -168,7 +158,7 @@ TEST(EveryKernel, Selects) {
   for (const selection::request& asked : {selection::request{.k = 50}, {.k = 3000}, {.fraction = 0.5}}) {
     EXPECT_TRUE(selection::select_trial<float>(keys, groups, asked)
                     .selects<default_config>(segments{keys.size(), 5, bounds.data(), bounds.data() + 1}));
-    EXPECT_TRUE(selection::select_trial<float>(keys, selection::rows_of(2, 20'000, 20'001), asked)
+    EXPECT_TRUE(selection::select_trial<float>(keys, rows_of(2, 20'000, 20'001), asked)
                     .selects<default_config>(rows{2, 20'000, 20'001}));
   }
 }
@@ -245,6 +235,33 @@ void expect_scans() {
 
 TEST(EveryKernel, ScansInOnePass) { expect_scans<u32>(); }
 TEST(EveryKernel, ScansInLevels) { expect_scans<float>(); }
+
+// `./run sanitizers` runs these too.
+class EveryKernelByShape : public testing::Test {
+ protected:
+  random_source random;
+  some_segments listed{groups_of({0, 1, 5, 9, 70, 256, 257, 600, 1100, 2100, 9000, 17'000}, 1)};
+};
+
+TEST_F(EveryKernelByShape, SortsByAComparator) { expect_sorts_by<sorted_by::pairs, u32>(listed, random); }
+TEST_F(EveryKernelByShape, ScansAndReduces) { test::expect_scans<1>(listed, random); }
+TEST_F(EveryKernelByShape, GathersAndScatters) { expect_moves(listed, random); }
+
+TEST_F(EveryKernelByShape, Searches) {
+  expect_finds_bounds<float>(listed, random);
+  expect_finds_runs<float>(some_array(25'000), random);
+}
+
+TEST_F(EveryKernelByShape, GroupsColumns) {
+  constexpr std::size_t n = 5000;
+  std::vector<std::string> strings(n);
+  for (std::string& each : strings) each = std::string(random.below(60), 'a') + 'b';
+  table_trial table(n, random);
+  table.add_strings<int>(strings);
+  table.add_numbers<std::int16_t>();
+  table.add_numbers<double>();
+  table.expect_groups<default_config>(some_array(n));
+}
 
 }  // namespace
 }  // namespace wavesort::test::kernels

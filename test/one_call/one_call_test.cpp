@@ -281,7 +281,7 @@ TEST(OneCallRanges, ArgsortTakesIteratorsAndRefusesANarrowIndex) {
   const backwards<const u8> in{keys.data() + n};
   const backwards<std::int16_t> out{indices.data() + n};
   EXPECT_EQ(argsort<tiny_config>(in, out, n + 1), hipErrorInvalidValue);
-  EXPECT_STREQ(last_error_message(), "the index type is too narrow: it holds up to 32767, and positions reach 32768");
+  EXPECT_STREQ(last_error_message(), "the index type is too narrow: it serves up to 32768 items, and there are 32769");
 
   std::vector<std::int16_t> expected = indices.read();
   std::iota(expected.rbegin(), expected.rend() - 1, std::int16_t{0});

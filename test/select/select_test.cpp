@@ -87,22 +87,11 @@ TEST(Selection, OfSegmentsInAnyOrder) {
       n = each.first + each.length;
     }
     random.shuffle(groups);
-    std::vector<int> bounds;
-    bounds.reserve(2 * groups.size());
-    for (const group& each : groups) bounds.push_back(static_cast<int>(each.first));
-    for (const group& each : groups)
-      bounds.push_back(static_cast<int>(each.first + each.length) - (each.length == 0 ? 1 : 0));
-    const device_array<int> offsets(bounds);
-    const std::size_t capacity = groups.size();
-    const device_array<int> live(std::vector{static_cast<int>(capacity - random.below(2))});
-    groups.resize(static_cast<std::size_t>(live.read()[0]));
-    const select_trial<float> data(keys_of<float>(random.pick(all_distributions), n, random), groups,
-                                   random_request(capacity > 8 ? 200 : random_length(random), random), 1,
-                                   capacity - groups.size());
-    const auto shape = [&](auto count) { return segments{n, count, offsets.data(), offsets.data() + capacity}; };
-    ASSERT_TRUE(data.selects<tiny>(
-        groups.size() == capacity ? shape(capacity) : shape(device_count{live.data(), capacity}), either_way(random)))
-        << "trial " << trial;
+    const some_segments listed(groups, random.below(2));
+    const select_trial<float> data(keys_of<float>(random.pick(all_distributions), n, random), listed.in,
+                                   random_request(groups.size() > 8 ? 200 : random_length(random), random), 1,
+                                   groups.size() - listed.in.size());
+    ASSERT_TRUE(data.selects<tiny>(listed.shape(), either_way(random))) << "trial " << trial;
   }
 }
 

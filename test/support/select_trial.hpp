@@ -8,20 +8,9 @@
 #include <wavesort/device/select.hpp>
 
 #include "support/keys.hpp"
+#include "support/shapes.hpp"
 
 namespace wavesort::test::selection {
-
-struct group {
-  std::size_t first;
-  std::size_t length;
-  std::size_t step = 1;
-};
-
-inline std::vector<group> rows_of(std::size_t count, std::size_t length, std::size_t stride) {
-  std::vector<group> groups(count);
-  for (std::size_t i = 0; i < count; ++i) groups[i] = {i * stride, length};
-  return groups;
-}
 
 /// A head of `k`, unless there is a `rank` or a `fraction`.
 struct request {

@@ -18,7 +18,10 @@ struct share_check {
   /// another unless it is the first of its group or took nothing. The answer is the same throughout a group.
   WAVESORT_DEVICE bool finds_gap(unsigned thread, unsigned group, bool follows, unsigned from, unsigned to) {
     unsigned last_to = shuffle_up(to, 1);
-    if (group <= wave_size) return ballot(follows && from != last_to) != 0;
+    if (group <= wave_size) {
+      const lane_mask gaps = ballot(follows && from != last_to) >> (thread % wave_size & (0 - group));
+      return gaps << (wave_size - group) != 0;
+    }
     if (thread % wave_size == wave_size - 1) wave_ends[thread / wave_size] = to;
     __syncthreads();
     if (follows && thread % wave_size == 0) last_to = wave_ends[thread / wave_size - 1];
@@ -66,6 +69,49 @@ WAVESORT_DEVICE void merge_in_tile(Tile& tile, share_check<Threads>& check, adja
   }
 }
 
+/// Sorts one thread's items, the first of which has the position `first`.
+template <class Key, class Value, unsigned Items, class Valid, class Less>
+WAVESORT_DEVICE void sort_stably(Key (&keys)[Items], Value (&values)[Items], unsigned first, Valid valid, Less& less) {
+  WAVESORT_UNROLL
+  for (unsigned phase = 0; phase < Items; ++phase) transpose(keys, values, phase % 2, first, valid, less);
+}
+
+/// A thread's part in `merge_rounds`.
+struct round_limits {
+  unsigned thread;
+  unsigned sorted_threads;  ///< that a run spans at first
+  unsigned length;          ///< runs are merged until they have room for this many items
+  unsigned end;             ///< of the items in the last run that this thread is part of
+};
+
+/// Each round merges the runs of two groups of threads, through `shared.keys` and `shared.values`. `barrier(threads)`
+/// is one for aligned groups of so many. This thread has `held` items.
+template <class Storage, class Key, class Value, unsigned Items, class Held, class Less, class Barrier>
+WAVESORT_DEVICE void merge_rounds(Storage& shared, Key (&keys)[Items], [[maybe_unused]] Value (&values)[Items],
+                                  round_limits limits, Held held, Less& less, Barrier barrier) {
+  const auto stage = [&](auto& tile, const auto& items) {
+    unrolled<Items>([&](unsigned i) { tile[limits.thread * Items + i] = items[i]; });
+  };
+  WAVESORT_NO_UNROLL
+  for (unsigned half = limits.sorted_threads; half * Items < limits.length; half *= 2) {
+    const unsigned begin = lesser((limits.thread & ~(2 * half - 1)) * Items, limits.end);
+    const unsigned middle = lesser(begin + half * Items, limits.end);
+    const unsigned end = lesser(middle + half * Items, limits.end);
+    unsigned sources[Items]{};
+    barrier(half);
+    stage(shared.keys, keys);
+    barrier(2 * half);
+    merge_in_tile<is_trusted_order<Key, Less>>(shared.keys, shared.check, {begin, middle, end}, limits.thread, 2 * half,
+                                               keys, sources, held, less);
+    if constexpr (!std::same_as<Value, no_value>) {
+      barrier(2 * half);
+      stage(shared.values, values);
+      barrier(2 * half);
+      unrolled<Items>([&](unsigned i) { values[i] = shared.values[sources[i]]; });
+    }
+  }
+}
+
 }  // namespace detail
 
 /// Sorts a block's items by a comparator. Stable. For `sort`, see core/sort_interface.hpp.
@@ -98,37 +144,14 @@ class block_merge_sort : public detail::sort_interface<block_merge_sort<Key, Dim
 
   template <class V, class Valid, class Less>
   WAVESORT_DEVICE void run(Key (&keys)[Items], V (&values)[Items], Valid valid, Less less) {
-    constexpr bool pairs = !std::same_as<V, detail::no_value>;
     const unsigned thread = detail::flat_thread_id<DimX, DimY, DimZ>();
     const unsigned first = thread * Items;
     const unsigned count = detail::valid_count<threads * Items>(valid);
     const unsigned sorted_threads = sort_runs(keys, values, thread, valid, less);
     Valid held{};
     if constexpr (std::same_as<Valid, unsigned>) held = detail::excess(count, first);
-    const auto stage = [&](auto& tile, const auto& items) {
-      WAVESORT_UNROLL
-      for (unsigned i = 0; i < Items; ++i) tile[first + i] = items[i];
-    };
-    // Each round merges the runs of two groups of `half` threads.
-    WAVESORT_NO_UNROLL
-    for (unsigned half = sorted_threads; half * Items < count; half *= 2) {
-      const unsigned begin = detail::lesser((thread & ~(2 * half - 1)) * Items, count);
-      const unsigned middle = detail::lesser(begin + half * Items, count);
-      const unsigned end = detail::lesser(middle + half * Items, count);
-      unsigned sources[Items]{};
-      barrier<V>(half);
-      stage(shared_.keys, keys);
-      barrier<V>(2 * half);
-      detail::merge_in_tile<detail::is_trusted_order<Key, Less>>(shared_.keys, shared_.check, {begin, middle, end},
-                                                                 thread, 2 * half, keys, sources, held, less);
-      if constexpr (pairs) {
-        barrier<V>(2 * half);
-        stage(shared_.values, values);
-        barrier<V>(2 * half);
-        WAVESORT_UNROLL
-        for (unsigned i = 0; i < Items; ++i) values[i] = shared_.values[sources[i]];
-      }
-    }
+    detail::merge_rounds(shared_, keys, values, {thread, sorted_threads, count, count}, held, less,
+                         [](unsigned group) { barrier<V>(group); });
   }
 
   /// Makes the first sorted runs, and says how many threads each spans.
@@ -146,10 +169,7 @@ class block_merge_sort : public detail::sort_interface<block_merge_sort<Key, Dim
       });
       return lanes;
     } else {
-      WAVESORT_UNROLL
-      for (unsigned phase = 0; phase < Items; ++phase) {
-        detail::transpose(keys, values, phase % 2, thread * Items, valid, less);
-      }
+      detail::sort_stably(keys, values, thread * Items, valid, less);
       return 1;
     }
   }

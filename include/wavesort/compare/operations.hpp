@@ -1,7 +1,9 @@
-// `merge_sort` and `merge`, as operations for engine/call.hpp.
+// The sorts and the merge by a comparator, as operations for engine/call.hpp.
 #pragma once
 
+#include <wavesort/compare/group_merge_sort.hpp>
 #include <wavesort/compare/merge_sort.hpp>
+#include <wavesort/engine/axis_view.hpp>
 #include <wavesort/engine/call.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
@@ -40,6 +42,7 @@ struct two_inputs {
   two_inputs(any_count n_a, any_count n_b) : a(n_a.value), b(n_b.value) {}
 
   [[nodiscard]] hipError_t check() const { return check_counts({{"n_a", a}, {"n_b", b}, {"n_a + n_b", a + b}}); }
+  [[nodiscard]] static hipError_t check_indices() { return hipSuccess; }
   [[nodiscard]] bool is_empty() const { return a + b == 0; }
   [[nodiscard]] static memory_uses own_arrays() { return {}; }
 };
@@ -103,7 +106,7 @@ auto merge_arrays_of(std::array<const char*, 3> names, A a, B b, Output output) 
                                                                               input_argument(names[1], b), merged};
 }
 
-/// On a whole array it sorts, and on two inputs it merges.
+/// On groups it sorts, and on two inputs it merges.
 template <class Config, class Less>
 struct by_comparator {
   Less less;
@@ -122,7 +125,10 @@ struct by_comparator {
                   "merge's second input must convert to its first");
     return items_ok && size_ok && ranges_ok;
   }
-  static hipError_t check(const auto&... /*arguments*/) { return hipSuccess; }
+
+  [[nodiscard]] static hipError_t check(const auto& groups, const auto&... /*arrays*/) {
+    return groups.check_indices();
+  }
 
   template <class Keys, class Values>
   [[nodiscard]] auto plan(scratch_layout& layout, const whole_array& array, const Keys& keys,
@@ -131,10 +137,25 @@ struct by_comparator {
     auto key_buffers = keys.template buffers<held_key<key>>();
     auto value_buffers = values.template buffers<piece_of<typename Values::item>>();
     take_spare(layout, key_buffers, value_buffers, array.items());
+    if (keys.output.is_omitted()) take_output(layout, key_buffers, array.items());
     u64* const tallies = layout.take<u64>(is_trusted_order<key, Less> ? 0 : most_merge_passes);
-    return [=, this](launcher& run) {
+    return [=, *this](launcher& run) {
       launch_merge_sort<Config>(run, key_buffers, value_buffers, held_less<key>(less), array.items(), tallies);
     };
+  }
+
+  template <class Groups, class Keys, class Values>
+  [[nodiscard]] auto plan(scratch_layout& layout, const Groups& groups, const Keys& keys, const Values& values) const {
+    using key = typename Keys::item;
+    const auto key_buffers = buffers_by_groups(groups, keys.template buffers<held_key<key>>());
+    const auto value_buffers = buffers_by_groups(groups, values.template buffers<piece_of<typename Values::item>>());
+    using job = compare_job<std::remove_const_t<decltype(key_buffers)>, std::remove_const_t<decltype(value_buffers)>,
+                            decltype(held_less<key>(less))>;
+    const group_merge_sort<job, rows_of<Groups>, tile_setting<Config>> sort(
+        layout, as_rows(groups),
+        {key_buffers, value_buffers, held_less<key>(less), row_strides(groups), !keys.output.is_omitted()},
+        settings_of<Config>);
+    return [sort](auto& run) { sort.run(run); };
   }
 
   template <class Keys, class Values>

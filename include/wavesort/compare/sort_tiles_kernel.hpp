@@ -85,7 +85,7 @@ struct sort_tiles_kernel {
         __syncthreads();
         block_exchange<position, threads, items>(shared.sorting.values).blocked_to_striped(sources);
         follow_keys<items>(
-            self.values, {side::input, self.to, first},
+            self.values, {side::input, self.to, first, 0, first},
             [&](auto read) { for_held<items>(layout, [&](unsigned i) { read(i, layout.position(i), 0); }); }, [] {},
             [] { __syncthreads(); },
             [&](const auto& to, const auto& pieces, unsigned part) {

@@ -83,6 +83,32 @@ struct plus<void> {
 
 namespace detail {
 
+template <bool Descending, class T>
+struct first_of {
+  WAVESORT_HOST_DEVICE constexpr T operator()(const T& a, const T& b) const {
+    return precedes<Descending>(b, a) ? b : a;
+  }
+};
+
+template <bool Descending>
+struct first_of<Descending, void> {
+  template <class A, class B>
+  WAVESORT_HOST_DEVICE constexpr std::common_type_t<A, B> operator()(const A& a, const B& b) const {
+    return first_of<Descending, std::common_type_t<A, B>>{}(a, b);
+  }
+};
+
+}  // namespace detail
+
+/// The first of two under `less`, and under `greater`. So a NaN loses to any number, and of equals the earlier wins.
+template <class T = void>
+struct minimum : detail::first_of<false, T> {};
+
+template <class T = void>
+struct maximum : detail::first_of<true, T> {};
+
+namespace detail {
+
 template <class Op, class T>
 concept sum_of = std::same_as<Op, plus<>> || std::same_as<Op, plus<T>>;
 
@@ -98,8 +124,8 @@ template <class Key, class Less>
 concept natural_order = std::same_as<Less, less<>> || std::same_as<Less, less<Key>> || std::same_as<Less, greater<>> ||
                         std::same_as<Less, greater<Key>>;
 
-/// Whether `Less` is known to be a strict weak order. Any other comparator may answer anything, even differently each
-/// time, and a sort must still lose no item.
+/// Whether `Less` is known to be a strict weak order on any bits. Any other comparator may answer anything, even
+/// differently each time, and a sort must still lose no item.
 template <class Key, class Less>
 inline constexpr bool is_trusted_order =
     std::same_as<Less, distinct_less> || (natural_order<Key, Less> && built_in_key<Key>);

@@ -35,6 +35,10 @@ using element_of = typename element<Range>::type;
 template <class Range, class T>
 concept writable_with = indexable<Range> && requires(Range range, const T& item) { detail::assign_item(range, item); };
 
+/// A literal `nullptr` leaves it out.
+template <class T>
+concept optional_output = indexable<T> || std::is_null_pointer_v<T>;
+
 template <class Range>
 concept offset_range = indexable<Range> && count_type<element_of<Range>>;
 

@@ -1,6 +1,7 @@
-// The options of the one-call functions.
+// The options of the one-call functions that order keys as a radix sort does.
 #pragma once
 
+#include <wavesort/device/call_options.hpp>
 #include <wavesort/radix/operation.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE {
@@ -26,21 +27,6 @@ class bit_number {
   unsigned bits_ = 0;
 };
 
-/// A `std::span<std::byte>` that is also made from `{void*, bytes}`.
-struct scratch_span : std::span<std::byte> {
-  using span::span;
-  scratch_span() = default;
-  template <std::convertible_to<span> Memory>
-  // NOLINTNEXTLINE(*-forwarding-reference-overload)
-  constexpr scratch_span(Memory&& memory) : span(static_cast<span>(memory)) {}
-  template <std::convertible_to<void*> Pointer, count_type Size>
-  scratch_span(Pointer memory, Size bytes)
-      : span(as_bytes(memory), static_cast<std::size_t>(larger(saturated(bytes), 0))) {}
-
- private:
-  static std::byte* as_bytes(void* memory) { return static_cast<std::byte*>(memory); }
-};
-
 }  // namespace detail
 
 struct options {
@@ -61,8 +47,6 @@ template <class T>
 concept a_stream = std::convertible_to<T, hipStream_t>;
 
 radix_order order_of(const auto& how) { return {how.descending, how.begin_bit, how.end_bit, how.nans}; }
-
-call_context context_of(const auto& how) { return {how.stream, how.scratch, how.scratch_needed}; }
 
 }  // namespace detail
 }  // namespace wavesort::inline WAVESORT_RELEASE

@@ -1,11 +1,12 @@
-// Prefix scans of one array, in place or not. `op` must be associative, and need be neither commutative nor have an
-// identity. With a null `scratch` a call only sets `bytes`.
+// Prefix scans, in place or not, and reductions. `op` must be associative, and need be neither commutative nor have an
+// identity. scan/accumulator.hpp chooses the type of the sums.
 //
-// Integers take one pass, in which a block waits briefly for those before it. Other types, and integers under a Config
-// whose algorithm is `lsd_multi_level`, take the multi-level form: no block waits for another, and one build on one GPU
-// gives the same floating-point bits on every run.
+// One array of integers takes one pass, in which a block waits briefly for those before it, unless a Config's algorithm
+// is `lsd_multi_level`. In all else no block waits for another, and one build on one GPU gives the same floating-point
+// bits on every run.
 #pragma once
 
+#include <wavesort/device/call_options.hpp>
 #include <wavesort/device/shapes.hpp>
 #include <wavesort/device/synchronize.hpp>
 #include <wavesort/scan/operation.hpp>
@@ -35,10 +36,56 @@
 
 namespace wavesort::inline WAVESORT_RELEASE {
 
-// `out[i]` combines `init` and the items before `in[i]`, in the type that scan/accumulator.hpp chooses.
-WAVESORT_SCAN_FROM_INIT(exclusive_scan, Config, true)
+/// `out[i]` combines the items of its group up to and including `in[i]`.
+template <config Config = default_config, detail::indexable Input, detail::indexable Output, detail::call_shape Shape,
+          detail::operator_argument Op>
+[[nodiscard]] static hipError_t inclusive_scan(Input in, Output out, const Shape& shape, Op op,
+                                               const call_options& how = {}) {
+  return detail::call(detail::context_of(how),
+                      detail::scan_operation<Config, detail::accumulator<Input, Output, Op>, Op>{op},
+                      detail::groups_of(shape), detail::items_of(in, out));
+}
 
-// `out[i]` combines any `init` and the items up to and including `in[i]`.
+/// `out[i]` combines `init` and the items of its group before `in[i]`.
+template <config Config = default_config, detail::indexable Input, detail::indexable Output, class Init,
+          detail::call_shape Shape, detail::operator_argument Op>
+[[nodiscard]] static hipError_t exclusive_scan(Input in, Output out, const Init& init, const Shape& shape, Op op,
+                                               const call_options& how = {}) {
+  return detail::call(detail::context_of(how), detail::scan_from<Config, Input, Output>(init, op, true),
+                      detail::groups_of(shape), detail::items_of(in, out));
+}
+
+/// `out[g]` combines `init` and then the items of group `g`.
+template <config Config = default_config, detail::indexable Input, detail::indexable Output, class Init,
+          detail::call_shape Shape, detail::operator_argument Op>
+[[nodiscard]] static hipError_t reduce(Input in, Output out, const Init& init, const Shape& shape, Op op,
+                                       const call_options& how = {}) {
+  return detail::call(detail::context_of(how), detail::scan_from<Config, Input, Output, true>(init, op, false),
+                      detail::groups_of(shape), detail::reduced_items(in, out));
+}
+
+// Without an operator, they add.
+template <config Config = default_config, detail::indexable Input, detail::indexable Output, detail::call_shape Shape>
+[[nodiscard]] static hipError_t inclusive_scan(Input in, Output out, const Shape& shape, const call_options& how = {}) {
+  return wavesort::inclusive_scan<Config>(in, out, shape, plus<>{}, how);
+}
+
+template <config Config = default_config, detail::indexable Input, detail::indexable Output, class Init,
+          detail::call_shape Shape>
+[[nodiscard]] static hipError_t exclusive_scan(Input in, Output out, const Init& init, const Shape& shape,
+                                               const call_options& how = {}) {
+  return wavesort::exclusive_scan<Config>(in, out, init, shape, plus<>{}, how);
+}
+
+template <config Config = default_config, detail::indexable Input, detail::indexable Output, class Init,
+          detail::call_shape Shape>
+[[nodiscard]] static hipError_t reduce(Input in, Output out, const Init& init, const Shape& shape,
+                                       const call_options& how = {}) {
+  return wavesort::reduce<Config>(in, out, init, shape, plus<>{}, how);
+}
+
+// The two-call forms, for one array. With a null `scratch` they only set `bytes`.
+WAVESORT_SCAN_FROM_INIT(exclusive_scan, Config, true)
 WAVESORT_SCAN(inclusive_scan, Config)
 WAVESORT_SCAN_FROM_INIT(inclusive_scan, Config, false)
 

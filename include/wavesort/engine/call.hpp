@@ -5,6 +5,7 @@
 //   accepts<Groups, Arrays...>()      static; gives one compile error for the first wrong type
 //   check(groups, arrays...)          refuses what is wrong with its own arguments
 //   is_empty(groups)                  only if groups without items may still have something to write
+//   check_memory(groups, uses)        only if it reads arrays of its own, to hold them against the others' `uses`
 //   plan(layout, groups, arrays...)   takes its scratch, and gives a plan. `plan(launcher&)` launches the kernels
 #pragma once
 
@@ -76,7 +77,11 @@ template <class Operation, class Groups, class... Arrays>
     const array_argument<std::byte*> own{"scratch", how.scratch.data(), how.scratch.size()};
     const memory_use scratch = own.use({given ? layout.bytes() : 0}, access::write);
     if (detail::has_nothing_to_do(operation, groups)) return check_array(scratch);
-    error = check_arrays({arrays.uses(groups)..., groups.own_arrays(), {scratch}});
+    const memory_uses uses[]{arrays.uses(groups)..., groups.own_arrays(), {scratch}};
+    error = check_arrays(uses);
+    if constexpr (requires { operation.check_memory(groups, uses); }) {
+      if (error == hipSuccess) error = operation.check_memory(groups, uses);
+    }
     if (error != hipSuccess) return error;
 
     launcher run(how.stream, how.debug_synchronous);

@@ -3,6 +3,7 @@
 
 #include <cinttypes>
 #include <initializer_list>
+#include <span>
 #include <wavesort/core/error.hpp>
 #include <wavesort/core/ranges.hpp>
 
@@ -91,9 +92,9 @@ struct memory_use {
 /// The arrays that belong together, such as the two inputs and the output of a merge's keys. Those left over are empty.
 using memory_uses = std::array<memory_use, 3>;
 
-[[nodiscard]] inline hipError_t check_arrays(std::initializer_list<memory_uses> all) {
+[[nodiscard]] inline hipError_t check_arrays(std::span<const memory_uses> all) {
   constexpr std::size_t each = std::tuple_size_v<memory_uses>;
-  const auto use = [&](std::size_t i) -> const memory_use& { return all.begin()[i / each][i % each]; };
+  const auto use = [&](std::size_t i) -> const memory_use& { return all[i / each][i % each]; };
   hipError_t error = hipSuccess;
   for (std::size_t i = 0; i < all.size() * each && error == hipSuccess; ++i) {
     if (use(i).bytes.length == 0) continue;

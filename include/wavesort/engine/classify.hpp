@@ -2,8 +2,11 @@
 //
 // A `Step` finishes small groups. It has a `storage` for shared memory, a hint `expect(begin, last)`, and
 // `step(origin, groups, most, storage)`, which a whole wave calls. That finishes the first of `most` groups and as many
-// more as fit, none of which has more `length_bits`, and returns how many. With a member `needs_numbers` it may ask
-// which segment each is.
+// more as fit, none of which has more `length_bits`, and returns how many. It may also have:
+//
+//   needs_numbers          true if it asks which segment each is
+//   lane_items             a lane's slots, if no two groups can share a lane
+//   finish_empty(number)   for a segment with no items
 #pragma once
 
 #include <wavesort/engine/faults.hpp>
@@ -33,7 +36,7 @@ struct listed_segments {
   u64 first_number;
 
   WAVESORT_DEVICE small_segment operator()(unsigned j) const { return first[j]; }
-  [[nodiscard]] WAVESORT_DEVICE u64 number_of(unsigned j) const { return first_number + numbers[j]; }
+  [[nodiscard]] WAVESORT_DEVICE u64 number_of(u64 /*origin*/, unsigned j) const { return first_number + numbers[j]; }
   static WAVESORT_DEVICE u32 in_input(u32 begin) { return begin; }
   static WAVESORT_DEVICE u32 in_output(u32 begin, u32 place) { return begin + place; }
   static WAVESORT_DEVICE bool writes(u32 /*begin*/, u32 /*place*/) { return true; }
@@ -47,6 +50,7 @@ struct small_rows {
   place_range written;
 
   WAVESORT_DEVICE small_segment operator()(unsigned j) const { return {j, length - 1}; }
+  static WAVESORT_DEVICE u64 number_of(u64 origin, unsigned j) { return origin + j; }
   [[nodiscard]] WAVESORT_DEVICE u32 in_input(u32 begin) const { return begin * in_stride; }
   [[nodiscard]] WAVESORT_DEVICE u32 in_output(u32 begin, u32 place) const {
     return begin * out_stride + (place - written.first);
@@ -69,7 +73,10 @@ struct small_rows_kernel {
     using storage = typename Step::storage;
 
     static WAVESORT_DEVICE void run(const small_rows_kernel& self, storage& shared) {
-      const u64 at_once = lesser(wave_size * shape.items >> self.rows(0).length_bits(), self.rows_in_reach);
+      unsigned fitting = wave_size * shape.items >> self.rows(0).length_bits();
+      if constexpr (requires { Step::lane_items; })
+        fitting = lesser(wave_size * Step::lane_items >> self.rows(0).length_bits(), wave_size);
+      const u64 at_once = lesser(fitting, self.rows_in_reach);
       const u64 wave = u64{blockIdx.x} * (shape.threads / wave_size) + wave_index();
       const u64 waves = u64{gridDim.x} * shape.threads / wave_size;
       for (u64 first = wave * at_once; first < self.count; first += waves * at_once) {
@@ -112,7 +119,7 @@ struct classify_kernel {
     static constexpr unsigned threads = shape.threads;
     static constexpr unsigned waves = threads / wave_size;
     static constexpr u64 no_fault = ~u64{0};
-    static constexpr bool needs_numbers = requires { Step::needs_numbers; };
+    static constexpr bool needs_numbers = requires { requires Step::needs_numbers; };
     using bounds = typename Offsets::bounds;
 
     struct storage {
@@ -166,6 +173,11 @@ struct classify_kernel {
       for_mine([&](unsigned i) {
         const auto begin = static_cast<u64>(read[i].begin);
         const u64 length = static_cast<u64>(read[i].end) - begin;
+        if constexpr (requires { self.step.finish_empty(first); }) {
+          const bool is_first_launch = self.origin == 0 && self.reach != 0;
+          if (i * wave_size + lane < count && read[i].end <= read[i].begin && is_first_launch)
+            self.step.finish_empty(first + i * wave_size + lane);
+        }
         if (i * wave_size + lane >= count || read[i].end < read[i].begin) return;
         if (self.offsets.is_fault(read[i])) {
           bad = lesser(bad, i * wave_size + lane);
@@ -222,17 +234,10 @@ struct classify_kernel {
         const bool is_bad = bad != count && self.origin == 0;           // every launch sees it
         if ((is_bad || !fits) && found.index == no_fault) {
           found =
-              is_bad ? fault_of(self.offsets, first + bad) : fault{fault::overlap, first, static_cast<i64>(total), n};
+              is_bad ? self.offsets.fault_of(first + bad) : fault{fault::overlap, first, static_cast<i64>(total), n};
         }
       }
       return ballot(!fits) == 0;
-    }
-
-    static WAVESORT_DEVICE fault fault_of(const Offsets& offsets, u64 index) {
-      const bounds segment = offsets[index];
-      if (segment.begin < 0) return {fault::begins_below_zero, index, segment.begin, 0};
-      if (static_cast<u64>(segment.end) > offsets.n) return {fault::ends_past_n, index, segment.end, offsets.n};
-      return {fault::too_long_to_index, index, segment.end - segment.begin, offsets.longest};
     }
   };
 };

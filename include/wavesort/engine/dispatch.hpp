@@ -22,7 +22,7 @@ void dispatch(launcher& run, const regular_groups& groups, Finish finish) {
                           static_cast<u32>(groups.out_stride), groups.written_places};
     const auto in_reach =
         static_cast<u32>(larger(finish.settings().reach / larger(groups.in_stride, groups.out_stride), 1));
-    run.launch("sort small rows", ceil_div(groups.count * std::bit_ceil(rows.length), capacity_of(wave_sort_shape)),
+    run.launch("small rows", ceil_div(groups.count * std::bit_ceil(rows.length), capacity_of(wave_sort_shape)),
                small_rows_kernel<decltype(finish.wave_step())>{finish.wave_step(), rows, groups.count, in_reach});
   } else if (!finish.in_blocks(run, groups)) {
     finish.across_blocks(run, groups);
@@ -46,7 +46,7 @@ void dispatch(launcher& run, const listed_groups<Begins, Ends>& groups, Finish f
   if (run.waits()) run.launch("check segments", blocks, classify);
   classify.reach = lesser(finish.settings().reach, 0U - max_small_segment);
   do {
-    run.launch("classify, and sort small segments", blocks, classify);
+    run.launch("classify, and finish small segments", blocks, classify);
     classify.origin += classify.reach;
     classify.clears_counts = false;
   } while (classify.origin < groups.n);

@@ -9,10 +9,20 @@
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 struct fault {
-  enum kind : u64 { begins_below_zero, ends_past_n, too_long_to_index, overlap, bad_length, null_buffer };
+  enum kind : u64 {
+    begins_below_zero,
+    ends_past_n,
+    too_long_to_index,
+    overlap,
+    bad_length,
+    null_buffer,
+    bad_index,
+    string_backwards,
+    string_without_bytes
+  };
 
   kind what;
-  u64 index;  ///< of the segment or the buffer
+  u64 index;  ///< of the segment, the buffer, the index or the string
   i64 value;
   u64 limit;
 
@@ -24,7 +34,10 @@ struct fault {
                                  "segments overlap: with those from segment %" PRIu64 " on, they hold at least %" PRId64
                                  " items, and n = %" PRIu64,
                                  "buffer %" PRIu64 " has the length %" PRId64 ", which is negative or above %" PRIu64,
-                                 "buffer %" PRIu64 " has a null pointer, and a length of %" PRId64};
+                                 "buffer %" PRIu64 " has a null pointer, and a length of %" PRId64,
+                                 "indices[%" PRIu64 "] is %" PRId64 ", outside its group of %" PRIu64 " items",
+                                 "the offsets run backwards at string %" PRIu64 ", to %" PRId64 ", in column %" PRIu64,
+                                 "string %" PRIu64 " has %" PRId64 " bytes, but those of column %" PRIu64 " are null"};
     return fail(hipErrorInvalidValue, formats[what], index, value, limit);
   }
 };

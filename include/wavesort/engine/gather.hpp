@@ -15,12 +15,14 @@ WAVESORT_DEVICE bool are_positions(const Values& values, [[maybe_unused]] side f
   }
 }
 
-/// A thread's offsets count from `position` in the group that starts at `begin`, on both sides.
+/// A thread's offsets count from `position` in the range that starts at `begin`.
 struct gather_route {
   side from;
   side to;
   u64 begin;
   unsigned position = 0;
+  u64 earlier = 0;  ///< the items of the group that come before the range
+  u64 shift = 0;    ///< from `begin` to where the range goes, modulo 2^64
 };
 
 /// `reads(read)` calls `read(i, offset, start)` for each of this thread's values, where `start` is zero unless it is of
@@ -37,8 +39,9 @@ WAVESORT_DEVICE void follow_keys([[maybe_unused]] const Values& values, [[maybe_
     piece pieces[Items]{};
     const auto read = [&](unsigned part) {
       if (are_positions(values, route.from)) {
-        reads(
-            [&](unsigned i, u32 offset, u32 /*start*/) { pieces[i] = copy_bits<piece>(u64{route.position + offset}); });
+        reads([&](unsigned i, u32 offset, u32 /*start*/) {
+          pieces[i] = copy_bits<piece>(route.earlier + (route.position + offset));
+        });
       } else {
         const auto from = values.at(route.from, route.begin + route.position);
         reads([&](unsigned i, u32 offset, u32 start) { pieces[i] = from.get(start + offset, part); });
@@ -51,7 +54,7 @@ WAVESORT_DEVICE void follow_keys([[maybe_unused]] const Values& values, [[maybe_
     for (unsigned part = 0; part < Values::pieces; ++part) {
       if (part != 0) read(part);
       barrier();  // in place, all of a piece is read before any is written
-      write(values.at(route.to, route.begin + route.position), pieces, part);
+      write(values.at(route.to, route.begin + route.shift + route.position), pieces, part);
     }
   }
 }

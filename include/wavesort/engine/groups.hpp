@@ -4,12 +4,13 @@
 //   check()                    refuses a bad number, before which the others mean nothing
 //   is_empty(), items()        whether there is nothing to do, and how many positions the groups lie in
 //   most_groups(), longest()   bounds on their number and on a group's length
-//   length_limit               the longest group that the call's indices can count
+//   length_limit               the longest group that the call's indices can count, which `check_indices()` holds it to
 //   read(), written()          the part of an input and of an output that they touch
 //   own_arrays()               the device memory that describes them
 #pragma once
 
 #include <wavesort/engine/arguments.hpp>
+#include <wavesort/engine/faults.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
@@ -49,6 +50,13 @@ struct regular_groups {
   [[nodiscard]] footprint read() const { return {longest(), count, in_stride}; }
   [[nodiscard]] footprint written() const { return {longest(), count, out_stride}; }
   [[nodiscard]] memory_uses own_arrays() const { return {use_of_count(length)}; }
+
+  [[nodiscard]] hipError_t check_indices() const {
+    if (longest() <= length_limit) return hipSuccess;
+    return fail(hipErrorInvalidValue,
+                "the index type is too narrow: it serves up to %" PRIu64 " items, and there are %" PRIu64, length_limit,
+                longest());
+  }
 };
 
 // The three kinds of regular groups are types, so that a call compiles only the kernels of its own.
@@ -89,8 +97,6 @@ struct axis_lines : regular_groups {
   axis_lines(u64 slices, u64 line, u64 lines_a_slice)
       : regular_groups{slices * lines_a_slice, {line, {}}, line, line}, outer(slices), inner(lines_a_slice) {}
 
-  [[nodiscard]] equal_rows as_rows() const { return {{count, length, in_stride, out_stride, length_limit}}; }
-
   [[nodiscard]] hipError_t check() const {
     hipError_t error = check_counts({{"outer", outer}, {"the length of the axis", longest()}, {"inner", inner}});
     if (error == hipSuccess) error = check_product("slices", outer, inner);
@@ -122,6 +128,13 @@ struct segment_offsets {
            static_cast<u64>(segment.end - segment.begin) > longest;
   }
 
+  [[nodiscard]] WAVESORT_DEVICE fault fault_of(u64 index) const {
+    const bounds segment = (*this)[index];
+    if (segment.begin < 0) return {fault::begins_below_zero, index, segment.begin, 0};
+    if (static_cast<u64>(segment.end) > n) return {fault::ends_past_n, index, segment.end, n};
+    return {fault::too_long_to_index, index, segment.end - segment.begin, longest};
+  }
+
   /// Zero for one that is a fault.
   [[nodiscard]] WAVESORT_DEVICE u64 length_of(u64 index) const {
     const bounds segment = (*this)[index];
@@ -140,6 +153,7 @@ struct listed_groups {
   [[nodiscard]] hipError_t check() const {
     return check_counts({{"n", n}, {"the number of segments", count.capacity}});
   }
+  [[nodiscard]] static hipError_t check_indices() { return hipSuccess; }
   /// Even with no items, offsets that are there can be wrong.
   [[nodiscard]] bool is_empty() const { return count.capacity == 0 || (n == 0 && own_arrays()[0].address == 0); }
   [[nodiscard]] u64 most_groups() const { return count.capacity; }
@@ -157,12 +171,20 @@ struct listed_groups {
   }
 };
 
-/// The same groups, for a call that writes positions in them as `Index`.
-template <class Index, class Groups>
-Groups indexed_by(Groups groups) {
+/// One array whose length is on the device, for a call that plans for that as for rows.
+struct counted_array : whole_array {};
+
+/// The greatest `Index`, or the greatest count if that is less.
+template <class Index>
+constexpr u64 most_in() {
   static_assert(count_type<Index>, "wavesort: indices are integers of 8 to 64 bits");
-  constexpr unsigned value_bits = bits_in<Index> - (std::is_signed_v<Index> ? 1 : 0);
-  if constexpr (value_bits < 64) groups.length_limit = lesser(u64{1} << value_bits, max_count);
+  return lesser(~u64{0} >> (64 - bits_in<Index> + (std::is_signed_v<Index> ? 1 : 0)), max_count);
+}
+
+/// The same groups, for a call that writes positions in them as `Index`. Some also write the position `past_end`.
+template <class Index, class Groups>
+Groups indexed_by(Groups groups, bool past_end = false) {
+  groups.length_limit = lesser(most_in<Index>() + (past_end ? 0 : 1), max_count);
   return groups;
 }
 

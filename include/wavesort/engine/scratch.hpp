@@ -42,4 +42,11 @@ void take_spare(scratch_layout& layout, Keys& keys, Values& values, u64 n) {
   values.spare = layout.take<typename Values::piece>(n * Values::pieces);
 }
 
+/// Gives working space to keys that the caller does not want back, whose output is always a pointer.
+template <class Keys>
+void take_output([[maybe_unused]] scratch_layout& layout, [[maybe_unused]] Keys& keys, [[maybe_unused]] u64 n) {
+  if constexpr (std::is_pointer_v<decltype(keys.output)>)
+    keys.output = layout.take<std::remove_pointer_t<decltype(keys.output)>>(n);
+}
+
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -87,10 +87,7 @@ struct radix_sort {
     const unsigned width = order_of_keys<Keys>().codec.width;
     if (clamps_end_bit && asked.end_bit < negative_bit) asked.end_bit = lesser(asked.end_bit, width);
     const hipError_t error = check_order(asked, width);
-    if (error != hipSuccess || groups.longest() <= groups.length_limit) return error;
-    return fail(hipErrorInvalidValue,
-                "the index type is too narrow: it holds up to %" PRIu64 ", and positions reach %" PRIu64,
-                groups.length_limit - 1, groups.longest() - 1);
+    return error != hipSuccess ? error : groups.check_indices();
   }
 
   /// Whether the result goes to the alternate array of a double buffer. The host must say so before the device has
@@ -135,11 +132,7 @@ struct radix_sort {
                                  const Values& values) const {
     auto job = with_padding(make_job<Config>(keys, values, order_of_keys<Keys>(), swaps(groups, keys)), groups);
     const bool passes = std::same_as<Groups, whole_array> || may_take_passes<decltype(job)>(groups);
-    if constexpr (std::is_pointer_v<decltype(keys.output.items)>) {
-      if (passes && keys.output.is_omitted()) {
-        job.keys.output = reinterpret_cast<decltype(job.keys.output)>(layout.take<typename Keys::item>(groups.items()));
-      }
-    }
+    if (passes && keys.output.is_omitted()) take_output(layout, job.keys, groups.items());
     bool needs_spare = passes && !Keys::is_double_buffer;
     if constexpr (std::same_as<Groups, axis_lines>) needs_spare = needs_spare || groups.inner > 1;
     if (needs_spare) take_spare(layout, job.keys, job.values, groups.items());

@@ -1,13 +1,15 @@
-// A scan of one array, as an operation for engine/call.hpp. It chooses the plan.
+// The scans and reductions, as an operation for engine/call.hpp. It chooses the plan.
 #pragma once
 
+#include <wavesort/engine/axis_view.hpp>
 #include <wavesort/engine/call.hpp>
+#include <wavesort/scan/group_kernels.hpp>
 #include <wavesort/scan/scan.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// `T` is the type of the sums.
-template <class Config, class T, class Op, class Start = subtotal<T>>
+/// `T` is the type of the sums. One that `Reduces` writes only each group's last.
+template <class Config, class T, class Op, class Start = subtotal<T>, bool Reduces = false>
 struct scan_operation {
   Op op;
   Start init{};
@@ -20,14 +22,27 @@ struct scan_operation {
     return plain_data<T>;
   }
   static hipError_t check(const auto&... /*arguments*/) { return hipSuccess; }
+  [[nodiscard]] static bool is_empty(const auto& groups) {
+    return Reduces ? groups.most_groups() == 0 : groups.is_empty();
+  }
 
-  template <class Input, class Output>
-  [[nodiscard]] auto plan(scratch_layout& layout, const whole_array& array, const in_out<Input, Output>& items) const {
+  template <class Groups, class Items>
+  [[nodiscard]] auto plan(scratch_layout& layout, const Groups& groups, const Items& items) const {
     using tile = tile_setting<Config>;
-    using steps = std::conditional_t<integer_key<T> && Config::algorithm != radix_algorithm::lsd_multi_level,
-                                     chained_scan<T, tile>, multi_level_scan<T, tile>>;
-    const scan_job<T, Input, Output, Op, tile, Start> job{items.input.items, items.output.items, {op}, init, exclusive};
-    return [job, scan = steps(layout, array.length)](launcher& run) { scan.run(run, job); };
+    const auto input = by_groups(groups, items.input, groups.longest()).items;
+    const auto output = by_groups(groups, items.output, Reduces ? 1 : groups.longest()).items;
+    using job_type =
+        scan_job<T, std::remove_const_t<decltype(input)>, std::remove_const_t<decltype(output)>, Op, tile, Start>;
+    const auto steps = [&] {
+      if constexpr (Reduces || !std::same_as<Groups, whole_array>) {
+        return group_scan<T, rows_of<Groups>, Reduces>(layout, as_rows(groups), settings_of<Config>);
+      } else if constexpr (integer_key<T> && Config::algorithm != radix_algorithm::lsd_multi_level) {
+        return chained_scan<T, tile>(layout, groups.length);
+      } else {
+        return multi_level_scan<T, tile>(layout, groups.length);
+      }
+    };
+    return [job = job_type{input, output, {op}, init, exclusive}, scan = steps()](auto& run) { scan.run(run, job); };
   }
 };
 
@@ -53,21 +68,39 @@ template <class Init, class Item>
   requires requires { typename Init::value_type; }
 struct deferred_value<Init, Item> : std::type_identity<std::remove_cv_t<typename Init::value_type>> {};
 
-template <class Config, class Input, class Output, class Init, class Op>
+template <class Config, class Input, class Output, bool Reduces = false, class Init, class Op>
 auto scan_from(const Init& init, Op op, bool exclusive) {
   if constexpr (deferred<Init, element_of<Input>>) {
     using value = typename deferred_value<Init, element_of<Input>>::type;
     using sum = accumulator<Input, Output, Op, value>;
-    return scan_operation<Config, sum, Op, deferred_start<sum, value, Init>>{op, {init}, exclusive};
+    return scan_operation<Config, sum, Op, deferred_start<sum, value, Init>, Reduces>{op, {init}, exclusive};
   } else {
     using sum = accumulator<Input, Output, Op, Init>;
-    return scan_operation<Config, sum, Op>{op, {copy_bits<bits_of<sum>>(converted<sum>(init)), 1}, exclusive};
+    return scan_operation<Config, sum, Op, subtotal<sum>, Reduces>{
+        op, {copy_bits<bits_of<sum>>(converted<sum>(init)), 1}, exclusive};
   }
 }
 
 template <indexable Input, indexable Output>
 auto items_of(Input in, Output out) {
   return pair_of(input_argument("in", in), output_argument("out", out));
+}
+
+/// The items of a reduction, and its one result for each group.
+template <class Input, class Output>
+struct reduced {
+  array_argument<Input> input;
+  array_argument<Output> output;
+
+  [[nodiscard]] memory_uses uses(const auto& groups) const {
+    return {input.use(groups.read()), output.use({groups.most_groups()}, access::write)};
+  }
+};
+
+template <indexable Input, indexable Output>
+auto reduced_items(Input in, Output out) {
+  const auto items = detail::items_of(in, out);
+  return reduced<decltype(items.input.items), decltype(items.output.items)>{items.input, items.output};
 }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -60,24 +60,21 @@ class multi_level_scan {
 
 template <class T, class Tile>
 class chained_scan {
-  /// The ticket counter has a cache line of its own, ahead of the statuses, so that one launch clears both.
-  static constexpr u64 ticket_slots = 128 / sizeof(tile_status<T>);
-
  public:
   chained_scan(scratch_layout& layout, array_extent extent)
-      : n_(extent.capacity), slots_(layout.take<tile_status<T>>(ticket_slots + most_scan_tiles<T, Tile>(n_))) {}
+      : extent_(extent), chain_(layout, most_scan_tiles<T, Tile>(extent.capacity)) {}
 
   template <class Job>
   void run(launcher& run, const Job& job) const {
     using kernel = chained_scan_kernel<Job>;
-    const u64 tiles = ceil_div(n_, capacity_of(run.shape_of<kernel>()));
-    if (tiles > 1) run.zero(slots_, ticket_slots + tiles);
-    run.launch("scan", tiles, kernel{job, n_, reinterpret_cast<u64*>(slots_), slots_ + ticket_slots});
+    const u64 tiles = ceil_div(extent_.capacity, capacity_of(run.shape_of<kernel>()));
+    chain_.clear(run, tiles);
+    run.launch("scan", tiles, kernel{job, extent_, chain_});
   }
 
  private:
-  u64 n_;
-  tile_status<T>* slots_;
+  array_extent extent_;
+  tile_chain<T> chain_;
 };
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -21,6 +21,8 @@ class narrowing {
   static constexpr u64 capacity = capacity_of(shape);
   static constexpr u64 small_capacity = max_wave_size * shape.items;
   static constexpr unsigned usual_threads = lesser(usual_select_threads, shape.threads);
+  static constexpr unsigned for_small_block = 0;
+  static constexpr unsigned for_large_block = 1;
 
  public:
   /// For up to `count` groups that have `n` items between them, and up to `longest` each. Those of segments are listed
@@ -39,7 +41,7 @@ class narrowing {
     groups_.chunk_length = larger(larger(ceil_div(n, most_chunks), balanced), larger(worth_cutting, least_chunk_));
     groups_.longest[for_small_block] = small_capacity;
     groups_.longest[for_large_block] = streams_ ? larger(groups_.chunk_length, capacity) : capacity;
-    groups_.counts = layout.take<select_counts>(1);
+    groups_.counts = layout.take<group_counts>(1);
 
     // These bounds never fall as a group grows, which its chunks' length could make the true numbers do.
     const u64 cut = longest <= capacity ? 0 : lesser(lesser(count, n / (capacity + 1)), streams_ ? most_chunks : count);
@@ -48,10 +50,7 @@ class narrowing {
       most_listed_[for_small_block] = lesser(count, n / (unlisted + 1));
       most_listed_[for_large_block] = lesser(count, n / (small_capacity + 1));
       most_listed_[in_chunks] = cut;
-      for (const group_class kind : {for_small_block, for_large_block, in_chunks}) {
-        groups_.listed[kind] = layout.take<long_group>(most_listed_[kind]);
-      }
-      groups_.group_of_chunk = layout.take<u32>(most_chunks_);
+      groups_.take_lists(layout, most_listed_, most_chunks_);
     }
     if (streams_) {
       take_spare(layout, job_.keys, job_.values, most_chunks_ * asked.number);
@@ -72,10 +71,12 @@ class narrowing {
     const u64 filling = larger(run.resident_blocks<stream>() / rows.count, ceil_div(longest_, u64{1} << 31));
     const u64 chunks = lesser(filling, ceil_div(longest_, groups_.chunk_length));
     if (longest_ <= capacity || (streams_ && chunks == 1)) {
+      groups_.row_class = for_large_block;
       run.launch("select", rows.count, stream{job_, asked_, groups_, for_large_block, false},
                  threads_for(run, rows.count, longest_));
       return;
     }
+    groups_.row_class = in_chunks;
     groups_.chunks_a_row = static_cast<u32>(chunks);
     groups_.chunk_length = larger(ceil_div(ceil_div(longest_, chunks), max_wave_size) * max_wave_size, least_chunk_);
     if (!streams_) run.zero(groups_.counts);
@@ -84,7 +85,7 @@ class narrowing {
 
   void run_listed(launcher& run) const {
     if (longest_ > groups_.longest[for_large_block]) run_cut(run, most_listed_[in_chunks], most_chunks_, most_chunks_);
-    for (const group_class kind : {for_large_block, for_small_block}) {
+    for (const unsigned kind : {for_large_block, for_small_block}) {
       const unsigned threads = kind == for_small_block ? max_wave_size : shape.threads;
       if (most_listed_[kind] == 0) continue;
       run.launch("select", lesser(most_listed_[kind], run.resident_blocks<stream>(threads)),

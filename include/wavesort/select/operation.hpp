@@ -1,6 +1,7 @@
 // `top_k` and `select_nth`, as an operation for engine/call.hpp. It chooses the plan.
 #pragma once
 
+#include <wavesort/engine/axis_view.hpp>
 #include <wavesort/radix/operation.hpp>
 #include <wavesort/select/output_kernel.hpp>
 #include <wavesort/select/short_segments.hpp>
@@ -30,22 +31,6 @@ inline whole_array regrouped(const whole_array& array, u64 length, u64 /*in_stri
 inline equal_rows regrouped(const equal_rows& rows, u64 length, u64 in_stride, u64 out_stride) {
   return {{rows.count, {length, {}}, in_stride, out_stride}};
 }
-
-/// An [outer, width, inner] array, indexed as if each line along its middle axis were a row.
-template <class Output>
-struct across_lines {
-  using value_type = element_of<Output>;
-
-  mutable Output output;
-  u64 width;
-  u64 inner;
-
-  WAVESORT_DEVICE reference_of<Output> operator[](std::ptrdiff_t i) const {
-    const u64 line = static_cast<u64>(i) / width;
-    return output[static_cast<std::ptrdiff_t>((line / inner * width + static_cast<u64>(i) % width) * inner +
-                                              line % inner)];
-  }
-};
 
 template <class Config>
 struct selection {
@@ -163,9 +148,8 @@ struct selection {
     const auto there = make_buffers<bits_of<key>>(keys.input.items, spare, spare);
     array_argument<const key*> rows{"keys_in", spare};
     if constexpr (std::is_pointer_v<decltype(keys.input.items)>) rows.items = stays ? keys.input.items : spare;
-    const auto across = [&]<class Input, class Output>(Input input, const array_argument<Output>& output) {
-      return pair_of(input,
-                     array_argument<across_lines<Output>>{output.name, {output.items, asked.width(), lines.inner}});
+    const auto across = [&](auto input, const auto& output) {
+      return pair_of(input, by_groups(lines, output, asked.width()));
     };
     const auto indices = [&] {
       if constexpr (std::same_as<Values, keys_only>) {
@@ -181,7 +165,7 @@ struct selection {
         return across(rows, keys.output);
       }
     };
-    return [=, select = plan(layout, lines.as_rows(), keys_out(), indices())](auto& run) mutable {
+    return [=, select = plan(layout, as_rows(lines), keys_out(), indices())](auto& run) mutable {
       if (!stays) transpose_matrices(run, there, side::input, side::spare, lines.outer, lines.longest(), lines.inner);
       select(run);
     };
@@ -249,9 +233,6 @@ struct selection {
   }
 };
 
-template <class T>
-concept optional_output = indexable<T> || std::is_null_pointer_v<T>;
-
 template <class Config, class Groups, indexable KeysIn, optional_output KeysOut, optional_output Indices>
 [[nodiscard]] static hipError_t select(const call_context& how, const selection<Config>& operation,
                                        const Groups& groups, KeysIn keys_in, [[maybe_unused]] KeysOut keys_out,
@@ -267,8 +248,7 @@ template <class Config, class Groups, indexable KeysIn, optional_output KeysOut,
   };
   if constexpr (indexable<Indices>) {
     // All bits set must be no position.
-    Groups indexed = indexed_by<element_of<Indices>>(groups);
-    if (std::is_unsigned_v<element_of<Indices>> && indexed.length_limit < max_count) --indexed.length_limit;
+    const Groups indexed = indexed_by<element_of<Indices>>(groups, std::is_unsigned_v<element_of<Indices>>);
     return detail::call(how, operation, indexed, keys(), with_width(detail::positions_in(indices), width));
   } else {
     return detail::call(how, operation, groups, keys(), keys_only{});

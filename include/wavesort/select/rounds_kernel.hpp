@@ -1,8 +1,8 @@
 // Selects from long groups whatever is asked, by a bounded number of reads in one launch.
 #pragma once
 
+#include <wavesort/engine/long_groups.hpp>
 #include <wavesort/select/ask.hpp>
-#include <wavesort/select/long_groups.hpp>
 #include <wavesort/select/source.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
@@ -22,6 +22,7 @@ template <class Job, class Shape>
 struct rounds_kernel {
   using code = typename Job::wide_code;
   static constexpr unsigned bins = Shape::shape.threads * select_bins_a_thread;
+  static_assert(std::extent_v<decltype(group_counts::flags)> >= sizeof(code), "a round takes at least eight bits");
 
   Job job;
   ask asked;
@@ -57,9 +58,9 @@ struct rounds_kernel {
       for (unsigned round = 0;; ++round) {
         phase(chunks, [&](u64 i) { count_chunk(self, block, i); });
         queue.wait();
-        phase(groups, [&](u64 i) { choose(self, block, i, self.groups.counts->unsettled + opaque(round)); });
+        phase(groups, [&](u64 i) { choose(self, block, i, self.groups.counts->flags + opaque(round)); });
         queue.wait();
-        if (load_relaxed(self.groups.counts->unsettled + opaque(round)) == 0) break;
+        if (load_relaxed(self.groups.counts->flags + opaque(round)) == 0) break;
       }
       phase(chunks, [&](u64 i) { tally_chunk(self, block, i); });
       queue.wait();

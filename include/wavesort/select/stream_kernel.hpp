@@ -1,9 +1,9 @@
 // Selects in one read. A block guesses a bound from a sample, and keeps the keys that are within it.
 #pragma once
 
+#include <wavesort/engine/long_groups.hpp>
 #include <wavesort/select/ask.hpp>
 #include <wavesort/select/guess.hpp>
-#include <wavesort/select/long_groups.hpp>
 #include <wavesort/select/source.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
@@ -15,7 +15,7 @@ struct stream_kernel {
   Job job;
   ask asked;
   long_groups groups;
-  group_class kind;
+  unsigned kind;
   bool by_chunks;  ///< the first of two launches for groups that are cut, which leaves each chunk's head in the spare
                    ///< array
 

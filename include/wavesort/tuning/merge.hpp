@@ -36,4 +36,17 @@ struct merge_tuning {
   }
 };
 
+/// The largest block that sorts a group, or a chunk of one, by a comparator. Blocks of a half, a quarter and an eighth
+/// of its threads take shorter groups. It is the same on every GPU.
+template <class Tile>
+constexpr tile_shape group_merge_shape(std::size_t key_bytes) {
+  if (Tile::given) return Tile::shape;
+  const unsigned items = key_bytes <= 8 ? 8 : key_bytes <= 16 ? 4 : key_bytes <= 32 ? 2 : 1;
+  return {key_bytes <= 64 ? 512U : key_bytes <= 128 ? 256U : 64U, items, key_bytes <= 8 ? 2U : 1U};
+}
+
+/// A lane's items where a wave sorts small groups. Wider keys leave that to blocks.
+constexpr unsigned small_merge_items(std::size_t key_bytes) { return key_bytes <= 8 ? 8 : key_bytes <= 16 ? 4 : 1; }
+inline constexpr std::size_t widest_small_merge_key = 128;
+
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -28,4 +28,13 @@ using table_scan_tile = shape_setting<Config::tile.threads == 0 ? 256 : lesser(C
 /// Up to this many tiles, each block adds up the sums before its own, which takes less time than a launch to scan them.
 inline constexpr unsigned few_scan_tiles = 512;
 
+/// The scans and reductions by groups. A lane's items pass through shared memory, unless it has only one.
+constexpr unsigned small_scan_items(std::size_t item_bytes) { return item_bytes <= 16 ? wave_sort_shape.items : 1; }
+constexpr tile_shape group_scan_shape(std::size_t item_bytes) {
+  return {256, item_bytes <= 4 ? 16U : item_bytes <= 8 ? 8U : item_bytes <= 16 ? 4U : 1U, item_bytes <= 8 ? 4U : 1U};
+}
+inline constexpr unsigned longest_wave_scan = 2048;
+inline constexpr unsigned least_scan_chunk = 8192;
+inline constexpr unsigned most_scan_chunks = 2048;
+
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

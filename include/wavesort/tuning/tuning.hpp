@@ -136,6 +136,12 @@ inline constexpr unsigned transposed_at_once = 4;
 inline constexpr std::size_t wide_value_bytes = 32;
 constexpr tile_shape permute_shape(std::size_t word_bytes) { return {256, word_bytes <= 4 ? 8U : 4U, 6}; }
 
+/// Work that takes a thread for each item. Its blocks stride once there would be more rounds of them than this.
+inline constexpr tile_shape visit_shape{256, 1, 5};
+inline constexpr unsigned rounds_of_visiting = 16;
+inline constexpr unsigned visited_chunk = 2048;
+inline constexpr unsigned most_visited_chunks = 8192;
+
 /// The tiles that a look-back reads at a time.
 inline constexpr unsigned look_back_window = 4;
 

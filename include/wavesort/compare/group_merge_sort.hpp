@@ -1,0 +1,64 @@
+// The sort of many groups by a comparator: the dispatcher, with a merge finish.
+#pragma once
+
+#include <wavesort/compare/merge_chunks_kernel.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE::detail {
+
+/// A plan takes its scratch when it is made, and `run` then launches its kernels. `Tile` is a Config's.
+template <class Job, class Groups, class Tile>
+class group_merge_sort {
+  static constexpr tile_shape shape = group_merge_shape<Tile>(sizeof(typename Job::key));
+  using setting = shape_setting<shape.threads, shape.items, shape.blocks>;
+  using step = wave_merge_step<Job>;
+  static_assert(capacity_of(shape) <= 65536, "wavesort: a block sorts at most 65,536 items by a comparator");
+
+ public:
+  /// Unless `has_spare`, it takes a spare copy of the items if a group can need one.
+  group_merge_sort(scratch_layout& layout, const Groups& groups, const Job& job, plan_settings settings,
+                   bool has_spare = false)
+      : job_(job),
+        plan_(layout, groups,
+              {step::is_used ? min_wave_size * step::lane_items : 0,
+               {longest_of(0), longest_of(1), longest_of(2), longest_of(3)},
+               max_count},
+              settings),
+        splits_(layout.take<chunk_split>(plan_.chunk_room)) {
+    if (plan_.chunk_room == 0) return;
+    if (!has_spare) take_spare(layout, job_.keys, job_.values, groups.items());
+    if (!job.wants_keys) take_output(layout, job_.keys, groups.written().extent());
+  }
+
+  void run(launcher& run) const {
+    plan_.run(run, step{job_}, [&] {
+      using sort = sort_pieces_kernel<Job, setting>;
+      constexpr bool is_regular = std::derived_from<Groups, regular_groups>;
+      if (is_regular && plan_.most_chunks != 0) run.zero(plan_.lists.counts);
+      for (unsigned kind = in_chunks + 1; kind-- != 0;) {
+        const unsigned threads = threads_of(lesser(kind, in_chunks - 1));
+        const u64 pieces = plan_.most_pieces(kind);
+        if (pieces == 0) continue;
+        run.launch("sort on chip", is_regular ? pieces : lesser(pieces, run.resident_blocks<sort>(threads)),
+                   sort{job_, plan_.lists, kind}, threads);
+      }
+      if (plan_.most_chunks == 0) return;
+      run.launch_resident("merge chunks", plan_.most_chunks,
+                          merge_chunks_kernel<Job, setting>{job_, plan_.lists, splits_});
+    });
+  }
+
+ private:
+  static constexpr unsigned threads_of(unsigned kind) {
+    return ceil_div(shape.threads >> (in_chunks - 1 - kind), max_wave_size) * max_wave_size;
+  }
+  /// Of the classes that would have the same threads, only the last is in use.
+  static constexpr u64 longest_of(unsigned kind) {
+    return kind + 1 < in_chunks && threads_of(kind) == threads_of(kind + 1) ? 0 : threads_of(kind) * shape.items;
+  }
+
+  Job job_;
+  group_plan<Groups> plan_;
+  chunk_split* splits_;
+};
+
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -1,0 +1,176 @@
+// Sorts by a comparator what a wave or a block can hold: several small groups, one group, or a chunk of one.
+#pragma once
+
+#include <wavesort/block/merge_sort.hpp>
+#include <wavesort/compare/bits_less.hpp>
+#include <wavesort/engine/gather.hpp>
+#include <wavesort/engine/group_plan.hpp>
+#include <wavesort/engine/wave_slots.hpp>
+#include <wavesort/tuning/merge.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE::detail {
+
+/// What every kernel of a sort of groups by a comparator is given.
+template <class Keys, class Values, class Less>
+struct compare_job {
+  using key = typename Keys::piece;
+  static constexpr bool has_values = Values::pieces != 0;
+
+  Keys keys;
+  Values values;
+  Less less;
+  row_strides strides;
+  bool wants_keys;  ///< without this the keys' output is only working space, which a short group has none of
+};
+
+/// Thread t has the slots [t * Items, (t + 1) * Items). Each key carries its slot, and its value then moves once.
+template <class Job, unsigned Threads, unsigned Items>
+struct slot_sort {
+  using key = typename Job::key;
+
+  struct storage {
+    staged_tile<key, Threads, Items> keys;
+    staged_tile<u16, Job::has_values ? Threads : 1, Items> values;
+    share_check<Threads> check;
+  };
+
+  /// `slots.for_striped` is as that of `wave_slots`, whose slots begin at `first_slot`. `barrier(threads)` is as in
+  /// `merge_rounds`.
+  template <class Slots, class Barrier>
+  static WAVESORT_DEVICE void run(const Job& job, const Slots& slots, unsigned first_slot, round_limits limits,
+                                  const gather_route& route, bool writes_keys, storage& shared, Barrier barrier) {
+    const auto keys_in = job.keys.at(side::input, route.begin);
+    key keys[Items]{};
+    slots.for_striped([&](unsigned i, slot_place at) { keys[i] = keys_in.get(at.in_begin + at.place); });
+    barrier(Threads);
+    slots.for_striped([&](unsigned i, slot_place at) { shared.keys[first_slot + at.slot] = keys[i]; });
+    barrier(Threads);
+    sort_staged(job, limits, shared, barrier);
+
+    const auto move_keys = [&] {
+      if (!writes_keys) return;
+      const auto keys_out = job.keys.at(route.to, route.begin + route.shift);
+      slots.for_striped([&](unsigned /*i*/, slot_place at) {
+        keys_out.set(at.out_begin + at.place, shared.keys[first_slot + at.slot]);
+      });
+    };
+    follow_keys<Items>(
+        job.values, route,
+        [&](auto read) {
+          slots.for_striped([&](unsigned i, slot_place at) {
+            read(i, shared.values[first_slot + at.slot] - (first_slot + at.slot - at.place), at.in_begin);
+          });
+        },
+        move_keys, [&] { barrier(Threads); },
+        [&](const auto& to, const auto& pieces, unsigned part) {
+          slots.for_striped([&](unsigned i, slot_place at) { to.set(at.out_begin + at.place, pieces[i], part); });
+        });
+  }
+
+  template <class Barrier>
+  static WAVESORT_DEVICE void sort_staged(const Job& job, round_limits limits, storage& shared, Barrier barrier) {
+    const unsigned first = limits.thread * Items;
+    const unsigned held = excess(limits.end, first);
+    auto less = job.less;
+    key keys[Items];
+    std::conditional_t<Job::has_values, u16, no_value> sources[Items]{};
+    unrolled<Items>([&](unsigned i) {
+      keys[i] = shared.keys[first + i];
+      if constexpr (Job::has_values) sources[i] = static_cast<u16>(first + i);
+    });
+    sort_stably(keys, sources, 0, held, less);
+    merge_rounds(shared, keys, sources, limits, held, less, barrier);
+    barrier(Threads);
+    unrolled<Items>([&](unsigned i) {
+      shared.keys[first + i] = keys[i];
+      if constexpr (Job::has_values) shared.values[first + i] = sources[i];
+    });
+    barrier(Threads);
+  }
+};
+
+/// The `Step` for small groups.
+template <class Job>
+struct wave_merge_step {
+  static constexpr bool is_used = sizeof(typename Job::key) <= widest_small_merge_key;
+  static constexpr unsigned lane_items = small_merge_items(sizeof(typename Job::key));
+  using sort = slot_sort<Job, wave_sort_shape.threads, lane_items>;
+  using storage = std::conditional_t<is_used, typename sort::storage, no_value>;
+
+  Job job;
+
+  WAVESORT_DEVICE void expect(u64 /*begin*/, unsigned /*last*/) const {}
+
+  template <class GroupAt>
+  WAVESORT_DEVICE unsigned operator()([[maybe_unused]] u64 origin, GroupAt groups, unsigned most,
+                                      [[maybe_unused]] storage& shared) const {
+    const wave_slots<lane_items, GroupAt> slots(groups, most);
+    if constexpr (is_used) {
+      const unsigned thread = opaque(threadIdx.x);
+      // Saying that a wave is the most keeps a block's barrier out of the kernel, whose waves do not keep step.
+      const unsigned length = lesser(1U << slots.lane_bits, wave_size) * lane_items;
+      const unsigned end = thread * lane_items - slots.own_place() + slots.own_length();
+      sort::run(job, slots, thread / wave_size * wave_size * lane_items, {thread, 1, length, end},
+                {side::input, side::output, origin * job.strides.in, 0, 0, origin * (job.strides.out - job.strides.in)},
+                job.wants_keys, shared, [](unsigned /*threads*/) { wave_barrier(); });
+    }
+    return slots.count;
+  }
+};
+
+/// The side on which a group that has `chunks` lies before this pass, so that it ends in the output.
+WAVESORT_DEVICE side side_before(unsigned pass, u64 chunks) {
+  return (bit_length(excess(chunks, 1)) - pass) % 2 == 0 ? side::output : side::spare;
+}
+
+/// Gives a block to each group of one class, or to each chunk. It may have any number of whole waves up to its shape's.
+template <class Job, class Shape>
+struct sort_pieces_kernel {
+  Job job;
+  long_groups groups;
+  unsigned kind;
+
+  template <gpu_family>
+  struct on {
+    static constexpr tile_shape shape = Shape::shape;
+    using sort = slot_sort<Job, shape.threads, shape.items>;
+    using storage = typename sort::storage;
+
+    struct block_slots {
+      unsigned count;
+
+      template <class Body>
+      WAVESORT_DEVICE void for_striped(Body body) const {
+        const unsigned thread = opaque(threadIdx.x);
+        unrolled<shape.items>([&](unsigned i) {
+          const unsigned slot = i * blockDim.x + thread;
+          if (slot < count) body(i, slot_place{slot, slot, 0, 0});
+        });
+      }
+    };
+
+    static WAVESORT_DEVICE void run(const sort_pieces_kernel& self, storage& shared) {
+      const Job& job = self.job;
+      for (u64 i = blockIdx.x; i < self.groups.pieces(self.kind); i += gridDim.x) {
+        const group_chunk piece = self.groups.piece(self.kind, i);
+        const long_group& group = piece.group;
+        const bool is_cut = self.kind == in_chunks;
+        const side to =
+            is_cut ? side_before(0, ceil_div<u64>(group.length, shape.threads * shape.items)) : side::output;
+        const u64 target = to == side::spare ? job.strides.dense_begin(group) : job.strides.out_begin(group);
+        if (piece.length == 0) continue;
+        sort::run(job, block_slots{piece.length}, 0, {opaque(threadIdx.x), 1, piece.length, piece.length},
+                  {side::input, to, group.begin + piece.offset, 0, piece.offset, target - group.begin},
+                  job.wants_keys || is_cut, shared, [](unsigned threads) {
+                    if (threads <= wave_size && shape.threads > wave_size) {
+                      wave_barrier();
+                    } else {
+                      __syncthreads();
+                    }
+                  });
+      }
+    }
+  };
+};
+
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

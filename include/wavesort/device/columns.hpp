@@ -1,0 +1,81 @@
+// ORDER BY and GROUP BY on a table whose columns are known only when running.
+#pragma once
+
+#include <initializer_list>
+#include <wavesort/device/call_options.hpp>
+#include <wavesort/device/shapes.hpp>
+#include <wavesort/device/synchronize.hpp>
+#include <wavesort/table/operation.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE {
+
+struct column_order {
+  bool descending = false;
+  nan_order nans = nan_order::last;
+  /// Arrow's bitmap: row i is null unless bit `valid_offset + i` is set. Nulls are equal, whatever lies under them.
+  const void* valid = nullptr;
+  detail::any_count valid_offset = 0;
+  bool nulls_first = false;  ///< in either direction
+};
+
+/// Points to one column in device memory, and says how it orders.
+struct column {
+  template <detail::built_in_key Key>
+  column(const Key* keys, const column_order& how = {})
+      : column(detail::number_column::of(keys, {how.descending, 0, all_bits, how.nans}), {},
+               std::same_as<Key, bool> ? 1 : detail::bits_in<Key>, how) {}
+
+  /// Strings, which compare as unsigned bytes with a prefix first. Row i is [`offsets[i]`, `offsets[i + 1]`) of
+  /// `bytes`.
+  template <detail::count_type Offset>
+  column(const void* bytes, const Offset* offsets, const column_order& how = {})
+      : column({bytes, 1, detail::column_kind::strings, {}, 0}, detail::integer_array(offsets), 0, how) {}
+
+  detail::column_data data;
+
+ private:
+  column(const detail::number_column& numbers, detail::integer_array offsets, unsigned bits, const column_order& how)
+      : data{numbers,
+             offsets,
+             bits,
+             {static_cast<const detail::u8*>(how.valid), how.valid_offset.value},
+             {how.descending, 0, all_bits, how.nans},
+             how.nulls_first} {}
+};
+
+namespace detail {
+
+/// A `std::span<const column>` that is also made from a braced list.
+struct column_list : std::span<const column> {
+  column_list(std::initializer_list<column> columns) : span(columns.begin(), columns.size()) {}
+  template <class Columns>
+    requires std::convertible_to<const Columns&, span>
+  column_list(const Columns& columns) : span(columns) {}
+};
+
+template <class Shape>
+concept table_shape =
+    call_shape<Shape> && (array_shape<Shape> || requires(const Shape& shape) { shape.groups.offsets(); });
+
+}  // namespace detail
+
+/// Writes where in its group each row of the stable order came from. The first column decides first.
+template <config Config = default_config, detail::offset_range Indices, detail::table_shape Shape>
+[[nodiscard]] static hipError_t argsort_columns(const detail::column_list& columns, Indices indices, const Shape& shape,
+                                                const call_options& how = {}) {
+  return detail::call(detail::context_of(how), detail::by_columns<Config, column>{columns},
+                      detail::indexed_by<detail::element_of<Indices>>(detail::groups_of(shape)),
+                      detail::table_indices_of(indices));
+}
+
+/// The same, and also writes the runs of equal rows as `find_runs` does.
+template <config Config = default_config, detail::offset_range Indices, detail::offset_range Offsets,
+          detail::offset_range Count, detail::array_shape Shape>
+[[nodiscard]] static hipError_t group_columns(const detail::column_list& columns, Indices indices, Offsets offsets,
+                                              Count run_count, const Shape& shape, const call_options& how = {}) {
+  return detail::call(detail::context_of(how), detail::by_columns<Config, column>{columns},
+                      detail::indexed_by<detail::element_of<Indices>>(detail::groups_of(shape)),
+                      detail::table_indices_of(indices), detail::run_outputs_of(offsets, run_count));
+}
+
+}  // namespace wavesort::inline WAVESORT_RELEASE

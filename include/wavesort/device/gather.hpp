@@ -1,0 +1,39 @@
+// Moves items by indices that are positions in their group. An index outside its group is a fault. Neither function
+// works in place.
+#pragma once
+
+#include <wavesort/device/call_options.hpp>
+#include <wavesort/device/shapes.hpp>
+#include <wavesort/device/synchronize.hpp>
+#include <wavesort/table/gather.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE {
+
+/// Applies what `argsort` gave: in each group, `out[i] = in[indices[i]]`.
+template <config Config = default_config, detail::indexable Input, detail::offset_range Indices,
+          detail::indexable Output, detail::call_shape Shape>
+[[nodiscard]] static hipError_t gather(Input in, Indices indices, Output out, const Shape& shape,
+                                       const call_options& how = {}) {
+  return detail::move_indexed<detail::indexed_move::gather>(detail::context_of(how), detail::groups_of(shape), in,
+                                                            indices, out);
+}
+
+/// Applies what `top_k` gave. Where an index has all its bits set, the item is not written.
+template <config Config = default_config, detail::indexable Input, detail::offset_range Indices,
+          detail::indexable Output, detail::call_shape Shape, detail::count_type Count>
+[[nodiscard]] static hipError_t gather(Input in, Indices indices, Output out, const Shape& shape, Count k,
+                                       const call_options& how = {}) {
+  return detail::move_indexed<detail::indexed_move::gather_heads>(detail::context_of(how), detail::groups_of(shape), in,
+                                                                  indices, out, detail::any_count(k).value);
+}
+
+/// Undoes `gather`: in each group, `out[indices[i]] = in[i]`.
+template <config Config = default_config, detail::indexable Input, detail::offset_range Indices,
+          detail::indexable Output, detail::call_shape Shape>
+[[nodiscard]] static hipError_t scatter(Input in, Indices indices, Output out, const Shape& shape,
+                                        const call_options& how = {}) {
+  return detail::move_indexed<detail::indexed_move::scatter>(detail::context_of(how), detail::groups_of(shape), in,
+                                                             indices, out);
+}
+
+}  // namespace wavesort::inline WAVESORT_RELEASE

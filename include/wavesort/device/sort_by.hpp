@@ -1,0 +1,48 @@
+// Stable sorts by a comparator that device code can call, in one call and for every shape. If it is no strict weak
+// order, each group of the output is that of the input in an unspecified order.
+#pragma once
+
+#include <wavesort/compare/operations.hpp>
+#include <wavesort/device/call_options.hpp>
+#include <wavesort/device/shapes.hpp>
+#include <wavesort/device/synchronize.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE {
+namespace detail {
+
+/// The passes of `merge_sort` need the length on the host.
+auto compared_groups(const auto& shape) { return detail::groups_of(shape); }
+inline counted_array compared_groups(const device_count& shape) { return {shape.groups}; }
+
+}  // namespace detail
+
+template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut, detail::call_shape Shape,
+          detail::operator_argument Less>
+[[nodiscard]] static hipError_t sort_keys_by(KeysIn keys_in, KeysOut keys_out, const Shape& shape, Less less,
+                                             const call_options& how = {}) {
+  return detail::call(detail::context_of(how), detail::by_comparator<Config, Less>{less},
+                      detail::compared_groups(shape), detail::keys_of(keys_in, keys_out), detail::keys_only{});
+}
+
+template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut,
+          detail::indexable ValuesIn, detail::indexable ValuesOut, detail::call_shape Shape,
+          detail::operator_argument Less>
+[[nodiscard]] static hipError_t sort_pairs_by(KeysIn keys_in, KeysOut keys_out, ValuesIn values_in,
+                                              ValuesOut values_out, const Shape& shape, Less less,
+                                              const call_options& how = {}) {
+  return detail::call(detail::context_of(how), detail::by_comparator<Config, Less>{less},
+                      detail::compared_groups(shape), detail::keys_of(keys_in, keys_out),
+                      detail::values_of(values_in, values_out));
+}
+
+/// Writes where in its group each key of the order came from. The index type must hold a group's last position.
+template <config Config = default_config, detail::indexable KeysIn, detail::indexable Indices, detail::call_shape Shape,
+          detail::operator_argument Less>
+[[nodiscard]] static hipError_t argsort_by(KeysIn keys_in, Indices indices, const Shape& shape, Less less,
+                                           const call_options& how = {}) {
+  return detail::call(detail::context_of(how), detail::by_comparator<Config, Less>{less},
+                      detail::indexed_by<detail::element_of<Indices>>(detail::compared_groups(shape)),
+                      detail::keys_of(keys_in), detail::positions_in(indices));
+}
+
+}  // namespace wavesort::inline WAVESORT_RELEASE

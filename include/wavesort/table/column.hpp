@@ -1,0 +1,81 @@
+// A column whose type is data, so that all tables share their kernels.
+#pragma once
+
+#include <wavesort/core/codec.hpp>
+#include <wavesort/engine/checks.hpp>
+#include <wavesort/table/strings.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE::detail {
+
+enum class column_kind : u8 { integers, floats, floats_of_one_zero, strings };
+
+/// Gives the code of each row's number, or of a half of one that has 128 bits. A narrow number is shifted to the top of
+/// a word, where one codec serves every width.
+struct number_column {
+  const void* items;
+  unsigned item_bytes;
+  column_kind kind;
+  float_codec<u64> codec;  ///< of which integers use only `flip`. With one zero, `nan_code` is the code of that
+  u64 low_flip;            ///< for the low half
+
+  template <built_in_key Key>
+  static number_column of(const Key* keys, radix_order order) {
+    const auto own = make_built_in_codec<Key>(order);
+    const auto at_top = [](auto bits) { return static_cast<u64>(u128{bits} << (128 - bits_in<Key>) >> 64); };
+    if constexpr (has_unsigned_zero<Key>) {
+      return {keys, 1, column_kind::floats_of_one_zero, {own.flip, 0, own.code_of_zero}, 0};
+    } else if constexpr (float_key<Key>) {
+      return {keys,
+              sizeof(Key),
+              column_kind::floats,
+              {at_top(own.flip), at_top(own.most_ordinary), at_top(own.nan_code)},
+              0};
+    } else {
+      return {keys, sizeof(Key), column_kind::integers, {at_top(own.flip), 0, 0}, static_cast<u64>(own.flip)};
+    }
+  }
+
+  [[nodiscard]] WAVESORT_DEVICE u64 code(u64 row, bool low_half) const {
+    if (item_bytes == 16) return at<u64>(2 * row + (low_half ? 0 : 1)) ^ (low_half ? low_flip : codec.flip);
+    const u64 bits = item_bytes == 8   ? at<u64>(row)
+                     : item_bytes == 4 ? at<u32>(row)
+                     : item_bytes == 2 ? at<u16>(row)
+                                       : at<u8>(row);
+    if (kind == column_kind::floats_of_one_zero)
+      return unsigned_zero_codec{static_cast<u8>(codec.flip), static_cast<u8>(codec.nan_code)}(static_cast<u8>(bits));
+    const unsigned below = 64 - 8 * item_bytes;
+    return (kind == column_kind::floats ? codec(bits << below) : bits << below ^ codec.flip) >> below;
+  }
+
+ private:
+  template <class Bits>
+  [[nodiscard]] WAVESORT_DEVICE u64 at(u64 i) const {
+    return static_cast<const Bits*>(items)[i];
+  }
+};
+
+/// What a `column` holds.
+struct column_data {
+  number_column numbers;  ///< of strings, only their bytes as `items`, and the `kind`
+  integer_array offsets;
+  unsigned code_bits;
+  validity valid;
+  radix_order order;
+  bool nulls_first;
+
+  [[nodiscard]] bool has_strings() const { return numbers.kind == column_kind::strings; }
+
+  /// For `n` rows. Only the device knows how many bytes their strings have.
+  [[nodiscard]] memory_uses uses(u64 n, const char* name, const char* valid_name) const {
+    const auto use = [](const char* named, const void* address, u64 bytes, std::size_t alignment) {
+      return memory_use{named, reinterpret_cast<std::uintptr_t>(address), {bytes}, ~u64{0}, alignment};
+    };
+    const std::size_t each = has_strings() ? offsets.element_bytes() : numbers.item_bytes;
+    const u64 flags = valid.bits == nullptr ? 0 : ceil_div<u64>(valid.offset % 8 + n, 8);
+    return {has_strings() ? use(name, offsets.data(), (n + 1) * each, each)
+                          : use(name, numbers.items, n * each, lesser(each, 8)),
+            use(valid_name, flags == 0 ? nullptr : valid.bits + valid.offset / 8, flags, 1)};
+  }
+};
+
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

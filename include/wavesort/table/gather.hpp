@@ -1,0 +1,102 @@
+// `gather` and `scatter`, as operations for engine/call.hpp.
+#pragma once
+
+#include <wavesort/engine/axis_view.hpp>
+#include <wavesort/engine/call.hpp>
+#include <wavesort/engine/each_place.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE::detail {
+
+enum class indexed_move : u8 {
+  gather,
+  scatter,
+  gather_heads,  ///< from a dense array of `width` indices a group, in which all bits set means none
+};
+
+template <indexed_move Move, class Input, class Indices, class Output>
+struct move_by_index {
+  mutable Input input;
+  mutable Indices indices;
+  mutable Output output;
+  u64 width;
+  fault_reporter faults;
+
+  WAVESORT_DEVICE void operator()(const group_span& group, u64 place) const {
+    using index_type = element_of<Indices>;
+    const auto own =
+        static_cast<std::ptrdiff_t>((Move == indexed_move::gather_heads ? group.number * width : group.out) + place);
+    const auto index = static_cast<index_type>(indices[own]);
+    if (Move == indexed_move::gather_heads && index == static_cast<index_type>(-1)) return;
+    const i64 position = saturated(index);
+    if (static_cast<u64>(position) >= group.length) {
+      faults.report({fault::bad_index, position_in(indices, own), position, group.length});
+      return;
+    }
+    const auto other = static_cast<std::ptrdiff_t>(group.in) + position;
+    constexpr bool scatters = Move == indexed_move::scatter;
+    output[scatters ? other : own] = static_cast<element_of<Input>>(input[scatters ? own : other]);
+  }
+};
+
+/// The three arrays are also the operation, which has no other arguments.
+template <indexed_move Move, class Input, class Indices, class Output>
+struct indexed_items {
+  array_argument<Input> input;
+  array_argument<Indices> indices;
+  array_argument<Output> output;
+  u64 width = 0;
+
+  template <class... Arguments>
+  static constexpr bool accepts() {
+    constexpr bool writable = writable_with<Output, element_of<Input>>;
+    static_assert(writable, "wavesort: the items of `in` must be assignable to those of `out`");
+    return writable;
+  }
+
+  [[nodiscard]] hipError_t check(const auto& groups, const auto& /*self*/) const {
+    const hipError_t error = check_counts({{"k", width}});
+    return error != hipSuccess ? error : check_product("groups", groups.most_groups(), width);
+  }
+
+  [[nodiscard]] bool is_empty(const auto& groups) const {
+    return Move == indexed_move::gather_heads ? groups.most_groups() * width == 0 : groups.is_empty();
+  }
+
+  [[nodiscard]] memory_uses uses(const auto& groups) const {
+    const footprint listed =
+        Move == indexed_move::gather_heads ? footprint{groups.most_groups() * width} : groups.written();
+    constexpr bool scatters = Move == indexed_move::scatter;
+    return {input.use(scatters ? listed : groups.read()), indices.use(listed),
+            output.use(scatters ? groups.read() : listed, access::write)};
+  }
+
+  template <class Groups>
+  [[nodiscard]] auto plan([[maybe_unused]] scratch_layout& layout, const Groups& groups, const auto& /*self*/) const {
+    const u64 listed = Move == indexed_move::gather_heads ? width : groups.longest();
+    const auto from = by_groups(groups, input, groups.longest()).items;
+    const auto by = by_groups(groups, indices, listed).items;
+    const auto to = by_groups(groups, output, listed).items;
+    const auto visitor = [=, width = width](launcher& run) {
+      return move_by_index<Move, std::remove_const_t<decltype(from)>, std::remove_const_t<decltype(by)>,
+                           std::remove_const_t<decltype(to)>>{from, by, to, width, run.faults()};
+    };
+    if constexpr (Move == indexed_move::gather_heads) {
+      return [=](auto& run) { detail::for_places(run, "gather", groups, {listed, {}}, visitor(run)); };
+    } else {
+      return [visitor, items = item_visits<Groups>(layout, groups)](auto& run) {
+        items.run(run, Move == indexed_move::scatter ? "scatter" : "gather", visitor(run));
+      };
+    }
+  }
+};
+
+template <indexed_move Move, class Groups, indexable Input, offset_range Indices, indexable Output>
+[[nodiscard]] static hipError_t move_indexed(const call_context& how, const Groups& groups, Input in, Indices indices,
+                                             Output out, u64 width = 0) {
+  const auto output = output_argument("out", out);
+  const indexed_items<Move, input_range<Input>, input_range<Indices>, decltype(output.items)> items{
+      input_argument("in", in), input_argument("indices", indices), output, width};
+  return detail::call(how, items, groups, items);
+}
+
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -1,0 +1,153 @@
+// The searches of sorted keys, as operations for engine/call.hpp. A thread makes one search.
+#pragma once
+
+#include <wavesort/engine/axis_view.hpp>
+#include <wavesort/engine/each_place.hpp>
+#include <wavesort/radix/operation.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE::detail {
+
+/// How many of a group's keys come before the first that `is_past`.
+template <class Keys, class Predicate>
+WAVESORT_DEVICE u64 keys_before(Keys& keys, const group_span& group, Predicate is_past) {
+  return first_where<2>(
+             group.in, group.in + group.length,
+             [&](u64 i) { return is_past(static_cast<element_of<Keys>>(keys[static_cast<std::ptrdiff_t>(i)])); }) -
+         group.in;
+}
+
+template <class Order, class Keys, class Needles, class Positions>
+struct find_needle {
+  using key = element_of<Keys>;
+
+  Order order;
+  mutable Keys keys;
+  mutable Needles needles;
+  mutable Positions positions;
+  u64 width;
+  bool is_upper;
+
+  WAVESORT_DEVICE void operator()(const group_span& group, u64 place) const {
+    using code = typename Order::code;
+    const auto own = static_cast<std::ptrdiff_t>(group.number * width + place);
+    const auto code_of = [&](const key& each) { return order(copy_bits<bits_of<key>>(each)); };
+    const code needle = code_of(static_cast<key>(needles[own]));
+    // A lower bound is the upper bound of the code before.
+    const auto last = static_cast<code>(is_upper ? needle : needle - 1);
+    const u64 position =
+        !is_upper && needle == 0 ? 0 : keys_before(keys, group, [&](const key& each) { return code_of(each) > last; });
+    positions[own] = static_cast<element_of<Positions>>(position);
+  }
+};
+
+/// `lower_bound` and `upper_bound`. The arrays are also the operation.
+template <class Keys, class Needles, class Positions>
+struct bound_search {
+  array_argument<Keys> keys;
+  array_argument<Needles> needles;
+  array_argument<Positions> positions;
+  u64 width;
+  radix_order order;
+  bool is_upper;
+
+  template <class... Arguments>
+  static constexpr bool accepts() {
+    constexpr bool alike = std::same_as<element_of<Keys>, element_of<Needles>>;
+    static_assert(alike, "wavesort: the needles must have the type of the keys");
+    return alike && types_are_sortable<in_out<Keys, element_of<Keys>*>, keys_only>();
+  }
+
+  [[nodiscard]] hipError_t check(const auto& groups, const auto& /*self*/) const {
+    hipError_t error = check_counts({{"m", width}});
+    if (error == hipSuccess) error = check_product("groups", groups.most_groups(), width);
+    if (error == hipSuccess) error = check_order(order, key_bits<element_of<Keys>>);
+    return error != hipSuccess ? error : groups.check_indices();
+  }
+
+  [[nodiscard]] bool is_empty(const auto& groups) const { return groups.most_groups() * width == 0; }
+
+  [[nodiscard]] memory_uses uses(const auto& groups) const {
+    const footprint dense{groups.most_groups() * width};
+    return {keys.use(groups.read()), needles.use(dense), positions.use(dense, access::write)};
+  }
+
+  [[nodiscard]] auto plan(scratch_layout& /*layout*/, const auto& groups, const auto& /*self*/) const {
+    auto key_order = make_key_order<element_of<Keys>>(order);
+    auto sorted = by_groups(groups, keys, groups.longest()).items;
+    auto sought = by_groups(groups, needles, width).items;
+    auto found = by_groups(groups, positions, width).items;
+    const find_needle<decltype(key_order), decltype(sorted), decltype(sought), decltype(found)> find{
+        key_order, sorted, sought, found, width, is_upper};
+    return [=](auto& run) { detail::for_places(run, "search", groups, {find.width, {}}, find); };
+  }
+};
+
+template <class Groups, indexable Keys, indexable Needles, offset_range Positions>
+[[nodiscard]] static hipError_t search_bounds(const call_context& how, radix_order order, bool is_upper, Keys sorted,
+                                              const Groups& groups, Needles needles, Positions positions, any_count m) {
+  const auto found = output_argument("positions", positions);
+  const bound_search<input_range<Keys>, input_range<Needles>, decltype(found.items)> search{
+      input_argument("sorted", sorted), input_argument("needles", needles), found, m.value, order, is_upper};
+  return detail::call(how, search, indexed_by<element_of<Positions>>(groups, true), search);
+}
+
+template <class Keys, class Offsets>
+struct find_key_offset {
+  using key = element_of<Keys>;
+  using bits = unsigned_of_size<sizeof(key)>;
+
+  mutable Keys keys;
+  mutable Offsets offsets;
+  unsigned shift;
+  bits mask;
+  bits sign;  ///< if the bit range has it. A negative key is below every number
+
+  WAVESORT_DEVICE void operator()(const group_span& group, u64 number) const {
+    const u64 position = keys_before(keys, group, [&](key each) {
+      const auto own = static_cast<bits>(each);
+      return (own & sign) == 0 && static_cast<bits>(own >> shift & mask) >= number;
+    });
+    offsets[static_cast<std::ptrdiff_t>(number)] = static_cast<element_of<Offsets>>(position);
+  }
+};
+
+/// `key_offsets`. The arrays are also the operation.
+template <class Keys, class Offsets>
+struct offset_search {
+  using key = element_of<Keys>;
+
+  array_argument<Keys> keys;
+  array_argument<Offsets> offsets;
+  u64 numbers;
+  radix_order order;
+
+  template <class... Arguments>
+  static constexpr bool accepts() {
+    static_assert(integer_key<key>, "wavesort: key_offsets takes integer keys");
+    return integer_key<key>;
+  }
+
+  [[nodiscard]] hipError_t check(const whole_array& array, const auto& /*self*/) const {
+    if (order.descending) return fail(hipErrorInvalidValue, "descending is set, but key_offsets takes ascending keys");
+    hipError_t error = check_counts({{"m", numbers}});
+    if (error == hipSuccess) error = check_order(order, bits_in<key>);
+    return error != hipSuccess ? error : array.check_indices();
+  }
+
+  static bool is_empty(const whole_array& /*array*/) { return false; }
+
+  [[nodiscard]] memory_uses uses(const whole_array& array) const {
+    return {keys.use(array.read()), offsets.use({numbers + 1}, access::write)};
+  }
+
+  [[nodiscard]] auto plan(scratch_layout& /*layout*/, const whole_array& array, const auto& /*self*/) const {
+    using bits = unsigned_of_size<sizeof(key)>;
+    const auto range = make_key_order<key>(order);
+    const find_key_offset<Keys, Offsets> find{keys.items, offsets.items, range.begin_bit,
+                                              low_bits<bits>(range.end_bit - range.begin_bit),
+                                              static_cast<bits>(range.codec.flip & range.in_range)};
+    return [=, width = numbers + 1](auto& run) { detail::for_places(run, "search", array, {width, {}}, find); };
+  }
+};
+
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -1,0 +1,106 @@
+// The scans and `reduce`, in every shape.
+#include <cmath>
+
+#include "by_shape/trials.hpp"
+
+namespace wavesort::test::sums {
+namespace {
+
+TEST(ScansByShape, KeepTheOrderOfEachGroupsItems) {
+  for_shapes<some_count, some_rows, some_axis, some_segments>(
+      40, 30'000, [](const auto& groups, random_source& random) { expect_scans<1>(groups, random); });
+}
+
+TEST(ScansByShape, TakeItemsTooWideForAStrip) {
+  for_shapes<some_segments>(12, 18'000,
+                            [](const auto& groups, random_source& random) { expect_scans<5>(groups, random); });
+}
+
+TEST(ScansByShape, AddInPlaceUpToACountOnTheDevice) {
+  for_shapes<some_count>(20, 30'000, [](const some_count& array, random_source& random) {
+    std::vector<u32> items = random_items<u32>(array.in_size, random);
+    const device_array<u32> data(items);
+    submit_call(random,
+                [&](const call_options& how) { return inclusive_scan(data.data(), data.data(), array.shape(), how); });
+    std::partial_sum(items.data(), items.data() + array.in[0].length, items.data());
+    EXPECT_EQ(data.read(), items);
+  });
+}
+
+TEST(Reduce, SumsInATypeThatHoldsWhatTheOutputCan) {
+  const device_array<u8> bytes(std::vector<u8>(3000, 200));
+  const device_array<i64> totals(3);
+  require(reduce(bytes.data(), totals.data(), -1, rows{3, 1000}));
+  EXPECT_EQ(totals.read(), std::vector<i64>(3, 199'999));
+}
+
+TEST(Reduce, TakesANumberOverANan) {
+  const float nan = std::nanf("");
+  const device_array<float> items(std::vector{nan, 3.0F, -2.0F, nan, nan, 7.0F});
+  const device_array<float> ends(4);
+  require(reduce(items.data(), ends.data(), nan, rows{2, 3}, minimum<>{}));
+  require(reduce(items.data(), ends.data() + 2, nan, rows{2, 3}, maximum<>{}, {.stream = nullptr}));
+  EXPECT_EQ(ends.read(), (std::vector{-2.0F, 7.0F, 3.0F, 7.0F}));
+}
+
+// Blocks start in another order each time, and so list the long segments in another.
+TEST(Reduce, GivesTheSameFloatsOnEveryRun) {
+  random_source random;
+  std::vector<std::size_t> lengths(300);
+  for (std::size_t& length : lengths) length = random.length_up_to(random.one_in(20) ? 30'000 : 600);
+  const some_segments groups(groups_of(lengths));
+  std::vector<float> numbers(groups.in_size);
+  for (float& number : numbers) number = static_cast<float>(random.below(1'000'000)) / 7;
+  const device_array<float> items(numbers);
+  const auto totals = [&] {
+    const device_array<float> found(lengths.size());
+    require(reduce(items.data(), found.data(), 0, groups.shape()));
+    return found.read();
+  };
+  const std::vector<float> first = totals();
+  for (int run = 0; run < 4; ++run) EXPECT_EQ(totals(), first);
+  for (std::size_t g = 0; g < lengths.size(); ++g) {
+    const std::vector<float> own = groups.in[g].of(numbers);
+    const double exact = std::accumulate(own.begin(), own.end(), 0.0);
+    EXPECT_NEAR(first[g], exact, exact * 1e-5);
+  }
+}
+
+TEST(Reduce, ReportsABadSegmentAndSumsTheRest) {
+  const device_array<float> items(std::vector<float>(6, 1));
+  const device_array<int> offsets(std::vector{0, 3, 7});
+  const device_array<float> totals(std::vector<float>(2, -1));
+  EXPECT_EQ(fault_of([&](hipStream_t stream) {
+              return reduce(items.data(), totals.data(), 0, segments{6, 2, offsets.data(), offsets.data() + 1},
+                            {stream});
+            }),
+            "segment 1 ends at 7, past n = 6");
+  EXPECT_EQ(totals.read(), (std::vector{3.0F, -1.0F}));
+  EXPECT_THAT(refusal(reduce(items.data(), items.data(), 0, rows{2, 3}, minimum<>{})),
+              testing::HasSubstr("overlaps out"));
+}
+
+TEST(ScratchByShape, NeverFallsAsTheGroupsGrow) {
+  float* const none = nullptr;
+  u32* const no_words = nullptr;
+  int* const no_offsets = nullptr;
+  for (const std::size_t count : {1U, 1000U}) {
+    std::array<std::size_t, 4> before{};
+    for (std::size_t length = 0; length < 100'000'000; length += 1 + length / 20) {
+      const segments listed{count * length, count, no_offsets, no_offsets};
+      std::array<std::size_t, 4> needed{};
+      require(reduce(none, none, 0, listed, {.scratch_needed = needed.data()}));
+      require(reduce(none, none, 0, rows{count, length}, minimum<>{}, {.scratch_needed = &needed[1]}));
+      require(gather(reinterpret_cast<u64*>(none), no_words, reinterpret_cast<u64*>(none), listed,
+                     {.scratch_needed = &needed[2]}));
+      require(sort_keys_by(reinterpret_cast<std::array<u64, 17>*>(none), reinterpret_cast<std::array<u64, 17>*>(none),
+                           listed, by_low_bits{}, {.scratch_needed = &needed[3]}));
+      for (std::size_t i = 0; i < needed.size(); ++i)
+        ASSERT_GE(needed[i], before[i]) << i << ": " << count << " x " << length;
+      before = needed;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace wavesort::test::sums
