@@ -110,20 +110,23 @@ comparison scan(arena& memory, std::size_t length) {
 }
 
 /// The peer writes lengths where we write offsets, so only the keys and their number are compared.
+template <class Key>
 comparison find_runs(arena& memory, std::size_t length) {
   const groups data(memory, length);
+  const auto* const keys = reinterpret_cast<const Key*>(data.keys);
   const buffer unique = memory.take(data.n * sizeof(u32));
+  auto* const firsts = reinterpret_cast<Key*>(unique.data());
   u32* const bounds = words(memory.take((data.n + 1) * sizeof(u32)));
   const buffer count = memory.take(sizeof(u32));
   const auto ours = [=](const wavesort::options& how) {
-    return wavesort::find_runs(data.keys, words(unique), bounds, words(count), data.n, how);
+    return wavesort::find_runs(keys, firsts, bounds, words(count), data.n, how);
   };
   const auto theirs = [=](void* scratch, std::size_t& bytes) {
 #if defined(__CUDACC__)
-    return cub::DeviceRunLengthEncode::Encode(scratch, bytes, data.keys, words(unique), bounds, words(count),
+    return cub::DeviceRunLengthEncode::Encode(scratch, bytes, keys, firsts, bounds, words(count),
                                               static_cast<int>(data.n));
 #else
-    return rocprim::run_length_encode(scratch, bytes, data.keys, static_cast<unsigned>(data.n), words(unique), bounds,
+    return rocprim::run_length_encode(scratch, bytes, keys, static_cast<unsigned>(data.n), firsts, bounds,
                                       words(count));
 #endif
   };
@@ -157,17 +160,18 @@ comparison lower_bound(arena& memory, std::size_t n, distribution order) {
 void add_lengths(const std::string& family, comparison (*prepare)(arena&, std::size_t),
                  std::initializer_list<std::size_t> lengths) {
   for (const std::size_t length : lengths) {
-    add_row(family + "/u32/" + size_name(length), [=](arena& memory) { return prepare(memory, length); });
+    add_row(family + '/' + size_name(length), [=](arena& memory) { return prepare(memory, length); });
   }
 }
 
 const row_group rows("after_sort", [] {
-  add_lengths("sort_by", sort_by, {8, 17, 32, 100, 256, 300, 512, 1024, 1100, 2048, 3000, 4096, 50'000, 1 << 24});
+  add_lengths("sort_by/u32", sort_by, {8, 17, 32, 100, 256, 300, 512, 1024, 1100, 2048, 3000, 4096, 50'000, 1 << 24});
   const std::initializer_list<std::size_t> lengths{8,    33,     256,    300,    1024,    2048,    2100,
                                                    4096, 10'000, 32'768, 65'536, 100'000, 1 << 20, 1 << 24};
-  add_lengths("reduce", reduce, lengths);
-  add_lengths("scan_groups", scan, lengths);
-  add_lengths("find_runs", find_runs, {1, 3, 30, 1000, 1 << 20});
+  add_lengths("reduce/u32", reduce, lengths);
+  add_lengths("scan_groups/u32", scan, lengths);
+  add_lengths("find_runs/u32", find_runs<u32>, {1, 3, 30, 1000, 1 << 20});
+  add_lengths("find_runs/f32", find_runs<f32>, {3, 1000});
   for (const std::size_t n : {std::size_t{1000}, std::size_t{1} << 20, most_items}) {
     add_row("lower_bound/shuffled/" + size_name(n),
             [=](arena& memory) { return lower_bound(memory, n, distribution::uniform); });

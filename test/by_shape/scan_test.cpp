@@ -8,12 +8,34 @@ namespace {
 
 TEST(ScansByShape, KeepTheOrderOfEachGroupsItems) {
   for_shapes<some_count, some_rows, some_axis, some_segments>(
-      40, 30'000, [](const auto& groups, random_source& random) { expect_scans<1>(groups, random); });
+      40, 60'000, [](const auto& groups, random_source& random) { expect_scans<1>(groups, random); });
 }
 
 TEST(ScansByShape, TakeItemsTooWideForAStrip) {
   for_shapes<some_segments>(12, 18'000,
                             [](const auto& groups, random_source& random) { expect_scans<5>(groups, random); });
+}
+
+// So many empty groups make a batch of all the others, which then passes some on.
+TEST(ScansByShape, ShareOutABatchThatIsFarLongerThanTheMean) {
+  random_source random;
+  std::vector<std::size_t> lengths(5000);
+  for (std::size_t g = 0; g < 60; ++g) lengths[g] = g % 3 == 0 ? 200 + random.below(100) : random.length_up_to(20'000);
+  expect_scans<1>(some_segments(groups_of(lengths)), random);
+}
+
+TEST(Reduce, SumsWindowsThatOverlapOrElseReportsThem) {
+  const device_array<float> items(std::vector<float>(40'000, 1));
+  const device_array<int> offsets(std::vector{0, 1, 2, 9000, 9001, 9002, 40'000, 40'000, 40'000});
+  const device_array<float> totals(3);
+  const auto fault_with = [&](int* ends) {
+    return fault_of([&](hipStream_t stream) {
+      return reduce(items.data(), totals.data(), 0, segments{items.size(), 3, offsets.data(), ends}, {stream});
+    });
+  };
+  EXPECT_EQ(fault_with(offsets.data() + 3), "");
+  EXPECT_EQ(totals.read(), std::vector<float>(3, 9000));
+  EXPECT_THAT(fault_with(offsets.data() + 6), testing::HasSubstr("segments overlap"));
 }
 
 TEST(ScansByShape, AddInPlaceUpToACountOnTheDevice) {

@@ -36,9 +36,11 @@ struct adjacent_runs {
   unsigned end;
 };
 
-/// This thread's items of the merge of `runs`, which `group` threads share. Unless the runs are `Trusted` to be in a
-/// strict weak order, the whole block calls together, and a merge that would lose items leaves them where they were.
-template <bool Trusted, class Tile, unsigned Threads, class Key, unsigned Items, class Count, class Less>
+/// This thread's `count` items of the merge of `runs`, which `group` threads share. Unless the runs are `Trusted` to be
+/// in a strict weak order, the whole block calls together, and a merge that would lose items leaves them where they
+/// were. A thread that has none sets nothing. `Overreads` is as in `merge_items`.
+template <bool Trusted, bool Overreads = false, class Tile, unsigned Threads, class Key, unsigned Items, class Count,
+          class Less>
 WAVESORT_DEVICE void merge_in_tile(Tile& tile, share_check<Threads>& check, adjacent_runs runs, unsigned thread,
                                    unsigned group, Key (&keys)[Items], unsigned (&sources)[Items], Count count,
                                    Less& less) {
@@ -46,20 +48,22 @@ WAVESORT_DEVICE void merge_in_tile(Tile& tile, share_check<Threads>& check, adja
   // If this thread starts at `a` in the first run, it starts at `opposite - a` in the second.
   const unsigned opposite = first + runs.middle;
   unsigned start[]{larger(excess(opposite, runs.end), runs.begin)};
-  const unsigned most = lesser(first, runs.middle);
-  // Steps that all lanes share keep their reads in different banks, but only if they start an odd distance apart.
-  constexpr bool shared_steps = Items % 2 != 0;
-  const auto is_past = [&](unsigned /*search*/, unsigned a) { return less(tile[opposite - 1 - a], tile[a]); };
-  search_together<2>(start, shared_steps ? group * Items / 2 : most - start[0], is_past, shared_steps ? most : ~0U);
-  const unsigned from = start[0];
-  const auto key_at = [&](unsigned i) -> decltype(auto) { return tile[i]; };
-  [[maybe_unused]] const unsigned to =
-      merge_items(key_at, from, runs.middle, opposite - from, runs.end, keys, sources, whole_tile{}, less);
+  [[maybe_unused]] unsigned to = 0;
+  if (is_valid(0, count)) {
+    const unsigned most = lesser(first, runs.middle);
+    // Steps that all lanes share keep their reads in different banks, but only if they start an odd distance apart.
+    constexpr bool shared_steps = Items % 2 != 0;
+    const auto is_past = [&](unsigned /*search*/, unsigned a) { return less(tile[opposite - 1 - a], tile[a]); };
+    search_together<2>(start, shared_steps ? group * Items / 2 : most - start[0], is_past, shared_steps ? most : ~0U);
+    const auto key_at = [&](unsigned i) -> decltype(auto) { return tile[i]; };
+    to = merge_items<Overreads>(key_at, start[0], runs.middle, opposite - start[0], runs.end, keys, sources,
+                                whole_tile{}, less);
+  }
   unsigned merged = valid_count<Items>(count);
   if constexpr (!Trusted) {
-    if (check.finds_gap(thread, group, first != runs.begin && first != runs.end, from, to)) merged = 0;
+    if (check.finds_gap(thread, group, first != runs.begin && first != runs.end, start[0], to)) merged = 0;
   }
-  if (merged >= Items) return;
+  if (merged >= Items || !is_valid(0, count)) return;
   // The other items stay as they were. Reading them back frees their registers during the merge.
   WAVESORT_UNROLL
   for (unsigned i = 0; i < Items; ++i) {
@@ -89,8 +93,14 @@ struct round_limits {
 template <class Storage, class Key, class Value, unsigned Items, class Held, class Less, class Barrier>
 WAVESORT_DEVICE void merge_rounds(Storage& shared, Key (&keys)[Items], [[maybe_unused]] Value (&values)[Items],
                                   round_limits limits, Held held, Less& less, Barrier barrier) {
+  constexpr bool pairs = !std::same_as<Value, no_value>;
+  // Values that have room of their own wait there during the merge, which saves registers and barriers.
+  constexpr bool apart = requires { Storage::values_are_apart; };
   const auto stage = [&](auto& tile, const auto& items) {
-    unrolled<Items>([&](unsigned i) { tile[limits.thread * Items + i] = items[i]; });
+    if (is_valid(0, held))
+      unrolled<Items>([&](unsigned i) {
+        tile[limits.thread * Items + i] = static_cast<std::remove_reference_t<decltype(tile[0])>>(items[i]);
+      });
   };
   WAVESORT_NO_UNROLL
   for (unsigned half = limits.sorted_threads; half * Items < limits.length; half *= 2) {
@@ -100,14 +110,17 @@ WAVESORT_DEVICE void merge_rounds(Storage& shared, Key (&keys)[Items], [[maybe_u
     unsigned sources[Items]{};
     barrier(half);
     stage(shared.keys, keys);
+    if constexpr (pairs && apart) stage(shared.values, values);
     barrier(2 * half);
     merge_in_tile<is_trusted_order<Key, Less>>(shared.keys, shared.check, {begin, middle, end}, limits.thread, 2 * half,
                                                keys, sources, held, less);
-    if constexpr (!std::same_as<Value, no_value>) {
+    if constexpr (pairs && !apart) {
       barrier(2 * half);
       stage(shared.values, values);
       barrier(2 * half);
-      unrolled<Items>([&](unsigned i) { values[i] = shared.values[sources[i]]; });
+    }
+    if constexpr (pairs) {
+      if (is_valid(0, held)) unrolled<Items>([&](unsigned i) { values[i] = shared.values[sources[i]]; });
     }
   }
 }

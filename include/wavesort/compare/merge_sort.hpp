@@ -10,7 +10,8 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 template <class Config, class Keys, class Values, class Less>
 using merge_tuning_for =
     merge_tuning<larger(sizeof(typename Keys::piece), lesser(sizeof(typename Values::piece), widest_access)),
-                 Values::pieces == 0 && ties_are_identical<typename Keys::piece, Less>, tile_setting<Config>>;
+                 Values::pieces != 0, Values::pieces == 0 && ties_are_identical<typename Keys::piece, Less>,
+                 tile_setting<Config>>;
 
 /// Cuts the tiles into batches that fill the GPU a whole number of times. Returns how many blocks it launched.
 template <class Kernel>

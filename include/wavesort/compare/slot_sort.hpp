@@ -5,6 +5,7 @@
 #include <wavesort/compare/bits_less.hpp>
 #include <wavesort/engine/gather.hpp>
 #include <wavesort/engine/group_plan.hpp>
+#include <wavesort/engine/group_spans.hpp>
 #include <wavesort/engine/wave_slots.hpp>
 #include <wavesort/tuning/merge.hpp>
 
@@ -28,20 +29,53 @@ template <class Job, unsigned Threads, unsigned Items>
 struct slot_sort {
   using key = typename Job::key;
 
+  using key_tile = staged_tile<key, Threads, Items>;
+  using slot_tile = staged_tile<u16, Threads, Items>;
+
+  /// A block of fewer threads takes shared memory in proportion.
   struct storage {
-    staged_tile<key, Threads, Items> keys;
-    staged_tile<u16, Job::has_values ? Threads : 1, Items> values;
+    /// For 64 threads, with any gap that follows them.
+    static constexpr std::size_t key_bytes = sizeof(staged_tile<key, max_wave_size, Items>) + widest_access;
+    static constexpr std::size_t slot_bytes =
+        Job::has_values ? sizeof(staged_tile<u16, max_wave_size, Items>) + widest_access : 0;
+
     share_check<Threads> check;
+    alignas(widest_access) std::byte room[Threads / max_wave_size * (key_bytes + slot_bytes)];
+
+    static constexpr std::size_t unused_bytes(unsigned threads) {
+      return (Threads - threads) / max_wave_size * (key_bytes + slot_bytes);
+    }
+  };
+
+  struct tiles {
+    static constexpr bool values_are_apart = true;
+
+    key_tile& keys;
+    slot_tile& values;
+    share_check<Threads>& check;
+
+    WAVESORT_DEVICE explicit tiles(storage& shared)
+        : keys(*reinterpret_cast<key_tile*>(shared.room)),
+          values(*reinterpret_cast<slot_tile*>(
+              shared.room + (Job::has_values ? blockDim.x / max_wave_size * storage::key_bytes : 0))),
+          check(shared.check) {}
   };
 
   /// `slots.for_striped` is as that of `wave_slots`, whose slots begin at `first_slot`. `barrier(threads)` is as in
   /// `merge_rounds`.
   template <class Slots, class Barrier>
   static WAVESORT_DEVICE void run(const Job& job, const Slots& slots, unsigned first_slot, round_limits limits,
-                                  const gather_route& route, bool writes_keys, storage& shared, Barrier barrier) {
+                                  const gather_route& route, bool writes_keys, storage& room, Barrier barrier) {
+    const tiles shared(room);
     const auto keys_in = job.keys.at(side::input, route.begin);
     key keys[Items]{};
     slots.for_striped([&](unsigned i, slot_place at) { keys[i] = keys_in.get(at.in_begin + at.place); });
+    if constexpr (Job::has_values) {
+      if (!are_positions(job.values, side::input)) {
+        const auto values_in = job.values.at(side::input, route.begin);
+        slots.for_striped([&](unsigned /*i*/, slot_place at) { values_in.expect(at.in_begin + at.place); });
+      }
+    }
     barrier(Threads);
     slots.for_striped([&](unsigned i, slot_place at) { shared.keys[first_slot + at.slot] = keys[i]; });
     barrier(Threads);
@@ -68,22 +102,22 @@ struct slot_sort {
   }
 
   template <class Barrier>
-  static WAVESORT_DEVICE void sort_staged(const Job& job, round_limits limits, storage& shared, Barrier barrier) {
+  static WAVESORT_DEVICE void sort_staged(const Job& job, round_limits limits, const tiles& shared, Barrier barrier) {
     const unsigned first = limits.thread * Items;
     const unsigned held = excess(limits.end, first);
     auto less = job.less;
     key keys[Items];
-    std::conditional_t<Job::has_values, u16, no_value> sources[Items]{};
+    std::conditional_t<Job::has_values, u32, no_value> sources[Items]{};
     unrolled<Items>([&](unsigned i) {
       keys[i] = shared.keys[first + i];
-      if constexpr (Job::has_values) sources[i] = static_cast<u16>(first + i);
+      if constexpr (Job::has_values) sources[i] = first + i;
     });
-    sort_stably(keys, sources, 0, held, less);
+    if (held != 0) sort_stably(keys, sources, 0, held, less);
     merge_rounds(shared, keys, sources, limits, held, less, barrier);
     barrier(Threads);
     unrolled<Items>([&](unsigned i) {
       shared.keys[first + i] = keys[i];
-      if constexpr (Job::has_values) shared.values[first + i] = sources[i];
+      if constexpr (Job::has_values) shared.values[first + i] = static_cast<u16>(sources[i]);
     });
     barrier(Threads);
   }
@@ -134,10 +168,18 @@ struct sort_pieces_kernel {
   struct on {
     static constexpr tile_shape shape = Shape::shape;
     using sort = slot_sort<Job, shape.threads, shape.items>;
-    using storage = typename sort::storage;
+
+    struct storage {
+      // Here they take no registers from the sort.
+      uninitialized_array<gather_route, 1> route;
+      unsigned length;
+      typename sort::storage sorting;
+
+      static constexpr std::size_t unused_bytes(unsigned threads) { return sort::storage::unused_bytes(threads); }
+    };
 
     struct block_slots {
-      unsigned count;
+      const unsigned& count;
 
       template <class Body>
       WAVESORT_DEVICE void for_striped(Body body) const {
@@ -149,19 +191,26 @@ struct sort_pieces_kernel {
       }
     };
 
+    static WAVESORT_DEVICE gather_route route_of(const sort_pieces_kernel& self, const group_chunk& piece) {
+      const long_group& group = piece.group;
+      const side to = side_before(0, ceil_div<u64>(group.length, capacity_of(shape)));
+      const u64 target = to == side::spare ? self.job.strides.dense_begin(group) : self.job.strides.out_begin(group);
+      return {side::input, to, group.begin + piece.offset, 0, piece.offset, target - group.begin};
+    }
+
     static WAVESORT_DEVICE void run(const sort_pieces_kernel& self, storage& shared) {
       const Job& job = self.job;
       for (u64 i = blockIdx.x; i < self.groups.pieces(self.kind); i += gridDim.x) {
         const group_chunk piece = self.groups.piece(self.kind, i);
-        const long_group& group = piece.group;
-        const bool is_cut = self.kind == in_chunks;
-        const side to =
-            is_cut ? side_before(0, ceil_div<u64>(group.length, shape.threads * shape.items)) : side::output;
-        const u64 target = to == side::spare ? job.strides.dense_begin(group) : job.strides.out_begin(group);
         if (piece.length == 0) continue;
-        sort::run(job, block_slots{piece.length}, 0, {opaque(threadIdx.x), 1, piece.length, piece.length},
-                  {side::input, to, group.begin + piece.offset, 0, piece.offset, target - group.begin},
-                  job.wants_keys || is_cut, shared, [](unsigned threads) {
+        __syncthreads();
+        if (threadIdx.x == 0) {
+          shared.route[0] = route_of(self, piece);
+          shared.length = piece.length;
+        }
+        __syncthreads();
+        sort::run(job, block_slots{shared.length}, 0, {opaque(threadIdx.x), 1, piece.length, piece.length},
+                  shared.route[0], job.wants_keys || self.kind == in_chunks, shared.sorting, [](unsigned threads) {
                     if (threads <= wave_size && shape.threads > wave_size) {
                       wave_barrier();
                     } else {

@@ -27,7 +27,7 @@ struct tile_merger {
   using position = std::conditional_t<(Threads * Items > 65536), u32, u16>;
 
   struct storage {
-    staged_tile<key, Threads, Items> keys;
+    staged_tile<key, Threads + (Trusted ? 1 : 0), Items> keys;  ///< with room to read past the end
     staged_tile<position, Values::pieces != 0 ? Threads : 1, Items> sources;
     share_check<Threads> check;
   };
@@ -76,8 +76,8 @@ struct tile_merger {
     const unsigned first = threadIdx.x * Items;
     key keys[Items];
     unsigned sources[Items];
-    merge_in_tile<Trusted>(shared.keys, shared.check, {0, inputs.a_count, inputs.count}, threadIdx.x, Threads, keys,
-                           sources, whole_tile{}, less);
+    merge_in_tile<Trusted, Trusted>(shared.keys, shared.check, {0, inputs.a_count, inputs.count}, threadIdx.x, Threads,
+                                    keys, sources, whole_tile{}, less);
     if constexpr (Trusted || Threads <= wave_size) __syncthreads();  // else the check has been one
     WAVESORT_UNROLL
     for (unsigned i = 0; i < Items; ++i) {

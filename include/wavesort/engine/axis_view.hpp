@@ -59,6 +59,7 @@ struct line_buffers : Buffers {
     WAVESORT_DEVICE void set(u64 i, const typename Buffers::piece& bits, unsigned part = 0) const {
       all.set(order(first + i), bits, part);
     }
+    WAVESORT_DEVICE void expect(u64 /*i*/) const {}
   };
 
   [[nodiscard]] WAVESORT_DEVICE view at(side which, u64 first) const {

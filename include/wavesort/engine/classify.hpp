@@ -4,9 +4,8 @@
 // `step(origin, groups, most, storage)`, which a whole wave calls. That finishes the first of `most` groups and as many
 // more as fit, none of which has more `length_bits`, and returns how many. It may also have:
 //
-//   needs_numbers          true if it asks which segment each is
+//   needs_numbers          if it asks which segment each is
 //   lane_items             a lane's slots, if no two groups can share a lane
-//   finish_empty(number)   for a segment with no items
 #pragma once
 
 #include <wavesort/engine/faults.hpp>
@@ -36,7 +35,7 @@ struct listed_segments {
   u64 first_number;
 
   WAVESORT_DEVICE small_segment operator()(unsigned j) const { return first[j]; }
-  [[nodiscard]] WAVESORT_DEVICE u64 number_of(u64 /*origin*/, unsigned j) const { return first_number + numbers[j]; }
+  [[nodiscard]] WAVESORT_DEVICE u64 number_of(unsigned j) const { return first_number + numbers[j]; }
   static WAVESORT_DEVICE u32 in_input(u32 begin) { return begin; }
   static WAVESORT_DEVICE u32 in_output(u32 begin, u32 place) { return begin + place; }
   static WAVESORT_DEVICE bool writes(u32 /*begin*/, u32 /*place*/) { return true; }
@@ -50,7 +49,6 @@ struct small_rows {
   place_range written;
 
   WAVESORT_DEVICE small_segment operator()(unsigned j) const { return {j, length - 1}; }
-  static WAVESORT_DEVICE u64 number_of(u64 origin, unsigned j) { return origin + j; }
   [[nodiscard]] WAVESORT_DEVICE u32 in_input(u32 begin) const { return begin * in_stride; }
   [[nodiscard]] WAVESORT_DEVICE u32 in_output(u32 begin, u32 place) const {
     return begin * out_stride + (place - written.first);
@@ -119,7 +117,7 @@ struct classify_kernel {
     static constexpr unsigned threads = shape.threads;
     static constexpr unsigned waves = threads / wave_size;
     static constexpr u64 no_fault = ~u64{0};
-    static constexpr bool needs_numbers = requires { requires Step::needs_numbers; };
+    static constexpr bool needs_numbers = requires { Step::needs_numbers; };
     using bounds = typename Offsets::bounds;
 
     struct storage {
@@ -173,11 +171,6 @@ struct classify_kernel {
       for_mine([&](unsigned i) {
         const auto begin = static_cast<u64>(read[i].begin);
         const u64 length = static_cast<u64>(read[i].end) - begin;
-        if constexpr (requires { self.step.finish_empty(first); }) {
-          const bool is_first_launch = self.origin == 0 && self.reach != 0;
-          if (i * wave_size + lane < count && read[i].end <= read[i].begin && is_first_launch)
-            self.step.finish_empty(first + i * wave_size + lane);
-        }
         if (i * wave_size + lane >= count || read[i].end < read[i].begin) return;
         if (self.offsets.is_fault(read[i])) {
           bad = lesser(bad, i * wave_size + lane);

@@ -3,47 +3,9 @@
 #pragma once
 
 #include <wavesort/engine/group_plan.hpp>
+#include <wavesort/engine/group_spans.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
-
-/// Where a group lies in an input and in an output that is as long.
-struct group_span {
-  u64 number;
-  u64 in;
-  u64 out;
-  u64 length;
-};
-
-struct row_spans {
-  array_extent count;
-  array_extent row;
-  row_strides strides;
-
-  explicit row_spans(const regular_groups& rows) : count{rows.count, {}}, row(rows.length), strides(rows) {}
-
-  /// Says whether the group is valid. Only one thread `reports` that it is not.
-  WAVESORT_DEVICE bool find(u64 number, bool /*reports*/, group_span& span) const {
-    span = {number, number * strides.in, number * strides.out, row.count()};
-    return true;
-  }
-};
-
-template <class Offsets>
-struct segment_spans {
-  array_extent count;
-  Offsets offsets;
-  fault_reporter faults;
-
-  WAVESORT_DEVICE bool find(u64 number, bool reports, group_span& span) const {
-    const auto bounds = offsets[number];
-    const bool is_empty = bounds.end < bounds.begin;
-    const auto begin = static_cast<u64>(bounds.begin);
-    span = {number, begin, begin, is_empty ? 0 : static_cast<u64>(bounds.end) - begin};
-    if (is_empty || !offsets.is_fault(bounds)) return true;
-    if (reports) faults.report(offsets.fault_of(number));
-    return false;
-  }
-};
 
 template <class Spans, class Visitor>
 struct place_kernel {
@@ -72,13 +34,7 @@ struct place_kernel {
 /// Visits `width` places of every group, whatever its length.
 template <class Groups, class Visitor>
 void for_places(launcher& run, const char* stage, const Groups& groups, array_extent width, const Visitor& visit) {
-  const auto spans = [&] {
-    if constexpr (std::derived_from<Groups, regular_groups>) {
-      return row_spans(groups);
-    } else {
-      return segment_spans<decltype(groups.offsets())>{groups.count, groups.offsets(), run.faults()};
-    }
-  }();
+  const auto spans = spans_of(run, groups);
   using kernel = place_kernel<std::remove_const_t<decltype(spans)>, Visitor>;
   const u64 blocks = ceil_div(spans.count.capacity * width.capacity, visit_shape.threads);
   run.launch(stage, lesser(blocks, rounds_of_visiting * run.resident_blocks<kernel>()), kernel{spans, width, visit});
@@ -102,7 +58,7 @@ struct visit_step {
       const small_segment its = segments(slot >> bits);
       const unsigned place = slot & ((1U << bits) - 1);
       const u64 begin = origin + its.begin;
-      if (place <= its.last) visit({segments.number_of(origin, slot >> bits), begin, begin, u64{its.last} + 1}, place);
+      if (place <= its.last) visit({segments.number_of(slot >> bits), begin, begin, u64{its.last} + 1}, place);
     }
     return count;
   }

@@ -13,25 +13,6 @@ struct group_limits {
   u64 most_chunks;         ///< chunks and the last class grow so that n items make no more than this
 };
 
-/// Regular groups begin at their number times the stride of the input. `row_strides` finds the other arrays.
-struct row_strides {
-  u64 in = 1;
-  u64 out = 1;
-  u64 dense = 1;
-
-  row_strides() = default;
-  explicit row_strides(const regular_groups& rows) : in(rows.in_stride), out(rows.out_stride), dense(rows.longest()) {}
-  template <class Begins, class Ends>
-  explicit row_strides(const listed_groups<Begins, Ends>& /*segments*/) {}
-
-  [[nodiscard]] WAVESORT_DEVICE u64 out_begin(const long_group& group) const {
-    return group.begin + group.number * (out - in);
-  }
-  [[nodiscard]] WAVESORT_DEVICE u64 dense_begin(const long_group& group) const {
-    return group.begin + group.number * (dense - in);
-  }
-};
-
 /// A plan takes its scratch when it is made.
 template <class Groups>
 class group_plan {
@@ -78,7 +59,7 @@ class group_plan {
   template <class Step, class FinishLong>
   void run(launcher& run, const Step& step, FinishLong finish_long) const {
     if constexpr (is_regular) {
-      if (groups_.longest() == 0 || groups_.length.is_on_device()) {
+      if (groups_.length.is_on_device()) {
         finish_long();
         return;
       }
@@ -102,11 +83,7 @@ class group_plan {
   };
 
   void take_rows(const regular_groups& rows) {
-    lists.rows = rows.count;
-    lists.row = rows.length;
-    lists.stride = rows.in_stride;
-    lists.chunks_a_row = static_cast<u32>(larger(ceil_div(rows.longest(), lists.chunk_length), 1));
-    lists.row_class = lists.class_of(rows.longest());
+    lists.take_rows(rows.count, rows.length, rows.in_stride, lists.class_of(rows.longest()));
     for (unsigned kind = 0; kind <= in_chunks; ++kind) most[kind] = kind == lists.row_class ? rows.count : 0;
     most_chunks = most[in_chunks] * lists.chunks_a_row;
   }

@@ -56,6 +56,15 @@ struct long_groups {
     group_of_chunk = layout.take<u32>(chunks);
   }
 
+  /// Takes regular groups in place of lists.
+  void take_rows(u64 count, array_extent length, u64 in_stride, unsigned kind) {
+    rows = count;
+    row = length;
+    stride = in_stride;
+    chunks_a_row = static_cast<u32>(larger(ceil_div(length.capacity, chunk_length), 1));
+    row_class = kind;
+  }
+
   [[nodiscard]] WAVESORT_HOST_DEVICE unsigned class_of(u64 length) const {
     unsigned kind = in_chunks;
     for (unsigned i = in_chunks; i-- != 0;) kind = longest[i] != 0 && length <= longest[i] ? i : kind;

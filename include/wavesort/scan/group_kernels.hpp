@@ -2,11 +2,13 @@
 // shape and the wave size.
 #pragma once
 
-#include <wavesort/engine/group_plan.hpp>
-#include <wavesort/engine/wave_slots.hpp>
+#include <wavesort/engine/group_spans.hpp>
 #include <wavesort/scan/strips.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
+
+template <class Job>
+inline constexpr tile_shape strip_shape = group_scan_shape(sizeof(typename Job::item));
 
 /// Writes a reduction's result for a group whose items combine to `sum`.
 template <class Job>
@@ -14,210 +16,153 @@ WAVESORT_DEVICE void write_total(const Job& job, u64 number, const subtotal<type
   job.write(static_cast<std::ptrdiff_t>(number), copy_bits<typename Job::item>(job.combine(job.init, sum).bits));
 }
 
-/// The `Step` for small groups.
-template <class Job, bool Reduces>
-struct wave_scan_step {
-  using item = typename Job::item;
-  static constexpr unsigned lane_items = small_scan_items(sizeof(item));
-  static constexpr bool needs_numbers = Reduces;
-  using strips = wave_strips<Job, wave_sort_shape.threads, lane_items>;
-  using storage = typename strips::storage;
+/// How many of `count` groups make a batch of about `items`, if all have n.
+WAVESORT_HOST_DEVICE unsigned groups_a_batch(u64 n, u64 count, u32 items, unsigned most) {
+  const float fitting = static_cast<float>(items) * static_cast<float>(count) / static_cast<float>(larger(n, 1));
+  return larger(static_cast<unsigned>(lesser(fitting, static_cast<float>(most))), 1);
+}
 
+/// A block finishes a batch of neighbouring groups, but lists those that would hold it up.
+template <class Job, class Spans, bool Reduces>
+struct scan_batches_kernel {
   Job job;
+  Spans spans;
   row_strides strides;
+  long_groups listed;
+  u64 n;
+  u32 batch_items;
+  u32 longest_kept;
 
-  WAVESORT_DEVICE void expect([[maybe_unused]] u64 begin, unsigned /*last*/) const {
-    if constexpr (std::is_pointer_v<decltype(job.input)>) prefetch(job.input + begin);
-  }
+  template <gpu_family>
+  struct on {
+    static constexpr tile_shape shape = strip_shape<Job>;
+    using strips = strip_scan<Job, shape.threads, shape.items>;
+    using counts = block_scan<u32, shape.threads>;
 
-  WAVESORT_DEVICE void finish_empty(u64 number) const
-    requires Reduces
-  {
-    write_total(job, number, {});
-  }
+    struct storage {
+      typename strips::storage batch;
+      typename counts::storage counting[2];
+    };
 
-  template <class GroupAt>
-  WAVESORT_DEVICE unsigned operator()(u64 origin, GroupAt groups, unsigned most, storage& shared) const {
-    const wave_slots<lane_items, GroupAt> slots(groups, most);
-    strips staged(job, shared);
-    const auto in = static_cast<std::ptrdiff_t>(origin * strides.in);
-    bits_of<item> loaded[lane_items]{};
-    slots.for_striped([&](unsigned i, slot_place at) {
-      loaded[i] = copy_bits<bits_of<item>>(job.read(in + (at.in_begin + at.place)));
-    });
-    wave_barrier();
-    unrolled<lane_items>([&](unsigned i) { staged[i * wave_size + lane_id()] = loaded[i]; });
-    const unsigned held = excess(slots.own_length(), slots.own_place());
-    const bits_of<item> through = staged.sum_through(held, 1U << slots.lane_bits);
-    if constexpr (Reduces) {
-      if (held - 1 < lane_items) write_total(job, groups.number_of(origin, slots.own_group()), {through, 1});
-    } else {
-      staged.scan(held, 1U << slots.lane_bits, through, job.init);
-      const auto out = static_cast<std::ptrdiff_t>(origin * strides.out);
-      slots.for_striped([&](unsigned /*i*/, slot_place at) {
-        job.write(out + (at.out_begin + at.place), copy_bits<item>(staged[at.slot]));
-      });
+    static WAVESORT_DEVICE void run(const scan_batches_kernel& self, storage& shared) {
+      const auto count = [&] { return self.spans.count.count(); };
+      const unsigned most = groups_a_batch(self.n, count(), self.batch_items, shape.threads);
+      for (u64 first = u64{blockIdx.x} * most; first < count(); first += u64{gridDim.x} * most) {
+        const auto groups = static_cast<unsigned>(lesser(count() - first, most));
+        const u32 total = lay_out(self, first, groups, shared);
+        strips batch(self.job, shared.batch);
+        if constexpr (Reduces) {
+          batch.reduce(groups, total, [&](unsigned j, const auto& sum) { write_total(self.job, first + j, sum); });
+        } else {
+          batch.scan(groups, total, self.job.init,
+                     [&](unsigned j) { return (first + j) * (self.strides.out - self.strides.in); });
+        }
+      }
     }
-    return slots.count;
-  }
+
+    /// Returns how many strips the batch has. It begins and ends with a barrier.
+    static WAVESORT_DEVICE u32 lay_out(const scan_batches_kernel& self, u64 first, unsigned groups, storage& shared) {
+      group_span own{};
+      const bool is_valid = threadIdx.x < groups && self.spans.find(first + threadIdx.x, true, own);
+      if (Reduces && is_valid && own.length == 0) write_total(self.job, own.number, {});
+      u32 length = is_valid && own.length <= self.longest_kept ? static_cast<u32>(own.length) : 0;
+      u32 earlier = ceil_div(length, shape.items);
+      u32 total = counts(shared.counting[0]).exclusive(earlier, 0);
+      if constexpr (!std::same_as<Spans, row_spans>) {
+        const u32 budget = 2 * self.longest_kept / shape.items;
+        if (total > budget && self.listed.counts != nullptr) {
+          if (earlier > budget && length > always_kept) length = 0;
+          earlier = ceil_div(length, shape.items);
+          total = counts(shared.counting[1]).exclusive(earlier, 0);
+        }
+        if (is_valid && length != own.length) list(self, own);
+      }
+      shared.batch.begins[threadIdx.x] = own.in;
+      shared.batch.lengths[threadIdx.x] = length;
+      shared.batch.first_strips[threadIdx.x] = earlier;
+      __syncthreads();
+      return total;
+    }
+
+    /// The list has room for n items, and only segments that overlap add up to more.
+    static WAVESORT_DEVICE void list(const scan_batches_kernel& self, const group_span& group) {
+      u64* const admitted = &self.listed.counts->admitted;
+      const u64 total = fetch_add(admitted, group.length) + group.length;
+      if (total <= self.n) {
+        self.listed.push_segment(group.number, group.in, group.length);
+        return;
+      }
+      fetch_add(admitted, 0 - group.length);  // so that the sum never wraps round
+      self.spans.faults.report({fault::overlap, group.number, static_cast<i64>(total), self.n});
+    }
+  };
 };
 
-enum class chunk_step : u8 {
-  sum,     ///< leaves each chunk's sum
-  finish,  ///< goes on from those
-};
-
-/// A wave takes each group of the first class. A block takes each longer one, and each chunk.
+/// The groups that are cut take two launches: one that leaves each chunk's sum, and one that goes on from those.
 template <class Job, bool Reduces>
-struct long_scan_kernel {
-  using item = typename Job::item;
-  using bits = bits_of<item>;
-  using sum = subtotal<item>;
+struct scan_chunks_kernel {
+  using sum = subtotal<typename Job::item>;
 
   Job job;
   row_strides strides;
   long_groups groups;
-  bits* sums;  ///< of the chunks
-  chunk_step step;
+  bits_of<typename Job::item>* sums;
+  bool finishes;
 
   template <gpu_family>
   struct on {
-    static constexpr tile_shape shape = group_scan_shape(sizeof(item));
-    static constexpr unsigned waves = shape.threads / wave_size;
-    static constexpr unsigned wave_tile = wave_size * shape.items;
-    using strips = wave_strips<Job, shape.threads, shape.items>;
+    static constexpr tile_shape shape = strip_shape<Job>;
+    using strips = strip_scan<Job, shape.threads, shape.items>;
+    using sum_scan = block_scan<sum, shape.threads>;
 
     struct storage {
-      typename strips::storage staged;
-      bits totals[2][shape.threads / min_wave_size];  ///< of the waves, used in turn
+      typename strips::storage batch;
+      typename sum_scan::storage summing;
     };
 
-    /// The threads that share a piece of work: one wave, or the whole block.
-    struct team {
-      const long_scan_kernel& self;
-      storage& shared;
-      unsigned size;  ///< in waves
-      unsigned member;
-      unsigned turn = 0;
-
-      [[nodiscard]] WAVESORT_DEVICE bool is_first_thread() const { return member == 0 && lane_id() == 0; }
-
-      /// Combines `read(i)` for each `i` below `length` onto `carry`. With `out`, it also writes their scan from there.
-      template <class Read, class Out = std::nullptr_t>
-      WAVESORT_DEVICE sum walk(Read read, u32 length, sum carry, [[maybe_unused]] Out out = nullptr) {
-        WAVESORT_NO_UNROLL
-        for (u32 tile = 0; tile < length; tile += size * wave_tile) {
-          const u32 first = tile + member * wave_tile;
-          const unsigned count = lesser(excess(length, first), wave_tile);
-          strips staged(self.job, shared.staged);
-          bits loaded[shape.items]{};
-          for_striped(count, [&](unsigned i, unsigned slot) { loaded[i] = read(std::ptrdiff_t{first} + slot); });
-          wave_barrier();
-          unrolled<shape.items>([&](unsigned i) { staged[i * wave_size + lane_id()] = loaded[i]; });
-          const unsigned held = excess(count, lane_id() * shape.items);
-          const bits through = staged.sum_through(held, wave_size);
-          [[maybe_unused]] const sum start =
-              pass_on(carry, item_from<wave_size>(through, excess(count, 1) / shape.items), length - tile);
-          if constexpr (!std::is_null_pointer_v<Out>) {
-            staged.scan(held, wave_size, through, start);
-            for_striped(count, [&](unsigned /*i*/, unsigned slot) {
-              self.job.write(out + first + slot, copy_bits<item>(staged[slot]));
-            });
-          }
+    static WAVESORT_DEVICE void run(const scan_chunks_kernel& self, storage& shared) {
+      if (Reduces && self.finishes) {
+        for (u64 i = blockIdx.x; i < self.groups.count(in_chunks); i += gridDim.x) {
+          const long_group group = self.groups.group(in_chunks, i);
+          const sum total = sum_of_chunks(self, group.first_chunk, self.groups.chunks_of(group), shared);
+          if (threadIdx.x == 0) write_total(self.job, group.number, total);
         }
-        return carry;
-      }
-
-      /// Adds the tile of the `left` items to `carry`, and returns what comes before this wave's `total`.
-      WAVESORT_DEVICE sum pass_on(sum& carry, const bits& total, u32 left) {
-        sum start = carry;
-        if (size == 1) {
-          carry = self.job.combine(carry, {total, 1});
-          return start;
-        }
-        turn ^= 1;
-        if (lane_id() == 0) shared.totals[turn][member] = total;
-        __syncthreads();
-        for_rows<waves, 1>(ceil_div(left, wave_tile), [&](unsigned wave) {
-          if (wave == member) start = carry;
-          carry = self.job.combine(carry, {shared.totals[turn][wave], 1});
-        });
-        return start;
-      }
-
-      WAVESORT_DEVICE sum sum_chunks(u64 first, u64 count, const sum& carry) {
-        return walk([&](std::ptrdiff_t i) { return (self.sums + first)[i]; }, static_cast<u32>(count), carry);
-      }
-
-      [[nodiscard]] WAVESORT_DEVICE auto reader(const group_chunk& chunk) const {
-        return [&job = self.job, in = static_cast<std::ptrdiff_t>(chunk.group.begin + chunk.offset)](std::ptrdiff_t i) {
-          return copy_bits<bits>(job.read(in + i));
-        };
-      }
-    };
-
-    // A whole tile gets straight code.
-    template <class Body>
-    static WAVESORT_DEVICE void for_striped(unsigned count, Body body) {
-      const std::size_t lane = lane_id();
-      if (count == wave_tile) {
-        unrolled<shape.items>([&](unsigned i) { body(i, static_cast<unsigned>(i * wave_size + lane)); });
         return;
       }
-      for_rows<shape.items>(ceil_div(count, wave_size), [&](unsigned i) {
-        if (i * wave_size + lane < count) body(i, static_cast<unsigned>(i * wave_size + lane));
-      });
-    }
-
-    static WAVESORT_DEVICE void run(const long_scan_kernel& self, storage& shared) {
-      const unsigned wave = wave_index();
-      team with{self, shared, waves, wave};
-      if (Reduces && self.step == chunk_step::finish) {
-        finish_sums(with);
-        return;
-      }
-      // A reduction takes all its groups in the first launch, and a scan in the second.
-      const bool sums_only = !Reduces && self.step == chunk_step::sum;
-      WAVESORT_NO_UNROLL
-      for (unsigned turn = 0; turn < (sums_only ? 1 : 3); ++turn) {
-        const unsigned kind = turn == 2 ? 0 : in_chunks - turn;
-        with.size = kind == 0 ? 1 : waves;
-        with.member = kind == 0 ? 0 : wave;
-        const unsigned teams = kind == 0 ? waves : 1;
-        const u64 pieces = self.groups.pieces(kind);
-        // Counting down gives the first groups to the blocks that had no chunk.
-        const u64 block = turn == 1 ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
-        for (u64 i = block * teams + (kind == 0 ? wave : 0); i < pieces; i += u64{gridDim.x} * teams) {
-          take(with, self.groups.piece(kind, i), kind == in_chunks, i);
-        }
+      for (u64 i = blockIdx.x; i < self.groups.chunks(); i += gridDim.x) {
+        const group_chunk chunk = self.groups.chunk(i);
+        const bool is_last = chunk.offset + chunk.length >= chunk.group.length;
+        if (chunk.length != 0 && (Reduces || self.finishes || !is_last)) take(self, chunk, i, shared);
       }
     }
 
-    static WAVESORT_DEVICE void take(team& with, const group_chunk& chunk, bool is_cut, u64 i) {
-      const long_scan_kernel& self = with.self;
-      if (Reduces || self.step == chunk_step::sum) {
-        if (!Reduces && chunk.offset + chunk.length >= chunk.group.length) return;  // no chunk needs the last one's
-        const sum total = with.walk(with.reader(chunk), chunk.length, {});
-        if (!with.is_first_thread()) return;
-        if (is_cut) {
-          self.sums[i] = total.bits;
-        } else {
-          write_total(self.job, chunk.group.number, total);
-        }
+    static WAVESORT_DEVICE void take(const scan_chunks_kernel& self, const group_chunk& chunk, u64 i, storage& shared) {
+      __syncthreads();
+      if (threadIdx.x == 0) {
+        shared.batch.begins[0] = chunk.group.begin + chunk.offset;
+        shared.batch.lengths[0] = chunk.length;
+        shared.batch.first_strips[0] = 0;
+      }
+      __syncthreads();
+      strips batch(self.job, shared.batch);
+      const u32 count = ceil_div(chunk.length, shape.items);
+      if (Reduces || !self.finishes) {
+        batch.reduce(1, count, [&](unsigned /*j*/, const sum& total) { self.sums[i] = total.bits; });
       } else if constexpr (!Reduces) {
-        const u64 earlier = is_cut && chunk.length != 0 ? i - chunk.group.first_chunk : 0;
-        with.walk(with.reader(chunk), chunk.length, with.sum_chunks(i - earlier, earlier, self.job.init),
-                  static_cast<std::ptrdiff_t>(self.strides.out_begin(chunk.group) + chunk.offset));
+        const sum before = sum_of_chunks(self, chunk.group.first_chunk, i - chunk.group.first_chunk, shared);
+        batch.scan(1, count, self.job.combine(self.job.init, before),
+                   [shift = self.strides.out_begin(chunk.group) - chunk.group.begin](unsigned /*j*/) { return shift; });
       }
     }
 
-    static WAVESORT_DEVICE void finish_sums(team& with) {
-      const long_groups& groups = with.self.groups;
-      for (u64 i = blockIdx.x; i < groups.count(in_chunks); i += gridDim.x) {
-        const long_group group = groups.group(in_chunks, i);
-        const sum total = with.sum_chunks(group.first_chunk, groups.chunks_of(group), {});
-        if (with.is_first_thread()) write_total(with.self.job, group.number, total);
+    static WAVESORT_DEVICE sum sum_of_chunks(const scan_chunks_kernel& self, u64 first, u64 count, storage& shared) {
+      const auto each = static_cast<unsigned>(ceil_div(count, shape.threads));
+      sum own{};
+      for (unsigned i = threadIdx.x * each; i < lesser<u64>((threadIdx.x + 1) * each, count); ++i) {
+        own = self.job.combine(own, {self.sums[first + i], 1});
       }
+      __syncthreads();
+      return sum_scan(shared.summing).inclusive(own, self.job.combine);
     }
   };
 };
@@ -225,33 +170,64 @@ struct long_scan_kernel {
 /// A plan takes its scratch when it is made, and `run` then launches its kernels.
 template <class T, class Groups, bool Reduces>
 class group_scan {
+  static constexpr bool is_regular = std::derived_from<Groups, regular_groups>;
+  static constexpr tile_shape shape = group_scan_shape(sizeof(T));
+  static constexpr u64 round = capacity_of(shape);
+
  public:
-  group_scan(scratch_layout& layout, const Groups& groups, plan_settings settings)
-      : plan_(layout, groups,
-              {min_wave_size * small_scan_items(sizeof(T)),
-               {longest_wave_scan, 0, 0, least_scan_chunk},
-               most_scan_chunks},
-              settings),
-        strides_(groups),
-        sums_(layout.take<bits_of<T>>(plan_.chunk_room)) {}
+  group_scan(scratch_layout& layout, const Groups& groups) : groups_(groups) {
+    const u64 n = groups.items();
+    listed_.chunk_length = larger(ceil_div(n, scan_pieces * round), 1) * round;
+    if (groups.longest() > chunks_kept * round) {
+      most_cut_ = lesser(groups.most_groups(), n / (is_regular ? chunks_kept * round : always_kept + 1));
+      most_chunks_ = lesser(n / round, scan_pieces) + most_cut_;
+    }
+    sums_ = layout.take<bits_of<T>>(most_chunks_);
+    if constexpr (is_regular) {
+      listed_.take_rows(groups.count, groups.length, groups.in_stride, in_chunks);
+      most_cut_ = groups.longest() > longest_kept() ? groups.count : 0;
+    } else if (most_cut_ != 0) {
+      listed_.counts = layout.take<group_counts>(1);
+      listed_.take_lists(layout, {0, 0, 0, 0, most_cut_}, most_chunks_);
+    }
+  }
 
   template <class Job>
   void run(launcher& run, const Job& job) const {
-    plan_.run(run, wave_scan_step<Job, Reduces>{job, strides_}, [&] {
-      using kernel = long_scan_kernel<Job, Reduces>;
-      constexpr unsigned fewest_waves = group_scan_shape(sizeof(T)).threads / max_wave_size;
-      const u64 all = plan_.most_chunks + plan_.most[in_chunks - 1] + ceil_div(plan_.most[0], fewest_waves);
-      const auto launch = [&](const char* stage, u64 blocks, chunk_step step) {
-        if (blocks != 0) run.launch_resident(stage, blocks, kernel{job, strides_, plan_.lists, sums_, step});
-      };
-      launch("sum", Reduces ? all : plan_.most_chunks, chunk_step::sum);
-      launch(Reduces ? "sum chunks" : "scan", Reduces ? plan_.most[in_chunks] : all, chunk_step::finish);
-    });
+    if (!is_regular && most_cut_ != 0) run.zero(listed_.counts);
+    if (!is_regular || most_cut_ == 0) finish_batches(run, job);
+    if (most_cut_ == 0) return;
+    using kernel = scan_chunks_kernel<Job, Reduces>;
+    const u64 chunks =
+        is_regular ? most_cut_ * listed_.chunks_a_row : lesser(most_chunks_, run.resident_blocks<kernel>());
+    run.launch("sum chunks", chunks, kernel{job, row_strides(groups_), listed_, sums_, false});
+    run.launch("finish chunks", Reduces ? lesser(most_cut_, run.multiprocessors()) : chunks,
+               kernel{job, row_strides(groups_), listed_, sums_, true});
   }
 
  private:
-  group_plan<Groups> plan_;
-  row_strides strides_;
+  /// A batch's strips are counted in 32 bits.
+  [[nodiscard]] u32 longest_kept() const {
+    return static_cast<u32>(lesser(chunks_kept * listed_.chunk_length, ~u32{0} / shape.threads));
+  }
+
+  template <class Job>
+  void finish_batches(launcher& run, const Job& job) const {
+    const auto spans = spans_of(run, groups_);
+    using kernel = scan_batches_kernel<Job, std::remove_const_t<decltype(spans)>, Reduces>;
+    const u64 n = groups_.items();
+    const u64 count = groups_.most_groups();
+    const auto items = static_cast<u32>(lesser(listed_.chunk_length, most_batch_rounds * round));
+    u64 blocks = ceil_div(count, groups_a_batch(n, count, items, shape.threads));
+    if (spans.count.is_on_device()) blocks = lesser(blocks, rounds_of_classifying * run.resident_blocks<kernel>());
+    run.launch(Reduces ? "reduce" : "scan", blocks,
+               kernel{job, spans, row_strides(groups_), listed_, n, items, longest_kept()});
+  }
+
+  Groups groups_;
+  long_groups listed_;
+  u64 most_cut_ = 0;
+  u64 most_chunks_ = 0;
   bits_of<T>* sums_;
 };
 

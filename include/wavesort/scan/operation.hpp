@@ -35,7 +35,7 @@ struct scan_operation {
         scan_job<T, std::remove_const_t<decltype(input)>, std::remove_const_t<decltype(output)>, Op, tile, Start>;
     const auto steps = [&] {
       if constexpr (Reduces || !std::same_as<Groups, whole_array>) {
-        return group_scan<T, rows_of<Groups>, Reduces>(layout, as_rows(groups), settings_of<Config>);
+        return group_scan<T, rows_of<Groups>, Reduces>(layout, as_rows(groups));
       } else if constexpr (integer_key<T> && Config::algorithm != radix_algorithm::lsd_multi_level) {
         return chained_scan<T, tile>(layout, groups.length);
       } else {

@@ -64,23 +64,19 @@ class narrowing {
   [[nodiscard]] const long_groups& lists() const { return groups_; }
 
   void run_regular(launcher& run, const regular_groups& rows) {
-    groups_.rows = rows.count;
-    groups_.row = rows.length;
-    groups_.stride = rows.in_stride;
     // Rows are cut only as far as fills the GPU once, but a chunk's positions must fit 32 bits.
     const u64 filling = larger(run.resident_blocks<stream>() / rows.count, ceil_div(longest_, u64{1} << 31));
     const u64 chunks = lesser(filling, ceil_div(longest_, groups_.chunk_length));
     if (longest_ <= capacity || (streams_ && chunks == 1)) {
-      groups_.row_class = for_large_block;
+      groups_.take_rows(rows.count, rows.length, rows.in_stride, for_large_block);
       run.launch("select", rows.count, stream{job_, asked_, groups_, for_large_block, false},
                  threads_for(run, rows.count, longest_));
       return;
     }
-    groups_.row_class = in_chunks;
-    groups_.chunks_a_row = static_cast<u32>(chunks);
     groups_.chunk_length = larger(ceil_div(ceil_div(longest_, chunks), max_wave_size) * max_wave_size, least_chunk_);
+    groups_.take_rows(rows.count, rows.length, rows.in_stride, in_chunks);
     if (!streams_) run.zero(groups_.counts);
-    run_cut(run, rows.count, rows.count * chunks, chunks);
+    run_cut(run, rows.count, rows.count * groups_.chunks_a_row, groups_.chunks_a_row);
   }
 
   void run_listed(launcher& run) const {

@@ -16,7 +16,7 @@ struct small_heads {
   [[nodiscard]] WAVESORT_DEVICE u32 in_input(u32 j) const { return segments(j).begin; }
 
   [[nodiscard]] WAVESORT_DEVICE u64 in_output(u32 j, u32 place) const {
-    return segments.number_of(0, j) * asked.width() + (asked.what == ask::head ? place : 0);
+    return segments.number_of(j) * asked.width() + (asked.what == ask::head ? place : 0);
   }
 
   [[nodiscard]] WAVESORT_DEVICE bool writes(u32 j, u32 place) const {

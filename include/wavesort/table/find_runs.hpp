@@ -12,10 +12,7 @@ struct equal_keys {
   using key = element_of<Keys>;
   static constexpr bool hears_all = false;
 
-  struct item {
-    bits_of<key> own;
-    bits_of<key> before;
-  };
+  using item = bits_of<key>;
 
   Order order;
   mutable Keys keys;
@@ -23,20 +20,15 @@ struct equal_keys {
   bool wants_keys;
   Writer runs;
 
-  [[nodiscard]] WAVESORT_DEVICE item load(u64 i, bool is_first, bool /*is_last*/) const {
-    const auto at = [&](u64 position) {
-      return copy_bits<bits_of<key>>(static_cast<key>(keys[static_cast<std::ptrdiff_t>(position)]));
-    };
-    return {at(i), at(is_first ? i : i - 1)};
+  [[nodiscard]] WAVESORT_DEVICE item load(u64 i, bool /*is_last*/) const {
+    return copy_bits<item>(static_cast<key>(keys[static_cast<std::ptrdiff_t>(i)]));
   }
 
-  [[nodiscard]] WAVESORT_DEVICE bool begins(const item& pair, bool is_first) const {
-    return is_first || order(pair.own) != order(pair.before);
-  }
+  [[nodiscard]] WAVESORT_DEVICE auto label(const item& own) const { return order(own); }
 
-  WAVESORT_DEVICE void emit(u64 i, const item& pair, bool /*begins*/, u64 count) const {
+  WAVESORT_DEVICE void emit(u64 i, const item& own, bool /*begins*/, u64 count) const {
     runs.begin(count - 1, i);
-    if (wants_keys) unique[static_cast<std::ptrdiff_t>(count - 1)] = copy_bits<key>(pair.own);
+    if (wants_keys) unique[static_cast<std::ptrdiff_t>(count - 1)] = copy_bits<key>(own);
   }
 
   WAVESORT_DEVICE void finish(u64 n, u64 count) const { runs.finish(n, count); }

@@ -1,7 +1,7 @@
 // Numbers the positions at which runs begin, in one pass. A `Source` says where those are and what becomes of them:
 //
-//   load(i, is_first, is_last)   reads an `item`, and works nothing out, so that a thread's loads overlap
-//   begins(item, is_first)       whether a run begins there
+//   load(i, is_last)             reads an `item`, and works nothing out, so that a thread's loads overlap
+//   begins(item)                 whether a run begins there; or else `label(item)`, and one does wherever that changes
 //   emit(i, item, begins, runs)  hears how many begin at or before it; only where one does, unless it `hears_all`
 //   finish(n, runs)              is called by one thread
 #pragma once
@@ -46,20 +46,18 @@ struct number_runs_kernel {
       const Source& source = self.source;
       const unsigned wave = wave_index();
       const u64 first = tile * length + (wave * wave_size * shape.items + lane_id());
-      const auto held = static_cast<unsigned>(lesser(ceil_div<u64>(excess(n, first), wave_size), shape.items));
+      const auto left = static_cast<unsigned>(lesser(excess(n, first), length + 1));
+      const unsigned held = lesser(ceil_div(left, wave_size), shape.items);
       typename Source::item items[shape.items]{};
-      u32 begins = 0;
-      if (tile != 0 && (tile + 1) * length < n) {
-        unrolled<shape.items>([&](unsigned i) { items[i] = source.load(first + i * wave_size, false, false); });
-        unrolled<shape.items>([&](unsigned i) { begins |= source.begins(items[i], false) ? 1U << i : 0; });
+      if ((tile + 1) * length < n) {
+        unrolled<shape.items>([&](unsigned i) { items[i] = source.load(first + i * wave_size, false); });
       } else {
+        const auto filler = source.load(n - 1, true);  // since a user's `encode` must see only the user's keys
         unrolled<shape.items>([&](unsigned i) {
-          const u64 position = first + i * wave_size;
-          if (i >= held) return;
-          items[i] = source.load(position, position == 0, position + 1 == n);
-          begins |= source.begins(items[i], position == 0) ? 1U << i : 0;
+          items[i] = i < held ? source.load(first + i * wave_size, i * wave_size + 1 == left) : filler;
         });
       }
+      const u32 begins = rows_that_begin(source, items, lesser(first - lane_id(), n)) & low_bits<u32>(held);
 
       const u32 of_wave = wave_inclusive_sum(count_ones(begins));
       if (lane_id() == wave_size - 1) shared.of_wave[wave] = of_wave;
@@ -81,6 +79,27 @@ struct number_runs_kernel {
       });
     }
 
+    /// A bit for each. The wave's stretch begins at `start`.
+    static WAVESORT_DEVICE u32 rows_that_begin(const Source& source, const typename Source::item (&items)[shape.items],
+                                               [[maybe_unused]] u64 start) {
+      u32 rows = 0;
+      if constexpr (requires { source.label(items[0]); }) {
+        // The last lane passes on its label of the row before.
+        auto last = source.label(source.load(excess(start, 1), false));
+        unrolled<shape.items>([&](unsigned i) {
+          const auto own = source.label(items[i]);
+          const auto before =
+              item_from<wave_size>(lane_id() == wave_size - 1 ? last : own, (lane_id() - 1) % wave_size);
+          rows |= own != before ? 1U << i : 0;
+          last = own;
+        });
+        if (start == 0 && lane_id() == 0) rows |= 1;
+      } else {
+        unrolled<shape.items>([&](unsigned i) { rows |= source.begins(items[i]) ? 1U << i : 0; });
+      }
+      return rows;
+    }
+
     static WAVESORT_DEVICE void look_back(const number_runs_kernel& self, u64 n, u64 tile, u32 own, storage& shared) {
       const subtotal_op<u64, plus<>> add{};
       const u64 before = n <= length ? 0 : add({0, 1}, sum_before(self.chain.statuses(), tile, {own, 1}, add)).bits;
@@ -91,7 +110,7 @@ struct number_runs_kernel {
   };
 };
 
-/// A plan takes its scratch when it is made. It may run many times, for sources whose items are no wider than `Item`.
+/// A plan takes its scratch when it is made. It may run many times.
 template <class Item>
 class run_numbering {
  public:
@@ -100,8 +119,8 @@ class run_numbering {
 
   template <class Source>
   void run(launcher& run, const char* stage, const Source& source) const {
-    static_assert(sizeof(typename Source::item) <= sizeof(Item));
     using kernel = number_runs_kernel<Source>;
+    static_assert(capacity_of(run_shape(sizeof(typename Source::item))) >= capacity_of(run_shape(sizeof(Item))));
     const u64 tiles = ceil_div(extent_.capacity, capacity_of(run.shape_of<kernel>()));
     chain_.clear(run, tiles);
     run.launch(stage, tiles, kernel{source, extent_, chain_});

@@ -62,13 +62,13 @@ struct tied_runs {
   table_state<Row> state;
   u32 skipped;
 
-  [[nodiscard]] WAVESORT_DEVICE item load(u64 i, bool /*is_first*/, bool is_last) const {
+  [[nodiscard]] WAVESORT_DEVICE item load(u64 i, bool is_last) const {
     return {state.marks[i], is_last ? state.differs : state.marks[i + 1]};
   }
   [[nodiscard]] WAVESORT_DEVICE bool is_listed(item marks) const {
     return (marks.own & marks.next & state.differs) == 0 && (marks.own & skipped) == 0;
   }
-  [[nodiscard]] WAVESORT_DEVICE bool begins(item marks, bool /*is_first*/) const {
+  [[nodiscard]] WAVESORT_DEVICE bool begins(item marks) const {
     return is_listed(marks) && (marks.own & state.differs) != 0;
   }
 
@@ -91,8 +91,8 @@ struct equal_rows_found {
   const u8* marks;
   Writer runs;
 
-  [[nodiscard]] WAVESORT_DEVICE item load(u64 i, bool /*is_first*/, bool /*is_last*/) const { return marks[i]; }
-  static WAVESORT_DEVICE bool begins(item mark, bool /*is_first*/) { return (mark & table_state<u64>::differs) != 0; }
+  [[nodiscard]] WAVESORT_DEVICE item load(u64 i, bool /*is_last*/) const { return marks[i]; }
+  static WAVESORT_DEVICE bool begins(item mark) { return (mark & table_state<u64>::differs) != 0; }
   WAVESORT_DEVICE void emit(u64 i, item /*mark*/, bool /*is_begin*/, u64 count) const { runs.begin(count - 1, i); }
   WAVESORT_DEVICE void finish(u64 n, u64 count) const { runs.finish(n, count); }
 };

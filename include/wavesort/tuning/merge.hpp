@@ -14,7 +14,7 @@ struct merge_policy {
 
 /// `Bytes` is the larger of a key and a piece of a value. `Plain` is for integers alone in their own order, which a
 /// thread sorts by a network that stays short with many items.
-template <unsigned Bytes, bool Plain, class Tile>
+template <unsigned Bytes, bool Pairs, bool Plain, class Tile>
 struct merge_tuning {
   static constexpr bool has_alone = !Tile::given && Bytes <= 8;
 
@@ -26,6 +26,7 @@ struct merge_tuning {
     }
     if (family == gpu_family::hopper) {  // measured on an H200, up to 8 bytes
       if (Bytes <= 4 && Plain) return {{512, 9, 1}, {512, 33, 2}, {256, 33, 3}};
+      if (Bytes <= 4 && !Pairs) return {{512, 9, 1}, {512, 19, 2}, {256, 19, 3}};
       if (Bytes <= 4) return {{512, 9, 1}, {512, 17, 2}, {256, 17, 3}};
       if (Bytes <= 8) return {{512, 9, 1}, {512, 9, 2}, {256, 9, 4}};
       return {{}, {512, 5, 2}, {256, 5, 3}};
@@ -41,8 +42,9 @@ struct merge_tuning {
 template <class Tile>
 constexpr tile_shape group_merge_shape(std::size_t key_bytes) {
   if (Tile::given) return Tile::shape;
-  const unsigned items = key_bytes <= 8 ? 8 : key_bytes <= 16 ? 4 : key_bytes <= 32 ? 2 : 1;
-  return {key_bytes <= 64 ? 512U : key_bytes <= 128 ? 256U : 64U, items, key_bytes <= 8 ? 2U : 1U};
+  if (key_bytes <= 4) return {384, 11, 3};
+  if (key_bytes <= 8) return {512, 9, 1};
+  return {key_bytes <= 64 ? 512U : key_bytes <= 128 ? 256U : 64U, key_bytes <= 16 ? 5U : key_bytes <= 32 ? 3U : 1U, 1};
 }
 
 /// A lane's items where a wave sorts small groups. Wider keys leave that to blocks.

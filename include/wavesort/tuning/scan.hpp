@@ -28,13 +28,25 @@ using table_scan_tile = shape_setting<Config::tile.threads == 0 ? 256 : lesser(C
 /// Up to this many tiles, each block adds up the sums before its own, which takes less time than a launch to scan them.
 inline constexpr unsigned few_scan_tiles = 512;
 
-/// The scans and reductions by groups. A lane's items pass through shared memory, unless it has only one.
-constexpr unsigned small_scan_items(std::size_t item_bytes) { return item_bytes <= 16 ? wave_sort_shape.items : 1; }
+/// The scans and reductions by groups. A strip passes through shared memory, unless it has only one item.
 constexpr tile_shape group_scan_shape(std::size_t item_bytes) {
-  return {256, item_bytes <= 4 ? 16U : item_bytes <= 8 ? 8U : item_bytes <= 16 ? 4U : 1U, item_bytes <= 8 ? 4U : 1U};
+  return {256,
+          item_bytes <= 4    ? 16U
+          : item_bytes <= 8  ? 8U
+          : item_bytes <= 16 ? 4U
+                             : 1U,
+          item_bytes <= 4   ? 5U
+          : item_bytes <= 8 ? 4U
+                            : 1U};
 }
-inline constexpr unsigned longest_wave_scan = 2048;
-inline constexpr unsigned least_scan_chunk = 8192;
-inline constexpr unsigned most_scan_chunks = 2048;
+
+/// A batch of groups has about this part of all the items, but from one to so many rounds of a block's strips. So has a
+/// chunk, with no upper limit.
+inline constexpr unsigned scan_pieces = 2048;
+inline constexpr unsigned most_batch_rounds = 4;
+/// A block keeps a group of up to this many chunks, since blocks with only so much each still fill the GPU. Past twice
+/// that in one batch, it keeps only groups of up to `always_kept` items.
+inline constexpr unsigned chunks_kept = 2;
+inline constexpr unsigned always_kept = 256;
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

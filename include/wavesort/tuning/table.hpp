@@ -6,9 +6,10 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// The tile in which runs are numbered. It is large, as that of a scan is. An item is a key and the one before it.
+/// The tile in which runs are numbered. It is large, as that of a scan is.
 constexpr tile_shape run_shape(std::size_t item_bytes) {
-  return {512, item_bytes <= 8 ? 16U : item_bytes <= 16 ? 8U : item_bytes <= 32 ? 4U : 1U, item_bytes <= 32 ? 2U : 1U};
+  if (item_bytes <= 4) return {256, 32, 4};
+  return {512, item_bytes <= 8 ? 16U : item_bytes <= 16 ? 8U : 1U, item_bytes <= 16 ? 2U : 1U};
 }
 
 /// The rounds that sort strings a word at a time, before a comparator takes what still ties. Each costs a dozen

@@ -1,0 +1,75 @@
+// Where each group lies, for a kernel that looks its groups up by their numbers.
+#pragma once
+
+#include <wavesort/engine/groups.hpp>
+#include <wavesort/engine/launcher.hpp>
+#include <wavesort/engine/long_groups.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE::detail {
+
+/// Regular groups begin at their number times the stride of the input. `row_strides` finds the other arrays.
+struct row_strides {
+  u64 in = 1;
+  u64 out = 1;
+  u64 dense = 1;
+
+  row_strides() = default;
+  explicit row_strides(const regular_groups& rows) : in(rows.in_stride), out(rows.out_stride), dense(rows.longest()) {}
+  template <class Begins, class Ends>
+  explicit row_strides(const listed_groups<Begins, Ends>& /*segments*/) {}
+
+  [[nodiscard]] WAVESORT_DEVICE u64 out_begin(const long_group& group) const {
+    return group.begin + group.number * (out - in);
+  }
+  [[nodiscard]] WAVESORT_DEVICE u64 dense_begin(const long_group& group) const {
+    return group.begin + group.number * (dense - in);
+  }
+};
+
+/// Where a group lies in an input and in an output that is as long.
+struct group_span {
+  u64 number;
+  u64 in;
+  u64 out;
+  u64 length;
+};
+
+struct row_spans {
+  array_extent count;
+  array_extent row;
+  row_strides strides;
+
+  explicit row_spans(const regular_groups& rows) : count{rows.count, {}}, row(rows.length), strides(rows) {}
+
+  /// Says whether the group is valid. Only one thread `reports` that it is not.
+  WAVESORT_DEVICE bool find(u64 number, bool /*reports*/, group_span& span) const {
+    span = {number, number * strides.in, number * strides.out, row.count()};
+    return true;
+  }
+};
+
+template <class Offsets>
+struct segment_spans {
+  array_extent count;
+  Offsets offsets;
+  fault_reporter faults;
+
+  WAVESORT_DEVICE bool find(u64 number, bool reports, group_span& span) const {
+    const auto bounds = offsets[number];
+    const bool is_empty = bounds.end < bounds.begin;
+    const auto begin = static_cast<u64>(bounds.begin);
+    span = {number, begin, begin, is_empty ? 0 : static_cast<u64>(bounds.end) - begin};
+    if (is_empty || !offsets.is_fault(bounds)) return true;
+    if (reports) faults.report(offsets.fault_of(number));
+    return false;
+  }
+};
+
+row_spans spans_of(const auto& /*run*/, const regular_groups& rows) { return row_spans(rows); }
+
+template <class Begins, class Ends>
+auto spans_of(launcher& run, const listed_groups<Begins, Ends>& segments) {
+  return segment_spans<decltype(segments.offsets())>{segments.count, segments.offsets(), run.faults()};
+}
+
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail
