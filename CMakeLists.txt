@@ -33,9 +33,12 @@ endif()
 
 add_library(wavesort INTERFACE)
 add_library(wavesort_emulator INTERFACE)
+add_library(wavesort_mpi INTERFACE)
 add_library(wavesort::wavesort ALIAS wavesort)
 add_library(wavesort::emulator ALIAS wavesort_emulator)
+add_library(wavesort::mpi ALIAS wavesort_mpi)
 wavesort_describe_targets(wavesort wavesort_emulator "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/emulator/include")
+wavesort_describe_mpi(wavesort_mpi)
 
 if(WAVESORT_INSTALL)
   include(cmake/install.cmake)

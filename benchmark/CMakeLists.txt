@@ -1,4 +1,4 @@
-# One program, wavesort_benchmark. Each .cpp file in this folder adds rows to it; harness/rows.hpp shows how.
+# Each .cpp file in this folder adds rows to the program wavesort_benchmark; harness/rows.hpp shows how.
 if(WAVESORT_PLATFORM STREQUAL "emulator")
   message(NOTICE "No benchmarks are built for the emulator: there is nothing to measure without a GPU.")
   return()
@@ -51,6 +51,12 @@ foreach(side ours ${peer})
     add_sort_instance(${side}_segmented ${type})
   endforeach()
 endforeach()
+
+if(wavesort_mpi_FOUND)
+  add_executable(wavesort_mpi_benchmark)
+  wavesort_hip_sources(wavesort_mpi_benchmark mpi/phases.cpp harness/device.cpp)
+  target_link_libraries(wavesort_mpi_benchmark PRIVATE wavesort::mpi)
+endif()
 
 # `./run tune` compiles these itself. Building them here keeps them in step with the library.
 add_executable(tuner_driver)

@@ -40,6 +40,13 @@ need_package() {
   fi
 }
 
+need_mpi() {
+  need_program mpiexec openmpi-bin
+  need_program mpicxx libopenmpi-dev
+  # Debian's launcher brings the compiler's wrapper, but not its headers.
+  if [[ $(command -v mpicxx) == /usr/bin/* && $(realpath /usr/bin/mpicxx) == */opal_wrapper ]]; then need_package libopenmpi-dev; fi
+}
+
 install_missing() {
   ((${#missing_packages[@]})) || return 0
   local packages=${missing_packages[*]} as_root=()

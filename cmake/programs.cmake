@@ -102,3 +102,10 @@ function(wavesort_hip_sources target)
     set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CUDA)
   endif()
 endfunction()
+
+# Adds a test that runs `command` on so many ranks of this machine, which talk over its loopback interface.
+function(wavesort_add_mpi_test name ranks)
+  add_test(NAME ${name} COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${ARGN})
+  file(STRINGS "${PROJECT_SOURCE_DIR}/cmake/one_machine.env" environment REGEX "=")
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" RESOURCE_LOCK gpu TIMEOUT 300)
+endfunction()

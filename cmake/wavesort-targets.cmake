@@ -67,3 +67,17 @@ function(wavesort_describe_targets gpu emulator include_dir emulator_include_dir
     set(wavesort_emulator_FOUND FALSE PARENT_SCOPE)
   endif()
 endfunction()
+
+# Gives wavesort::mpi the MPI that is there, if any. Sets wavesort_mpi_FOUND.
+function(wavesort_describe_mpi target)
+  if(CMAKE_CXX_COMPILER_LOADED AND NOT TARGET MPI::MPI_CXX)
+    find_package(MPI 3 QUIET COMPONENTS CXX)
+  endif()
+  if(TARGET MPI::MPI_CXX)
+    target_link_libraries(${target} INTERFACE MPI::MPI_CXX)
+    set(wavesort_mpi_FOUND TRUE PARENT_SCOPE)
+  else()
+    target_link_libraries(${target} INTERFACE wavesort::mpi_needs_CXX_and_MPI_3)
+    set(wavesort_mpi_FOUND FALSE PARENT_SCOPE)
+  endif()
+endfunction()

@@ -6,6 +6,7 @@
 #                                    emulator/ is for the emulator only, kernels/ for all else, gpu/ for real GPUs,
 #                                    and compat/ and compat_types/ for AMD
 #   contract/fast_math_test.cpp      a program to itself, so that the linker can take no function from another build
+#   mpi/                             a program with a main of its own, which runs on 1, 2, 5 and 8 ranks
 #   linking/                         programs made of objects that were built differently
 #   faults/                          for `./run faults`; the test here only checks that each fault still applies
 #   compile_errors/*.cpp             must not compile; the first line is "// expect: <part of the message>"
@@ -30,6 +31,7 @@ target_link_libraries(test_instances PUBLIC test_support)
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */*_test.cpp)
 list(TRANSFORM suites REPLACE "/.*" "")
 list(REMOVE_DUPLICATES suites)
+list(REMOVE_ITEM suites mpi)
 if(WAVESORT_PLATFORM STREQUAL "emulator")
   list(REMOVE_ITEM suites gpu kernels)
 else()
@@ -79,6 +81,17 @@ endforeach()
 add_suite(fast_math contract/fast_math_test.cpp)
 target_compile_options(fast_math_test PRIVATE
   "$<IF:$<COMPILE_LANGUAGE:CUDA>,--use_fast_math;-Xcompiler=-ffast-math,-ffast-math>")
+
+if(wavesort_mpi_FOUND AND NOT WAVESORT_INTERPRETED_ROCM)
+  add_executable(mpi_test)
+  wavesort_hip_sources(mpi_test mpi/mpi_test.cpp)
+  target_link_libraries(mpi_test PRIVATE test_support wavesort::mpi)
+  foreach(ranks 1 2 5 8)
+    wavesort_add_mpi_test(mpi/${ranks}_ranks ${ranks} $<TARGET_FILE:mpi_test>)
+  endforeach()
+else()
+  message(NOTICE "The suite mpi is left out: it needs MPI, and events that the interpreter does not have.")
+endif()
 
 # What `./run sanitizers` runs. Its own tour.cpp, with the tuned shapes of every function, stands in for the library's.
 add_executable(tour EXCLUDE_FROM_ALL)

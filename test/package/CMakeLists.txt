@@ -15,6 +15,9 @@ elseif(WAVESORT_PLATFORM STREQUAL "nvidia")
 endif()
 
 function(add_route route)
+  if(route STREQUAL "install")
+    list(APPEND toolchain -DWITH_MPI=${wavesort_mpi_FOUND})
+  endif()
   set(work "${CMAKE_CURRENT_BINARY_DIR}/${route}")
   add_test(NAME package/${route}/build COMMAND "${CMAKE_COMMAND}" -DROUTE=${route} "-DSOURCE=${PROJECT_SOURCE_DIR}"
     "-DWORK=${work}" -DVERSION=${PROJECT_VERSION} "-DTOOLCHAIN=${toolchain}" -P "${CMAKE_CURRENT_SOURCE_DIR}/build.cmake")

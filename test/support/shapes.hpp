@@ -169,6 +169,8 @@ class expected_array {
 
   [[nodiscard]] T* data() const { return on_device_.data(); }
   T& operator[](std::size_t i) { return items_[i]; }
+  /// Makes it hold that now, to serve as an input too.
+  void upload() const { on_device_.buffer().write(items_.data()); }
 
   [[nodiscard]] testing::AssertionResult is_met() const {
     const std::vector<T> found = on_device_.read();

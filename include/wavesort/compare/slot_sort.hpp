@@ -61,43 +61,43 @@ struct slot_sort {
           check(shared.check) {}
   };
 
-  /// `slots.for_striped` is as that of `wave_slots`, whose slots begin at `first_slot`. `barrier(threads)` is as in
+  /// `dealt.for_striped` is as that of `wave_slots`, whose slots begin at `first_slot`. `barrier(threads)` is as in
   /// `merge_rounds`.
   template <class Slots, class Barrier>
-  static WAVESORT_DEVICE void run(const Job& job, const Slots& slots, unsigned first_slot, round_limits limits,
+  static WAVESORT_DEVICE void run(const Job& job, const Slots& dealt, unsigned first_slot, round_limits limits,
                                   const gather_route& route, bool writes_keys, storage& room, Barrier barrier) {
     const tiles shared(room);
     const auto keys_in = job.keys.at(side::input, route.begin);
     key keys[Items]{};
-    slots.for_striped([&](unsigned i, slot_place at) { keys[i] = keys_in.get(at.in_begin + at.place); });
+    dealt.for_striped([&](unsigned i, slot_place at) { keys[i] = keys_in.get(at.in_begin + at.place); });
     if constexpr (Job::has_values) {
       if (!are_positions(job.values, side::input)) {
         const auto values_in = job.values.at(side::input, route.begin);
-        slots.for_striped([&](unsigned /*i*/, slot_place at) { values_in.expect(at.in_begin + at.place); });
+        dealt.for_striped([&](unsigned /*i*/, slot_place at) { values_in.expect(at.in_begin + at.place); });
       }
     }
     barrier(Threads);
-    slots.for_striped([&](unsigned i, slot_place at) { shared.keys[first_slot + at.slot] = keys[i]; });
+    dealt.for_striped([&](unsigned i, slot_place at) { shared.keys[first_slot + at.slot] = keys[i]; });
     barrier(Threads);
     sort_staged(job, limits, shared, barrier);
 
     const auto move_keys = [&] {
       if (!writes_keys) return;
       const auto keys_out = job.keys.at(route.to, route.begin + route.shift);
-      slots.for_striped([&](unsigned /*i*/, slot_place at) {
+      dealt.for_striped([&](unsigned /*i*/, slot_place at) {
         keys_out.set(at.out_begin + at.place, shared.keys[first_slot + at.slot]);
       });
     };
     follow_keys<Items>(
         job.values, route,
         [&](auto read) {
-          slots.for_striped([&](unsigned i, slot_place at) {
+          dealt.for_striped([&](unsigned i, slot_place at) {
             read(i, shared.values[first_slot + at.slot] - (first_slot + at.slot - at.place), at.in_begin);
           });
         },
         move_keys, [&] { barrier(Threads); },
         [&](const auto& to, const auto& pieces, unsigned part) {
-          slots.for_striped([&](unsigned i, slot_place at) { to.set(at.out_begin + at.place, pieces[i], part); });
+          dealt.for_striped([&](unsigned i, slot_place at) { to.set(at.out_begin + at.place, pieces[i], part); });
         });
   }
 
@@ -138,17 +138,17 @@ struct wave_merge_step {
   template <class GroupAt>
   WAVESORT_DEVICE unsigned operator()([[maybe_unused]] u64 origin, GroupAt groups, unsigned most,
                                       [[maybe_unused]] storage& shared) const {
-    const wave_slots<lane_items, GroupAt> slots(groups, most);
+    const wave_slots<lane_items, GroupAt> dealt(groups, most);
     if constexpr (is_used) {
       const unsigned thread = opaque(threadIdx.x);
       // Saying that a wave is the most keeps a block's barrier out of the kernel, whose waves do not keep step.
-      const unsigned length = lesser(1U << slots.lane_bits, wave_size) * lane_items;
-      const unsigned end = thread * lane_items - slots.own_place() + slots.own_length();
-      sort::run(job, slots, thread / wave_size * wave_size * lane_items, {thread, 1, length, end},
+      const unsigned length = lesser(1U << dealt.lane_bits, wave_size) * lane_items;
+      const unsigned end = thread * lane_items - dealt.own_place() + dealt.own_length();
+      sort::run(job, dealt, thread / wave_size * wave_size * lane_items, {thread, 1, length, end},
                 {side::input, side::output, origin * job.strides.in, 0, 0, origin * (job.strides.out - job.strides.in)},
                 job.wants_keys, shared, [](unsigned /*threads*/) { wave_barrier(); });
     }
-    return slots.count;
+    return dealt.count;
   }
 };
 

@@ -21,7 +21,7 @@ WAVESORT_DEVICE u64 fingerprint(u64 tile_number, u64 split) { return scrambled(s
 inline constexpr unsigned most_merge_passes = 32;
 
 /// A merge has no earlier kernel, so each of its blocks clears and keeps a word of its own.
-inline u64 merge_tally_words(u64 count) { return lesser(ceil_div(count, max_wave_size), 1024); }
+constexpr u64 merge_tally_words(u64 count) { return lesser(ceil_div(count, max_wave_size), 1024); }
 
 /// Follows the last pass. If that lost items, it copies the first input and then the second to the output.
 template <class Keys, class Values>

@@ -23,6 +23,8 @@ struct call_context {
   std::span<std::byte> scratch{};         ///< with none, the call allocates what it needs
   std::size_t* scratch_needed = nullptr;  ///< if this is set, the call only answers it
   bool debug_synchronous = false;
+
+  [[nodiscard]] bool has_scratch() const { return scratch.data() != nullptr || !scratch.empty(); }
 };
 
 /// The convention of rocPRIM and CUB, in which a null `scratch` asks for `bytes`.
@@ -73,7 +75,7 @@ template <class Operation, class Groups, class... Arrays>
       return hipSuccess;
     }
 
-    const bool given = how.scratch.data() != nullptr || !how.scratch.empty();
+    const bool given = how.has_scratch();
     const array_argument<std::byte*> own{"scratch", how.scratch.data(), how.scratch.size()};
     const memory_use scratch = own.use({given ? layout.bytes() : 0}, access::write);
     if (detail::has_nothing_to_do(operation, groups)) return check_array(scratch);

@@ -8,7 +8,7 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// How an algorithm divides its groups.
 struct group_limits {
-  unsigned small;          ///< the longest that goes to part of a wave
+  unsigned small_group;    ///< the longest that goes to part of a wave
   u64 longest[in_chunks];  ///< of each class; the last is also the least length of a chunk
   u64 most_chunks;         ///< chunks and the last class grow so that n items make no more than this
 };
@@ -26,7 +26,7 @@ class group_plan {
 
   group_plan(scratch_layout& layout, const Groups& groups, const group_limits& limits, plan_settings settings)
       : groups_(groups), settings_(settings) {
-    settings_.small_segment = lesser(settings.small_segment, limits.small);
+    settings_.small_segment = lesser(settings.small_segment, limits.small_group);
     const u64 n = groups.items();
     const u64 count = groups.most_groups();
     const u64 least = limits.longest[in_chunks - 1];

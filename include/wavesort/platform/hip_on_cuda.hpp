@@ -60,6 +60,8 @@
 #define hipMallocManaged cudaMallocManaged
 #define hipFree cudaFree
 #define hipFreeAsync cudaFreeAsync
+#define hipHostMalloc cudaHostAlloc
+#define hipHostFree cudaFreeHost
 #define hipHostRegister cudaHostRegister
 #define hipMemGetInfo cudaMemGetInfo
 #define hipMemcpy cudaMemcpy
@@ -78,6 +80,7 @@
 #define hipThreadExchangeStreamCaptureMode cudaThreadExchangeStreamCaptureMode
 #define hipEventCreate cudaEventCreate
 #define hipEventDestroy cudaEventDestroy
+#define hipEventQuery cudaEventQuery
 #define hipEventRecord cudaEventRecord
 #define hipEventSynchronize cudaEventSynchronize
 #define hipEventElapsedTime cudaEventElapsedTime

@@ -18,7 +18,7 @@ template <class Job, unsigned Threads, unsigned Rows>
 class key_sample {
   using code = typename Job::wide_code;
   static constexpr unsigned capacity = Threads * Rows;
-  static constexpr unsigned slots = std::bit_ceil(2 * capacity);
+  static constexpr unsigned table_size = std::bit_ceil(2 * capacity);
   /// A word of the hash table is zero, or:  | fingerprint | 1 | how many more samples have it, 13 bits |
   static constexpr u32 count_mask = (1U << 13) - 1;
   static constexpr u16 leads = 0x8000;
@@ -27,7 +27,7 @@ class key_sample {
  public:
   struct storage {
     code codes[capacity];
-    u32 table[slots];
+    u32 table[table_size];
     u16 slot_of[capacity];  ///< with `leads` for one of the samples that share the slot
     u16 twins[capacity];
     code of_wave[2][Threads / min_wave_size];
@@ -128,7 +128,8 @@ class key_sample {
   }
 
   WAVESORT_DEVICE void clear_table() {
-    unrolled<ceil_div(slots, Threads)>([&](unsigned row) { shared_.table[(row * Threads + threadIdx.x) % slots] = 0; });
+    unrolled<ceil_div(table_size, Threads)>(
+        [&](unsigned row) { shared_.table[(row * Threads + threadIdx.x) % table_size] = 0; });
   }
 
   /// Enters the samples' labels in the cleared table. An odd stride reaches every slot, and half of them stay free.
@@ -141,7 +142,7 @@ class key_sample {
       auto slot = static_cast<u32>(hash >> 32);
       u32 held = 0;
       do {
-        slot = (slot + (static_cast<u32>(hash) | 1)) % slots;
+        slot = (slot + (static_cast<u32>(hash) | 1)) % table_size;
         held = atomicCAS(&shared_.table[slot], 0U, word);
       } while (held != 0 && (held ^ word) > count_mask);
       if (held != 0) atomicAdd(&shared_.table[slot], 1U);
@@ -151,7 +152,7 @@ class key_sample {
   }
 
   [[nodiscard]] WAVESORT_DEVICE u32 others_like(unsigned i) const {
-    return shared_.table[shared_.slot_of[i] % slots] & count_mask;
+    return shared_.table[shared_.slot_of[i] % table_size] & count_mask;
   }
 
   unsigned size_;

@@ -5,7 +5,7 @@ project(consumer LANGUAGES CXX)
 if(PLATFORM STREQUAL "nvidia")
   string(REPLACE "," ";" CMAKE_CUDA_ARCHITECTURES "${ARCHITECTURES}")
   enable_language(CUDA)
-  set_source_files_properties(main.cpp library.cpp sort.cpp PROPERTIES LANGUAGE CUDA)
+  set_source_files_properties(main.cpp library.cpp ranks.cpp sort.cpp PROPERTIES LANGUAGE CUDA)
 endif()
 
 if(SUBDIRECTORY)
@@ -29,6 +29,11 @@ else()
   link_libraries(wavesort::wavesort)
 endif()
 add_executable(consumer main.cpp)
+
+if(WITH_MPI)
+  add_executable(ranks ranks.cpp)
+  target_link_libraries(ranks PRIVATE wavesort::mpi)
+endif()
 
 # Each shared library has two files that include wavesort, and its own copy of the same kernels.
 if(WITH_SORTS)

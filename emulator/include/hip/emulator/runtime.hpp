@@ -330,6 +330,8 @@ inline hipError_t hipEventSynchronize(hipEvent_t marker) {
   });
 }
 
+inline hipError_t hipEventQuery(hipEvent_t marker) { return hipEventSynchronize(marker); }
+
 inline hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hipEvent_t stop) {
   return runtime_call([=] {
     if (start == nullptr || stop == nullptr || !start->recorded || !stop->recorded) return hipErrorInvalidHandle;

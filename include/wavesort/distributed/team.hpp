@@ -1,0 +1,119 @@
+// The ranks of one call, and how they come to agree that it has failed.
+#pragma once
+
+#include <vector>
+#include <wavesort/core/error.hpp>
+#include <wavesort/core/utility.hpp>
+#include <wavesort/platform/mpi.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE::detail {
+
+[[nodiscard]] inline hipError_t check_mpi(const char* action, int result) {
+  if (result == MPI_SUCCESS) return hipSuccess;
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(result, text.data(), &length);
+  return fail(hipErrorUnknown, "%s failed: %s", action, text.data());
+}
+
+/// Refuses what cannot be asked for its size, and so cannot be told of any other error.
+[[nodiscard]] inline hipError_t count_ranks(MPI_Comm communicator, int& ranks) {
+  int started = 0;
+  int ended = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&ended);
+  if (started == 0 || ended != 0) return fail(hipErrorInvalidValue, "MPI is not initialised, or is finalised");
+  if (communicator == MPI_COMM_NULL) return fail(hipErrorInvalidValue, "the communicator is MPI_COMM_NULL");
+  int joins_two = 0;
+  const hipError_t error = check_mpi("MPI_Comm_test_inter", MPI_Comm_test_inter(communicator, &joins_two));
+  if (joins_two != 0) return fail(hipErrorInvalidValue, "the communicator is an intercommunicator");
+  return error != hipSuccess ? error : check_mpi("MPI_Comm_size", MPI_Comm_size(communicator, &ranks));
+}
+
+/// Has a duplicate of the caller's communicator, so that no message of theirs can meet one of ours.
+///
+/// A rank that fails keeps its first error and goes on making the same collective calls, so that none is left waiting.
+/// At `agree` they all learn of it. An error of MPI itself goes to the communicator's handler, which by default ends
+/// the job.
+class rank_team {
+ public:
+  explicit rank_team(MPI_Comm communicator) {
+    check("MPI_Comm_dup", MPI_Comm_dup(communicator, &own_));
+    MPI_Comm_rank(communicator, &rank_);
+    MPI_Comm_size(communicator, &ranks_);
+  }
+  rank_team(const rank_team&) = delete;
+  rank_team& operator=(const rank_team&) = delete;
+  ~rank_team() {
+    if (own_ != MPI_COMM_NULL) MPI_Comm_free(&own_);
+  }
+
+  [[nodiscard]] MPI_Comm communicator() const { return own_; }
+  [[nodiscard]] std::size_t rank() const { return static_cast<std::size_t>(rank_); }
+  [[nodiscard]] std::size_t ranks() const { return static_cast<std::size_t>(ranks_); }
+  [[nodiscard]] bool ok() const { return first_.error == hipSuccess; }
+  [[nodiscard]] unsigned rounds() const { return rounds_; }
+
+  /// `error` has just left its message.
+  void note(hipError_t error) {
+    if (ok() && error != hipSuccess) first_ = {error, error_message()};
+  }
+  void check(const char* action, int result) { note(check_mpi(action, result)); }
+  void check_device(const char* action, hipError_t error) { note(check_runtime(action, error)); }
+
+  /// Returns the error of the first rank that has one, on every rank.
+  [[nodiscard]] hipError_t agree() {
+    int failed = ok() ? ranks_ : rank_;
+    collective("MPI_Allreduce", MPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_MIN, own_));
+    if (failed == ranks_ && ok()) return hipSuccess;
+    if (failed != ranks_) collective("MPI_Bcast", MPI_Bcast(&first_, sizeof(first_), MPI_BYTE, failed, own_));
+    return fail(first_.error, "rank %d: %s", failed == ranks_ ? rank_ : failed, first_.message.data());
+  }
+
+  template <class Record>
+  [[nodiscard]] std::vector<Record> gathered(const Record& own) {
+    std::vector<Record> all(ranks());
+    collective("MPI_Allgather", MPI_Allgather(&own, sizeof(own), MPI_BYTE, all.data(), sizeof(own), MPI_BYTE, own_));
+    return all;
+  }
+
+  [[nodiscard]] std::vector<u64> summed(std::vector<u64> counts) {
+    collective("MPI_Allreduce", MPI_Allreduce(MPI_IN_PLACE, counts.data(), static_cast<int>(counts.size()),
+                                              MPI_UINT64_T, MPI_SUM, own_));
+    return counts;
+  }
+
+  /// Over the ranks before this one.
+  [[nodiscard]] std::vector<u64> summed_before(const std::vector<u64>& counts) {
+    std::vector<u64> sums(counts.size());
+    collective("MPI_Exscan",
+               MPI_Exscan(counts.data(), sums.data(), static_cast<int>(counts.size()), MPI_UINT64_T, MPI_SUM, own_));
+    return rank_ == 0 ? std::vector<u64>(counts.size()) : sums;
+  }
+
+  /// Tells each rank its count, and returns theirs for this one.
+  [[nodiscard]] std::vector<u64> traded(const std::vector<u64>& counts) {
+    std::vector<u64> theirs(ranks());
+    collective("MPI_Alltoall", MPI_Alltoall(counts.data(), 1, MPI_UINT64_T, theirs.data(), 1, MPI_UINT64_T, own_));
+    return theirs;
+  }
+
+ private:
+  struct failure {
+    hipError_t error = hipSuccess;
+    std::remove_reference_t<decltype(error_message())> message{};
+  };
+
+  void collective(const char* action, int result) {
+    ++rounds_;
+    check(action, result);
+  }
+
+  MPI_Comm own_ = MPI_COMM_NULL;
+  int rank_ = 0;
+  int ranks_ = 1;
+  unsigned rounds_ = 0;
+  failure first_;
+};
+
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail
