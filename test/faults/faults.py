@@ -17,8 +17,8 @@ FAULTS = (
     Fault(
         "block-barrier",
         "radix/partition.hpp",
-        "__syncthreads(); shared.table.empty_stage(",
-        "shared.table.empty_stage(",
+        "__syncthreads(); table.empty_stage(",
+        "table.empty_stage(",
         "BucketSort.MergesTinyBucketsRoundAHeavyOne/msb_tiny_u64_u32",
     ),
     Fault(

@@ -26,7 +26,7 @@ struct equal_keys {
 
   [[nodiscard]] WAVESORT_DEVICE auto label(const item& own) const { return order(own); }
 
-  WAVESORT_DEVICE void emit(u64 i, const item& own, bool /*begins*/, u64 count) const {
+  WAVESORT_DEVICE void write(u64 i, const item& own, bool /*begins*/, u64 count) const {
     runs.begin(count - 1, i);
     if (wants_keys) unique[static_cast<std::ptrdiff_t>(count - 1)] = copy_bits<key>(own);
   }

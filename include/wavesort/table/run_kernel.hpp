@@ -2,7 +2,7 @@
 //
 //   load(i, is_last)             reads an `item`, and works nothing out, so that a thread's loads overlap
 //   begins(item)                 whether a run begins there; or else `label(item)`, and one does wherever that changes
-//   emit(i, item, begins, runs)  hears how many begin at or before it; only where one does, unless it `hears_all`
+//   write(i, item, begins, runs) hears how many begin at or before it; only where one does, unless it `hears_all`
 //   finish(n, runs)              is called by one thread
 #pragma once
 
@@ -74,7 +74,7 @@ struct number_runs_kernel {
         const bool mine = (begins >> i & 1) != 0;
         const lane_mask row = ballot(mine);
         if (Source::hears_all ? i < held : mine)
-          source.emit(first + i * wave_size, items[i], mine, before + (runs + count_lanes(row & up_to_me)));
+          source.write(first + i * wave_size, items[i], mine, before + (runs + count_lanes(row & up_to_me)));
         runs += count_lanes(row);
       });
     }

@@ -72,7 +72,7 @@ struct tied_runs {
     return is_listed(marks) && (marks.own & state.differs) != 0;
   }
 
-  WAVESORT_DEVICE void emit(u64 i, item marks, bool is_begin, u64 count) const {
+  WAVESORT_DEVICE void write(u64 i, item marks, bool is_begin, u64 count) const {
     state.run_of[i] = is_listed(marks) ? static_cast<Row>(count - 1) : state.no_run;
     if (is_begin) state.begins[count - 1] = static_cast<Row>(i);
     if (is_begin && state.depths != nullptr) state.depths[count - 1] = ~u64{0};
@@ -93,7 +93,7 @@ struct equal_rows_found {
 
   [[nodiscard]] WAVESORT_DEVICE item load(u64 i, bool /*is_last*/) const { return marks[i]; }
   static WAVESORT_DEVICE bool begins(item mark) { return (mark & table_state<u64>::differs) != 0; }
-  WAVESORT_DEVICE void emit(u64 i, item /*mark*/, bool /*is_begin*/, u64 count) const { runs.begin(count - 1, i); }
+  WAVESORT_DEVICE void write(u64 i, item /*mark*/, bool /*is_begin*/, u64 count) const { runs.begin(count - 1, i); }
   WAVESORT_DEVICE void finish(u64 n, u64 count) const { runs.finish(n, count); }
 };
 
