@@ -14,7 +14,7 @@
 namespace example {
 namespace {
 
-constexpr std::size_t capacity = 4000;
+constexpr std::size_t most_sales = 4000;
 
 struct sale {
   std::optional<std::string> city;
@@ -25,7 +25,7 @@ struct sale {
 std::vector<sale> make_sales() {
   const std::vector<std::string> cities{"San José", "San Francisco", "San Fernando", "Oslo", "Århus", "San", ""};
   std::mt19937 random(1);
-  std::vector<sale> sales(capacity);
+  std::vector<sale> sales(most_sales);
   for (sale& each : sales) {
     each = {std::nullopt, static_cast<std::int16_t>(2020 + random() % 5), static_cast<int>(random() % 2'000'000'000)};
     if (random() % 10 != 0) each.city = cities[random() % cities.size()];
@@ -37,7 +37,7 @@ std::vector<sale> make_sales() {
 struct host_table {
   std::vector<char> city_bytes;
   std::vector<int> city_offsets{0};
-  std::vector<std::uint8_t> has_city = std::vector<std::uint8_t>(capacity / 8);
+  std::vector<std::uint8_t> has_city = std::vector<std::uint8_t>(most_sales / 8);
   std::vector<std::int16_t> years;
   std::vector<int> amounts;
 
@@ -55,10 +55,10 @@ struct host_table {
 };
 
 struct answer {
-  device_vector<unsigned> order{capacity};  ///< of the rows
-  device_vector<unsigned> offsets{capacity + 1};
+  device_vector<unsigned> order{most_sales};  ///< of the rows
+  device_vector<unsigned> offsets{most_sales + 1};
   device_vector<unsigned> groups{1};
-  device_vector<std::int64_t> sums{capacity};
+  device_vector<std::int64_t> sums{most_sales};
 };
 
 void check_answer(const std::vector<sale>& sales, unsigned live, const answer& found) {
@@ -86,15 +86,15 @@ void run_query() {
   const device_vector<std::uint8_t> has_city(table.has_city);
   const device_vector<std::int16_t> years(table.years);
   const device_vector<int> amounts(table.amounts);
-  const device_vector<int> sorted_amounts(capacity);
+  const device_vector<int> sorted_amounts(most_sales);
   const device_vector<unsigned> live(1);
   const answer found;
 
-  const wavesort::device_count rows{live.data(), capacity};
+  const wavesort::device_count rows{live.data(), most_sales};
   const wavesort::column keys[]{{city_bytes.data(), city_offsets.data(), {.valid = has_city.data()}},
                                 {years.data(), {.descending = true}}};
-  const wavesort::segments groups{capacity, wavesort::device_count{found.groups.data(), capacity}, found.offsets.data(),
-                                  found.offsets.data() + 1};
+  const wavesort::segments groups{most_sales, wavesort::device_count{found.groups.data(), most_sales},
+                                  found.offsets.data(), found.offsets.data() + 1};
   const auto group = [&](const wavesort::call_options& how) {
     return wavesort::group_columns(keys, found.order.data(), found.offsets.data(), found.groups.data(), rows, how);
   };
@@ -115,7 +115,7 @@ void run_query() {
     check(wavesort::gather(amounts.data(), found.order.data(), sorted_amounts.data(), rows, how), "order the amounts");
     check(sum(how), "sum");
   });
-  for (const unsigned count : {0U, 25U, unsigned{capacity}}) {
+  for (const unsigned count : {0U, 25U, unsigned{most_sales}}) {
     live.assign({count});
     query.run();
     check_answer(sales, count, found);

@@ -63,8 +63,9 @@ struct memory_access {
   register_part part{};
   bool is_signed = false;
   bool stores = false;
-  bool returns = false;   ///< an atomic gives the old value
-  bool coherent = false;  ///< at device scope or wider
+  bool returns = false;             ///< an atomic gives the old value
+  bool has_second_operand = false;  ///< a compare and swap in LDS
+  bool coherent = false;            ///< at device scope or wider
   std::array<i32, 2> offsets{};
   /// Of an atomic. Only a compare and swap has an `expected`.
   u64 (*combine)(u64 old, u64 data, u64 expected) = nullptr;

@@ -1,5 +1,6 @@
 // Loads, stores, atomics and cache controls.
 #include <cstring>
+#include <optional>
 
 #include "addressing.hpp"
 #include "arithmetic.hpp"
@@ -72,6 +73,10 @@ void atomic(wave& self, const instruction& inst) {
   const memory_access& access = inst.access;
   const operand& from = inst.operands[access.returns ? 2 : 1];
   const unsigned words = access.bytes / 4U;
+  // A comparing atomic has a second item: in the same operand, or in LDS in the next.
+  std::optional<unsigned> second;
+  if (from.words > words) second = from.index + words;
+  if (access.has_second_operand) second = inst.operands[access.returns ? 3 : 2].index;
   const bool backwards = seed() % 2 == 1;
   for_lanes(backwards ? __builtin_bitreverse64(self.exec()) : self.exec(), [&](unsigned turn) {
     const unsigned lane = backwards ? most_lanes - 1 - turn : turn;
@@ -82,7 +87,7 @@ void atomic(wave& self, const instruction& inst) {
     is_cached(self, at, access.bytes, true);
     u64 old = 0;
     copy_item(&old, at.bytes, access.bytes);
-    const u64 now = access.combine(old, item(from.index), from.words > words ? item(from.index + words) : 0);
+    const u64 now = access.combine(old, item(from.index), second ? item(*second) : 0);
     copy_item(at.bytes, &now, access.bytes);
     for (unsigned word = 0; word < words && access.returns; ++word) {
       self.v[inst.operands[0].index + word][lane] = static_cast<u32>(old >> 32 * word);
@@ -173,13 +178,16 @@ handler bind_atomic(memory_access& access, const std::string& name) {
   constexpr combiner least = [](u64 old, u64 data, u64 /*expected*/) { return std::min(old, data); };
   constexpr combiner greatest = [](u64 old, u64 data, u64 /*expected*/) { return std::max(old, data); };
   constexpr combiner exchange = [](u64 /*old*/, u64 data, u64 /*expected*/) { return data; };
+  constexpr combiner swap_if_equal = [](u64 old, u64 data, u64 expected) { return old == expected ? data : old; };
   static const std::map<std::string, combiner> combiners{
       {"add", [](u64 old, u64 data, u64 /*expected*/) { return old + data; }},
       {"sub", [](u64 old, u64 data, u64 /*expected*/) { return old - data; }},
       {"or", [](u64 old, u64 data, u64 /*expected*/) { return old | data; }},
       {"and", [](u64 old, u64 data, u64 /*expected*/) { return old & data; }},
       {"xor", [](u64 old, u64 data, u64 /*expected*/) { return old ^ data; }},
-      {"cmpswap", [](u64 old, u64 data, u64 expected) { return old == expected ? data : old; }},
+      {"cmpswap", swap_if_equal},
+      {"cmpstore", swap_if_equal},
+      {"cmpst", [](u64 old, u64 expected, u64 data) { return old == expected ? data : old; }},  // before gfx11
       {"min", least},
       {"umin", least},
       {"max", greatest},
@@ -191,6 +199,7 @@ handler bind_atomic(memory_access& access, const std::string& name) {
   const bool is_signed_or_float = contains(name, "_i") || contains(name, "_f");
   if (found == combiners.end() || is_signed_or_float) return nullptr;
   access.combine = found->second;
+  access.has_second_operand = name.starts_with("cmpst");
   access.bytes = name.ends_with("64") || name.ends_with("x2") ? 8 : 4;
   if (access.space == memory_space::lds) access.returns = contains(name, "_rtn");
   return atomic;

@@ -9,7 +9,7 @@ namespace bench {
 
 /// `call(options)` gets the scratch, or the query for its size.
 template <class Options = wavesort::call_options, class Call>
-contender one_call(const char* name, Call call) {
+contender one_call(const char* name, const Call& call) {
   return {name, [call](void* scratch, std::size_t& bytes) {
             return static_cast<int>(
                 call(Options{.scratch = {scratch, bytes}, .scratch_needed = scratch == nullptr ? &bytes : nullptr}));

@@ -24,7 +24,7 @@ __host__ __device__ std::uint64_t morton_code(const particle& own) {
   return code;
 }
 
-__global__ void encode(const particle* particles, std::uint64_t* codes, std::size_t n) {
+__global__ void encode_particles(const particle* particles, std::uint64_t* codes, std::size_t n) {
   if (thread_index() < n) codes[thread_index()] = morton_code(particles[thread_index()]);
 }
 
@@ -64,7 +64,7 @@ void balance(unsigned rank, unsigned ranks) {
   own.resize(std::max(before, after));
   const device_vector<particle> particles(own);
   const device_vector<std::uint64_t> codes(own.size());
-  launch(encode, before, nullptr, particles.data(), codes.data(), before);
+  launch(encode_particles, before, nullptr, particles.data(), codes.data(), before);
   check(wavesort::mpi::sort_pairs(MPI_COMM_WORLD, codes.data(), codes.data(), particles.data(), particles.data(),
                                   wavesort::mpi::counts{before, after}),
         "sort");

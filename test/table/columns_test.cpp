@@ -37,8 +37,7 @@ TEST(Columns, AreSortedUpToACountOnTheDevice) {
 }
 
 TEST(Columns, AreSortedInSegments) {
-  for_tables<some_segments>(
-      30, [](table_trial& table, const auto& groups) { table.expect_sorts<tiny, std::int16_t>(groups); });
+  for_tables<some_segments>(30, [](table_trial& table, const auto& groups) { table.expect_sorts<tiny, u16>(groups); });
 }
 
 // Each string differs from the next only at its end, so a round tells only a few apart and the comparator does the

@@ -22,17 +22,16 @@ WAVESORT_DEVICE Index merge_items(KeyAt key_at, Index a, Index a_end, Index b, I
   if (b < b_end) b_key = key_at(b);
   WAVESORT_UNROLL
   for (unsigned i = 0; i < Items; ++i) {
-    const bool from_b = Overreads
-                            ? ((a >= a_end ? 1U : 0U) | ((b < b_end ? 1U : 0U) & (less(b_key, a_key) ? 1U : 0U))) != 0
-                            : a >= a_end || (b < b_end && less(b_key, a_key));
+    const bool from_b = Overreads ? (unsigned{a >= a_end} | (unsigned{b < b_end} & (less(b_key, a_key) ? 1U : 0U))) != 0
+                                  : a >= a_end || (b < b_end && less(b_key, a_key));
     if (is_valid(i, count)) {
       merged[i] = choose(from_b, b_key, a_key);
       sources[i] = static_cast<Source>(from_b ? b : a);
     }
     if (Overreads && i + 1 < Items && !from_b) a_key = key_at(a + 1);
     if (Overreads && i + 1 < Items && from_b) b_key = key_at(b + 1);
-    a += from_b ? 0U : 1U;
-    b += from_b ? 1U : 0U;
+    a += unsigned{!from_b};
+    b += unsigned{from_b};
     if (!Overreads && i + 1 < Items && !from_b && a < a_end) a_key = key_at(a);
     if (!Overreads && i + 1 < Items && from_b && b < b_end) b_key = key_at(b);
   }

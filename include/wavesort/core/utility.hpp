@@ -149,7 +149,7 @@ WAVESORT_DEVICE bool barrier_any(bool vote) { return barrier_count(vote) != 0; }
 template <unsigned Count, class Body>
 WAVESORT_DEVICE void unrolled(Body body) {
   WAVESORT_UNROLL
-  for (unsigned i = 0; i < Count; ++i) body(i);
+  for (unsigned i = 0; i != Count; ++i) body(i);
 }
 
 /// Calls `body(i)`, unrolled, for each `i` below `rows` rounded up to a multiple of `Step`, but never for `Items`.

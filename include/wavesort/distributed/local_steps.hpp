@@ -129,7 +129,7 @@ class local_steps {
     using values_type = std::conditional_t<has_values, in_out<const value*, value*>, keys_only>;
     const std::size_t bytes =
         scratch_of(sort, whole_array(items), keys_of<key*, key*>(nullptr, nullptr), values_type{});
-    std::byte* const all = layout.take<std::byte>(bytes);
+    auto* const all = layout.take<std::byte>(bytes);
     layout.overlay(as_items);
     return {{all, all == nullptr ? 0 : bytes}, keys, values};
   }

@@ -38,10 +38,10 @@ struct group_chunk {
 /// Regular groups all have one class. Segments are listed by class on the device.
 struct long_groups {
   group_counts* counts = nullptr;
-  u64 chunk_length = 1;
 
   u64 rows = 0;
   array_extent row;
+  u64 chunk_length = 1;  ///< of segments too
   u64 stride = 0;
   u32 chunks_a_row = 1;
   u32 row_class = 0;

@@ -122,7 +122,7 @@ class split_level {
 
   /// One wave calls together.
   WAVESORT_DEVICE void read_probes(large_range& range) const {
-    const unsigned mine = threadIdx.x % probes;
+    const unsigned mine = opaque(threadIdx.x) % probes;
     const code probed = probe(range.items, mine);
     const code reference = probe(range.items, 0);
     code differences = 0;

@@ -66,6 +66,7 @@ struct scan_batches_kernel {
       const bool is_valid = threadIdx.x < groups && self.spans.find(first + threadIdx.x, true, own);
       if (Reduces && is_valid && own.length == 0) write_total(self.job, own.number, {});
       u32 length = is_valid && own.length <= self.longest_kept ? static_cast<u32>(own.length) : 0;
+      if (length != 0) self.job.expect(own.in);
       u32 earlier = ceil_div(length, shape.items);
       u32 total = counts(shared.counting[0]).exclusive(earlier, 0);
       if constexpr (!std::same_as<Spans, row_spans>) {

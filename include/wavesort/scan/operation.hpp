@@ -29,10 +29,11 @@ struct scan_operation {
   template <class Groups, class Items>
   [[nodiscard]] auto plan(scratch_layout& layout, const Groups& groups, const Items& items) const {
     using tile = tile_setting<Config>;
-    const auto input = by_groups(groups, items.input, groups.longest()).items;
-    const auto output = by_groups(groups, items.output, Reduces ? 1 : groups.longest()).items;
-    using job_type =
-        scan_job<T, std::remove_const_t<decltype(input)>, std::remove_const_t<decltype(output)>, Op, tile, Start>;
+    // NOLINTBEGIN(readability-qualified-auto): these may be iterators
+    auto input = by_groups(groups, items.input, groups.longest()).items;
+    auto output = by_groups(groups, items.output, Reduces ? 1 : groups.longest()).items;
+    // NOLINTEND(readability-qualified-auto)
+    using job_type = scan_job<T, decltype(input), decltype(output), Op, tile, Start>;
     const auto steps = [&] {
       if constexpr (Reduces || !std::same_as<Groups, whole_array>) {
         return group_scan<T, rows_of<Groups>, Reduces>(layout, as_rows(groups));

@@ -104,9 +104,7 @@ class strip_scan {
     const u32 earlier = number < strips ? number - shared_.first_strips[group] : 0;
     const u32 left = number < strips ? shared_.lengths[group] - earlier * Items : 0;
     const u64 position = shared_.begins[group] + earlier * Items;
-    if constexpr (std::is_pointer_v<decltype(job_.input)>) {
-      if (left > Threads * Items) prefetch(job_.input + position + Threads * Items);
-    }
+    if (left > Threads * Items) job_.expect(position + Threads * Items);
     return {position,         group,
             earlier,          lesser(left, Items),
             left - 1 < Items, ballot(left < Items || earlier < lane_id()) == 0};

@@ -54,6 +54,11 @@ struct scan_job {
 
   [[nodiscard]] WAVESORT_DEVICE T read(std::ptrdiff_t i) const { return converted<T, element_of<Input>>(input[i]); }
 
+  /// A hint that item `i` will soon be read.
+  WAVESORT_DEVICE void expect([[maybe_unused]] u64 i) const {
+    if constexpr (std::is_pointer_v<Input>) prefetch(input + i);
+  }
+
   WAVESORT_DEVICE void write(std::ptrdiff_t i, const T& sum) const {
     output[i] = converted<std::conditional_t<number<element_of<Output>>, element_of<Output>, T>>(sum);
   }
