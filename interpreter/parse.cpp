@@ -108,6 +108,7 @@ std::optional<int> source_lane(const std::string& control, const std::string& va
   if (control == "row_xmask") return lane ^ amount;
   if (control == "row_share") return row + amount;
   if (control == "wave_shr") return lane - 1;
+  if (control == "wave_rol") return (lane + 1) % 64;
   if (control == "row_bcast") return lane <= amount ? -1 : amount == 15 ? row - 1 : 31;
   return std::nullopt;
 }

@@ -5,9 +5,20 @@ void sort_with_values(results& all, const std::string& name) {
   const arrays<unsigned> keys;
   const arrays<Value> values;
   run([&](void* scratch, std::size_t& bytes) {
-    return library::radix_sort_pairs(scratch, bytes, keys.in(), keys.out(), values.in(), values.out(), n, 0, 64);
+    return library::radix_sort_pairs(scratch, bytes, keys.in(), keys.out(), values.in(), values.out(), n);
   });
   all["values of " + name] = values.result();
+}
+
+// Where rocPRIM 4.2 merges, as it does past one block, such a range gives it an empty mask and a wrong order.
+inline void sort_past_the_last_bit(results& all) {
+  const arrays<unsigned> keys;
+  const arrays<int2> values;
+  run([&](void* scratch, std::size_t& bytes) {
+    return library::radix_sort_pairs(scratch, bytes, keys.in(), keys.out(), values.in(), values.out(),
+                                     std::size_t{200}, 0, 64);
+  });
+  all["an end_bit past the key"] = values.result();
 }
 
 inline void sort_zipped(results& all) {
@@ -32,8 +43,9 @@ inline void sort_fields(results& all) {
     return library::radix_sort_keys(scratch, bytes, keys.in(), keys.out(), n, by_day_and_price{});
   });
   all["a decomposer"] = keys.result();
+  // With a range of under 32 bits, rocPRIM 4.2's merge compares other bits than those asked for.
   run([&](void* scratch, std::size_t& bytes) {
-    return library::radix_sort_keys(scratch, bytes, keys.in(), keys.out(), n, by_day_and_price{}, 20, 40, nullptr);
+    return library::radix_sort_keys(scratch, bytes, keys.in(), keys.out(), n, by_day_and_price{}, 10, 44, nullptr);
   });
   all["a decomposer and a bit range"] = keys.result();
 }
@@ -84,6 +96,7 @@ inline results every_type() {
   sort_with_values<rocprim::tuple<int, int>>(all, "rocprim::tuple");
   sort_with_values<rocprim::key_value_pair<int, int>>(all, "key_value_pair");
   sort_with_values<copied_by_hand>(all, "a struct with its own copy");
+  sort_past_the_last_bit(all);
   sort_zipped(all);
   sort_fields(all);
   sort_segments(all);

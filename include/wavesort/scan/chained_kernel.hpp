@@ -22,19 +22,22 @@ struct chained_scan_kernel {
 
     struct storage {
       typename tile_type::storage tile;
+      u64 n;  ///< here it takes no registers while the tile is loaded
       u64 ticket;
       sum before;
     };
 
     static WAVESORT_DEVICE void run(const chained_scan_kernel& self, storage& shared) {
-      const u64 n = self.extent.count();
-      const bool alone = n <= tile_type::length;
+      u64 n = self.extent.count();
+      if (threadIdx.x == 0) shared.n = n;
       // The turns of all the blocks add up to the tiles, so every ticket is one.
       for (u64 turn = blockIdx.x; turn * tile_type::length < n; turn += gridDim.x) {
-        if (threadIdx.x == 0) shared.ticket = alone ? 0 : fetch_add(self.chain.tickets(), 1);
+        if (threadIdx.x == 0) shared.ticket = n <= tile_type::length ? 0 : fetch_add(self.chain.tickets(), 1);
         __syncthreads();
         const u64 index = shared.ticket;
         const tile_type tile(self.job, n, index, shared.tile);
+        n = shared.n;
+        const bool alone = n <= tile_type::length;
         if (threadIdx.x < wave_size) {
           const sum before = alone ? sum{} : sum_before(self.chain.statuses(), index, tile.total(), self.job.combine);
           if (threadIdx.x == 0) shared.before = before;
