@@ -42,6 +42,7 @@ elseif(WAVESORT_PLATFORM STREQUAL "amd" AND WAVESORT_INTERPRETED_ROCM)
   file(GLOB device_libraries "${WAVESORT_INTERPRETED_ROCM}/lib/llvm-*/lib/clang/*/amdgcn/bitcode")
   add_compile_options(-xhip --offload-arch=${GPU_TARGETS} "--rocm-path=${WAVESORT_INTERPRETED_ROCM}"
     "--rocm-device-lib-path=${device_libraries}")
+  add_compile_options("SHELL:-Xarch_host -O0") # a quarter quicker to build, and the time is the interpreter's
   add_compile_definitions(WAVESORT_INTERPRETER)
   link_libraries(amd_interpreter)
   # The target would link the real runtime.
@@ -107,5 +108,8 @@ endfunction()
 function(wavesort_add_mpi_test name ranks)
   add_test(NAME ${name} COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${ARGN})
   file(STRINGS "${PROJECT_SOURCE_DIR}/cmake/one_machine.env" environment REGEX "=")
+  if(WAVESORT_SANITIZE)
+    list(APPEND environment ASAN_OPTIONS=detect_leaks=0) # MPI leaks
+  endif()
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" RESOURCE_LOCK gpu TIMEOUT 300)
 endfunction()
