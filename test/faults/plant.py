@@ -17,7 +17,18 @@ from pathlib import Path
 from faults import AMD_FAULTS, FAULTS, Fault
 
 ROOT = Path(__file__).resolve().parents[2]
-FOLDERS = ("support", "instances", "radix", "segmented", "contract", "merge", "primitives")
+FOLDERS = (
+    "support",
+    "instances",
+    "radix",
+    "segmented",
+    "contract",
+    "merge",
+    "primitives",
+    "select",
+    "by_shape",
+    "table",
+)
 HANG_SECONDS = 600
 EXAMPLE_HANG_SECONDS = 60
 
@@ -73,7 +84,7 @@ class Workshop:
 
     def run_tests(self, objects: list[Path], tests: str) -> subprocess.CompletedProcess[str]:
         program = self.folder / "tests"
-        libraries = ("-lgtest_main", "-lgtest", "-lboost_context", "-pthread")
+        libraries = ("-lgtest_main", "-lgmock", "-lgtest", "-lboost_context", "-pthread")
         self.compiler(*objects, *words_of("LDFLAGS"), *libraries, "-o", program)
         command = [str(program), f"--gtest_filter={tests}", "--gtest_fail_fast", "--gtest_color=no"]
         return subprocess.run(command, capture_output=True, text=True, check=False, timeout=HANG_SECONDS)
