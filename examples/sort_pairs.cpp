@@ -38,11 +38,15 @@ int main() {
   std::printf("Sorting %zu pairs with wavesort %d.%d.%d. Platform: %s\n", n, WAVESORT_VERSION_MAJOR,
               WAVESORT_VERSION_MINOR, WAVESORT_VERSION_PATCH, wavesort::detail::platform_name);
 
-  // Keys repeat, and each value is its pair's position, so the check also shows that the sort is stable.
+  // The keys are hashes of ids, of which a few are very common. Each value is its pair's position, so the check also
+  // shows that the sort is stable.
   std::vector<std::uint32_t> keys(n);
   std::vector<std::uint32_t> values(n);
   std::mt19937 random(1);
-  std::generate(keys.begin(), keys.end(), [&] { return static_cast<std::uint32_t>(random() % 1'000'000); });
+  std::generate(keys.begin(), keys.end(), [&] {
+    const auto ids = 1U << random() % 20;
+    return static_cast<std::uint32_t>(random() % ids * 2'654'435'761U);
+  });
   std::iota(values.begin(), values.end(), 0U);
   std::uint32_t* device_keys = to_device(keys);
   std::uint32_t* device_values = to_device(values);

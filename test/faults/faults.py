@@ -523,7 +523,8 @@ FAULTS = (
     ),
 )
 
-# Only AMD's machine code has these. Their tests are examples, which run on the interpreter as a gfx942.
+# Only AMD's machine code has these. Their tests are examples, which run on the interpreter as a gfx942. The keys of
+# sort_pairs take several passes in one launch, which is where the fences are.
 AMD_FAULTS = (
     Fault("no-release", "platform/amd.hpp", '__builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");', "", "sort_pairs"),
     Fault("no-acquire", "platform/amd.hpp", '__builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");', "", "sort_pairs"),
