@@ -256,7 +256,15 @@ TEST_F(OneRank, HasAFaultFromAnEarlierCall) {
   const device_array<u32> out(1);
   if (is_last_rank()) require(gather(indices.data(), indices.data(), out.data(), 1));
   expect_all_fail([&] { return data.sort(true); }, on_last_rank("indices[0] is 5"));
+
+  // Only a wait finds a graph's.
+  captured_graph graph(
+      [&](hipStream_t stream) { return gather(indices.data(), indices.data(), out.data(), 1, {stream}); });
+  if (is_last_rank()) graph.launch();
+  expect_all_fail([&] { return data.sort(true); }, on_last_rank("indices[0] is 5"));
 }
+
+static_assert(detail::type_tag<bool>() != detail::type_tag<u8>());
 
 TEST_F(OneRank, IsCapturing) {
   const owned_stream stream;

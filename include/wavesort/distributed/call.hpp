@@ -23,6 +23,7 @@ template <class Config, class Keys, class Values>
   hipError_t error = counts.check();
   if (error == hipSuccess && !asks) error = check_terms({{{}, counts.in, counts.out, 0}});
   if (error == hipSuccess && !asks) error = refuse_capture(how.stream);
+  if (error == hipSuccess && !asks) error = wavesort::synchronize(how.stream);  // an earlier fault must come first
   if (error == hipSuccess)
     error = detail::call(context_of(how), radix_sort<Config>{order_of(how)}, whole_array(counts.in), keys, values);
   if (error == hipSuccess && !asks) error = wavesort::synchronize(how.stream);

@@ -7,11 +7,12 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// The same in every build. It tells all the built-in types apart, and others only by their size.
+/// The same in every build. It tells built-in types apart if they order differently, and others only by their size.
 template <class T>
 constexpr u64 type_tag() {
   constexpr u64 kind = std::same_as<T, no_value>                      ? 0
                        : float_key<T>                                 ? 1
+                       : std::same_as<T, bool>                        ? 5
                        : !integer_key<T>                              ? 2
                        : std::is_signed_v<T> || std::same_as<T, i128> ? 3
                                                                       : 4;
