@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <wavesort/engine/groups.hpp>
 #include <wavesort/engine/launcher.hpp>
 #include <wavesort/engine/scratch.hpp>
 #include <wavesort/select/rounds_kernel.hpp>

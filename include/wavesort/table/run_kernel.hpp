@@ -6,6 +6,7 @@
 //   finish(n, runs)              is called by one thread
 #pragma once
 
+#include <wavesort/core/codec.hpp>
 #include <wavesort/engine/groups.hpp>
 #include <wavesort/scan/tile_chain.hpp>
 #include <wavesort/tuning/table.hpp>
