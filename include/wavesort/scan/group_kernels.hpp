@@ -50,12 +50,11 @@ struct scan_batches_kernel {
       for (u64 first = u64{blockIdx.x} * most; first < count(); first += u64{gridDim.x} * most) {
         const auto groups = static_cast<unsigned>(lesser(count() - first, most));
         const u32 total = lay_out(self, first, groups, shared);
-        strips batch(self.job, shared.batch);
+        strips batch(self.job, shared.batch, groups, total);
         if constexpr (Reduces) {
-          batch.reduce(groups, total, [&](unsigned j, const auto& sum) { write_total(self.job, first + j, sum); });
+          batch.reduce([&](unsigned j, const auto& sum) { write_total(self.job, first + j, sum); });
         } else {
-          batch.scan(groups, total, self.job.init,
-                     [&](unsigned j) { return (first + j) * (self.strides.out - self.strides.in); });
+          batch.scan(self.job.init, [&](unsigned j) { return (first + j) * (self.strides.out - self.strides.in); });
         }
       }
     }
@@ -70,7 +69,7 @@ struct scan_batches_kernel {
       u32 earlier = ceil_div(length, shape.items);
       u32 total = counts(shared.counting[0]).exclusive(earlier, 0);
       if constexpr (!std::same_as<Spans, row_spans>) {
-        const u32 budget = 2 * self.longest_kept / shape.items;
+        const u32 budget = self.longest_kept / shape.items;
         if (total > budget && self.listed.counts != nullptr) {
           if (earlier > budget && length > always_kept) length = 0;
           earlier = ceil_div(length, shape.items);
@@ -145,13 +144,12 @@ struct scan_chunks_kernel {
         shared.batch.first_strips[0] = 0;
       }
       __syncthreads();
-      strips batch(self.job, shared.batch);
-      const u32 count = ceil_div(chunk.length, shape.items);
+      strips batch(self.job, shared.batch, 1, ceil_div(chunk.length, shape.items));
       if (Reduces || !self.finishes) {
-        batch.reduce(1, count, [&](unsigned /*j*/, const sum& total) { self.sums[i] = total.bits; });
+        batch.reduce([&](unsigned /*j*/, const sum& total) { self.sums[i] = total.bits; });
       } else if constexpr (!Reduces) {
         const sum before = sum_of_chunks(self, chunk.group.first_chunk, i - chunk.group.first_chunk, shared);
-        batch.scan(1, count, self.job.combine(self.job.init, before),
+        batch.scan(self.job.combine(self.job.init, before),
                    [shift = self.strides.out_begin(chunk.group) - chunk.group.begin](unsigned /*j*/) { return shift; });
       }
     }

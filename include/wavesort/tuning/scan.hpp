@@ -44,9 +44,9 @@ constexpr tile_shape group_scan_shape(std::size_t item_bytes) {
 /// chunk, with no upper limit.
 inline constexpr unsigned scan_pieces = 2048;
 inline constexpr unsigned most_batch_rounds = 4;
-/// A block keeps a group of up to this many chunks, since blocks with only so much each still fill the GPU. Past twice
-/// that in one batch, it keeps only groups of up to `always_kept` items.
-inline constexpr unsigned chunks_kept = 2;
+/// A block keeps a group of up to this many chunks, since blocks with only so much each still fill the GPU. Past as
+/// much in one batch, it keeps only groups of up to `always_kept` items.
+inline constexpr unsigned chunks_kept = 8;
 inline constexpr unsigned always_kept = 256;
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail
