@@ -124,7 +124,7 @@ __global__ void fill_40_kib(int /*unused*/) {
 }
 
 TEST_F(EmulatorRuntime, LaunchLimitsHold) {
-  constexpr std::size_t most = (emulator::is_nvidia ? 99 : 64) * 1024;
+  constexpr std::size_t most = (emulator::is_nvidia ? 227 : 64) * 1024;
   const u64 before = emulator::launch_count();
   for (const launch_shape shape : {launch_shape{0, 64}, {1, 0}, {1, 1025}, {1U << 22, 1024}, {1, 64, most + 1}}) {
     EXPECT_EQ(launch(nothing, shape, nullptr, 0), hipErrorInvalidConfiguration);

@@ -16,7 +16,7 @@ template <detail::gpu_family Family, unsigned KeyBytes>
 struct shapes_of : default_config {
   static constexpr detail::sort_policy policy = detail::tuning_for<default_config, KeyBytes, 4>::on(Family);
   static constexpr tile_shape tile = policy.pass;
-  static constexpr tile_shape on_chip = policy.bucket[detail::bucket_classes - 1];
+  static constexpr tile_shape on_chip = policy.bucket[detail::largest_class];
 };
 
 sorter_list amd_shaped_sorters() {

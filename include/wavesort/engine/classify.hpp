@@ -17,6 +17,7 @@
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 inline constexpr unsigned max_small_segment = min_wave_size * wave_sort_shape.items;
+inline constexpr unsigned most_segments_a_block = wave_sort_shape.threads * segments_per_thread;
 
 /// A group of 1 to `max_small_segment` items. An address costs a third as much from 32 bits, so `begin` counts from an
 /// origin near by.
@@ -93,7 +94,7 @@ WAVESORT_HOST_DEVICE unsigned segments_a_block(u64 n, u64 count, u64 resident_bl
   const u64 in_rounds = count / (rounds_of_classifying * resident_blocks);
   const u64 wanted = larger(one_load, lesser(in_rounds, larger(small_loads_a_wave * one_load, threads)));
   return static_cast<unsigned>(
-      lesser(ceil_div(larger(wanted, 1), handful_of_segments) * handful_of_segments, threads * segments_per_thread));
+      lesser(ceil_div(larger(wanted, 1), handful_of_segments) * handful_of_segments, most_segments_a_block));
 }
 
 /// A block takes `chunk` neighbouring segments at a time, and each of its waves a part of them. The small ones never
@@ -121,8 +122,8 @@ struct classify_kernel {
     using bounds = typename Offsets::bounds;
 
     struct storage {
-      small_segment segments[threads * segments_per_thread];
-      u16 numbers[needs_numbers ? threads * segments_per_thread : 1];
+      small_segment segments[most_segments_a_block];
+      u16 numbers[needs_numbers ? most_segments_a_block : 1];
       typename Step::storage finishing;
       fault faults[threads / min_wave_size];
     };

@@ -34,10 +34,13 @@ void dispatch(launcher& run, const listed_groups<Begins, Ends>& groups, Finish f
   using kernel = classify_kernel<decltype(finish.wave_step()), decltype(groups.offsets()), decltype(finish.lists(run))>;
   const u64 count = groups.count.capacity;
   const u64 resident = run.resident_blocks<kernel>();
-  const unsigned chunk = groups.count.is_on_device() ? 0 : segments_a_block(groups.n, count, resident);
+  const unsigned small_limit = finish.settings().small_segment;
+  const bool in_one_block = small_limit == 0 && count <= most_segments_a_block;
+  const unsigned chunk = in_one_block                  ? static_cast<unsigned>(larger(count, 1))
+                         : groups.count.is_on_device() ? 0
+                                                       : segments_a_block(groups.n, count, resident);
   const u64 blocks = chunk != 0 ? ceil_div(count, chunk)
                                 : lesser(ceil_div(count, handful_of_segments), rounds_of_classifying * resident);
-  const unsigned small_limit = finish.settings().small_segment;
   kernel classify{finish.wave_step(), groups.offsets(), finish.lists(run), run.faults(), 0, 0, chunk,
                   small_limit,        blocks == 1};
   const bool all_small = groups.longest() <= small_limit;

@@ -1,10 +1,11 @@
 // The one `__global__` function. A kernel is a struct of its arguments with a member template `on<gpu_family>`, which
 // has a `tile_shape shape`, a type `storage` for its shared memory, and a static `run(arguments, storage)`.
-// The next kernel may be set up while this one runs, unless the struct has a member `holds_back_next`.
+// The next kernel may be set up while this one runs, unless the struct has a member `holds_back_next`. With a member
+// `joins_last` that is true, it needs only what the last kernel waited for, and may run beside that one.
 #pragma once
 
 #include <wavesort/core/config.hpp>
-#include <wavesort/core/utility.hpp>
+#include <wavesort/engine/handover.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
@@ -20,8 +21,13 @@ template <class Kernel>
 __global__ void WAVESORT_LAUNCH_BOUNDS(device_shape<Kernel>::threads, device_shape<Kernel>::blocks)
     run_kernel(Kernel arguments) {
   using body = typename Kernel::template on<device_family>;
-  enter_kernel(requires { Kernel::holds_back_next; });
+  bool joins = false;
+  if constexpr (requires { arguments.joins_last; }) joins = arguments.joins_last;
+  if (!joins) wait_for_last_kernel();
+  if constexpr (!requires { Kernel::holds_back_next; }) let_next_kernel_start();
+  if (joins) take_over();
   body::run(arguments, block_memory<typename body::storage>());
+  if (joins && blockIdx.x == 0) wait_for_last_kernel();  // so that what waits for this one has waited for both
 }
 
 }  // namespace

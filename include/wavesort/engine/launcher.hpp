@@ -17,17 +17,31 @@ auto with_family(gpu_family family, Body body) {
   return body(std::integral_constant<gpu_family, platform_families[Index]>{});
 }
 
+/// The shared memory that a kernel's block has on any GPU. With `sure_threads`, a larger one runs only where it fits.
+template <class Body>
+constexpr std::size_t sure_bytes() {
+  if constexpr (requires { Body::sure_threads; }) {
+    return sizeof(typename Body::storage) - Body::storage::unused_bytes(Body::sure_threads);
+  } else {
+    return sizeof(typename Body::storage);
+  }
+}
+
 template <class Kernel, gpu_family Family>
-launch_shape block_of(unsigned threads) {
+launch_shape block_of(unsigned threads, std::size_t device_bytes) {
   using body = typename Kernel::template on<Family>;
   using storage = typename body::storage;
   // nvcc compiles the host's side for both its families, so a Config is held only to the larger of their limits.
   constexpr gpu_family held_to = Family == gpu_family::turing ? gpu_family::hopper : Family;
   constexpr std::size_t taken_by_votes = 16;  // `barrier_count` on AMD, with padding
-  static_assert(sizeof(storage) + taken_by_votes <= shared_memory_limit(held_to) + extra_shared_memory,
+  static_assert(sure_bytes<body>() + taken_by_votes <= shared_memory_limit(held_to) + extra_shared_memory,
                 "wavesort: this tile does not fit in a block's shared memory; use fewer threads or items");
   launch_shape shape{0, threads != 0 ? threads : body::shape.threads, sizeof(storage), 0, trimmed_memory<storage>};
-  if constexpr (trimmed_memory<storage>) shape.unused_bytes = storage::unused_bytes(shape.threads);
+  if constexpr (trimmed_memory<storage>) {
+    const std::size_t used = sizeof(storage) - storage::unused_bytes(shape.threads);
+    shape.shared_bytes = larger(lesser(sizeof(storage), device_bytes), used);
+    shape.unused_bytes = shape.shared_bytes - used;
+  }
   return shape;
 }
 
@@ -61,6 +75,12 @@ class launcher {
   template <class Kernel>
   [[nodiscard]] tile_shape shape_of() const {
     return with_family(family(), [](auto f) { return Kernel::template on<decltype(f)::value>::shape; });
+  }
+
+  /// Whether the device has the shared memory for a block with all of `Kernel`'s threads.
+  template <class Kernel>
+  [[nodiscard]] bool holds() const {
+    return block_for<Kernel>(0).shared_bytes <= info_.shared_memory;
   }
 
   /// How many blocks of `Kernel` the device runs at once, with `threads` as in `launch`. Only speed depends on it.
@@ -134,7 +154,8 @@ class launcher {
  private:
   template <class Kernel>
   [[nodiscard]] launch_shape block_for(unsigned threads) const {
-    return with_family(family(), [=](auto f) { return block_of<Kernel, decltype(f)::value>(threads); });
+    return with_family(family(),
+                       [&](auto f) { return block_of<Kernel, decltype(f)::value>(threads, info_.shared_memory); });
   }
 
   void check(const char* stage, hipError_t error) { error_ = check_runtime(stage, error); }

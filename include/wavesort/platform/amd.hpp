@@ -187,7 +187,8 @@ __device__ __forceinline__ T& block_memory() {
   }
 }
 
-WAVESORT_DEVICE void enter_kernel(bool /*holds_back_next*/) {}
+WAVESORT_DEVICE void wait_for_last_kernel() {}
+WAVESORT_DEVICE void let_next_kernel_start() {}
 
 template <class Unit>
 [[nodiscard]] hipError_t query_device(int device, device_info& info) {

@@ -52,8 +52,9 @@ enum class pool_trust : u8 { never, outside_graphs, always };
 struct device_info {
   gpu_family family{};
   unsigned multiprocessors = 0;
-  bool overlaps_launches = false;  ///< a kernel may start while the last one drains, and wait in `enter_kernel`
+  bool overlaps_launches = false;  ///< a kernel may start while the last one drains, and `wait_for_last_kernel`
   pool_trust pool = pool_trust::always;
+  std::size_t shared_memory = shared_memory_limit(family);  ///< the most that a block may have
 };
 
 /// Shared memory whose end a block with fewer than its kernel's most threads does not need, and is not given.

@@ -24,7 +24,7 @@ inline constexpr unsigned wave_size = emulator::lanes_per_wave;
 inline constexpr gpu_family device_family = emulator::is_nvidia ? gpu_family::hopper
                                             : wave_size == 64   ? gpu_family::cdna
                                                                 : gpu_family::rdna;
-static_assert(shared_memory_limit(device_family) == emulator::max_shared_bytes);
+static_assert(shared_memory_limit(device_family) <= emulator::max_shared_bytes);
 inline constexpr std::size_t extra_shared_memory = 0;
 using lane_mask = std::conditional_t<wave_size == 64, u64, u32>;
 
@@ -117,13 +117,14 @@ T& block_memory() {
   return *static_cast<T*>(emulator::dynamic_shared(trimmed_memory<T> ? 0 : sizeof(T)));
 }
 
-inline void enter_kernel(bool /*holds_back_next*/) {}
+inline void wait_for_last_kernel() {}
+inline void let_next_kernel_start() {}
 
 template <class Unit>
 [[nodiscard]] hipError_t query_device(int device, device_info& info) {
   int multiprocessors = 0;
   const hipError_t error = hipDeviceGetAttribute(&multiprocessors, hipDeviceAttributeMultiprocessorCount, device);
-  info = {device_family, static_cast<unsigned>(multiprocessors), false};
+  info = {device_family, static_cast<unsigned>(multiprocessors), false, pool_trust::always, emulator::max_shared_bytes};
   return error;
 }
 

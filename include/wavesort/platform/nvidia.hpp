@@ -148,7 +148,11 @@ WAVESORT_DEVICE void store_relaxed(u64* to, u64 value) {
 
 // `__threadfence` is sequentially consistent as well, which takes longer.
 WAVESORT_DEVICE void release_fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12080
+WAVESORT_DEVICE void acquire_fence() { asm volatile("fence.acquire.gpu;" ::: "memory"); }
+#else
 WAVESORT_DEVICE void acquire_fence() { release_fence(); }
+#endif
 WAVESORT_DEVICE void finish_stores() {}
 
 WAVESORT_DEVICE void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
@@ -204,13 +208,13 @@ WAVESORT_DEVICE T& block_memory() {
   return *reinterpret_cast<T*>(wavesort_block_memory);
 }
 
-// Waits until the kernel before this one has ended and its writes are visible, then may let the next one be set up.
-WAVESORT_DEVICE void enter_kernel([[maybe_unused]] bool holds_back_next) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;" ::: "memory");
-  if (!holds_back_next) asm volatile("griddepcontrol.launch_dependents;");
+WAVESORT_DEVICE void wait_for_last_kernel() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
+WAVESORT_DEVICE void let_next_kernel_start() { asm volatile("griddepcontrol.launch_dependents;"); }
+#else
+WAVESORT_DEVICE void wait_for_last_kernel() {}
+WAVESORT_DEVICE void let_next_kernel_start() {}
 #endif
-}
 
 // The driver may run code that was built for an older GPU, and a device link rewrites the version that the runtime
 // reports. A launch bound survives both, so this one says how the unit's kernels were compiled.
@@ -232,12 +236,16 @@ template <class Unit>
   static thread_local device_info known;
   if (device != known_device) {
     int multiprocessors = 0;
+    int shared_memory = 0;
     cudaFuncAttributes probe{};
     cudaError_t error = cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
+    if (error == cudaSuccess)
+      error = cudaDeviceGetAttribute(&shared_memory, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
     if (error == cudaSuccess) error = cudaFuncGetAttributes(&probe, build_probe<Unit>);
     if (error != cudaSuccess) return static_cast<hipError_t>(error);
     known = {(probe.maxThreadsPerBlock & probe_hopper) != 0 ? gpu_family::hopper : gpu_family::turing,
-             static_cast<unsigned>(multiprocessors), (probe.maxThreadsPerBlock & probe_overlapping) != 0};
+             static_cast<unsigned>(multiprocessors), (probe.maxThreadsPerBlock & probe_overlapping) != 0,
+             pool_trust::always, static_cast<std::size_t>(shared_memory)};
     known_device = device;
   }
   info = known;

@@ -26,7 +26,8 @@
 //   expect_use(bool, format, numbers...)          if false, the emulator fails the launch with that message
 //   back_off()                                    belongs in every spin loop
 //   block_memory<T>()                             the kernel's shared memory, uninitialised; one T a kernel
-//   enter_kernel(holds_back_next)                 the first statement of a kernel that may be launched with `overlap`
+//   wait_for_last_kernel()                        until it has ended and its writes are visible, after an `overlap`
+//   let_next_kernel_start()                       once every block has said so, if that kernel has `overlap`
 //
 // A group is `Width` aligned lanes, `Width` being a power of two up to `wave_size`, its default. All the lanes that a
 // group has call together; other groups need not. Lanes are numbered within the group.

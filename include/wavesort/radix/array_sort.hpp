@@ -40,7 +40,9 @@ class array_sort {
     if (sorts_if_short(run, job)) return;
     const bool buckets =
         may_leave_buckets && job.order.digits() > (Algorithm == radix_algorithm::msb ? 0 : passes_a_finish_must_save);
-    if (buckets) work_.tune(run);
+    if constexpr (may_leave_buckets) {
+      if (buckets) work_.tune(policy_for<Job>(run), run.multiprocessors());
+    }
 
     count_digits(run, job, survey(run, job, buckets));
     // With no more blocks than tiles, a short array's tiles each have a multiprocessor to themselves.
@@ -48,7 +50,7 @@ class array_sort {
         "partition", even_cut(run.multiprocessors()).pieces(extent_.capacity, Job::tuning::on(run.family()).pass),
         partition_kernel<Job, may_leave_buckets>{job, work_.space(), &counters_->sweep, &surveyed_->tree, 0, 0});
     if constexpr (may_leave_buckets) {
-      if (buckets) sort_buckets<first_class>(run, job, work_.lists, extent_.capacity);
+      if (buckets) sort_buckets<first_class>(run, job, work_, extent_.capacity);
     }
   }
 

@@ -62,7 +62,7 @@ class bin_networks {
       for (unsigned i = margin + 1; i <= margin + strip; ++i) nearest = lesser(nearest, window[i] - window[i - 1]);
       range.write_strip([&](unsigned i) { return window[margin + i] + origin; });
     }
-    return nearest <= Range::position_mask;
+    return nearest <= Range::position_mask();
   }
 
   /// Sorts longer bins by the bitonic sort: first each aligned run of twice the reach, and then, for the bins that lie
@@ -115,7 +115,7 @@ class bin_networks {
   static WAVESORT_DEVICE bool settle_ties(const Range& range, bool strip_has_ties) {
     const unsigned begin = Range::thread() * strip;
     const strip_mask ties = strip_has_ties && begin < range.count ? find_ties(range, begin) : 0;
-    const auto code_for = [&](unsigned place) { return range.code_at(range.words[place] & Range::position_mask); };
+    const auto code_for = [&](unsigned place) { return range.code_at(range.words[place] & Range::position_mask()); };
     WAVESORT_NO_UNROLL
     for (unsigned round = 0;; ++round) {
       unsigned first_wrong = ~0U;  // the places of the first and the last entry that belongs before the one before
@@ -154,7 +154,7 @@ class bin_networks {
     strip_mask ties = 0;
     for_rows<strip>(strip, [&](unsigned i) {
       const u32 next = i + 1 < strip ? entries[(i + 1) % strip] : range.words[begin + strip];
-      if ((entries[i] ^ next) <= Range::position_mask) ties |= strip_mask{1} << i;
+      if ((entries[i] ^ next) <= Range::position_mask()) ties |= strip_mask{1} << i;
     });
     return ties & low_bits<strip_mask>(range.count - 1 - begin);
   }
@@ -164,7 +164,7 @@ class bin_networks {
     using ranked = ranked_code<code>;
     const bool held = place < range.count;
     const u32 entry = held ? range.words[place] : ~0U;
-    const u32 position = entry & Range::position_mask;
+    const u32 position = entry & Range::position_mask();
     ranked mine[1] = {{held ? range.code_at(position) : ~code{0}, position}};
     warp_bitonic_sort<ranked, wave_size, 1>().sort(mine, distinct_less{});
     if (held) range.words[place] = entry - position + mine[0].position();

@@ -39,14 +39,8 @@ class digit_counter {
   template <class Tree = std::nullptr_t>
   WAVESORT_DEVICE void add(item_range range, u64 first, u64 end, u64 stride = batch, Tree tree = nullptr) {
     WAVESORT_NO_UNROLL
-    for (; first < end; first += stride) {
-      if (first + batch <= end) {
-        add_batch<Items>(range, first, tree);
-        continue;
-      }
-      WAVESORT_NO_UNROLL
-      for (u64 row = first; row + threadIdx.x < end; row += Threads) add_batch<1>(range, row, tree);
-    }
+    for (; first < end; first += stride)
+      add_batch(range, first, static_cast<unsigned>(lesser<u64>(end - first, batch)), tree);
     __syncthreads();
   }
 
@@ -73,29 +67,38 @@ class digit_counter {
  private:
   [[nodiscard]] WAVESORT_DEVICE unsigned rows() const { return ceil_div(digits_, 2) * radix; }
 
-  template <unsigned Rows, class Tree>
-  WAVESORT_DEVICE void add_batch(item_range range, u64 first, Tree tree) {
-    typename Job::key keys[Rows];
-    load_keys(job_, range, first, striped_layout<Threads, Rows>{}, keys);
+  /// A short batch is filled up with its last key, and the last row takes those copies off the counts again.
+  template <class Tree>
+  WAVESORT_DEVICE void add_batch(item_range range, u64 first, unsigned count, Tree tree) {
+    typename Job::key keys[Items];
+    u32 last_weight = 1;
+    if (count == batch) {
+      load_keys(job_, range, first, striped_layout<Threads, Items>{}, keys);
+    } else {
+      const auto from = job_.keys.at(range.where, range.begin + first);
+      const unsigned thread = opaque(threadIdx.x);
+      unrolled<Items>([&](unsigned i) { keys[i] = from.get(lesser(i * Threads + thread, count - 1)); });
+      last_weight -= Items - ceil_div(excess(count, thread), Threads);
+    }
     if (Digits == 1 || map_.may_have_strays()) {
       code differing = 0;
-      unrolled<Rows>([&](unsigned i) { differing |= job_.order.codec(keys[i]) ^ reference_; });
+      unrolled<Items>([&](unsigned i) { differing |= job_.order.codec(keys[i]) ^ reference_; });
       differences |= differing & job_.order.in_range;
     }
     if constexpr (!Job::has_values) {
-      unrolled<Rows>([&](unsigned i) { met_shared_code |= job_.order.shares_code(keys[i]); });
+      unrolled<Items>([&](unsigned i) { met_shared_code |= job_.order.shares_code(keys[i]); });
     }
-    code steps[Rows]{};
-    map_.template find_steps<Rows>(job_.order, tree, keys, 0, steps);
+    code steps[Items]{};
+    map_.template find_steps<Items>(job_.order, tree, keys, 0, steps);
     auto* const bytes = reinterpret_cast<unsigned char*>(shared_.words);
     const unsigned column = threadIdx.x % Columns * sizeof(u32);
     for_rows<Digits, 1>(digits_, [&](unsigned d) {
       const unsigned mask = map_.digit_mask(d) * Columns * unsigned{sizeof(u32)};
-      unrolled<Rows>([&](unsigned i) {
+      unrolled<Items>([&](unsigned i) {
         const unsigned row = static_cast<unsigned>(steps[i] >> d * radix_bits) * Columns * unsigned{sizeof(u32)};
         // Joined by OR, the digit's mask and the column are one instruction.
         u32* const word = reinterpret_cast<u32*>(bytes + ((row & mask) | column));
-        atomicAdd(word + d / 2 * radix * Columns, 1U << d % 2 * 16);
+        atomicAdd(word + d / 2 * radix * Columns, (i + 1 == Items ? last_weight : 1) << d % 2 * 16);
       });
     });
   }

@@ -26,7 +26,7 @@ class digit_sort {
     const bool sorted = keys.unsorted == 0;
     if (!sorted) {
       const unsigned top = bit_length(keys.varying_bits());
-      const unsigned ignorable = excess(top, keys.closest + 2 * digit_bits >= top ? 2 * digit_bits : carried_bits);
+      const unsigned ignorable = excess(top, keys.closest + 2 * digit_bits >= top ? 2 * digit_bits : carried_bits());
       const bool gains = keys.closest >= ignorable && ignorable > lowest_bit(keys.varying_bits()) + bits_worth_ignoring;
       WAVESORT_NO_UNROLL
       for (unsigned ignored = gains ? ignorable : 0;; ignored = 0) {
@@ -42,7 +42,7 @@ class digit_sort {
   }
 
  private:
-  static constexpr unsigned carried_bits = 32 - Range::position_bits;
+  static WAVESORT_DEVICE unsigned carried_bits() { return 32 - Range::position_bits(); }
 
   /// Leaves the table's first `count` entries in the order of the `bits` of their codes, as `keys` maps those. If the
   /// bits span at most `carried_bits`, entries tie where they agree in them.
@@ -54,7 +54,7 @@ class digit_sort {
       const unsigned shift = lowest_bit(bits);
       if (lesser(shift + digit_bits, bit_length(bits)) > carried_end) {
         carry_digits(range, keys, shift, holders * strip, carried_end == 0);
-        carried_end = shift + carried_bits;
+        carried_end = shift + carried_bits();
       }
       place(range, holders, 32 + shift - carried_end);
       bits &= ~low_bits<code>(shift + digit_bits);
@@ -75,8 +75,8 @@ class digit_sort {
     for (unsigned place = threadIdx.x; place < end; place += Range::threads()) {
       u32 entry = ~0U;
       if (place < range.count) {
-        const u32 position = first_time ? place : range.words[place] & Range::position_mask;
-        entry = static_cast<u32>((keys.clamped(range.code_at(position)) - origin) >> shift) << Range::position_bits |
+        const u32 position = first_time ? place : range.words[place] & Range::position_mask();
+        entry = static_cast<u32>((keys.clamped(range.code_at(position)) - origin) >> shift) << Range::position_bits() |
                 position;
       }
       range.words[place] = entry;

@@ -27,25 +27,23 @@ class radix_finish {
   [[nodiscard]] wave_sort_step<Job> wave_step() const { return {job_}; }
 
   [[nodiscard]] bool in_blocks(launcher& run, const regular_groups& groups) const {
-    if (!fits_on_chip<Job>(run, groups.longest())) return false;
-    sort_rows_on_chip<Job::tuning::first_class>(run, job_, groups.count, groups.length);
-    return true;
+    return sort_rows_on_chip<Job::tuning::first_class>(run, job_, groups.count, groups.length);
   }
 
   void across_blocks(launcher& run, const regular_groups& groups) {
     run.zero(lists(run).counts);
     split_large_ranges(run, job_, work_, groups.count, groups.longest());
-    sort_buckets<Job::tuning::usual_class>(run, job_, work_.lists, groups.longest());
+    sort_buckets<Job::tuning::usual_class>(run, job_, work_, groups.longest());
   }
 
   segment_lists lists(const launcher& run) {
-    work_.tune(run, mean_);
+    work_.tune(policy_for<Job>(run), run.multiprocessors(), mean_);
     return {work_.lists, job_.order.end_bit};
   }
 
   void finish_listed(launcher& run, u64 longest) const {
     if (!work_.lists.fits_on_chip(longest)) split_large_ranges(run, job_, work_);
-    sort_buckets<Job::tuning::first_class>(run, job_, work_.lists, longest);
+    sort_buckets<Job::tuning::first_class>(run, job_, work_, longest);
   }
 
  private:
@@ -58,7 +56,7 @@ class radix_finish {
 /// Whether a group may be too long for the chip of some GPU, and so move between the output and the spare array.
 template <class Job, class Groups>
 bool may_take_passes(const Groups& groups) {
-  return groups.longest() > least_bucket<Job>(bucket_classes - 1);
+  return groups.longest() > least_bucket<Job>(largest_class);
 }
 
 /// A plan takes its scratch when it is made, and `run` then launches its kernels.
@@ -70,6 +68,9 @@ class group_sort {
     if constexpr (!std::derived_from<Groups, regular_groups>) {
       const u64 count = groups.count.capacity;
       if (groups.n > count * (settings.small_segment / 2)) mean_ = groups.n / larger(count, 1);
+      // One block can list them all, which saves the launch that clears the lists, if it need sort none.
+      if (count > handful_of_segments && count <= most_segments_a_block && mean_ > settings.small_segment)
+        settings_.small_segment = 0;
       work_ = {layout,
                layout.take<list_counts>(1),
                groups.n,

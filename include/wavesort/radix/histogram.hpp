@@ -52,7 +52,7 @@ struct histogram_kernel {
 
     static WAVESORT_DEVICE void run(const histogram_kernel& self, storage& shared) {
       const u64 n = self.extent.count();
-      if (self.lists.fits_on_chip(n)) {  // only where the count was on the device, and the plan stays empty
+      if (self.lists.fits_on_chip(n)) {  // the plan stays empty
         if (n != 0 && blockIdx.x == 0 && threadIdx.x == 0) self.lists.push_bucket({0, n, side::input});
         return;
       }

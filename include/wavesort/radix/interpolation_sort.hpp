@@ -10,9 +10,9 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 /// out uneven, their counts serve as a piecewise-linear map and the keys are binned again. A counting sort then leaves
 /// each key in its bin, and a network takes it to its place.
 ///
-///     spot          | bin: 15                          | fraction: 17                               |
+///     spot          | bin: 16                          | fraction: 16                               |
 ///     scanned bin   | count: 16                        | start: 16                                  |
-///     entry         | low bits of the start: 6 to 10 | top of the fraction | position: up to 14     |
+///     entry         | low bits of the start: 6 to 10 | top of the fraction | position: up to 15     |
 ///
 /// Whole steps of rows are worked on, with no test of each item: a position past `count` has a bin to itself, and
 /// stays.
@@ -20,7 +20,7 @@ template <class Range>
 class interpolation_sort {
   using code = typename Range::code;
   using networks = bin_networks<Range>;
-  static constexpr unsigned fraction_bits = 17;
+  static constexpr unsigned fraction_bits = 16;
 
  public:
   /// Where the keys lie, but for `heavy_count` of them that equal `heavy`.
@@ -80,7 +80,7 @@ class interpolation_sort {
       networks::sort_runs(range_, reach);
     }
     if (Range::count_votes(ties) == 0) return true;
-    const bool only_equal_codes_tie = least_gap_ >> excess(Range::position_bits + fraction_bits, start_shift) != 0;
+    const bool only_equal_codes_tie = least_gap_ >> excess(Range::position_bits() + fraction_bits, start_shift) != 0;
     return only_equal_codes_tie || networks::settle_ties(range_, ties);
   }
 
@@ -203,7 +203,7 @@ class interpolation_sort {
     u32 bins[Range::items]{};
     range_.for_items([&](unsigned i) { bins[i] = atomicSub(&bin_of(spots_[i]), 1U << 16); });
     __syncthreads();
-    const u32 kept = ((1U << start_shift) - 1) & ~Range::position_mask;
+    const u32 kept = ((1U << start_shift) - 1) & ~Range::position_mask();
     range_.for_items([&](unsigned i) {
       const u32 fraction = spots_[i] << (start_shift - fraction_bits) & kept;
       range_.words[(bins[i] & 0xffff) + (bins[i] >> 16) - 1] =

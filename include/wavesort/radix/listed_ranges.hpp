@@ -16,42 +16,42 @@ void split_large_ranges(launcher& run, const Job& job, const list_workspace<Job>
                       partition_kernel<Job, true>{job, work.space(), nullptr, nullptr, rows, row_length});
 }
 
-/// Sorts the listed buckets of `Class` and above, the longest first. Skips a class that no range of `longest` can
-/// reach.
-template <unsigned Class, class Job>
-void sort_buckets(launcher& run, const Job& job, const work_lists& lists, u64 longest) {
-  const bucket_list& list = lists.by_class[Class];
-  if constexpr (Class + 1 < bucket_classes) {
-    if (longest > list.longest) sort_buckets<Class + 1>(run, job, lists, longest);
+/// Sorts the listed buckets of `First` and above, a launch for each class that a range of `longest` can reach. The
+/// classes run side by side where the GPU allows it.
+template <unsigned First, class Job>
+void sort_buckets(launcher& run, const Job& job, const list_workspace<Job>& work, u64 longest) {
+  const work_lists& lists = work.lists;
+  unsigned last = First;
+  while (last != doubled_class && longest > lists.by_class[last].longest) ++last;
+  bool joins = false;
+  for (unsigned i = First; i <= last; ++i) {
+    const unsigned size_class = work.shortest_first ? i : First + last - i;
+    const bucket_list& list = lists.by_class[size_class];
+    if (list.longest == 0) continue;
+    with_kernel_for<Job, First>(size_class, [&]<class Kernel>(std::type_identity<Kernel> /*kernel*/) {
+      const unsigned threads = Job::tuning::on(run.family()).bucket[size_class].threads;
+      run.launch("sort on chip", lesser(list.capacity, run.resident_blocks<Kernel>(threads)),
+                 Kernel{job, list, &lists.counts->buckets[size_class], 0, {}, joins}, threads);
+    });
+    joins = true;
   }
-  if (list.longest == 0) return;
-  const u64* const listed = &lists.counts->buckets[Class];
-  using kernel = on_chip_kernel<Job, serving_class<Job>(Class)>;
-  const unsigned threads = Job::tuning::on(run.family()).bucket[Class].threads;
-  run.launch("sort on chip", lesser(list.capacity, run.resident_blocks<kernel>(threads)),
-             kernel{job, list, listed, 0, {}}, threads);
 }
 
-/// Sorts `rows` rows of the input on chip, in the smallest class from `Class` up that holds one. Rows too few to
-/// fill the GPU take a larger class, whose threads finish them sooner. One launch.
-template <unsigned Class, class Job>
-void sort_rows_on_chip(launcher& run, const Job& job, u64 rows, array_extent row) {
-  const sort_policy policy = Job::tuning::on(run.family());
-  if constexpr (Class + 1 < bucket_classes) {
-    using larger_kernel = on_chip_kernel<Job, serving_class<Job>(Class + 1)>;
-    if (row.capacity > capacity_of(policy.bucket[Class]) ||
-        rows <= run.resident_blocks<larger_kernel>(policy.bucket[Class + 1].threads)) {
-      sort_rows_on_chip<Class + 1>(run, job, rows, row);
-      return;
-    }
+/// Sorts `rows` rows of the input on chip, in the smallest class from `First` to `last` that holds one, and says
+/// whether any does. Rows too few to fill the GPU take a larger class, whose threads finish them sooner. One launch.
+template <unsigned First, class Job>
+bool sort_rows_on_chip(launcher& run, const Job& job, u64 rows, array_extent row, unsigned last = doubled_class) {
+  const sort_policy policy = policy_for<Job>(run);
+  if (row.capacity > capacity_of(policy.bucket[last])) return false;
+  unsigned size_class = First;
+  while (row.capacity > capacity_of(policy.bucket[size_class]) ||
+         (size_class < largest_class && rows <= u64{run.multiprocessors()} * policy.bucket[size_class + 1].blocks)) {
+    ++size_class;
   }
-  run.launch("sort on chip", rows, on_chip_kernel<Job, serving_class<Job>(Class)>{job, {}, nullptr, rows, row},
-             policy.bucket[Class].threads);
-}
-
-template <class Job>
-bool fits_on_chip(const launcher& run, u64 length) {
-  return length <= capacity_of(Job::tuning::on(run.family()).bucket[bucket_classes - 1]);
+  with_kernel_for<Job, First>(size_class, [&]<class Kernel>(std::type_identity<Kernel> /*kernel*/) {
+    run.launch("sort on chip", rows, Kernel{job, {}, nullptr, rows, row}, policy.bucket[size_class].threads);
+  });
+  return true;
 }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

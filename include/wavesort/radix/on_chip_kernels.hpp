@@ -1,6 +1,7 @@
 // The kernel that gives each block whole ranges to sort on chip.
 #pragma once
 
+#include <wavesort/engine/launcher.hpp>
 #include <wavesort/engine/work_lists.hpp>
 #include <wavesort/radix/on_chip_sort.hpp>
 
@@ -15,10 +16,12 @@ struct on_chip_kernel {
   const u64* listed;
   u64 rows;
   array_extent row;
+  bool joins_last = false;  ///< which drains another list
 
   template <gpu_family Family>
   struct on {
     static constexpr tile_shape shape = Job::template policy<Family>.bucket[Class];
+    static constexpr unsigned sure_threads = Job::template policy<Family>.bucket[lesser(Class, largest_class)].threads;
     using sort = on_chip_sort<Job, shape.threads, shape.items>;
 
     struct storage {
@@ -53,12 +56,29 @@ struct on_chip_kernel {
 /// The class whose kernel serves `size_class`. Small classes keep apart from large ones, whose scans are longer.
 template <class Job>
 constexpr unsigned serving_class(unsigned size_class) {
-  const unsigned widest = size_class < Job::tuning::usual_class ? Job::tuning::usual_class - 1 : bucket_classes - 1;
+  const unsigned widest = size_class < Job::tuning::usual_class ? Job::tuning::usual_class - 1 : doubled_class;
   for (const gpu_family family : platform_families) {
     const sort_policy policy = Job::tuning::on(family);
     if (policy.bucket[size_class].items != policy.bucket[widest].items) return size_class;
   }
   return widest;
+}
+
+/// Calls `body` with the type of the kernel that serves `size_class`, which is `First` or above.
+template <class Job, unsigned First, class Body>
+void with_kernel_for(unsigned size_class, const Body& body) {
+  if constexpr (First < doubled_class) {
+    if (size_class != First) return with_kernel_for<Job, First + 1>(size_class, body);
+  }
+  body(std::type_identity<on_chip_kernel<Job, serving_class<Job>(First)>>{});
+}
+
+/// The policy for the device, whose doubled class is no more than the largest unless it fits there.
+template <class Job>
+sort_policy policy_for(const launcher& run) {
+  sort_policy policy = Job::tuning::on(run.family());
+  if (!run.holds<on_chip_kernel<Job, doubled_class>>()) policy.bucket[doubled_class] = policy.bucket[largest_class];
+  return policy;
 }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -148,7 +148,7 @@ class on_chip_sort {
     if constexpr (requires { range.job.places_written; }) written = lesser(written, range.job.places_written);
     written = excess(written, opaque(range.tile.first));
     range.for_items([&](unsigned i) {
-      const Item item = from[entries[i * wave_size] & staged::position_mask];
+      const Item item = from[entries[i * wave_size] & staged::position_mask()];
       if (i * wave_size < written) to.set(i * wave_size, item, part);
     });
   }

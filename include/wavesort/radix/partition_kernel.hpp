@@ -31,6 +31,7 @@ struct partition_kernel {
         typename partition::storage pass;
         typename level::storage splitting;
         typename mover::storage moving;
+        u64 window_begins[threads / lanes_a_search];
       } task;
       sweep_plan<Job> plan;
       key_map<Job> level_map;
@@ -51,7 +52,7 @@ struct partition_kernel {
         const bool is_level = Splits && round >= plan.stage_count;
         const level splitting(self.job, self.space, opaque(round) - plan.stage_count, shared.level_map,
                               shared.task.splitting);
-        if (Splits && round == plan.stage_count) list_first_ranges(self, plan, queue);
+        if (Splits && round == plan.stage_count) list_first_ranges(self, queue, shared);
         const u32 tiles =
             is_level ? splitting.begin(queue) : plan.tiles[static_cast<unsigned>(plan.stages[round].part)].count;
         if (tiles == 0) return;
@@ -116,22 +117,23 @@ struct partition_kernel {
               stage.digit};
     }
 
-    /// Lists the rows, or what the stages left. A few lanes take one row, edge or window.
-    static WAVESORT_DEVICE void list_first_ranges(const partition_kernel& self, const sweep_plan<Job>& plan,
-                                                  task_queue& queue) {
+    /// Lists the rows, or what the stages left.
+    static WAVESORT_DEVICE void list_first_ranges(const partition_kernel& self, task_queue& queue, storage& shared) {
       const work_lists& lists = self.space.lists;
-      const u64 seeds = self.sweep == nullptr ? self.rows : swept_buckets<Job>(self.job, plan, lists).seeds();
+      const swept_buckets<Job> swept(self.job, shared.plan, lists);
+      const u64 seeds = self.sweep == nullptr ? self.rows : swept.seeds();
       if (seeds == 0) return;
       // A search's scattered loads queue up in one multiprocessor, so the seeds are spread over all the blocks.
-      const u64 at_once = lesser(ceil_div(seeds, opaque(gridDim.x)), threads / lanes_a_search);
+      const u64 at_once = lesser(ceil_div(seeds, opaque(gridDim.x)), threads / lanes_a_search - 1);
       const u64 tasks = ceil_div(seeds, at_once);
       for (u64 task = queue.open(tasks); task < tasks; task = queue.next()) {
-        const u64 seed = task * at_once + threadIdx.x / lanes_a_search;
-        if (threadIdx.x / lanes_a_search >= at_once || seed >= seeds) continue;
+        const u64 first = task * at_once;
+        const auto count = static_cast<unsigned>(lesser(seeds - first, at_once));
         if (self.sweep != nullptr) {
-          swept_buckets<Job>(self.job, plan, lists).list(seed);
-        } else if (threadIdx.x % lanes_a_search == 0) {
-          lists.push_large({seed * self.row_length, self.row_length, side::input}, self.job.order.end_bit, 0);
+          swept.list(first, count, shared.task.window_begins);
+        } else if (threadIdx.x < count) {
+          lists.push_large({(first + threadIdx.x) * self.row_length, self.row_length, side::input},
+                           self.job.order.end_bit, 0);
         }
       }
       queue.wait();

@@ -28,11 +28,7 @@ class short_array_sort {
   }
 
   /// Alone on the GPU, the block with the most threads finishes soonest. It waits for no other.
-  bool in_one_block() {
-    if (!fits_on_chip<Job>(run_, extent_.capacity)) return false;
-    sort_rows_on_chip<bucket_classes - 1>(run_, job_, 1, extent_);
-    return true;
-  }
+  bool in_one_block() { return sort_rows_on_chip<largest_class>(run_, job_, 1, extent_, largest_class); }
 
   /// Sorts short runs, a block each, and merges them in a few steps.
   bool by_merging() {

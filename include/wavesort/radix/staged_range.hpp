@@ -19,7 +19,7 @@ WAVESORT_DEVICE unsigned lowest_bit(Unsigned bits) {
 /// One kernel serves blocks of any number of threads up to `MostThreads`, which take shared memory in proportion.
 template <class Job, unsigned MostThreads, unsigned Items>
 class staged_range {
-  static_assert(MostThreads * Items <= 16384, "wavesort: a block sorts at most 16,384 items on chip");
+  static_assert(MostThreads * Items <= 32768, "wavesort: a block sorts at most 32,768 items on chip");
   using key = typename Job::key;
   using scan = block_scan<u32, MostThreads>;
 
@@ -31,8 +31,6 @@ class staged_range {
   using code = typename Job::wide_code;
   static constexpr unsigned items = Items;
   static constexpr unsigned capacity = MostThreads * Items;
-  static constexpr auto position_bits = static_cast<unsigned>(std::bit_width(capacity - 1));
-  static constexpr u32 position_mask = (1U << position_bits) - 1;
   /// A thread's consecutive words of the table. Twice an odd number, so that pairs of them meet no bank twice.
   static constexpr unsigned strip = (Items + 1) / 4 * 4 + 2;
   /// Rows are worked on in whole steps. Short steps waste less on padding, and long ones keep more loads in flight.
@@ -76,6 +74,10 @@ class staged_range {
   }
 
   static WAVESORT_DEVICE unsigned threads() { return MostThreads == max_wave_size ? MostThreads : blockDim.x; }
+  static WAVESORT_DEVICE unsigned position_bits() {
+    return bit_length((MostThreads == max_wave_size ? MostThreads : opaque(threads())) * Items - 1);
+  }
+  static WAVESORT_DEVICE u32 position_mask() { return (1U << position_bits()) - 1; }
   /// Opaque, or a kernel that loops over ranges keeps all that follows from it in registers.
   static WAVESORT_DEVICE unsigned thread() { return opaque(threadIdx.x); }
   /// A barrier. The maximum is there for the reason that `wave_index` gives.

@@ -67,30 +67,29 @@ struct sweep_plan {
 
   /// The first half of the plan, which says what to count. One wave calls together.
   WAVESORT_DEVICE void choose(const Job& job, u64 count, const survey_view<Job>& survey) {
-    constexpr unsigned index_bits = 8;
-    // Complements, so that each is found as the greatest. The bits of positive floats order as the floats do.
-    u32 cheapest = 0;
-    u64 descent = 0;
+    static_assert(map_candidate<Job>::count <= min_wave_size);
+    priced_map<Job> mine{};
+    if (survey.maps != 0) mine = survey.results->maps[lesser(lane_id(), survey.maps - 1)];
+    u64 descent = 0;  // a complement, so that it is found as the greatest
     bool rises = false;
-    for (unsigned i = lane_id(); i < survey.maps; i += wave_size) {
-      cheapest = larger(cheapest, ~(copy_bits<u32>(survey.results->maps[i].price) >> index_bits << index_bits | i));
-    }
     for_rows<ceil_div(most_order_checks, wave_size)>(ceil_div(survey.findings, wave_size), [&](unsigned row) {
       const order_finding finding = survey.results->findings[lesser(row * wave_size + lane_id(), survey.findings - 1)];
       descent = larger(descent, ~finding.rises_until);
       rises = rises || finding.falls == 0;
     });
-    const unsigned best = ~wave_max(cheapest) % (1U << index_bits);
+    // The bits of positive floats order as the floats do.
+    const unsigned best =
+        ~wave_max(~(copy_bits<u32>(mine.price) / max_wave_size * max_wave_size + lane_id())) % wave_size;
     const u64 in_order = ~wave_greatest(descent);
     const bool reverses = ballot(rises) == 0 && in_order < count;
-    if (lane_id() != 0) return;
+    if (lane_id() != best) return;
 
     const bool merges = count - in_order <= count / longest_tail && count / waits_for_merging >= survey.items_a_wait;
     n = count;
     falls = reverses ? 1 : 0;
     head = reverses ? count : in_order == count || merges ? in_order : 0;
     const digit_place whole{job.order.begin_bit, job.order.end_bit - job.order.begin_bit};
-    map = survey.maps != 0 && head == 0 ? survey.results->maps[best].map : key_map<Job>::of_bits(whole);
+    map = survey.maps != 0 && head == 0 ? mine.map : key_map<Job>::of_bits(whole);
   }
 
   /// The second half. `varying` has a bit for each digit that not all the steps share, and `strays` says whether any

@@ -21,21 +21,42 @@ class swept_buckets {
     return plan_.leaves == leftover::edges ? 2 : ceil_div(plan_.n, opaque(lists_.window));
   }
 
-  /// `lanes_a_search` aligned lanes call together.
-  WAVESORT_DEVICE void list(u64 seed) const {
-    const window found = plan_.leaves == leftover::edges ? edge(seed != 0) : window_at(seed * lists_.window);
-    if (found.end == 0 || threadIdx.x % lanes_a_search != 0) return;
-    lists_.push_window(found.begin, found.head_end, found.end, plan_.result, found.top, 0);
+  /// Lists `count` seeds from `first` on, with `lanes_a_search` lanes each. A window ends where the next begins, so
+  /// as many more lanes find that one. The whole block calls together, and `begins` has a word for each search.
+  WAVESORT_DEVICE void list(u64 first, unsigned count, u64* begins) const {
+    const unsigned search = threadIdx.x / lanes_a_search;
+    if (plan_.leaves == leftover::edges) {
+      if (search < count) list_edge(first + search != 0);
+      return;
+    }
+    const u64 cut = (first + search) * lists_.window;
+    const u64 next = cut + lists_.window;
+    u64 begin = plan_.n;
+    code here = 0;
+    code after = 0;
+    bool is_last_cut = false;  // in its bucket, which it then lists
+    if (search <= count && cut < plan_.n) {
+      const u64 previous = excess(cut, lists_.window);
+      const code before = step_at(previous);
+      here = step_at(cut);
+      after = step_at(lesser(next, plan_.n - 1));
+      is_last_cut = next >= plan_.n || after != here;
+      if (before != here || is_last_cut) begin = start_of(here, before == here ? 0 : previous, cut);
+    }
+    if (leads()) begins[search] = begin;
+    __syncthreads();
+    if (search >= count || !is_last_cut) return;
+
+    const u64 end = begins[search + 1];
+    const unsigned top = plan_.map.top_of(job_.order, here);
+    // The end of the first bucket matters only if it is too long to be merged, or is done.
+    const bool is_apart = after != here && (top == 0 || end - begin > lists_.merged_limit);
+    const u64 head_end = is_apart ? start_of(here + 1, cut, end) : end;
+    if (leads()) lists_.push_window(begin, head_end, end, plan_.result, top, 0);
   }
 
  private:
-  /// All zero where there is nothing to list.
-  struct window {
-    u64 begin;
-    u64 head_end;
-    u64 end;
-    unsigned top;
-  };
+  static WAVESORT_DEVICE bool leads() { return threadIdx.x % lanes_a_search == 0; }
 
   [[nodiscard]] WAVESORT_DEVICE code step_at(u64 i) const {
     return plan_.map.step_of_code(job_.order, job_.order(job_.keys.at(plan_.result, 0).get(i)));
@@ -46,26 +67,10 @@ class swept_buckets {
     return lanes_first_where<lanes_a_search>(first, last, [&](u64 i) { return step_at(i) >= step; });
   }
 
-  [[nodiscard]] WAVESORT_DEVICE window edge(bool upper) const {
+  WAVESORT_DEVICE void list_edge(bool upper) const {
     const u64 cut = start_of(upper ? plan_.map.last_step : 1, 0, plan_.n);
-    if (upper && cut == plan_.n) return {};
-    return {upper ? cut : 0, upper ? plan_.n : cut, upper ? plan_.n : cut, job_.order.end_bit};
-  }
-
-  [[nodiscard]] WAVESORT_DEVICE window window_at(u64 cut) const {
-    const u64 previous = excess(cut, lists_.window);
-    const u64 next = cut + lists_.window;
-    const code before = step_at(previous);
-    const code here = step_at(cut);
-    const code after = step_at(lesser(next, plan_.n - 1));
-    if (next < plan_.n && after == here) return {};  // the last cut in a bucket lists it
-
-    const unsigned top = plan_.map.top_of(job_.order, here);
-    const u64 begin = start_of(here, before == here ? 0 : previous, cut);
-    const u64 end = next < plan_.n ? start_of(after, cut, next) : plan_.n;
-    // The end of the first bucket matters only if it is too long to be merged, or is done.
-    const bool is_apart = after != here && (top == 0 || end - begin > lists_.merged_limit);
-    return {begin, is_apart ? start_of(here + 1, cut, end) : end, end, top};
+    const item_range edge{upper ? cut : 0, upper ? plan_.n - cut : cut, plan_.result};
+    if (leads() && edge.length != 0) lists_.push(edge, job_.order.end_bit, 0);
   }
 
   const Job& job_;

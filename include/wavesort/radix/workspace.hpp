@@ -2,7 +2,6 @@
 #pragma once
 
 #include <bit>
-#include <wavesort/engine/launcher.hpp>
 #include <wavesort/engine/scratch.hpp>
 #include <wavesort/engine/work_lists.hpp>
 #include <wavesort/radix/look_back.hpp>
@@ -54,6 +53,7 @@ template <class Job>
 class list_workspace : public split_space {
  public:
   u64 tiles = 0;
+  bool shortest_first = false;  ///< the order in which the classes are launched
 
   list_workspace() = default;
 
@@ -65,7 +65,7 @@ class list_workspace : public split_space {
                  plan_settings settings)
       : n_(n), first_class_(first_class) {
     lists.counts = counts;
-    lists.range_capacity = n / (least_bucket<Job>(bucket_classes - 1) + 1);
+    lists.range_capacity = n / (least_bucket<Job>(largest_class) + 1);
     lists.ranges = layout.take<large_range>(2 * lists.range_capacity);
     tiles = most_tiles<Job>(n, lists.range_capacity);
     chains = take_chains<Job>(layout, tiles, settings);
@@ -78,7 +78,7 @@ class list_workspace : public split_space {
     const unsigned widest = widest_window(least_bucket<Job>(Job::tuning::usual_class));
     const auto most_buckets = [&](u64 items) {
       const u64 windows = even_cut::most_pieces(items, lesser(narrowest_window, widest), widest) +
-                          items / (least_bucket<Job>(bucket_classes - 1) + 1);
+                          items / (least_bucket<Job>(largest_class) + 1);
       return lesser(medium_segments, items) + 2 * windows * levels;
     };
     for (unsigned c = first_class; c < bucket_classes; ++c) {
@@ -92,19 +92,22 @@ class list_workspace : public split_space {
     }
   }
 
-  /// Fills in what depends on the device. A small input uses only the largest class, which saves launches. If it
-  /// has more segments than that class has blocks, it also uses the class that suits their `mean` length.
-  void tune(const launcher& run, u64 mean = 0) {
-    const sort_policy policy = Job::tuning::on(run.family());
-    const even_cut cut(run.multiprocessors());
-    lists.longest_bucket = capacity_of(policy.bucket[bucket_classes - 1]);
-    if (n_ <= mean * run.multiprocessors() * policy.bucket[bucket_classes - 1].blocks) mean = 0;
-    for (unsigned c = first_class_; c < bucket_classes; ++c) {
+  /// Fills in what depends on the device. A small input uses only the last two classes, which saves launches. If it
+  /// has more segments than those have blocks, it also uses the class that suits their `mean` length.
+  void tune(const sort_policy& policy, unsigned multiprocessors, u64 mean = 0) {
+    const even_cut cut(multiprocessors);
+    const tile_shape largest = policy.bucket[largest_class];
+    lists.longest_bucket = capacity_of(policy.bucket[doubled_class]);
+    // The host's launches then set the pace, so the class that has the work goes first.
+    shortest_first = n_ <= small_input && mean != 0 && mean <= capacity_of(largest);
+    if (n_ <= mean * multiprocessors * largest.blocks) mean = 0;
+    for (unsigned c = first_class_; c <= largest_class; ++c) {
       const unsigned capacity = capacity_of(policy.bucket[c]);
       const bool suits = mean != 0 && mean + mean / 4 <= capacity;
-      if (n_ > small_input || suits || c == bucket_classes - 1) lists.by_class[c].longest = capacity;
+      if (n_ > small_input || suits || c == largest_class) lists.by_class[c].longest = capacity;
       if (suits) mean = 0;
     }
+    if (lists.longest_bucket > capacity_of(largest)) lists.by_class[doubled_class].longest = lists.longest_bucket;
     lists.tile_items = cut.tile_length(n_, policy.pass);
     lists.merged_limit = capacity_of(policy.bucket[Job::tuning::usual_class]);
     lists.window = cut.length(n_, 1, narrowest_window, widest_window(lists.merged_limit));

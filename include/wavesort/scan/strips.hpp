@@ -130,7 +130,6 @@ class strip_scan {
       own = {shared_.begins[group] + earlier * Items, group, earlier,
              number < strips_ ? shared_.lengths[group] - earlier * Items : 0};
     }
-    if (own.left > step * Items) job_.expect(own.position + step * Items);
   }
 
   /// Calls `body(deal)`, which is then compiled for a dense wave by itself. It is a barrier for the wave.

@@ -70,9 +70,7 @@ struct selection {
     const u64 length = groups.longest();
     const u64 width = asked.width();
     const u64 found = asked.found(length);
-    const auto stays_on_chip = [&](u64 each) {
-      return are_rows && each <= least_bucket<decltype(job)>(bucket_classes - 1);
-    };
+    const auto stays_on_chip = [&](u64 each) { return are_rows && each <= least_bucket<decltype(job)>(largest_class); };
     const bool directly = (are_rows && length <= Config::small_segment) ||
                           (sorts_head() && width * (stays_on_chip(length) ? sorted_part_on_chip : 1) >= length);
     const bool in_scratch = !directly && sorts_head() && longest_sorted_whole(width) >= length;

@@ -7,7 +7,11 @@
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// On-chip sorts come in several sizes, so that a short range does not tie up a large block.
-inline constexpr unsigned bucket_classes = 5;
+inline constexpr unsigned bucket_classes = 6;
+/// The last class of a table, which every GPU of its family can run.
+inline constexpr unsigned largest_class = 4;
+/// Two blocks of that class as one, for a GPU that gives a block all of a multiprocessor's shared memory.
+inline constexpr unsigned doubled_class = 5;
 
 struct sort_policy {
   tile_shape pass;

@@ -22,7 +22,7 @@ constexpr sort_policy look_up(const tuning_row (&table)[Rows], unsigned key_byte
     shape.items = capacity / shape.threads;
   };
   shrink(policy.pass);
-  for (tile_shape& shape : policy.bucket) shrink(shape);
+  for (unsigned c = 0; c <= largest_class; ++c) shrink(policy.bucket[c]);
   return policy;
 }
 
@@ -55,8 +55,8 @@ struct sort_tuning {
                 "wavesort: a key has at most 256 bytes; sort a smaller key with the rest as its value");
 
   /// A Config gives one on-chip shape, which then stands as the largest class and the only one.
-  static constexpr unsigned first_class = OnChip::given ? bucket_classes - 1 : 0;
-  static constexpr unsigned usual_class = OnChip::given ? bucket_classes - 1 : bucket_classes - 2;
+  static constexpr unsigned first_class = OnChip::given ? largest_class : 0;
+  static constexpr unsigned usual_class = OnChip::given ? largest_class : largest_class - 1;
 
   /// The histogram pass is bound by memory, and needs only many loads in flight.
   static constexpr unsigned counted_items = Tile::given ? 4 : lesser(larger(64 / KeyBytes, 1), 16);
@@ -79,6 +79,9 @@ struct sort_tuning {
                                                       : look_up(rdna_table, KeyBytes, ValueBytes);
     if (Tile::given) policy.pass = Tile::shape;
     for (tile_shape& shape : policy.bucket) shape = OnChip::given ? OnChip::shape : shape;
+    const tile_shape largest = policy.bucket[largest_class];
+    const bool doubles = family == gpu_family::hopper && !OnChip::given && largest.blocks == 2;
+    policy.bucket[doubled_class] = doubles ? tile_shape{2 * largest.threads, largest.items, 1} : largest;
     return policy;
   }
 };
@@ -142,8 +145,9 @@ inline constexpr unsigned rounds_of_visiting = 16;
 inline constexpr unsigned visited_chunk = 2048;
 inline constexpr unsigned most_visited_chunks = 8192;
 
-/// The tiles that a look-back reads at a time.
-inline constexpr unsigned look_back_window = 4;
+/// The tiles that a look-back reads at first, and then at a time.
+inline constexpr unsigned first_look_back = 4;
+inline constexpr unsigned look_back_window = 16;
 
 /// The block that classifies segments and sorts the small ones: 8 items a lane hold 256 in the narrowest wave.
 inline constexpr tile_shape wave_sort_shape{128, 8, 6};

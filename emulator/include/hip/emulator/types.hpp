@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-// The emulated GPU is AMD's, with 64 lanes or 32, unless WAVESORT_EMULATED_NVIDIA makes it NVIDIA's from sm_80 on.
+// The emulated GPU is AMD's, with 64 lanes or 32, unless WAVESORT_EMULATED_NVIDIA makes it NVIDIA's sm_90.
 #if !defined(WAVESORT_EMULATED_WAVE_SIZE) && defined(WAVESORT_EMULATED_NVIDIA)
 #define WAVESORT_EMULATED_WAVE_SIZE 32
 #elif !defined(WAVESORT_EMULATED_WAVE_SIZE)
@@ -147,9 +147,9 @@ inline constexpr bool is_nvidia = false;
 static_assert(!is_nvidia || lanes_per_wave == 32, "an NVIDIA GPU has 32 lanes");
 
 inline constexpr unsigned max_block_threads = 1024;
-inline constexpr std::size_t max_shared_bytes = std::size_t{is_nvidia ? 99U : 64U} * 1024;
+inline constexpr std::size_t max_shared_bytes = std::size_t{is_nvidia ? 227U : 64U} * 1024;
 inline constexpr const char* shared_memory_rule =
-    is_nvidia ? "a block has at most 99 KiB of shared memory" : "a block has at most 64 KiB of shared memory";
+    is_nvidia ? "a block has at most 227 KiB of shared memory" : "a block has at most 64 KiB of shared memory";
 inline constexpr std::size_t device_memory_bytes = std::size_t{8} << 30;
 inline constexpr std::size_t allocation_alignment = 256;
 
