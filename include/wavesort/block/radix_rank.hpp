@@ -12,8 +12,9 @@ namespace wavesort::inline WAVESORT_RELEASE {
 /// threads in turn, so that loads coalesce. `layout` says which positions a thread holds.
 ///
 /// A team has one word for each digit: a running count below, and above it a bit for each of its threads. To rank a row
-/// the threads OR in their bits and read the word back, which tells each its peers and their base at once. That is
-/// three accesses a key, whatever the digit's width and the wave's, and it assumes nothing of the order of atomics.
+/// the threads add one and their bits, and read the word back, which tells each its peers and their base at once. They
+/// then clear the bits. That is three accesses a key, whatever the digit's width and the wave's. None waits for what
+/// another has read, and nothing is assumed of the order of atomics.
 /// Atomics on one word take turns, so for one digit that over a quarter of the items have, threads vote instead.
 template <unsigned DimX, unsigned Items, unsigned Bits = 8, unsigned DimY = 1, unsigned DimZ = 1>
 class block_radix_rank {
@@ -94,7 +95,7 @@ class block_radix_rank {
     clear();
     if (thread() == 0) shared_.common = ~0U;
     const team_words words(shared_);
-    detail::for_rows<Items>(tile.rows, [&](unsigned i) { atomicAdd(&words(slot_of(tile, i, digit_at(i))), 1U); });
+    for_slots(tile, digit_at, [&](unsigned /*i*/, unsigned slot) { atomicAdd(&words(slot), 1U); });
     __syncthreads();
 
     digit_counts counts{};
@@ -128,26 +129,35 @@ class block_radix_rank {
   template <class DigitAt, class OnRank>
   WAVESORT_DEVICE void place(const layout& tile, DigitAt digit_at, OnRank on_rank) {
     const unsigned common = shared_.common;
-    const unsigned team_lane = thread() % wave_size / team_size * team_size;
-    constexpr detail::u32 count_mask = 0xffff;
     const detail::u32 my_bit = (count_mask + 1) << (detail::opaque(thread()) % team_size);
-    const detail::u32 earlier_bits = (my_bit - 1) & ~count_mask;
-    const detail::u32 later_bits = ~(my_bit | (my_bit - 1));
     const team_words words(shared_);
-    detail::for_rows<Items>(tile.rows, [&](unsigned i) {
-      const unsigned digit = slot_of(tile, i, digit_at(i));
-      detail::u32& mine = words(digit);
-      const bool votes = digit == common;
-      if (!votes) atomicOr(&mine, my_bit);
-      detail::wave_barrier();
-      detail::u32 seen = mine;
-      const auto voters = static_cast<detail::u32>(detail::ballot(votes) >> team_lane);
-      if (votes) seen += voters << 16;
-      detail::wave_barrier();
-      const unsigned rank = (seen & count_mask) + detail::count_ones(seen & earlier_bits);
-      if ((seen & later_bits) == 0) mine = rank + 1;
-      detail::wave_barrier();
-      if (i < tile.held) on_rank(i, rank);
+    detail::u32 voted = 0;
+    detail::u32 seen[rows_at_once]{};
+    detail::for_batches<Items, rows_at_once>(tile.rows, [&](unsigned first) {
+      const auto for_batch = [&](auto body) {
+        detail::unrolled<rows_at_once>([&](unsigned j) {
+          const unsigned i = first + j;
+          if (i < Items) body(i, slot_of(tile, i, digit_at(i)), seen[j]);
+        });
+      };
+      for_batch([&](unsigned /*i*/, unsigned slot, detail::u32& word) {
+        if (slot != common) atomicAdd(&words(slot), my_bit + 1);
+        detail::wave_barrier();
+        word = words(slot);
+        detail::wave_barrier();
+        reinterpret_cast<detail::u16*>(&words(slot))[1] = 0;
+        detail::wave_barrier();
+      });
+      if (common < digits) {
+        for_batch([&](unsigned /*i*/, unsigned slot, detail::u32& word) {
+          const auto voters = static_cast<detail::u32>(detail::ballot(slot == common) >> team_lane()) << 16;
+          voted += detail::count_ones(voters);
+          if (slot == common) word += voters + voted;
+        });
+      }
+      for_batch([&](unsigned i, unsigned /*slot*/, detail::u32 word) {
+        if (i < tile.held) on_rank(i, (word & count_mask) - detail::count_ones(word & (0U - my_bit)));
+      });
     });
   }
 
@@ -156,8 +166,8 @@ class block_radix_rank {
   template <class DigitAt, class OnRank>
   WAVESORT_DEVICE void place_unstably(const layout& tile, DigitAt digit_at, OnRank on_rank) {
     const team_words words(shared_);
-    detail::for_rows<Items>(tile.rows, [&](unsigned i) {
-      const unsigned rank = atomicAdd(&words(slot_of(tile, i, digit_at(i))), 1U);
+    for_slots(tile, digit_at, [&](unsigned i, unsigned slot) {
+      const unsigned rank = atomicAdd(&words(slot), 1U);
       if (i < tile.held) on_rank(i, rank);
     });
   }
@@ -176,7 +186,11 @@ class block_radix_rank {
   }
 
  private:
+  static constexpr detail::u32 count_mask = 0xffff;
+  static constexpr unsigned rows_at_once = 4;
+
   static WAVESORT_DEVICE unsigned thread() { return detail::flat_thread_id<DimX, DimY, DimZ>(); }
+  static WAVESORT_DEVICE unsigned team_lane() { return thread() % wave_size / team_size * team_size; }
 
   /// This thread's team's words. The offset is opaque so that an address takes one instruction.
   class team_words {
@@ -196,6 +210,16 @@ class block_radix_rank {
 
   static WAVESORT_DEVICE unsigned slot_of(const layout& tile, unsigned item, unsigned digit) {
     return item < tile.held ? digit : digits;
+  }
+
+  template <class DigitAt, class Body>
+  static WAVESORT_DEVICE void for_slots(const layout& tile, DigitAt digit_at, Body body) {
+    detail::for_batches<Items, rows_at_once>(tile.rows, [&](unsigned first) {
+      WAVESORT_UNROLL
+      for (unsigned i = first; i < first + rows_at_once; ++i) {
+        if (i < Items) body(i, slot_of(tile, i, digit_at(i)));
+      }
+    });
   }
 
   /// Each pair of teams clears its own words, so a wave barrier is enough.

@@ -167,4 +167,15 @@ WAVESORT_DEVICE void for_rows(unsigned rows, Body body) {
   }
 }
 
+/// Calls `body(first)`, unrolled, for each `Step` rows, and leaves after `rows` with one jump. Where the body is long,
+/// each jump over it misses the instruction cache. But every way out sets all the rest of an array that the body fills.
+template <unsigned Items, unsigned Step, class Body>
+WAVESORT_DEVICE void for_batches(unsigned rows, Body body) {
+  WAVESORT_UNROLL
+  for (unsigned first = 0; first < Items; first += Step) {
+    if (first >= rows) return;
+    body(first);
+  }
+}
+
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

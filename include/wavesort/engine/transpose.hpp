@@ -83,6 +83,18 @@ struct transpose_kernel {
       __syncthreads();
     }
 
+    /// Puts a whole tile's reads in flight at once. Its lines lie `stride` apart.
+    template <class View>
+    static WAVESORT_DEVICE void expect_lines(const View& source, unsigned lines, unsigned length, u64 stride) {
+      constexpr auto step = ceil_div<unsigned>(128, sizeof(piece) * Buffers::pieces);
+      const bool is_dense = length == stride;
+      const unsigned steps = ceil_div(is_dense ? lines * length : length, step);
+      WAVESORT_NO_UNROLL
+      for (unsigned i = threadIdx.x; i < (is_dense ? steps : lines * steps); i += shape.threads) {
+        source.expect(i / steps * stride + i % steps * step);
+      }
+    }
+
     static WAVESORT_DEVICE void move_tile(const transpose_kernel& self, u64 matrix, u64 row, u64 column, unsigned part,
                                           storage& shared) {
       const auto matrices = static_cast<unsigned>(lesser(self.matrices - matrix, self.tile_matrices));
@@ -91,6 +103,7 @@ struct transpose_kernel {
       const unsigned pitch = pitch_for(self.tile_columns.value);
       const auto source = self.buffers.at(self.from, (matrix * self.rows + row) * self.columns + column);
       const auto target = self.buffers.at(self.to, (matrix * self.columns + column) * self.rows + row);
+      expect_lines(source, matrices * rows, columns, self.columns);
       move_lines(
           matrices * rows, self.tile_columns, columns,
           [&](unsigned r, unsigned c) { return source.get(r * self.columns + c, part); },

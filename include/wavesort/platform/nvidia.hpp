@@ -265,33 +265,46 @@ template <class Unit>
   return mapped ? found.devicePointer : nullptr;
 }
 
-// This asks the driver, because a `cudaFuncSetAttribute` that succeeds erases the caller's pending error.
-[[nodiscard]] inline cudaError_t allow_shared_memory(const void* kernel, launch_shape shape) {
+// The driver numbers its attributes and errors as the runtime does.
+template <class... Arguments>
+auto driver_function(const char* name) {
+  void* found = nullptr;
+#if CUDART_VERSION >= 12050
+  cudaGetDriverEntryPointByVersion(name, &found, 12000, cudaEnableDefault);
+#else
+  cudaGetDriverEntryPoint(name, &found, cudaEnableDefault);
+#endif
+  return reinterpret_cast<cudaError_t (*)(Arguments...)>(found);
+}
+
+// This asks the driver, because a `cudaFuncSetAttribute` that succeeds erases the caller's pending error. That takes a
+// microsecond, so it asks once in each context.
+template <class Argument>
+[[nodiscard]] cudaError_t allow_shared_memory(void (*kernel)(Argument), launch_shape shape) {
   constexpr std::size_t granted_unasked = 48 * 1024;
   if (shape.shared_bytes - shape.unused_bytes <= granted_unasked) return cudaSuccess;
-  static void* const set_attribute = [] {
-    void* found = nullptr;
-#if CUDART_VERSION >= 12050
-    cudaGetDriverEntryPointByVersion("cuFuncSetAttribute", &found, 12000, cudaEnableDefault);
-#else
-    cudaGetDriverEntryPoint("cuFuncSetAttribute", &found, cudaEnableDefault);
-#endif
-    return found;
-  }();
-  if (set_attribute == nullptr) return cudaErrorCallRequiresNewerDriver;
+  static const auto identify = driver_function<void*, unsigned long long*>("cuCtxGetId");
+  static const auto set_attribute = driver_function<cudaFunction_t, cudaFuncAttribute, int>("cuFuncSetAttribute");
+  if (identify == nullptr || set_attribute == nullptr) return cudaErrorCallRequiresNewerDriver;
+  static thread_local void (*allowed)(Argument) = nullptr;
+  static thread_local unsigned long long allowed_in = 0;
+  unsigned long long context = 0;
+  const bool has_context = identify(nullptr, &context) == cudaSuccess;
+  if (has_context && context == allowed_in && kernel == allowed) return cudaSuccess;
   cudaFunction_t function = nullptr;
-  const cudaError_t error = cudaGetFuncBySymbol(&function, kernel);
-  if (error != cudaSuccess) return error;
+  cudaError_t error = cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(kernel));
   // Always the whole, since the limit belongs to the kernel, and another host thread may be about to need it.
-  // The driver numbers this attribute and its errors as the runtime does.
-  return reinterpret_cast<cudaError_t (*)(cudaFunction_t, cudaFuncAttribute, int)>(set_attribute)(
-      function, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(shape.shared_bytes));
+  if (error == cudaSuccess)
+    error = set_attribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(shape.shared_bytes));
+  allowed = has_context && error == cudaSuccess ? kernel : nullptr;
+  allowed_in = context;
+  return error;
 }
 
 template <class Argument>
 [[nodiscard]] hipError_t query_occupancy(void (*kernel)(Argument), launch_shape shape, const device_info& /*info*/,
                                          int& blocks) {
-  const cudaError_t error = allow_shared_memory(reinterpret_cast<const void*>(kernel), shape);
+  const cudaError_t error = allow_shared_memory(kernel, shape);
   if (error != cudaSuccess) return static_cast<hipError_t>(error);
   return static_cast<hipError_t>(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
       &blocks, kernel, static_cast<int>(shape.threads), shape.shared_bytes - shape.unused_bytes));
@@ -299,7 +312,7 @@ template <class Argument>
 
 template <class Argument>
 [[nodiscard]] hipError_t launch(void (*kernel)(Argument), launch_shape shape, hipStream_t stream, Argument argument) {
-  const cudaError_t error = allow_shared_memory(reinterpret_cast<const void*>(kernel), shape);
+  const cudaError_t error = allow_shared_memory(kernel, shape);
   if (error != cudaSuccess) return static_cast<hipError_t>(error);
   const std::size_t bytes = shape.shared_bytes - shape.unused_bytes;
   cudaLaunchAttribute overlap{};

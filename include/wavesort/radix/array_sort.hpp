@@ -45,12 +45,12 @@ class array_sort {
     }
 
     count_digits(run, job, survey(run, job, buckets));
-    // With no more blocks than tiles, a short array's tiles each have a multiprocessor to themselves.
+    // With no more blocks than tiles, a short array's tiles spread evenly over the multiprocessors.
     run.launch_resident(
         "partition", even_cut(run.multiprocessors()).pieces(extent_.capacity, Job::tuning::on(run.family()).pass),
         partition_kernel<Job, may_leave_buckets>{job, work_.space(), &counters_->sweep, &surveyed_->tree, 0, 0});
     if constexpr (may_leave_buckets) {
-      if (buckets) sort_buckets<first_class>(run, job, work_, extent_.capacity);
+      if (buckets) sort_buckets<first_class>(run, job, work_.lists, extent_.capacity);
     }
   }
 

@@ -121,16 +121,13 @@ class bin_networks {
       unsigned first_wrong = ~0U;  // the places of the first and the last entry that belongs before the one before
       unsigned last_wrong = 0;
       if (ties != 0) {
-        code before = code_for(begin + lowest_bit(ties));
-        WAVESORT_NO_UNROLL
-        for (unsigned place = begin + lowest_bit(ties) + 1; place <= begin + bit_length(ties); ++place) {
-          const code mine = code_for(place);
-          if (mine < before) {
-            first_wrong = lesser(first_wrong, place);
-            last_wrong = place;
-          }
-          before = mine;
-        }
+        const unsigned first = begin + lowest_bit(ties);
+        const auto note = [&](code before, code mine, unsigned place) {
+          if (mine >= before) return;
+          first_wrong = lesser(first_wrong, place);
+          last_wrong = place;
+        };
+        Range::for_neighbours(code_for(first), first + 1, begin + bit_length(ties) + 1, code_for, note);
       }
       if (Range::count_votes(last_wrong != 0) == 0) return true;
       const unsigned tied_strips = Range::count_votes(last_wrong != 0 && ties == low_bits<strip_mask>(strip));

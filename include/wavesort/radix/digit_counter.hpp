@@ -89,7 +89,9 @@ class digit_counter {
       unrolled<Items>([&](unsigned i) { met_shared_code |= job_.order.shares_code(keys[i]); });
     }
     code steps[Items]{};
-    map_.template find_steps<Items>(job_.order, tree, keys, 0, steps);
+    map_.template find_steps<Items>(job_.order, tree, keys, Items, 0, [&](unsigned /*first*/, const code* found) {
+      unrolled<Items>([&](unsigned i) { steps[i] = found[i]; });
+    });
     auto* const bytes = reinterpret_cast<unsigned char*>(shared_.words);
     const unsigned column = threadIdx.x % Columns * sizeof(u32);
     for_rows<Digits, 1>(digits_, [&](unsigned d) {

@@ -33,7 +33,7 @@ class radix_finish {
   void across_blocks(launcher& run, const regular_groups& groups) {
     run.zero(lists(run).counts);
     split_large_ranges(run, job_, work_, groups.count, groups.longest());
-    sort_buckets<Job::tuning::usual_class>(run, job_, work_, groups.longest());
+    sort_buckets<Job::tuning::usual_class>(run, job_, work_.lists, groups.longest());
   }
 
   segment_lists lists(const launcher& run) {
@@ -41,9 +41,14 @@ class radix_finish {
     return {work_.lists, job_.order.end_bit};
   }
 
-  void finish_listed(launcher& run, u64 longest) const {
+  void finish_listed(launcher& run, u64 longest) {
+    if (const unsigned early = work_.early_class; early != bucket_classes) {
+      sort_class<Job::tuning::first_class>(run, job_, work_.lists, early, false);
+      if (longest <= work_.lists.by_class[early].longest) return;
+      work_.lists.by_class[early].longest = 0;
+    }
     if (!work_.lists.fits_on_chip(longest)) split_large_ranges(run, job_, work_);
-    sort_buckets<Job::tuning::first_class>(run, job_, work_, longest);
+    sort_buckets<Job::tuning::first_class>(run, job_, work_.lists, longest);
   }
 
  private:

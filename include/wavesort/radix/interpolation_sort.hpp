@@ -37,18 +37,29 @@ class interpolation_sort {
     clear_bins();
   }
 
-  /// `codes` are those of this thread's keys.
+  /// `codes` are those of this thread's keys. Keys that lean go by the logarithm of their distance from that end.
   WAVESORT_DEVICE void spread(const extent& keys, const code (&codes)[Range::items], unsigned repeats) {
     const lean toward = repeats != 0 || range_.count > keys_worth_a_look ? lean_of(keys) : lean::none;
-    if (toward != lean::none || keys.heavy_count != 0) {
-      spread_skewed(keys, toward);
-      return;
-    }
-    const line spot_of = line_for(keys.greatest - keys.least, range_.count, keys.lowest_bit);
-    set_spots([&](unsigned i) {
+    const code span = keys.greatest - keys.least;
+    const u32 curve = logarithm(span);
+    const line spot_of =
+        line_for(toward == lean::none ? span : curve, range_.count - keys.heavy_count, keys.lowest_bit);
+    const code flip = toward == lean::high ? ~code{0} : 0;
+    const code end = toward == lean::high ? ~keys.greatest : keys.least;
+    const auto curved_spot = [&](code mine) {
+      const u32 distance = logarithm((mine ^ flip) - end);
+      return spot_of(toward == lean::low ? distance : curve - distance);
+    };
+    if (toward == lean::none) {
       // Wide codes are read again, since registers would not hold them through a survey.
-      return spot_of((sizeof(code) > 4 ? range_.code_at(range_.tile.position(i)) : codes[i]) - keys.least);
-    });
+      set_spots([&](unsigned i) { return spot_of((sizeof(code) > 4 ? held_code(i) : codes[i]) - keys.least); });
+    } else {
+      least_gap_ = 0;
+      set_spots([&](unsigned i) { return curved_spot(held_code(i)); });
+    }
+    if (keys.heavy_count == 0) return;
+    const code near = lesser(larger(keys.heavy, keys.least), keys.greatest);
+    set_heavy_key_aside(keys, toward == lean::none ? spot_of(near - keys.least) : curved_spot(near));
   }
 
   /// Leaves the table's entries in order, or returns false if the keys are too crowded. A typical key has about
@@ -121,34 +132,20 @@ class interpolation_sort {
     return 4 * upper <= all ? lean::low : 4 * (all - upper) <= all ? lean::high : lean::none;
   }
 
-  /// Keys that lean go by the logarithm of their distance from that end. Each that equals the heavy one has a bin set
-  /// aside, and they are spread over those by their positions.
-  WAVESORT_DEVICE void spread_skewed(const extent& keys, lean toward) {
-    const code span = keys.greatest - keys.least;
-    const code curve = logarithm(span);
-    const line spot_of =
-        line_for(toward == lean::none ? span : curve, range_.count - keys.heavy_count, keys.lowest_bit);
-    if (toward != lean::none) least_gap_ = 0;
-    const auto plain_spot = [&](code mine) {
-      if (toward == lean::none) return spot_of(mine - keys.least);
-      const u32 distance = logarithm(toward == lean::low ? mine - keys.least : keys.greatest - mine);
-      return spot_of(toward == lean::low ? distance : curve - distance);
-    };
+  /// Each key that equals the heavy one has a bin from `spot` on, and they are spread over those by their positions.
+  WAVESORT_DEVICE void set_heavy_key_aside(const extent& keys, u32 spot) {
     // The heavy keys keep clear of their neighbours, so as not to tie with them.
     const u32 room = keys.heavy_count << fraction_bits;
-    const u32 clearance = lesser(room, 1U << (fraction_bits - 2));
-    const u32 first = plain_spot(lesser(larger(keys.heavy, keys.least), keys.greatest)) + clearance;
+    constexpr u32 clearance = 1U << (fraction_bits - 2);
     const u32 stride = (room - 2 * clearance) / range_.count;
-    WAVESORT_NO_UNROLL
-    for (unsigned i = 0; i < range_.tile.held; ++i) {
+    set_spots([&](unsigned i) {
+      const code mine = held_code(i);
       const unsigned position = range_.tile.position(i);
-      const code mine = range_.code_at(position);
-      range_.words[position] =
-          mine == keys.heavy ? first + position * stride : plain_spot(mine) + (mine > keys.heavy ? room : 0);
-    }
-    set_spots([&](unsigned i) { return range_.words[range_.tile.position(i)]; });
-    restart_bins();
+      return mine == keys.heavy ? spot + clearance + position * stride : spots_[i] + (mine > keys.heavy ? room : 0);
+    });
   }
+
+  [[nodiscard]] WAVESORT_DEVICE code held_code(unsigned i) const { return range_.code_at(range_.tile.position(i)); }
 
   /// Counts as `repeats` are counted. Keys that share a spot and are not equal lie in clusters that no bin will part.
   [[nodiscard]] WAVESORT_DEVICE unsigned count_shared_spots() const {

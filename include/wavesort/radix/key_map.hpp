@@ -114,33 +114,41 @@ struct key_map {
   /// Whether keys may lie outside a window that has no edges for them yet.
   [[nodiscard]] WAVESORT_DEVICE bool may_have_strays() const { return kind == map_kind::codes && has_edges == 0; }
 
-  /// Gives the steps of `Count` keys, shifted down by `below`. Those of `bits` keep the code's bits above their own.
-  /// Choosing the kind once for several keys leaves straight code. `tree` is null where the map cannot be a `list`.
-  template <unsigned Count, class Tree>
-  WAVESORT_DEVICE void find_steps(const order_type& order, [[maybe_unused]] Tree tree, const key* keys, unsigned below,
-                                  code* steps) const {
+  /// Calls `take(first, steps)` with the steps of each `Count` of the first `rows` keys, shifted down by `below`. Those
+  /// of `bits` keep the code's bits above their own. Choosing the kind once for all the keys leaves straight code.
+  /// `tree` is null where the map cannot be a `list`.
+  template <unsigned Count, unsigned Items, class Tree, class Take>
+  WAVESORT_DEVICE void find_steps(const order_type& order, [[maybe_unused]] Tree tree, const key (&keys)[Items],
+                                  unsigned rows, unsigned below, Take take) const {
+    const auto key_at = [&](unsigned i) -> const key& { return keys[lesser(i, Items - 1)]; };
+    code steps[Count]{};
     if (kind == map_kind::bits) {
-      unrolled<Count>([&](unsigned i) { steps[i] = code{order.codec(keys[i])} >> (shift + below); });
+      for_batches<Items, Count>(rows, [&, down = shift + below](unsigned first) {
+        unrolled<Count>([&](unsigned i) { steps[i] = code{order.codec(key_at(first + i))} >> down; });
+        take(first, steps);
+      });
       return;
     }
-    if constexpr (!std::is_null_pointer_v<Tree>) {
-      if (kind == map_kind::list) {
+    for_batches<Items, Count>(rows, [&](unsigned first) {
+      const auto code_at = [&](unsigned i) { return order(key_at(first + i)); };
+      if (!std::is_null_pointer_v<Tree> && kind == map_kind::list) {
+        unrolled<Count>([&](unsigned i) { steps[i] = code_at(i); });
         // A search takes three registers a key, which a pass with eight keys in hand cannot spare.
-        constexpr unsigned half = Count == 8 ? 4 : Count;
-        search<half>(order, *tree, keys, steps);
-        if constexpr (half < Count) search<Count - half>(order, *tree, keys + half, steps + half);
-        return;
+        constexpr unsigned part = Count == 8 ? 4 : Count;
+        unrolled<Count / part>([&](unsigned i) { search<part>(tree, steps + i * part); });
+      } else {
+        if (of_floats && kind == map_kind::values) {
+          unrolled<Count>([&](unsigned i) { steps[i] = step_by_value(key_at(first + i)); });
+        } else {
+          unrolled<Count>([&](unsigned i) { steps[i] = step_by_code(code_at(i)); });
+        }
+        if (!of_floats && kind == map_kind::magnitudes)
+          unrolled<Count>([&](unsigned i) { steps[i] = logarithm(steps[i]); });
+        if (has_pivot()) unrolled<Count>([&](unsigned i) { steps[i] += steps_past_pivot(code_at(i)); });
+        unrolled<Count>([&](unsigned i) { steps[i] >>= below; });
       }
-    }
-    if (of_floats && kind == map_kind::values) {
-      unrolled<Count>([&](unsigned i) { steps[i] = step_by_value(keys[i]); });
-    } else {
-      unrolled<Count>([&](unsigned i) { steps[i] = step_by_code(order(keys[i])); });
-    }
-    if (!of_floats && kind == map_kind::magnitudes)
-      unrolled<Count>([&](unsigned i) { steps[i] = logarithm(steps[i]); });
-    if (has_pivot()) unrolled<Count>([&](unsigned i) { steps[i] += steps_past_pivot(order(keys[i])); });
-    unrolled<Count>([&](unsigned i) { steps[i] >>= below; });
+      take(first, steps);
+    });
   }
 
   /// For the odd key, and not for a `list`. It has no branch, so the loads of a search can overlap.
@@ -172,23 +180,20 @@ struct key_map {
   }
 
  private:
+  /// Replaces `codes` by their steps.
   template <unsigned Count>
-  WAVESORT_DEVICE void search(const order_type& order, const list_tree<Job>& tree, const key* keys, code* steps) const {
+  WAVESORT_DEVICE void search(const list_tree<Job>* tree, code* codes) const {
     constexpr unsigned node_bytes = sizeof(code);
-    code codes[Count]{};
     unsigned offsets[Count]{};  // of each key's node
-    unrolled<Count>([&](unsigned i) {
-      codes[i] = order(keys[i]);
-      offsets[i] = node_bytes;
-    });
+    unrolled<Count>([&](unsigned i) { offsets[i] = node_bytes; });
     WAVESORT_NO_UNROLL
     for (unsigned depth = 0; depth < step_bits; ++depth) {
       unrolled<Count>([&](unsigned i) {
-        const code node = *reinterpret_cast<const code*>(reinterpret_cast<const std::byte*>(tree.nodes) + offsets[i]);
+        const code node = *reinterpret_cast<const code*>(reinterpret_cast<const std::byte*>(tree->nodes) + offsets[i]);
         offsets[i] += offsets[i] + (codes[i] > node ? node_bytes : 0);
       });
     }
-    unrolled<Count>([&](unsigned i) { steps[i] = offsets[i] / node_bytes - (1U << step_bits); });
+    unrolled<Count>([&](unsigned i) { codes[i] = offsets[i] / node_bytes - (1U << step_bits); });
   }
 
   [[nodiscard]] WAVESORT_DEVICE unsigned steps_past_pivot(code coded) const {

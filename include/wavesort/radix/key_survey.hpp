@@ -59,25 +59,26 @@ WAVESORT_DEVICE void survey_keys(const Range& range, typename Range::code heavy,
   const unsigned share =
       ceil_div(range.count, Range::threads()) | 1;  // odd, so that the lanes read from different banks
   const unsigned first = lesser(threadIdx.x * share, range.count);
+  const unsigned end = lesser(first + share, range.count);
+  const auto code_at = [&](unsigned position) { return range.code_at(position); };
   key_survey<code> survey;
-  code before = range.code_at(excess(first, 1));
-  WAVESORT_NO_UNROLL
-  for (unsigned position = first; position < lesser(first + share, range.count); ++position) {
-    const code mine = range.code_at(position);
+  code nearest = ~code{0};  // one less than the least difference that is not zero
+  Range::for_neighbours(code_at(excess(first, 1)), first, end, code_at, [&](code before, code mine, unsigned position) {
+    const u32 counts = position < end ? 1 : 0;
     if (mine < before) survey.unsorted = 1;
     if (mine == heavy) {
-      ++survey.heavy_count;
+      survey.heavy_count += counts;
     } else {
       survey.include(mine);
-      if (mine == before) ++survey.repeats;
-      survey.closest = lesser(survey.closest, bit_length(mine ^ before) - 1);
+      if (mine == before) survey.repeats += counts;
+      nearest = lesser(nearest, (mine ^ before) - 1);
     }
-    before = mine;
-  }
+  });
+  survey.closest = bit_length(nearest + 1) - 1;
   survey.join_wave();
   if (lane_id() == 0) of_wave[threadIdx.x / wave_size] = survey;
   __syncthreads();
-  if (threadIdx.x < wave_size) {
+  if (wave_index() == 0) {
     survey = {};
     if (threadIdx.x < Range::threads() / wave_size) survey = of_wave[threadIdx.x];
     survey.join_wave();

@@ -12,27 +12,32 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 template <class Job>
 void split_large_ranges(launcher& run, const Job& job, const list_workspace<Job>& work, u64 rows = 0,
                         u64 row_length = 0) {
+  const bool joins = work.early_class != bucket_classes;
   run.launch_resident("split large ranges", work.tiles,
-                      partition_kernel<Job, true>{job, work.space(), nullptr, nullptr, rows, row_length});
+                      partition_kernel<Job, true>{job, work.space(), nullptr, nullptr, rows, row_length, joins});
+}
+
+/// Sorts the listed buckets of one class, which is `First` or above.
+template <unsigned First, class Job>
+void sort_class(launcher& run, const Job& job, const work_lists& lists, unsigned size_class, bool joins) {
+  const bucket_list& list = lists.by_class[size_class];
+  with_kernel_for<Job, First>(size_class, [&]<class Kernel>(std::type_identity<Kernel> /*kernel*/) {
+    const unsigned threads = Job::tuning::on(run.family()).bucket[size_class].threads;
+    run.launch("sort on chip", lesser(list.capacity, run.resident_blocks<Kernel>(threads)),
+               Kernel{job, list, &lists.counts->buckets[size_class], 0, {}, joins}, threads);
+  });
 }
 
 /// Sorts the listed buckets of `First` and above, a launch for each class that a range of `longest` can reach. The
 /// classes run side by side where the GPU allows it.
 template <unsigned First, class Job>
-void sort_buckets(launcher& run, const Job& job, const list_workspace<Job>& work, u64 longest) {
-  const work_lists& lists = work.lists;
+void sort_buckets(launcher& run, const Job& job, const work_lists& lists, u64 longest) {
   unsigned last = First;
   while (last != doubled_class && longest > lists.by_class[last].longest) ++last;
   bool joins = false;
-  for (unsigned i = First; i <= last; ++i) {
-    const unsigned size_class = work.shortest_first ? i : First + last - i;
-    const bucket_list& list = lists.by_class[size_class];
-    if (list.longest == 0) continue;
-    with_kernel_for<Job, First>(size_class, [&]<class Kernel>(std::type_identity<Kernel> /*kernel*/) {
-      const unsigned threads = Job::tuning::on(run.family()).bucket[size_class].threads;
-      run.launch("sort on chip", lesser(list.capacity, run.resident_blocks<Kernel>(threads)),
-                 Kernel{job, list, &lists.counts->buckets[size_class], 0, {}, joins}, threads);
-    });
+  for (unsigned size_class = last + 1; size_class-- != First;) {
+    if (lists.by_class[size_class].longest == 0) continue;
+    sort_class<First>(run, job, lists, size_class, joins);
     joins = true;
   }
 }

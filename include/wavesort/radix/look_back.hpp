@@ -92,19 +92,21 @@ class look_back {
   [[nodiscard]] WAVESORT_DEVICE u32 sum_earlier(const u32* mine) const {
     u32 sum = 0;
     for (u32 back = 1;;) {
-      const unsigned window = back <= first_look_back ? first_look_back : look_back_window;
-      u32 seen[look_back_window]{};
-      for_rows<look_back_window, first_look_back>(window, [&](unsigned i) {
+      u32 seen[look_back_window];
+      WAVESORT_UNROLL
+      for (unsigned i = 0; i < look_back_window; ++i) {
         seen[i] = load_relaxed(mine - u64{lesser(back + i, earlier_)} * radix) - rotation();
-      });
+      }
       WAVESORT_UNROLL
       for (const u32 word : seen) {
-        if (word < partial) break;
+        if (word < partial) {
+          back_off();
+          break;
+        }
         sum += word & count_mask;
         if (word >= complete) return sum;
         ++back;
       }
-      if (seen[0] < partial) back_off();
     }
   }
 

@@ -157,22 +157,20 @@ class partition_pass {
     }
   };
 
-  template <unsigned First = 0>
   static WAVESORT_DEVICE void pack_digits(const Job& job, const step_digit<Job>& by, const list_tree<Job>& tree,
                                           const key (&keys)[Items], const layout& tile, u32 (&digits)[batches]) {
-    constexpr unsigned count = lesser(Items - First, keys_mapped_together(sizeof(key)));
-    if (First >= tile.rows) return;
-    typename Job::wide_code steps[ceil_div(count, batch) * batch]{};
-    by.map.template find_steps<count>(job.order, &tree, keys + First, by.index * radix_bits, steps);
+    constexpr unsigned count = keys_mapped_together(sizeof(key));
     const u32 masks = by.map.digit_mask(by.index) * 0x0101'0101;
-    unrolled<ceil_div(count, batch)>([&](unsigned word) {
+    const auto pack = [&](unsigned first, const typename Job::wide_code* steps) {
       const auto low_bytes = [&](unsigned i) {
-        return pick_bytes(static_cast<u32>(steps[word * batch + i]), static_cast<u32>(steps[word * batch + i + 1]),
-                          0x40);
+        return pick_bytes(static_cast<u32>(steps[i]), static_cast<u32>(steps[i + 1]), 0x40);
       };
-      digits[First / batch + word] = pick_bytes(low_bytes(0), low_bytes(2), 0x5410) & masks;
-    });
-    if constexpr (First + count < Items) pack_digits<First + count>(job, by, tree, keys, tile, digits);
+      WAVESORT_UNROLL
+      for (unsigned i = 0; i < count; i += batch) {
+        if (first + i < Items) digits[(first + i) / batch] = pick_bytes(low_bytes(i), low_bytes(i + 2), 0x5410) & masks;
+      }
+    };
+    by.map.template find_steps<count>(job.order, &tree, keys, tile.rows, by.index * radix_bits, pack);
   }
 
   /// Bare keys whose ties are identical have none, if they agree in the digits that earlier passes ordered. The tile's

@@ -16,6 +16,7 @@ struct partition_kernel {
   const list_tree<Job>* tree;
   u64 rows;  ///< if not zero, the first large ranges are this many rows
   u64 row_length;
+  bool joins_last = false;  ///< which sorts buckets that this adds none to
 
   template <gpu_family Family>
   struct on {

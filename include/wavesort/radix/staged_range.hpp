@@ -96,6 +96,22 @@ class staged_range {
 
   [[nodiscard]] WAVESORT_DEVICE code code_at(unsigned position) const { return job.order(stage()[position]); }
 
+  /// Calls `body(code_of(i - 1), code_of(i), i)` for each i in [`first`, `end`), with a few reads in flight. The
+  /// code before the first is `before`. It may go on a little past `end`, with the last code again.
+  template <class CodeOf, class Body>
+  static WAVESORT_DEVICE void for_neighbours(code before, unsigned first, unsigned end, CodeOf code_of, Body body) {
+    constexpr unsigned at_once = codes_read_together(sizeof(code));
+    WAVESORT_NO_UNROLL
+    for (; first < end; first += at_once) {
+      code codes[at_once];
+      unrolled<at_once>([&](unsigned i) { codes[i] = code_of(lesser(first + i, end - 1)); });
+      unrolled<at_once>([&](unsigned i) {
+        body(before, codes[i], first + i);
+        before = codes[i];
+      });
+    }
+  }
+
   /// Whether this thread's strip begins in the first `used` words.
   static WAVESORT_DEVICE bool has_strip(unsigned used) { return threadIdx.x * strip < used; }
 

@@ -53,7 +53,8 @@ template <class Job>
 class list_workspace : public split_space {
  public:
   u64 tiles = 0;
-  bool shortest_first = false;  ///< the order in which the classes are launched
+  /// A class that is launched before the large ranges are split, and so takes none of their buckets.
+  unsigned early_class = bucket_classes;
 
   list_workspace() = default;
 
@@ -98,16 +99,17 @@ class list_workspace : public split_space {
     const even_cut cut(multiprocessors);
     const tile_shape largest = policy.bucket[largest_class];
     lists.longest_bucket = capacity_of(policy.bucket[doubled_class]);
-    // The host's launches then set the pace, so the class that has the work goes first.
-    shortest_first = n_ <= small_input && mean != 0 && mean <= capacity_of(largest);
-    if (n_ <= mean * multiprocessors * largest.blocks) mean = 0;
+    const u64 many = n_ > mean * multiprocessors * largest.blocks ? mean : 0;
+    unsigned suited = largest_class;
+    while (suited != first_class_ && many != 0 && many + many / 4 <= capacity_of(policy.bucket[suited - 1])) --suited;
     for (unsigned c = first_class_; c <= largest_class; ++c) {
-      const unsigned capacity = capacity_of(policy.bucket[c]);
-      const bool suits = mean != 0 && mean + mean / 4 <= capacity;
-      if (n_ > small_input || suits || c == largest_class) lists.by_class[c].longest = capacity;
-      if (suits) mean = 0;
+      if (n_ > small_input || c == suited || c == largest_class)
+        lists.by_class[c].longest = capacity_of(policy.bucket[c]);
     }
     if (lists.longest_bucket > capacity_of(largest)) lists.by_class[doubled_class].longest = lists.longest_bucket;
+    // The host's launches set the pace of a small input, so the class that has the work goes first.
+    const unsigned held = lists.by_class[suited].longest;
+    if (n_ <= small_input && mean != 0 && mean <= held && held < lists.longest_bucket) early_class = suited;
     lists.tile_items = cut.tile_length(n_, policy.pass);
     lists.merged_limit = capacity_of(policy.bucket[Job::tuning::usual_class]);
     lists.window = cut.length(n_, 1, narrowest_window, widest_window(lists.merged_limit));

@@ -218,7 +218,10 @@ class group_scan {
     const u64 count = groups_.most_groups();
     const auto items = static_cast<u32>(lesser(listed_.chunk_length, most_batch_rounds * round));
     u64 blocks = ceil_div(count, groups_a_batch(n, count, items, shape.threads));
-    if (spans.count.is_on_device()) blocks = lesser(blocks, rounds_of_classifying * run.resident_blocks<kernel>());
+    const u64 resident = run.resident_blocks<kernel>();
+    if (spans.count.is_on_device()) blocks = lesser(blocks, rounds_of_classifying * resident);
+    // A few long batches left over for a second round would have the GPU to themselves.
+    if (blocks > resident && blocks < resident + run.multiprocessors()) blocks = ceil_div(blocks, 2);
     run.launch(Reduces ? "reduce" : "scan", blocks,
                kernel{job, spans, row_strides(groups_), listed_, n, items, longest_kept()});
   }

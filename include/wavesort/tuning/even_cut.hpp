@@ -1,4 +1,4 @@
-// Cuts an input into whole rounds of a piece for each multiprocessor, so that it spreads evenly over the GPU.
+// Cuts an input into whole rounds of two pieces for each multiprocessor, so that it spreads evenly over the GPU.
 #pragma once
 
 #include <wavesort/tuning/policy.hpp>
@@ -7,10 +7,10 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 class even_cut {
  public:
-  /// The size of scratch may not depend on the device, so it allows for an MI300X. A larger GPU is cut as that is.
-  static constexpr unsigned most_multiprocessors = 304;
+  /// The size of scratch may not depend on the device, so a round has at most the compute units of an MI300X.
+  static constexpr unsigned longest_round = 304;
 
-  constexpr explicit even_cut(unsigned multiprocessors) : round_(lesser(multiprocessors, most_multiprocessors)) {}
+  constexpr explicit even_cut(unsigned multiprocessors) : round_(lesser(2 * multiprocessors, longest_round)) {}
 
   /// How many of `n` items go in one piece: a multiple of `step`, from `least` to `most`.
   [[nodiscard]] WAVESORT_HOST_DEVICE constexpr unsigned length(u64 n, unsigned step, unsigned least,
@@ -34,7 +34,7 @@ class even_cut {
 
   /// No fewer than the pieces of `length` on any GPU, and never falls as `n` grows.
   static constexpr u64 most_pieces(u64 n, unsigned least, unsigned most) {
-    return lesser(ceil_div(n, least), n / most + most_multiprocessors);
+    return lesser(ceil_div(n, least), n / most + longest_round);
   }
 
  private:

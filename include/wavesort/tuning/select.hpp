@@ -36,7 +36,7 @@ inline constexpr unsigned sorted_part_on_chip = 4;
 constexpr u64 longest_sorted_whole(u64 head) { return head + head / 3; }
 
 /// Long groups are cut into about this many chunks in all, at most.
-inline constexpr unsigned most_chunks = 2 * even_cut::most_multiprocessors;
+inline constexpr unsigned most_chunks = 2 * even_cut::longest_round;
 
 /// A chunk is at least this many times as long as its head, which the next launch must select from again.
 inline constexpr unsigned heads_a_chunk = 32;

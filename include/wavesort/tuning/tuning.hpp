@@ -145,9 +145,8 @@ inline constexpr unsigned rounds_of_visiting = 16;
 inline constexpr unsigned visited_chunk = 2048;
 inline constexpr unsigned most_visited_chunks = 8192;
 
-/// The tiles that a look-back reads at first, and then at a time.
-inline constexpr unsigned first_look_back = 4;
-inline constexpr unsigned look_back_window = 16;
+/// The tiles that a look-back reads at a time. More gain nothing, even where all the tiles start together.
+inline constexpr unsigned look_back_window = 4;
 
 /// The block that classifies segments and sorts the small ones: 8 items a lane hold 256 in the narrowest wave.
 inline constexpr tile_shape wave_sort_shape{128, 8, 6};
@@ -170,6 +169,8 @@ inline constexpr unsigned uneven_bin = 2 * exchange_rounds;
 /// The entries in a lane of the bitonic sort of fuller bins. The bins of a small block are seldom too full for the
 /// lesser, which takes fewer registers.
 constexpr unsigned bin_sort_items(unsigned capacity) { return capacity <= 4096 ? 8 : 16; }
+/// The codes that a thread reads at a time when it compares neighbours.
+WAVESORT_HOST_DEVICE constexpr unsigned codes_read_together(std::size_t code_bytes) { return code_bytes <= 8 ? 4 : 1; }
 /// A shorter range looks for a lean only if some keys repeat, since the look would slow those that are even.
 inline constexpr unsigned keys_worth_a_look = 2048;
 /// Keys are binned by their logarithms if over half lie in such a part of their span, at one end.
