@@ -31,8 +31,8 @@ FAULTS = (
     Fault(
         "wave-barrier",
         "block/radix_rank.hpp",
-        "atomicOr(&mine, my_bit); detail::wave_barrier();",
-        "atomicOr(&mine, my_bit);",
+        "my_bit + 1); detail::wave_barrier();",
+        "my_bit + 1);",
         "AnyArraySort.KeepsKeysThatEqualThePadding/lsd_tiny_u64_u32",
     ),
     Fault(
@@ -139,6 +139,22 @@ FAULTS = (
         "by_shape/scan_test.cpp",
     ),
     Fault(
+        "earlier-stretches-dropped",
+        "scan/strips.hpp",
+        "shared_.first_strips[unfinished] / stretch,",
+        "wave - 1,",
+        "ScansByShape.KeepTheOrder*",
+        "by_shape/scan_test.cpp",
+    ),
+    Fault(
+        "early-class-taken-for-all",
+        "radix/group_sort.hpp",
+        "if (longest <= work_.lists.by_class[early].longest) return;",
+        "return;",
+        "SegmentedSort.SortsOthersBesideManyOfOneClass",
+        "instances/radix_tuned_32.cpp",
+    ),
+    Fault(
         "chunk-splits-trusted",
         "compare/merge_chunks_kernel.hpp",
         "const bool joins = !trusted &&",
@@ -224,8 +240,8 @@ FAULTS = (
     Fault(
         "heavy-key-unstable",
         "radix/interpolation_sort.hpp",
-        "first + position * stride",
-        "first + (range_.count - position) * stride",
+        "clearance + position * stride",
+        "clearance + (range_.count - position) * stride",
         "OnChipSort.TakesOutAHeavyKeyWhereverItLies/msb_tiny_u64_u32",
     ),
     Fault(
@@ -238,8 +254,8 @@ FAULTS = (
     Fault(
         "logarithms-taken-as-exact",
         "radix/interpolation_sort.hpp",
-        "if (toward != lean::none) least_gap_ = 0;",
-        "if (toward != lean::none) least_gap_ = ~0U;",
+        "else { least_gap_ = 0;",
+        "else { least_gap_ = ~0U;",
         "OnChipSort.SortsKeysThatLeanToOneEnd/msb_tiny_u64_u32",
     ),
     Fault(
@@ -280,8 +296,8 @@ FAULTS = (
     Fault(
         "crowd-in-order-but-between-threads",
         "radix/key_survey.hpp",
-        "range.code_at(excess(first, 1))",
-        "range.code_at(lesser(first, range.count - 1))",
+        "code_at(excess(first, 1))",
+        "code_at(lesser(first, range.count - 1))",
         "Buckets.OfEqualKeysAreNotTakenForSortedWithOneDescent",
     ),
     Fault(
@@ -401,8 +417,8 @@ FAULTS = (
     Fault(
         "common-digit-unranked",
         "block/radix_rank.hpp",
-        "seen += voters << 16;",
-        "seen += voters << 17;",
+        "word += voters + voted;",
+        "word += voters + detail::count_ones(voters);",
         "AnyArraySort.KeepsKeysThatEqualThePadding/lsd_tiny_u64_u32",
     ),
     Fault(

@@ -1,5 +1,5 @@
 // The process's first call is captured, in the strictest mode, and the graph then reports a fault. So does a call
-// after the device is reset.
+// after the device is reset, when the kernels must ask for their shared memory again.
 #include <array>
 #include <cstdio>
 #include <cstdlib>
@@ -37,11 +37,14 @@ bool graph_reports_a_fault() {
   expect(hipGraphLaunch(executable, nullptr));
   expect(wavesort::synchronize(), hipErrorInvalidValue);
   const bool named = std::strcmp(wavesort::last_error_message(), "segment 1 ends at 7, past n = 6") == 0;
+  expect(wavesort::sort_keys(device, device, 6));
+  std::array<int, 6> sorted{};
+  expect(hipMemcpy(sorted.data(), device, sizeof sorted, hipMemcpyDeviceToHost));
   expect(hipGraphExecDestroy(executable));
   expect(hipGraphDestroy(graph));
   expect(hipStreamDestroy(stream));
   expect(hipFree(device));
-  return named;
+  return named && sorted == std::array{0, 1, 2, 3, 4, 5};
 }
 
 }  // namespace

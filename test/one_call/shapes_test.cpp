@@ -130,6 +130,18 @@ TYPED_TEST(Shapes, PaddedRowsLeaveTheirPaddingAlone) {
   }
 }
 
+// One row that no block holds is sorted as a short array is, by one merge or by two.
+TEST(Shapes, MayBeOneRow) {
+  constexpr detail::short_array_limits limits = detail::settings_of<tiny_config>.short_limits;
+  random_source random;
+  for (const std::size_t length : {limits.one_merge, limits.two_merges, limits.two_merges + 1}) {
+    const rows row{1, length, length + 7};
+    const placement places = of_rows(1, length, length + 7, length + 7);
+    for (const call_kind kind : call_kinds) EXPECT_TRUE(sorts_groups<tiny_config>(row, places, kind, random));
+    EXPECT_TRUE((sorts_groups<tiny_config, wrapped>(row, places, call_kind::pairs_in_place, random)));
+  }
+}
+
 TYPED_TEST(Shapes, AnAxisIsSortedWhateverLiesInside) {
   for (const std::size_t length : this->lengths()) {
     for (const call_kind kind : call_kinds) {

@@ -102,10 +102,12 @@ TEST(Plan, GivesACommonKeyAStepOfItsOwn) {
   }
 }
 
-// Half of the sample is one key, which is rare. Its bucket then shares a window with others.
+// Half of the sample is one key, which is rare. Its bucket then shares a window with others. It leads that window if a
+// cut falls in it, as the first cut does for the least key.
 TEST(Plan, SortsTheNeighboursOfAPivotThatFitsOnChip) {
   constexpr std::size_t n = 120'000;
   key_vector keys = keys_by(n, [](std::size_t /*position*/, random_source& random) { return random(); });
+  keys[0] = 0;
   for (std::size_t chosen = 0; chosen < 6; ++chosen) {
     key_vector with_copies = keys;
     std::fill_n(with_copies.begin(), 100, keys[chosen]);

@@ -5,6 +5,7 @@
 #include <wavesort/core/error.hpp>
 
 #include "instances/radix_instance.hpp"
+#include "support/sizes.hpp"
 #include "support/sort_trial.hpp"
 
 namespace wavesort::test {
@@ -175,6 +176,20 @@ TEST(SegmentedSort, SortsOneGiantAmongTinyOnes) {
   lengths[1234] = 20'000;
   for (const char* name : {"segmented_tiny_u64_u32", "segmented_tuned_u32"}) {
     EXPECT_TRUE(sorts(sorter_named(name), case_of_lengths(lengths)));
+  }
+}
+
+// The class that suits the mean length is launched first, and the parts of a large segment must then go to others.
+TEST(SegmentedSort, SortsOthersBesideManyOfOneClass) {
+  const sorter& sort = sorter_named("segmented_tuned_f32_u32");
+  for (const std::size_t other : {std::size_t{1}, sort.largest_block(), sort.largest_block() + 1}) {
+    std::vector<std::size_t> lengths(on_cpu ? 70 : 700, 300);
+    lengths[17] = other;
+    sort_case input = case_of_lengths(lengths);
+    for (const storage_plan storage : {storage_plan::apart, storage_plan::in_place}) {
+      input.storage = storage;
+      EXPECT_TRUE(sorts(sort, input)) << "beside one of " << other;
+    }
   }
 }
 

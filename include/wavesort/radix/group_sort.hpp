@@ -4,6 +4,7 @@
 #include <wavesort/engine/dispatch.hpp>
 #include <wavesort/engine/transpose.hpp>
 #include <wavesort/radix/listed_ranges.hpp>
+#include <wavesort/radix/short_array_sort.hpp>
 #include <wavesort/radix/wave_sort.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
@@ -31,6 +32,8 @@ class radix_finish {
   }
 
   void across_blocks(launcher& run, const regular_groups& groups) {
+    short_array_sort<Job> one_row(run, job_, groups.length, settings_.short_limits);
+    if (groups.count == 1 && one_row.by_merging()) return;
     run.zero(lists(run).counts);
     split_large_ranges(run, job_, work_, groups.count, groups.longest());
     sort_buckets<Job::tuning::usual_class>(run, job_, work_.lists, groups.longest());

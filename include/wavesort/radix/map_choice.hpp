@@ -3,6 +3,7 @@
 
 #include <wavesort/radix/key_map.hpp>
 #include <wavesort/radix/key_sample.hpp>
+#include <wavesort/tuning/map_price.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
@@ -73,6 +74,7 @@ struct sample_tally {
   u32 single;       ///< samples with no twin
   u32 other_mates;  ///< that are no twins
   u32 most_mates;   ///< of any sample that needs sorting
+  u32 most_other_mates;
 };
 
 /// One block fits and prices one candidate. A wrong price costs only time, since large buckets are split afterwards.
@@ -128,7 +130,7 @@ class map_pricer {
         map.set_pivot(order_, sample_.commonest());
     }
     tally(map);
-    return {map, threadIdx.x == 0 ? price_of(shared_.tally, map) : 0};
+    return {map, threadIdx.x == 0 ? price::of_map(forecast(shared_.tally, map), sizeof(code) > 4, wait_) : 0};
   }
 
  private:
@@ -159,7 +161,7 @@ class map_pricer {
     }
 
     map.pivot_step = 1 - skipped;
-    return {map, price::listed_pass + (1 + price::waits_on_chip) * wait_};
+    return {map, price::of_list(wait_)};
   }
 
   [[nodiscard]] WAVESORT_DEVICE map_type fit_prefix(bounds all, unsigned digits) const {
@@ -252,6 +254,7 @@ class map_pricer {
       if (map.top_of(order_, step) == 0) return;
       mine.other_mates += excess(mates, twins);
       mine.most_mates = larger(mine.most_mates, mates);
+      mine.most_other_mates = larger(mine.most_other_mates, excess(mates, twins));
       mine.rare_twins += twins > most_twins ? 0 : twins;
       const u32 large = mates > most_mates || twins > most_twins ? 1 : 0;
       mine.large += large;
@@ -273,47 +276,37 @@ class map_pricer {
     atomicAdd(&shared_.tally.single, mine.single);
     atomicAdd(&shared_.tally.other_mates, mine.other_mates);
     atomicMax(&shared_.tally.most_mates, mine.most_mates);
+    atomicMax(&shared_.tally.most_other_mates, mine.most_other_mates);
     __syncthreads();
   }
 
   [[nodiscard]] WAVESORT_DEVICE float share(u32 samples) const { return static_cast<float>(samples) * a_sample_; }
 
-  /// How many copies of a typical key share a bucket with other keys. One pair of twins may be chance.
-  [[nodiscard]] WAVESORT_DEVICE float repeats_of(const sample_tally& seen) const {
-    return seen.other_mates == 0 ? 0 : share(excess(seen.rare_twins, 2)) * keys_a_sample_;
-  }
-
-  /// The typical bucket over the mean one. Two pairs of mates may be chance.
-  [[nodiscard]] WAVESORT_DEVICE float skew_of(const sample_tally& seen, unsigned digits) const {
-    return share(excess(seen.other_mates, 4)) * a_sample_ *
-           static_cast<float>(u64{1} << lesser(digits, 4) * radix_bits);
-  }
-
-  [[nodiscard]] WAVESORT_DEVICE float price_of(const sample_tally& seen, const map_type& map) const {
-    const bool by_value = map.kind == map_kind::values;
-    const bool windowed = map.has_edges || by_value;
-    const unsigned swept = windowed ? map.digits() : count_ones(seen.varying_digits);  // an edge changes every digit
-
-    // Few buckets that are only just too large are plainly so, but the size of the typical bucket tells of them.
-    const float overflows = price::overflowing(quotient(seen.fitting_mates, seen.fitting + 1) / mates_on_chip_);
+  [[nodiscard]] WAVESORT_DEVICE map_forecast forecast(const sample_tally& seen, const map_type& map) const {
+    const bool windowed = map.has_edges || map.kind == map_kind::values;
+    const unsigned passes = windowed ? map.digits() : count_ones(seen.varying_digits);  // an edge changes every digit
     const bool hides_others = seen.single * price::samples_a_single > sample_.size() && seen.other_mates != 0;
-    const u32 mixed = hides_others ? seen.large : seen.large_mixed;
-    const float split = share(mixed + seen.large_twice) + overflows * share(seen.fitting);
-    const float counted = split + share(seen.large - mixed);
-    const float levels =
-        (seen.large != 0 ? 1 : overflows) + (mixed != 0 ? 1.0F : 0) + (seen.large_twice != 0 ? 1.0F : 0);
-    // Equal steps of value or of magnitude leave a smooth density within each, however uneven they are.
-    const float crowded =
-        larger(price::crowded_by_repeats(repeats_of(seen), sizeof(code) > 4),
-               by_value || map.kind == map_kind::magnitudes ? 0 : price::crowded_by_skew(skew_of(seen, swept)));
-    const float on_chip = price::on_chip * (1 + crowded);
-
-    float waits = static_cast<float>(swept) + levels * price::waits_a_level +
-                  price::waits_for_repeats(repeats_of(seen)) +
-                  price::waits_for_fullest(static_cast<float>(seen.most_mates) / price::plainly_large(mates_on_chip_));
-    if (seen.fitting + seen.large != 0) waits += price::waits_on_chip + (map.digits() > 1 ? price::waits_a_search : 0);
-    return static_cast<float>(swept) * (windowed ? price::windowed_pass : 1) + split * price::split +
-           counted * price::count + share(seen.fitting + mixed) * on_chip + waits * wait_;
+    const auto fill = [&](u32 mates) {
+      return __saturatef(static_cast<float>(mates) / price::plainly_large(mates_on_chip_));
+    };
+    const auto buckets = static_cast<float>(u64{1} << lesser(passes, 4) * radix_bits);
+    // One pair of twins may be chance, and so may two pairs of mates.
+    return {.passes = passes,
+            .windowed = windowed,
+            .by_value = map.kind == map_kind::values,
+            .by_magnitude = map.kind == map_kind::magnitudes,
+            .has_pivot = map.has_pivot(),
+            .searches = seen.fitting + seen.large != 0 && map.digits() > 1,
+            .fitting = share(seen.fitting),
+            .large = share(seen.large),
+            .mixed = share(hides_others ? seen.large : seen.large_mixed),
+            .twice = share(seen.large_twice),
+            .typical_fill = quotient(seen.fitting_mates, seen.fitting + 1) / mates_on_chip_,
+            .fullest = fill(seen.most_mates),
+            .most_varied = fill(seen.most_other_mates),
+            .repeats = seen.other_mates == 0 ? 0 : share(excess(seen.rare_twins, 2)) * keys_a_sample_,
+            .twin_mates = quotient(seen.rare_twins, seen.rare_twins + seen.other_mates + 1),
+            .skew = share(excess(seen.other_mates, 4)) * a_sample_ * buckets};
   }
 
   const decltype(Job::order)& order_;
