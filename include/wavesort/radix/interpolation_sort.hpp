@@ -58,8 +58,8 @@ class interpolation_sort {
       set_spots([&](unsigned i) { return curved_spot(held_code(i)); });
     }
     if (keys.heavy_count == 0) return;
-    const code near = lesser(larger(keys.heavy, keys.least), keys.greatest);
-    set_heavy_key_aside(keys, toward == lean::none ? spot_of(near - keys.least) : curved_spot(near));
+    const code within = lesser(larger(keys.heavy, keys.least), keys.greatest);
+    set_heavy_key_aside(keys, toward == lean::none ? spot_of(within - keys.least) : curved_spot(within));
   }
 
   /// Leaves the table's entries in order, or returns false if the keys are too crowded. A typical key has about

@@ -74,7 +74,6 @@ struct sample_tally {
   u32 single;       ///< samples with no twin
   u32 other_mates;  ///< that are no twins
   u32 most_mates;   ///< of any sample that needs sorting
-  u32 most_other_mates;
 };
 
 /// One block fits and prices one candidate. A wrong price costs only time, since large buckets are split afterwards.
@@ -254,7 +253,6 @@ class map_pricer {
       if (map.top_of(order_, step) == 0) return;
       mine.other_mates += excess(mates, twins);
       mine.most_mates = larger(mine.most_mates, mates);
-      mine.most_other_mates = larger(mine.most_other_mates, excess(mates, twins));
       mine.rare_twins += twins > most_twins ? 0 : twins;
       const u32 large = mates > most_mates || twins > most_twins ? 1 : 0;
       mine.large += large;
@@ -276,7 +274,6 @@ class map_pricer {
     atomicAdd(&shared_.tally.single, mine.single);
     atomicAdd(&shared_.tally.other_mates, mine.other_mates);
     atomicMax(&shared_.tally.most_mates, mine.most_mates);
-    atomicMax(&shared_.tally.most_other_mates, mine.most_other_mates);
     __syncthreads();
   }
 
@@ -286,9 +283,6 @@ class map_pricer {
     const bool windowed = map.has_edges || map.kind == map_kind::values;
     const unsigned passes = windowed ? map.digits() : count_ones(seen.varying_digits);  // an edge changes every digit
     const bool hides_others = seen.single * price::samples_a_single > sample_.size() && seen.other_mates != 0;
-    const auto fill = [&](u32 mates) {
-      return __saturatef(static_cast<float>(mates) / price::plainly_large(mates_on_chip_));
-    };
     const auto buckets = static_cast<float>(u64{1} << lesser(passes, 4) * radix_bits);
     // One pair of twins may be chance, and so may two pairs of mates.
     return {.passes = passes,
@@ -302,8 +296,7 @@ class map_pricer {
             .mixed = share(hides_others ? seen.large : seen.large_mixed),
             .twice = share(seen.large_twice),
             .typical_fill = quotient(seen.fitting_mates, seen.fitting + 1) / mates_on_chip_,
-            .fullest = fill(seen.most_mates),
-            .most_varied = fill(seen.most_other_mates),
+            .fullest = static_cast<float>(seen.most_mates) / price::plainly_large(mates_on_chip_),
             .repeats = seen.other_mates == 0 ? 0 : share(excess(seen.rare_twins, 2)) * keys_a_sample_,
             .twin_mates = quotient(seen.rare_twins, seen.rare_twins + seen.other_mates + 1),
             .skew = share(excess(seen.other_mates, 4)) * a_sample_ * buckets};

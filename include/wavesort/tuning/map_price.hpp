@@ -1,8 +1,8 @@
 // What a map of an array's keys will cost, by what it does to a sample of them.
 //
 // Prices are in partition passes over the array. The numbers were fitted together so that the cheapest map is the
-// fastest, by timing every map on an H200, on the benchmark's real keys in seven types, from 2^17 to 2^26. Each alone
-// is therefore only roughly the time of the step that it names.
+// fastest, by timing every likely map on an H200: for about 60 kinds of key in seven types, from 2^17 items to 2^28.
+// Each alone is therefore only roughly the time of the step that it names.
 #pragma once
 
 #include <wavesort/tuning/policy.hpp>
@@ -24,8 +24,7 @@ struct map_forecast {
   float twice;  ///< and in those that will be split twice
 
   float typical_fill;  ///< of the largest block
-  float fullest;       ///< one if the fullest bucket is plainly large
-  float most_varied;   ///< the same, with the copies of a key left out
+  float fullest;       ///< one where the fullest bucket begins to be plainly large
   float repeats;       ///< the copies of a typical key that share its bucket with other keys
   float twin_mates;    ///< the part of a typical bucket that those copies are
   float skew;          ///< the typical bucket over the mean one
@@ -50,30 +49,31 @@ WAVESORT_DEVICE float of_list(float wait) { return 1.06F + 0.25F * wait; }
 
 WAVESORT_DEVICE float of_map(const map_forecast& map, bool wide_keys, float wait) {
   const auto passes = static_cast<float>(map.passes);
-  const float sweep = passes * (1 + only_if(map.windowed, 0.23F) + only_if(map.by_magnitude, 0.2F));
-  const float sweep_waits = 0.5F * passes + only_if(map.has_pivot, 0.31F) + only_if(map.searches, 1.4F);
+  const float sweep = passes * (1 + only_if(map.windowed, 0.17F) + only_if(map.by_magnitude, 0.19F));
+  const float sweep_waits = 0.45F * passes + only_if(map.has_pivot, 0.27F) + only_if(map.searches, 1.78F);
+
+  // Among hundreds of even buckets, chance alone makes one look full.
+  const float belief = larger(ramp{0.77F, 1.3F}(map.skew), ramp{1, 1.52F}(map.fullest));
+  const float typical = lesser(map.typical_fill, 1.0F);
+  const float fullest = typical + belief * (lesser(map.fullest, 1.0F) - typical);
 
   // Few buckets that are only just too large are plainly so, but the size of the typical bucket tells of them. A large
   // bucket of equal keys is counted, and any other is then split.
-  const float overflowing = ramp{0.73F, 1.58F}(map.typical_fill);
-  const float split = map.mixed + 1.81F * map.twice + overflowing * map.fitting;
-  const float levels = 1.67F * split + 1.18F * (split + map.large - map.mixed);
-  const float level_waits = 3.97F * (map.large != 0 ? 1 : overflowing) + only_if(map.mixed != 0, 6.14F) +
-                            only_if(map.twice != 0, 7.26F) + 0.21F * map.mixed;
+  const float overflowing = ramp{0.91F, 1.3F}(map.typical_fill);
+  const float split = map.mixed + 1.73F * map.twice + overflowing * map.fitting;
+  const float levels = 1.88F * split + 0.73F * (split + map.large - map.mixed);
+  const float level_waits = 1.61F * larger(only_if(map.large != 0, belief), overflowing) +
+                            only_if(map.mixed != 0, 3.62F * belief) + only_if(map.twice != 0, 3);
 
   // Keys crowd the bins on chip if each comes many times, or if the leading digits are so uneven that the next ones
   // will be too. Equal steps of value or of magnitude leave a smoother density within each.
-  const float repeated = ramp{0, 13.5F}(map.repeats) * (1 - 0.61F * map.twin_mates);
-  const float uneven = ramp{0.93F, 12.5F}(map.skew) * (map.by_magnitude ? 0.58F : map.by_value ? 0.11F : 1);
-  const float crowding =
-      wide_keys ? larger(0.04F * repeated, 0.66F * uneven) : larger(1.08F * repeated, 0.06F * uneven);
-  const float on_chip = (map.fitting + 0.19F * map.mixed) * (wide_keys ? 0.72F : 1.21F) *
-                        (1 + crowding + 0.22F * lesser(map.typical_fill, 1.0F));
-
+  const float repeated = ramp{0, 16.7F}(map.repeats) * (1 - 0.88F * map.twin_mates);
+  const float uneven = ramp{0.82F, 5.41F}(map.skew) * (map.by_magnitude ? 0.61F : map.by_value ? 0.1F : 1);
+  const float crowding = wide_keys ? 0.7F * uneven : larger(1.02F * repeated, 0.08F * uneven);
+  const float on_chip =
+      (map.fitting + 0.23F * map.mixed) * (wide_keys ? 0.61F : 1.16F) * (1 + crowding + 0.32F * typical);
   // The fullest bucket is the last to finish. Keys that each come a hundred times make some bucket slow, or too large.
-  const float on_chip_waits = map.fullest * map.fullest * (1.37F + 0.98F * crowding) +
-                              0.46F * map.most_varied * map.most_varied + 0.14F * (crowding + uneven) +
-                              1.18F * ramp{83, 158}(map.repeats);
+  const float on_chip_waits = 2.96F * fullest * fullest + 1.35F * ramp{83, 158}(map.repeats);
 
   return sweep + levels + on_chip + (sweep_waits + level_waits + on_chip_waits) * wait;
 }
