@@ -30,7 +30,7 @@ TEST(FastMath, ChangesNeitherLessNorGreater) { check_every_float_order(); }
 TEST(FastMath, SweepsOneOrTwoDigitsByValue) {
   sorter_list list;
   radix_instance<tiny_config, float>::add<sort_family::automatic>(list, "fast_math_f32");
-  for (const auto& [n, swept] : {std::pair{2000U, "1 of 4 digits"}, std::pair{200'000U, "2 of 4 digits"}}) {
+  for (const auto& [n, swept] : {std::pair{2000U, "1 of 4 digits"}, std::pair{500'000U, "2 of 4 digits"}}) {
     for (const bool descending : {false, true}) {
       sort_trial trial(list.front(), {.n = n, .keys = distribution::measured, .order = {.descending = descending}});
       const std::string report = trial.debug_report();

@@ -102,13 +102,16 @@ TEST(Plan, GivesACommonKeyAStepOfItsOwn) {
   }
 }
 
-// Half of the sample is one key, which is rare. Its bucket then shares a window with others. It leads that window if a
-// cut falls in it, as the first cut does for the least key.
+// One key is common in the sample, and rare. Its bucket then shares a window with others, and leads it if a cut falls
+// there, as the first cut does for the least key. A sentinel leaves the keys no shared prefix.
 TEST(Plan, SortsTheNeighboursOfAPivotThatFitsOnChip) {
   constexpr std::size_t n = 120'000;
-  key_vector keys = keys_by(n, [](std::size_t /*position*/, random_source& random) { return random(); });
-  keys[0] = 0;
-  for (std::size_t chosen = 0; chosen < 6; ++chosen) {
+  constexpr u64 least = u64{1} << 50;
+  key_vector keys =
+      keys_by(n, [](std::size_t /*position*/, random_source& random) { return least + (random() >> 24); });
+  keys[0] = least;
+  keys[detail::sampled_position(32, n)] = greatest_key;
+  for (std::size_t chosen = 0; chosen < 4; ++chosen) {
     key_vector with_copies = keys;
     std::fill_n(with_copies.begin(), 100, keys[chosen]);
     for (unsigned i = 0; i < 32; ++i) with_copies[detail::sampled_position(i, n)] = keys[chosen];
