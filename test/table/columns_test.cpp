@@ -1,7 +1,7 @@
 // `argsort_columns` and `group_columns`.
 #include <gmock/gmock.h>
 
-#include "support/sizes.hpp"
+#include "by_shape/trials.hpp"
 #include "support/table_trial.hpp"
 
 namespace wavesort::test::tables {
@@ -25,8 +25,6 @@ void for_tables(u64 trials, Check check) {
     check(table, groups);
   }
 }
-
-std::string refusal(hipError_t error) { return error == hipErrorInvalidValue ? last_error_message() : "none"; }
 
 TEST(Columns, AreSortedAndGrouped) {
   for_tables<some_array>(80, [](table_trial& table, const auto& array) { table.expect_groups<tiny>(array); });

@@ -213,8 +213,8 @@ struct classify_kernel {
       return placed;
     }
 
-    /// Says whether the lists have room for this wave's long segments. They have room for n items, and only segments
-    /// that overlap add up to more. Notes that, or the first of the wave's `bad` segments.
+    /// Says whether the lists have room for this wave's long segments. Notes an overlap, or the first of the wave's
+    /// `bad` segments.
     static WAVESORT_DEVICE bool admit(const classify_kernel& self, u64 first, unsigned count, unsigned bad, u64 items,
                                       fault& found) {
       const u64 n = self.offsets.n;
@@ -222,10 +222,9 @@ struct classify_kernel {
       items = warp_scan<u64, wave_size>::total(items);
       bool fits = true;
       if (lane_id() == 0) {
-        const u64 total = items == 0 ? 0 : fetch_add(&self.lists.counts->admitted, items) + items;
+        const u64 total = items == 0 ? 0 : admit_items(&self.lists.counts->admitted, items, n);
         fits = total <= n;
-        if (!fits) fetch_add(&self.lists.counts->admitted, 0 - items);  // so that the sum never wraps round
-        const bool is_bad = bad != count && self.origin == 0;           // every launch sees it
+        const bool is_bad = bad != count && self.origin == 0;  // every launch sees it
         if ((is_bad || !fits) && found.index == no_fault) {
           found =
               is_bad ? self.offsets.fault_of(first + bad) : fault{fault::overlap, first, static_cast<i64>(total), n};

@@ -42,6 +42,14 @@ struct fault {
   }
 };
 
+/// Lists have room for `n` items, and only segments that overlap add up to more. Returns the total with `items` more,
+/// which are `admitted` only if that is within `n`.
+WAVESORT_DEVICE u64 admit_items(u64* admitted, u64 items, u64 n) {
+  const u64 total = fetch_add(admitted, items) + items;
+  if (total > n) fetch_add(admitted, 0 - items);  // so that the sum never wraps round
+  return total;
+}
+
 /// One device's faults, a slot for each stream that has one. No page of any size holds two tables.
 struct alignas(65536) fault_table {
   static constexpr unsigned slot_count = 256;

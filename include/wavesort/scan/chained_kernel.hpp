@@ -30,16 +30,15 @@ struct chained_scan_kernel {
     static WAVESORT_DEVICE void run(const chained_scan_kernel& self, storage& shared) {
       u64 n = self.extent.count();
       if (threadIdx.x == 0) shared.n = n;
-      // The turns of all the blocks add up to the tiles, so every ticket is one.
       for (u64 turn = blockIdx.x; turn * tile_type::length < n; turn += gridDim.x) {
-        if (threadIdx.x == 0) shared.ticket = n <= tile_type::length ? 0 : fetch_add(self.chain.tickets(), 1);
+        if (threadIdx.x == 0) shared.ticket = self.chain.take_tile(n <= tile_type::length);
         __syncthreads();
         const u64 index = shared.ticket;
         const tile_type tile(self.job, n, index, shared.tile);
         n = shared.n;
         const bool alone = n <= tile_type::length;
         if (threadIdx.x < wave_size) {
-          const sum before = alone ? sum{} : sum_before(self.chain.statuses(), index, tile.total(), self.job.combine);
+          const sum before = self.chain.sum_before(index, alone, tile.total(), self.job.combine);
           if (threadIdx.x == 0) shared.before = before;
         }
         __syncthreads();

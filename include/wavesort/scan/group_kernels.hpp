@@ -84,16 +84,13 @@ struct scan_batches_kernel {
       return total;
     }
 
-    /// The list has room for n items, and only segments that overlap add up to more.
     static WAVESORT_DEVICE void list(const scan_batches_kernel& self, const group_span& group) {
-      u64* const admitted = &self.listed.counts->admitted;
-      const u64 total = fetch_add(admitted, group.length) + group.length;
+      const u64 total = admit_items(&self.listed.counts->admitted, group.length, self.n);
       if (total <= self.n) {
         self.listed.push_segment(group.number, group.in, group.length);
-        return;
+      } else {
+        self.spans.faults.report({fault::overlap, group.number, static_cast<i64>(total), self.n});
       }
-      fetch_add(admitted, 0 - group.length);  // so that the sum never wraps round
-      self.spans.faults.report({fault::overlap, group.number, static_cast<i64>(total), self.n});
     }
   };
 };

@@ -44,48 +44,51 @@ class alignas(64) tile_status {
   u64 words_[words];
 };
 
-/// The counter from which tiles are taken, and their statuses. A single tile uses neither.
+/// The counter from which tiles are taken, and their statuses. A tile that is `alone` uses neither.
 template <class T>
 class tile_chain {
+  using sum = subtotal<T>;
+  using status = tile_status<T>;
   /// The counter has a cache line of its own, ahead of the statuses, so that one launch clears both.
-  static constexpr u64 ticket_slots = 128 / sizeof(tile_status<T>);
+  static constexpr u64 ticket_slots = 128 / sizeof(status);
 
  public:
-  tile_chain(scratch_layout& layout, u64 most_tiles) : slots_(layout.take<tile_status<T>>(ticket_slots + most_tiles)) {}
+  tile_chain(scratch_layout& layout, u64 most_tiles) : slots_(layout.take<status>(ticket_slots + most_tiles)) {}
 
   void clear(launcher& run, u64 tiles) const {
     if (tiles > 1) run.zero(slots_, ticket_slots + tiles);
   }
 
-  [[nodiscard]] WAVESORT_DEVICE u64* tickets() const { return reinterpret_cast<u64*>(slots_); }
-  [[nodiscard]] WAVESORT_DEVICE tile_status<T>* statuses() const { return slots_ + ticket_slots; }
+  /// A block that takes a tile for each of its turns in a grid-stride loop never gets one past the last.
+  [[nodiscard]] WAVESORT_DEVICE u64 take_tile(bool alone) const {
+    return alone ? 0 : fetch_add(reinterpret_cast<u64*>(slots_), 1);
+  }
+
+  /// A block's first wave reads the earlier tiles, a lane each, back to one that knows its sum from the start.
+  template <class Combine>
+  [[nodiscard]] WAVESORT_DEVICE sum sum_before(u64 index, bool alone, const sum& own, const Combine& combine) const {
+    if (alone) return {};
+    status* const statuses = slots_ + ticket_slots;
+    const unsigned lane = threadIdx.x;
+    if (lane == 0 && index != 0) statuses[index].publish(own, status::own_sum);
+    sum before{};
+    for (u64 end = index; end != 0;) {
+      sum seen{};
+      auto meaning = status::own_sum;
+      if (end + lane >= wave_size) {
+        while ((meaning = statuses[end + lane - wave_size].read(seen)) == status::nothing) back_off();
+      }
+      const unsigned past_nearest = bit_length(ballot(meaning == status::sum_from_start));
+      if (lane + 1 < past_nearest) seen = {};
+      before = combine(warp_scan<sum, wave_size>::total(seen, combine), before);
+      end = past_nearest != 0 ? 0 : end - wave_size;  // tile 0 publishes nothing but its sum from the start
+    }
+    if (lane == 0) statuses[index].publish(combine(before, own), status::sum_from_start);
+    return before;
+  }
 
  private:
-  tile_status<T>* slots_;
+  status* slots_;
 };
-
-/// A block's first wave reads the earlier tiles, a lane each, back to one that knows its sum from the start.
-template <class T, class Combine>
-WAVESORT_DEVICE subtotal<T> sum_before(tile_status<T>* statuses, u64 index, const subtotal<T>& own,
-                                       const Combine& combine) {
-  using sum = subtotal<T>;
-  using status = tile_status<T>;
-  const unsigned lane = threadIdx.x;
-  if (lane == 0 && index != 0) statuses[index].publish(own, status::own_sum);
-  sum before{};
-  for (u64 end = index; end != 0;) {
-    sum seen{};
-    auto meaning = status::own_sum;
-    if (end + lane >= wave_size) {
-      while ((meaning = statuses[end + lane - wave_size].read(seen)) == status::nothing) back_off();
-    }
-    const unsigned past_nearest = bit_length(ballot(meaning == status::sum_from_start));
-    if (lane + 1 < past_nearest) seen = {};
-    before = combine(warp_scan<sum, wave_size>::total(seen, combine), before);
-    end = past_nearest != 0 ? 0 : end - wave_size;  // tile 0 publishes nothing but its sum from the start
-  }
-  if (lane == 0) statuses[index].publish(combine(before, own), status::sum_from_start);
-  return before;
-}
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -34,9 +34,8 @@ struct number_runs_kernel {
     static WAVESORT_DEVICE void run(const number_runs_kernel& self, storage& shared) {
       const u64 n = self.extent.count();
       if (n == 0 && blockIdx.x == 0 && threadIdx.x == 0) self.source.finish(0, 0);
-      // The turns of all the blocks add up to the tiles, so every ticket is one.
       for (u64 turn = blockIdx.x; turn * length < n; turn += gridDim.x) {
-        if (threadIdx.x == 0) shared.ticket = n <= length ? 0 : fetch_add(self.chain.tickets(), 1);
+        if (threadIdx.x == 0) shared.ticket = self.chain.take_tile(n <= length);
         __syncthreads();
         number_tile(self, n, shared.ticket, shared);
       }
@@ -103,7 +102,7 @@ struct number_runs_kernel {
 
     static WAVESORT_DEVICE void look_back(const number_runs_kernel& self, u64 n, u64 tile, u32 own, storage& shared) {
       const subtotal_op<u64, plus<>> add{};
-      const u64 before = n <= length ? 0 : add({0, 1}, sum_before(self.chain.statuses(), tile, {own, 1}, add)).bits;
+      const u64 before = add({0, 1}, self.chain.sum_before(tile, n <= length, {own, 1}, add)).bits;
       if (lane_id() != 0) return;
       shared.before = before;
       if ((tile + 1) * length >= n) self.source.finish(n, before + own);
