@@ -173,7 +173,7 @@ template <unsigned Items, unsigned Step, class Body>
 WAVESORT_DEVICE void for_batches(unsigned rows, Body body) {
   WAVESORT_UNROLL
   for (unsigned first = 0; first < Items; first += Step) {
-    if (first >= opaque(rows)) return;  // or clang 15 takes `rows` for the bound, and does not unroll
+    if (first >= opaque(rows)) return;  // or clang before 18 does not unroll the loop
     body(first);
   }
 }
