@@ -147,6 +147,22 @@ FAULTS = (
         "by_shape/scan_test.cpp",
     ),
     Fault(
+        "padding-read-again",
+        "radix/digit_counter.hpp",
+        "? keys[i] : keys[Items - 1];",
+        "? keys[i] : keys[i];",
+        "SegmentedSort.StaysInBoundsWhenAKeyChangesAsItIsCounted",
+        "segmented/segments_test.cpp",
+    ),
+    Fault(
+        "small-segments-counted",
+        "engine/classify.hpp",
+        "length > self.always_listed ? length : 0;",
+        "length;",
+        "SegmentedSort.CountsNoSmallSegmentTowardAnOverlap",
+        "instances/radix_tuned_32.cpp",
+    ),
+    Fault(
         "early-class-taken-for-all",
         "radix/group_sort.hpp",
         "if (longest <= work_.lists.by_class[early].longest) return;",

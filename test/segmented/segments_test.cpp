@@ -121,6 +121,40 @@ TEST(SegmentedSort, StaysInBoundsWhenACountIsStale) {
   }
 }
 
+/// Its last key is another at each read, as it may be where a segment that overlaps it is sorted at the same time.
+struct changing_keys {
+  u32* reads;
+  std::ptrdiff_t last;
+
+  __device__ u32 operator[](std::ptrdiff_t i) const {
+    return (i == last ? atomicAdd(reads, 1U) : static_cast<u32>(i)) * 0x9e37'79b1U;
+  }
+};
+
+TEST(SegmentedSort, StaysInBoundsWhenAKeyChangesAsItIsCounted) {
+  constexpr int n = 3001;
+  const device_array<u32> reads(std::vector<u32>{0});
+  const device_array<int> offsets(std::vector{0, n});
+  const device_array<u32> sorted(n);
+  submit_with_scratch(submission::direct, [&](void* scratch, std::size_t& bytes, hipStream_t stream) {
+    return segmented_radix_sort_keys<tiny_config>(scratch, bytes, changing_keys{reads.data(), n - 1}, sorted.data(), n,
+                                                  1, offsets.data(), offsets.data() + 1, 0, 32, stream);
+  });
+  EXPECT_TRUE(sorted.guards_intact());
+}
+
+#if defined(WAVESORT_EMULATOR)
+// As on an RTX 4090, which has NVIDIA's tables and no room for the doubled class.
+TEST(SegmentedSort, NeedsNoMoreSharedMemoryThanAnyGpuOfItsFamilyHas) {
+  const detail::emulator::scoped_settings restore;
+  detail::emulator::set_shared_bytes(detail::shared_memory_limit(detail::device_family));
+  const sorter& sort = sorter_named("segmented_tuned_f32_u32");
+  EXPECT_TRUE(sorts(sort, case_of_lengths(sort.capacities)));
+  EXPECT_TRUE(
+      sorts(sorter_named("msb_tuned_f32_u32"), {.n = sort.largest_block(), .keys = distribution::heavy_buckets}));
+}
+#endif
+
 TEST(SegmentedSort, SortsEveryLengthUpToLarge) {
   const sorter& sort = sorter_named("segmented_tiny_u64_u32");
   std::vector<std::size_t> lengths(sort.largest_block() + 10);
@@ -254,6 +288,18 @@ TEST(SegmentedSort, ReportsSegmentsThatHoldMoreThanTheArray) {
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "at least 27000 items, and n = 18000",
                       fault_of([&](hipStream_t stream) { return trial.enqueue(stream); }));
   EXPECT_TRUE(trial.stayed_in_bounds());
+}
+
+// With some of these counts, the small ones are listed too.
+TEST(SegmentedSort, CountsNoSmallSegmentTowardAnOverlap) {
+  constexpr i64 n = 12'000;
+  for (const i64 count : {32, 40, 47}) {
+    segment_list segments{{0, n}};
+    for (i64 i = 1; i < count; ++i) segments.push_back({20 * i, 20 * i + 10});
+    sort_trial trial(sorter_named("segmented_tuned_u32"), {.n = n, .segments = segments});
+    EXPECT_EQ(fault_of([&](hipStream_t stream) { return trial.enqueue(stream); }), "") << count;
+    EXPECT_TRUE(trial.stayed_in_bounds());
+  }
 }
 
 TEST(SegmentedSort, RefusesABadSegmentWhenDebugging) {

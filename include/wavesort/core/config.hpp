@@ -30,7 +30,7 @@ struct default_config {
   static constexpr tile_shape tile{};
   /// The block that sorts a medium segment or a bucket on chip. What it cannot hold is large.
   static constexpr tile_shape on_chip{};
-  /// The longest segment, 0 to 256, that is small and goes to part of a warp.
+  /// The longest segment, 0 to 256, that is small and may go to part of a warp.
   static constexpr unsigned small_segment = 256;
 };
 

@@ -110,7 +110,8 @@ struct classify_kernel {
   u32 reach;
   unsigned chunk;  ///< zero where the count is on the device
   unsigned small_limit;
-  bool clears_counts;  ///< only for a grid of one block
+  unsigned always_listed;  ///< the lists have room for any segment up to this length, however they overlap
+  bool clears_counts;      ///< only for a grid of one block
 
   template <gpu_family>
   struct on {
@@ -178,16 +179,18 @@ struct classify_kernel {
         } else if (begin - self.origin >= self.reach) {
           return;
         } else if (length > self.small_limit) {
-          long_items += long_lengths[i] = length;
+          long_lengths[i] = length;
+          long_items += length > self.always_listed ? length : 0;
         } else if (length != 0) {
           mine[i] = {static_cast<u32>(begin - self.origin), static_cast<u32>(length - 1)};
           classes[i] = mine[i].length_bits() + 1;
           if (length <= fetched_early) self.step.expect(begin, mine[i].last);
         }
       });
-      if (ballot(bad != count || long_items != 0) != 0 && admit(self, first, count, bad, long_items, found)) {
+      if (self.small_limit != self.always_listed || ballot(bad != count || long_items != 0) != 0) {
+        const bool admitted = admit(self, first, count, bad, long_items, found);
         for_mine([&](unsigned i) {
-          if (long_lengths[i] != 0)
+          if (long_lengths[i] != 0 && (admitted || long_lengths[i] <= self.always_listed))
             self.lists.push_segment(first + i * wave_size + lane, static_cast<u64>(read[i].begin), long_lengths[i]);
         });
       }

@@ -34,20 +34,20 @@ void dispatch(launcher& run, const listed_groups<Begins, Ends>& groups, Finish f
   using kernel = classify_kernel<decltype(finish.wave_step()), decltype(groups.offsets()), decltype(finish.lists(run))>;
   const u64 count = groups.count.capacity;
   const u64 resident = run.resident_blocks<kernel>();
-  const unsigned small_limit = finish.settings().small_segment;
-  const bool in_one_block = small_limit == 0 && count <= most_segments_a_block;
-  const unsigned chunk = in_one_block                  ? static_cast<unsigned>(larger(count, 1))
+  const plan_settings& settings = finish.settings();
+  const unsigned small_limit = settings.lists_small ? 0 : settings.small_segment;
+  const unsigned chunk = settings.lists_small          ? static_cast<unsigned>(count)
                          : groups.count.is_on_device() ? 0
                                                        : segments_a_block(groups.n, count, resident);
   const u64 blocks = chunk != 0 ? ceil_div(count, chunk)
                                 : lesser(ceil_div(count, handful_of_segments), rounds_of_classifying * resident);
-  kernel classify{finish.wave_step(), groups.offsets(), finish.lists(run), run.faults(), 0, 0, chunk,
-                  small_limit,        blocks == 1};
+  kernel classify{finish.wave_step(), groups.offsets(),       finish.lists(run), run.faults(), 0, 0, chunk,
+                  small_limit,        settings.small_segment, blocks == 1};
   const bool all_small = groups.longest() <= small_limit;
   if (blocks > 1 && (!all_small || run.waits())) run.zero(classify.lists.counts);
   // With no reach it only checks. A call that waits can then refuse a bad segment before anything is written.
   if (run.waits()) run.launch("check segments", blocks, classify);
-  classify.reach = lesser(finish.settings().reach, 0U - max_small_segment);
+  classify.reach = lesser(settings.reach, 0U - max_small_segment);
   do {
     run.launch("classify, and finish small segments", blocks, classify);
     classify.origin += classify.reach;

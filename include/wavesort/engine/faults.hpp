@@ -4,7 +4,7 @@
 
 #include <cinttypes>
 #include <wavesort/core/error.hpp>
-#include <wavesort/core/utility.hpp>
+#include <wavesort/engine/kernel.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

@@ -124,7 +124,7 @@ template <class Unit>
 [[nodiscard]] hipError_t query_device(int device, device_info& info) {
   int multiprocessors = 0;
   const hipError_t error = hipDeviceGetAttribute(&multiprocessors, hipDeviceAttributeMultiprocessorCount, device);
-  info = {device_family, static_cast<unsigned>(multiprocessors), false, pool_trust::always, emulator::max_shared_bytes};
+  info = {device_family, static_cast<unsigned>(multiprocessors), false, pool_trust::always, emulator::shared_bytes()};
   return error;
 }
 

@@ -78,6 +78,8 @@ class digit_counter {
       const auto from = job_.keys.at(range.where, range.begin + first);
       const unsigned thread = opaque(threadIdx.x);
       unrolled<Items>([&](unsigned i) { keys[i] = from.get(lesser(i * Threads + thread, count - 1)); });
+      // Where segments overlap, another block may change that key between two loads.
+      unrolled<Items - 1>([&](unsigned i) { keys[i] = i * Threads + thread < count ? keys[i] : keys[Items - 1]; });
       last_weight -= Items - ceil_div(excess(count, thread), Threads);
     }
     if (Digits == 1 || map_.may_have_strays()) {

@@ -76,9 +76,11 @@ class group_sort {
     if constexpr (!std::derived_from<Groups, regular_groups>) {
       const u64 count = groups.count.capacity;
       if (groups.n > count * (settings.small_segment / 2)) mean_ = groups.n / larger(count, 1);
-      // One block can list them all, which saves the launch that clears the lists, if it need sort none.
-      if (count > handful_of_segments && count <= most_segments_a_block && mean_ > settings.small_segment)
-        settings_.small_segment = 0;
+      // One block that sorts none can list them all, which saves the launch that clears the lists. With so long a mean,
+      // the lists have room for every segment.
+      settings_.lists_small = count > handful_of_segments && count <= most_segments_a_block &&
+                              mean_ > settings.small_segment &&
+                              settings.small_segment <= least_bucket<Job>(Job::tuning::first_class);
       work_ = {layout,
                layout.take<list_counts>(1),
                groups.n,

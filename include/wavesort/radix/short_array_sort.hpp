@@ -27,7 +27,7 @@ class short_array_sort {
     return true;
   }
 
-  /// Alone on the GPU, the block with the most threads finishes soonest. It waits for no other.
+  /// Alone on the GPU, a block with many threads finishes soonest. It waits for no other.
   bool in_one_block() { return sort_rows_on_chip<largest_class>(run_, job_, 1, extent_, largest_class); }
 
   /// Sorts short runs, a block each, and merges them in a few steps.

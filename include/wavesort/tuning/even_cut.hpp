@@ -1,4 +1,4 @@
-// Cuts an input into whole rounds of two pieces for each multiprocessor, so that it spreads evenly over the GPU.
+// Cuts an input into whole rounds of pieces, so that it spreads evenly over the GPU.
 #pragma once
 
 #include <wavesort/tuning/policy.hpp>
@@ -7,7 +7,8 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 class even_cut {
  public:
-  /// The size of scratch may not depend on the device, so a round has at most the compute units of an MI300X.
+  /// A round has two pieces for each multiprocessor. But the size of scratch may not depend on the device, so it has at
+  /// most one for each compute unit of an MI300X.
   static constexpr unsigned longest_round = 304;
 
   constexpr explicit even_cut(unsigned multiprocessors) : round_(lesser(2 * multiprocessors, longest_round)) {}

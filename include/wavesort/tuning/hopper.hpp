@@ -1,7 +1,8 @@
 // NVIDIA's sm_80, sm_90 and sm_10x. From `./run tune` on an H200, where neighbouring shapes of a pass differ by up to
 // 15%, so run it again after changing a kernel. Its on-chip search was run for 4+4 and 8+4 bytes, and the other rows
 // follow those. The fourth class holds more than the 4,096 keys of an average bucket of 2^28. Classes with the same
-// items share kernels, and `blocks` leaves each kernel the registers not to spill.
+// items share kernels, and `blocks` leaves each kernel the registers not to spill. Where the last class has two blocks,
+// they are also joined into a sixth, whose kernel then serves the fourth and the fifth.
 #pragma once
 
 #include <wavesort/tuning/policy.hpp>

@@ -118,6 +118,7 @@ struct plan_settings {
   unsigned chain_bits = 30;  ///< a chain of look-back holds fewer than 2^this items
   u32 reach = ~0U;           ///< of a 32-bit index
   short_array_limits short_limits{};
+  bool lists_small = false;  ///< so that one block can classify all the segments
 };
 
 template <class Config>

@@ -20,6 +20,7 @@ struct machine_state {
   bool has_seed = false;
   unsigned resident_blocks = default_resident_blocks;
   unsigned multiprocessors = default_multiprocessors;
+  std::size_t shared_bytes = max_shared_bytes;
   u64 launches = 0;
   u64 null_stream_id = 1;
   u64 last_stream_id = 1;
@@ -108,6 +109,17 @@ inline void set_multiprocessors(unsigned count) {
   machine.multiprocessors = count == 0 ? 1 : count;
 }
 
+/// The most shared memory that a block may have, which is never more than `max_shared_bytes`.
+inline std::size_t shared_bytes() {
+  const machine_lock lock;
+  return machine.shared_bytes;
+}
+
+inline void set_shared_bytes(std::size_t bytes) {
+  const machine_lock lock;
+  machine.shared_bytes = bytes < max_shared_bytes ? bytes : max_shared_bytes;
+}
+
 /// The last fault that this host thread met, or "".
 inline const char* last_fault() { return fault_text.data(); }
 
@@ -141,7 +153,7 @@ inline bool failure_pending() {
   return machine.calls_to_failure != 0;
 }
 
-/// Restores the seed, resident blocks and multiprocessors, and cancels `fail_call`, when it goes out of scope.
+/// Restores what the functions above set, and cancels `fail_call`, when it goes out of scope.
 class scoped_settings {
  public:
   scoped_settings() = default;
@@ -149,6 +161,7 @@ class scoped_settings {
     set_seed(seed_);
     set_resident_blocks(resident_blocks_);
     set_multiprocessors(multiprocessors_);
+    set_shared_bytes(shared_bytes_);
     fail_call(0);
   }
   scoped_settings(const scoped_settings&) = delete;
@@ -158,6 +171,7 @@ class scoped_settings {
   u64 seed_ = seed();
   unsigned resident_blocks_ = resident_blocks();
   unsigned multiprocessors_ = multiprocessors();
+  std::size_t shared_bytes_ = shared_bytes();
 };
 
 }  // namespace wavesort::emulator

@@ -47,7 +47,7 @@ inline hipError_t check_limits(const launch_config& config) {
     broken = "a block has at most 1024 threads";
   } else if (blocks * threads >= u64{1} << 32) {
     broken = "blocks times threads must stay under 2^32";
-  } else if (config.shared_bytes > max_shared_bytes) {
+  } else if (config.shared_bytes > machine.shared_bytes) {
     broken = shared_memory_rule;
   } else {
     return hipSuccess;
@@ -200,7 +200,7 @@ class grid_runner {
     if (!is_filled(block.shared.data() + now.shared_bytes, guard_bytes, shared_guard)) {
       return fault("out-of-bounds write past the end of shared memory", hipErrorIllegalAddress);
     }
-    if (now.shared_bytes + block.variables.bytes.size() > max_shared_bytes) {
+    if (now.shared_bytes + block.variables.bytes.size() > machine.shared_bytes) {
       return fault(shared_memory_rule, hipErrorInvalidConfiguration);
     }
     return hipSuccess;

@@ -102,7 +102,7 @@ inline hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribu
       case hipDeviceAttributeMaxThreadsPerBlock:
         return answer<int>(value, max_block_threads);
       case hipDeviceAttributeMaxSharedMemoryPerBlock:
-        return answer<int>(value, max_shared_bytes);
+        return answer(value, static_cast<int>(machine.shared_bytes));
     }
     return hipErrorInvalidValue;
   });
@@ -111,8 +111,8 @@ inline hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribu
 inline hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device) {
   return runtime_call([=] {
     if (const hipError_t error = admit_query(device); error != hipSuccess) return error;
-    return answer(properties, {"wavesort emulator", "emulator", device_memory_bytes, max_shared_bytes, lanes_per_wave,
-                               max_block_threads, static_cast<int>(machine.multiprocessors), 0, 0, 0});
+    return answer(properties, {"wavesort emulator", "emulator", device_memory_bytes, machine.shared_bytes,
+                               lanes_per_wave, max_block_threads, static_cast<int>(machine.multiprocessors), 0, 0, 0});
   });
 }
 
