@@ -295,6 +295,7 @@ class map_pricer {
             .large = share(seen.large),
             .mixed = share(hides_others ? seen.large : seen.large_mixed),
             .twice = share(seen.large_twice),
+            .mean_fill = static_cast<float>(seen.fitting) / (buckets * mates_on_chip_),
             .typical_fill = quotient(seen.fitting_mates, seen.fitting + 1) / mates_on_chip_,
             .fullest = static_cast<float>(seen.most_mates) / price::plainly_large(mates_on_chip_),
             .repeats = seen.other_mates == 0 ? 0 : share(excess(seen.rare_twins, 2)) * keys_a_sample_,

@@ -147,8 +147,9 @@ class on_chip_sort {
     unsigned written = range.count;
     if constexpr (requires { range.job.places_written; }) written = lesser(written, range.job.places_written);
     written = excess(written, opaque(range.tile.first));
+    const u32 position_mask = staged::position_mask();
     range.for_items([&](unsigned i) {
-      const Item item = from[entries[i * wave_size] & staged::position_mask()];
+      const Item item = from[entries[i * wave_size] & position_mask];
       if (i * wave_size < written) to.set(i * wave_size, item, part);
     });
   }

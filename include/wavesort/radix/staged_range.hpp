@@ -74,8 +74,9 @@ class staged_range {
   }
 
   static WAVESORT_DEVICE unsigned threads() { return MostThreads == max_wave_size ? MostThreads : blockDim.x; }
+  /// A constant is faster, but would waste the bits of a block that has far fewer threads than its kernel allows.
   static WAVESORT_DEVICE unsigned position_bits() {
-    return bit_length((MostThreads == max_wave_size ? MostThreads : opaque(threads())) * Items - 1);
+    return bit_length((MostThreads <= 2 * max_wave_size ? MostThreads : opaque(threads())) * Items - 1);
   }
   static WAVESORT_DEVICE u32 position_mask() { return (1U << position_bits()) - 1; }
   /// Opaque, or a kernel that loops over ranges keeps all that follows from it in registers.

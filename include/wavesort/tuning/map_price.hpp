@@ -23,7 +23,8 @@ struct map_forecast {
   float mixed;  ///< the share in large buckets of different keys
   float twice;  ///< and in those that will be split twice
 
-  float typical_fill;  ///< of the largest block
+  float mean_fill;     ///< of the largest block, by the mean of the fitting buckets
+  float typical_fill;  ///< by the bucket of a typical key
   float fullest;       ///< one where the fullest bucket begins to be plainly large
   float repeats;       ///< the copies of a typical key that share its bucket with other keys
   float twin_mates;    ///< the part of a typical bucket that those copies are
@@ -59,19 +60,20 @@ WAVESORT_DEVICE float of_map(const map_forecast& map, bool wide_keys, float wait
 
   // Few buckets that are only just too large are plainly so, but the size of the typical bucket tells of them. A large
   // bucket of equal keys is counted, and any other is then split.
-  const float overflowing = ramp{0.91F, 1.3F}(map.typical_fill);
+  const float overflowing = larger(ramp{0.91F, 1.3F}(map.typical_fill), ramp{0.97F, 1}(map.mean_fill));
   const float split = map.mixed + 1.73F * map.twice + overflowing * map.fitting;
-  const float levels = 1.88F * split + 0.73F * (split + map.large - map.mixed);
+  const float levels = 1.76F * split + 0.73F * (split + map.large - map.mixed);
   const float level_waits = 1.61F * larger(only_if(map.large != 0, belief), overflowing) +
                             only_if(map.mixed != 0, 3.62F * belief) + only_if(map.twice != 0, 3);
 
   // Keys crowd the bins on chip if each comes many times, or if the leading digits are so uneven that the next ones
   // will be too. Equal steps of value or of magnitude leave a smoother density within each.
-  const float repeated = ramp{0, 16.7F}(map.repeats) * (1 - 0.88F * map.twin_mates);
-  const float uneven = ramp{0.82F, 5.41F}(map.skew) * (map.by_magnitude ? 0.61F : map.by_value ? 0.1F : 1);
-  const float crowding = wide_keys ? 0.7F * uneven : larger(1.02F * repeated, 0.08F * uneven);
+  const float repeated = ramp{0, 16.7F}(map.repeats);
+  const float uneven = ramp{0.82F, 5.06F}(map.skew) * (map.by_magnitude ? 0.56F : map.by_value ? 0.1F : 1);
+  const float crowding = wide_keys ? 0.54F * repeated + 0.58F * uneven
+                                   : larger(1.02F * repeated * (1 - 0.88F * map.twin_mates), 0.08F * uneven);
   const float on_chip =
-      (map.fitting + 0.23F * map.mixed) * (wide_keys ? 0.61F : 1.16F) * (1 + crowding + 0.32F * typical);
+      (map.fitting + 0.27F * map.mixed) * (wide_keys ? 0.66F : 1.16F) * (1 + crowding + 0.32F * typical);
   // The fullest bucket is the last to finish. Keys that each come a hundred times make some bucket slow, or too large.
   const float on_chip_waits = 2.96F * fullest * fullest + 1.35F * ramp{83, 158}(map.repeats);
 

@@ -171,7 +171,7 @@ inline constexpr unsigned uneven_bin = 2 * exchange_rounds;
 /// lesser, which takes fewer registers.
 constexpr unsigned bin_sort_items(unsigned capacity) { return capacity <= 4096 ? 8 : 16; }
 /// The codes that a thread reads at a time when it compares neighbours.
-WAVESORT_HOST_DEVICE constexpr unsigned codes_read_together(std::size_t code_bytes) { return code_bytes <= 8 ? 4 : 1; }
+WAVESORT_HOST_DEVICE constexpr unsigned codes_read_together(std::size_t code_bytes) { return code_bytes <= 8 ? 2 : 1; }
 /// A shorter range looks for a lean only if some keys repeat, since the look would slow those that are even.
 inline constexpr unsigned keys_worth_a_look = 2048;
 /// Keys are binned by their logarithms if over half lie in such a part of their span, at one end.
