@@ -157,7 +157,7 @@ FAULTS = (
     Fault(
         "small-segments-counted",
         "engine/classify.hpp",
-        "length > self.always_listed ? length : 0;",
+        "length > always_listed ? length : 0;",
         "length;",
         "SegmentedSort.CountsNoSmallSegmentTowardAnOverlap",
         "instances/radix_tuned_32.cpp",

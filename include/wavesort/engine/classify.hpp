@@ -113,6 +113,8 @@ struct classify_kernel {
   unsigned always_listed;  ///< the lists have room for any segment up to this length, however they overlap
   bool clears_counts;      ///< only for a grid of one block
 
+  [[nodiscard]] WAVESORT_DEVICE u64 items_to_admit(u64 length) const { return length > always_listed ? length : 0; }
+
   template <gpu_family>
   struct on {
     static constexpr tile_shape shape = wave_sort_shape;
@@ -180,7 +182,7 @@ struct classify_kernel {
           return;
         } else if (length > self.small_limit) {
           long_lengths[i] = length;
-          long_items += length > self.always_listed ? length : 0;
+          long_items += self.items_to_admit(length);
         } else if (length != 0) {
           mine[i] = {static_cast<u32>(begin - self.origin), static_cast<u32>(length - 1)};
           classes[i] = mine[i].length_bits() + 1;
