@@ -4,7 +4,7 @@
 #   instances/*.cpp                  one for the suites that include its headers, so that each sort is compiled once
 #   <name>/*_test.cpp                the GoogleTest program <name>_test, with the other .cpp files beside them;
 #                                    emulator/ is for the emulator only, kernels/ for all else, gpu/ for real GPUs,
-#                                    and compat/ and compat_types/ for AMD
+#                                    and compat/, compat_types/ and handover/ for AMD
 #   contract/fast_math_test.cpp      a program to itself, so that the linker can take no function from another build
 #   mpi/                             a program with a main of its own, which runs on 1, 2, 5 and 8 ranks
 #   linking/                         programs made of objects that were built differently
@@ -44,7 +44,7 @@ else()
   add_subdirectory(package)
 endif()
 if(NOT WAVESORT_PLATFORM STREQUAL "amd")
-  list(REMOVE_ITEM suites compat compat_types)
+  list(REMOVE_ITEM suites compat compat_types handover)
 endif()
 
 function(add_suite suite)

@@ -555,11 +555,11 @@ FAULTS = (
     ),
 )
 
-# Only AMD's machine code has these. Their tests are examples, which run on the interpreter as a gfx942. The keys of
-# sort_pairs take several passes in one launch, which is where the fences are.
+# Only AMD's machine code has these. Their tests are whole programs, which run on the interpreter as a gfx942. The
+# keys of sort_pairs take several passes in one launch, so its blocks wait for each other.
 AMD_FAULTS = (
-    Fault("no-release", "platform/amd.hpp", '__builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");', "", "sort_pairs"),
-    Fault("no-acquire", "platform/amd.hpp", '__builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");', "", "sort_pairs"),
+    Fault("no-release", "platform/amd.hpp", '__builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");', "", "handover_test"),
+    Fault("no-acquire", "platform/amd.hpp", '__builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");', "", "handover_test"),
     Fault("no-wait-in-fence", "platform/amd.hpp", 'asm volatile("s_waitcnt vmcnt(0)" ::: "memory");', "", "sort_pairs"),
     Fault(
         "load-at-block-scope",

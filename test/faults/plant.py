@@ -30,7 +30,7 @@ FOLDERS = (
     "table",
 )
 HANG_SECONDS = 600
-EXAMPLE_HANG_SECONDS = 60
+PROGRAM_HANG_SECONDS = 60
 
 
 def pattern_of(fault: Fault) -> re.Pattern[str]:
@@ -114,32 +114,32 @@ def caught_on_emulator(faults: list[Fault], folder: Path, jobs: int, tests: str 
     return sum(workshop.catches(fault, tests or fault.tests) for fault in faults)
 
 
-def failure_of_example(name: str, folder: Path, jobs: int) -> str | None:
+def failure_of_program(name: str, folder: Path, jobs: int) -> str | None:
     build = ["cmake", "--build", "build", "--parallel", str(jobs), "--target", name]
     subprocess.run(build, cwd=folder, check=True, stdout=subprocess.DEVNULL)
     try:
         program = folder / "build/bin" / name
-        result = subprocess.run(program, capture_output=True, text=True, check=False, timeout=EXAMPLE_HANG_SECONDS)
+        result = subprocess.run(program, capture_output=True, text=True, check=False, timeout=PROGRAM_HANG_SECONDS)
     except subprocess.TimeoutExpired:
         return "it hangs"
-    return None if result.returncode == 0 else result.stderr.partition("\n")[0]
+    return None if result.returncode == 0 else result.stderr.partition("\n")[0] or "a wrong result"
 
 
 def caught_on_interpreter(faults: list[Fault], folder: Path, jobs: int) -> int:
-    print("Building the examples for the AMD interpreter, and running them without a fault", flush=True)
-    for name in ("cmake", "examples", "include", "interpreter"):
+    print("Building the programs for the AMD interpreter, and running them without a fault", flush=True)
+    for name in ("cmake", "examples", "include", "interpreter", "test"):
         shutil.copytree(ROOT / name, folder / name)
     for name in ("CMakeLists.txt", "CMakePresets.json"):
         shutil.copy(ROOT / name, folder)
-    configure = ["cmake", "--preset=amd-interpreter", "-Bbuild", "-DWAVESORT_BUILD_TESTS=OFF", "-DWAVESORT_INSTALL=OFF"]
+    configure = ["cmake", "--preset=amd-interpreter", "-Bbuild", "-DWAVESORT_INSTALL=OFF"]
     subprocess.run(configure, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    for example in {fault.tests for fault in faults}:
-        if failure := failure_of_example(example, folder, jobs):
-            sys.exit(f"{example} fails without a fault, so its failing would show nothing: {failure}")
+    for program in {fault.tests for fault in faults}:
+        if failure := failure_of_program(program, folder, jobs):
+            sys.exit(f"{program} fails without a fault, so its failing would show nothing: {failure}")
     caught = 0
     for fault in faults:
         with planted(fault, folder):
-            failure = failure_of_example(fault.tests, folder, jobs)
+            failure = failure_of_program(fault.tests, folder, jobs)
         print(f"{fault.name:30} {'SURVIVED' if failure is None else f'caught by {fault.tests}: {failure}'}", flush=True)
         caught += failure is not None
     return caught
