@@ -1,6 +1,11 @@
 // AMD GPUs, under hipcc. Wave operations come from rocPRIM, by names that it has in both ROCm 5.3 and 7.
 #pragma once
 
+// A missing file stops the compiler before rocPRIM's errors.
+#if defined(__GFX6__) || defined(__GFX7__)
+#include <wavesort needs an AMD GPU of gfx8 or later>
+#endif
+
 #include <hip/hip_runtime.h>
 // In ROCm 5.5 to 5.7 these two compile only after it.
 #include <hip/hip_bfloat16.h>
@@ -136,10 +141,16 @@ WAVESORT_DEVICE void store_relaxed(T* to, T value) {
   __hip_atomic_store(to, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
 
-// On gfx9 a barrier does not wait for them, since a block's waves share their cache.
+// A barrier need not wait for memory where a block's waves share one cache: before gfx10, and later with -mcumode.
+// Whether it does depends on the compiler. From gfx10, stores have a counter of their own, and the counter of loads
+// also counts the emptying of a cache.
 WAVESORT_DEVICE void finish_stores() {
-#if defined(__GFX9__)
+#if defined(__GFX8__) || defined(__GFX9__)
   asm volatile("s_waitcnt vmcnt(0)" ::: "memory");
+#elif defined(__GFX10__) || defined(__GFX11__)
+  asm volatile("s_waitcnt vmcnt(0)\n\ts_waitcnt_vscnt null, 0" ::: "memory");
+#elif defined(__HIP_DEVICE_COMPILE__)
+  asm volatile("s_wait_loadcnt 0\n\ts_wait_storecnt 0" ::: "memory");
 #endif
 }
 
