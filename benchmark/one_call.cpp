@@ -1,10 +1,9 @@
-// Rows for `argsort`, `rows`, `device_count`, a call without scratch and the multi-level sort, all on float keys with
+// Rows for `argsort`, `rows`, `device_count` and the multi-level sort, all on float keys with
 // 32-bit values.
 //
 // The peer has none of these, and is spared the work that its users do instead: it is handed its scratch, its indices
 // and its offsets ready made, and is told the count by the host.
 #include <wavesort/device/sort.hpp>
-#include <wavesort/device/synchronize.hpp>
 
 #include "harness/sorts.hpp"
 
@@ -43,14 +42,6 @@ contender sort_pairs(const char* name, const sort_call& call, Shape shape) {
   });
 }
 
-/// As a first program sorts: it gives no scratch, and waits, which lets the runtime's pool give its memory back.
-contender sort_and_wait(const sort_call& call) {
-  return with_scratch("wavesort", 1, [n = call.n, data = pair_call(call)](auto /*how*/) {
-    const hipError_t error = wavesort::sort_pairs(data.keys_in, data.keys_out, data.values_in, data.values_out, n);
-    return error != hipSuccess ? error : wavesort::synchronize();
-  });
-}
-
 using our_side = std::function<std::vector<contender>(arena&, const sort_call&)>;
 
 struct extent {
@@ -84,9 +75,6 @@ void add(const std::string& table, const std::string& label, extent size, const 
 void add_array_rows(std::size_t n) {
   add("argsort", size_name(n), {n}, [](arena& /*memory*/, const sort_call& call) {
     return std::vector{argsort(call, call.n), sort_pairs("sort_pairs", call, call.n)};
-  });
-  add("no_scratch", size_name(n), {n}, [](arena& /*memory*/, const sort_call& call) {
-    return std::vector{sort_and_wait(call), sort_pairs("with_scratch", call, call.n)};
   });
   add("multi_level", size_name(n), {n}, [](arena& /*memory*/, const sort_call& call) {
     return std::vector{sort_pairs<multi_level<8>>("wavesort", call, call.n),

@@ -15,7 +15,7 @@ constexpr u64 arena_bytes = u64{256} << 30;
 
 /// For each page, where its allocation ends, or zero.
 std::vector<u64> allocation_ends;
-std::vector<std::pair<u64, u64>> mapped_ranges;
+std::vector<std::vector<u8>> pinned;
 
 }  // namespace
 
@@ -46,15 +46,17 @@ bool is_allocated(u64 address, u64 bytes) {
   return index < allocation_ends.size() && address + bytes <= allocation_ends[index];
 }
 
-void map_host_memory(const void* begin, u64 bytes) {
-  mapped_ranges.emplace_back(address_of(begin), address_of(begin) + bytes);
+void* allocate_pinned(u64 bytes) { return pinned.emplace_back(bytes, u8{0xa5}).data(); }
+
+void release_all() {
+  pinned.clear();
+  std::ranges::fill(allocation_ends, 0);
 }
 
-void unmap_all_host_memory() { mapped_ranges.clear(); }
-
 bool is_mapped(u64 address, u64 bytes) {
-  return std::ranges::any_of(mapped_ranges,
-                             [&](auto range) { return range.first <= address && address + bytes <= range.second; });
+  return std::ranges::any_of(pinned, [&](const std::vector<u8>& each) {
+    return address_of(each.data()) <= address && address + bytes <= address_of(each.data()) + each.size();
+  });
 }
 
 }  // namespace wavesort::interpreter

@@ -11,13 +11,14 @@ inline constexpr u64 device_memory_bytes = u64{2} << 30;
 /// New memory holds junk.
 u8* allocate(u64 bytes);
 void release(void* allocation);
+/// Frees all device memory and all pinned memory, as a reset does.
+void release_all();
 
 /// Whether the bytes lie inside one allocation.
 bool is_allocated(u64 address, u64 bytes);
 
-/// Host memory that is mapped has the same address on the device, and is never cached.
-void map_host_memory(const void* begin, u64 bytes);
-void unmap_all_host_memory();
+/// Pinned host memory has the same address on the device, and is never cached.
+void* allocate_pinned(u64 bytes);
 bool is_mapped(u64 address, u64 bytes);
 
 }  // namespace wavesort::interpreter

@@ -83,6 +83,7 @@ void atomic(wave& self, const instruction& inst) {
     const auto item = [&](unsigned index) { return words == 2 ? self.pair(index, lane) : self.v[index][lane]; };
     const place at = locate(self, inst, lane);
     if (address_of(at.bytes) % access.bytes != 0) stop("an atomic is misaligned");
+    if (is_mapped(address_of(at.bytes), access.bytes)) stop("an atomic went to host memory, which needs PCIe atomics");
     if (at.in_device_memory && self.writing_back) stop("an atomic came before the wait for a write-back of L2");
     is_cached(self, at, access.bytes, true);
     u64 old = 0;

@@ -13,7 +13,9 @@
 #include "device_memory.hpp"
 #include "launch.hpp"
 
-struct ihipStream_t {};
+struct ihipStream_t {
+  unsigned long long id;
+};
 
 struct ihipGraph {
   std::vector<std::function<void()>> nodes;
@@ -43,6 +45,7 @@ std::recursive_mutex device_mutex;
 std::deque<code_object> code_objects;
 std::map<const void*, registered_kernel> kernels_by_stub;
 std::map<hipStream_t, ihipGraph> captures;
+unsigned long long last_stream_id = 0;
 
 thread_local hipError_t last_error = hipSuccess;
 thread_local call_configuration pushed;
@@ -143,7 +146,7 @@ hipError_t hipGetDevice(int* device) { return answer(device, 0); }
 hipError_t hipGetDeviceCount(int* count) { return answer(count, 1); }
 int hipGetStreamDeviceId(hipStream_t /*stream*/) { return 0; }
 hipError_t hipDeviceSynchronize() { return hipSuccess; }
-hipError_t hipDeviceReset() { return locked(unmap_all_host_memory); }
+hipError_t hipDeviceReset() { return locked(release_all); }
 
 hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int /*device*/) {
   *properties = {};
@@ -173,7 +176,8 @@ hipError_t hipFree(void* pointer) {
   return locked([&] { release(pointer); });
 }
 
-hipError_t hipMallocAsync(void** pointer, size_t bytes, hipStream_t /*stream*/) {
+hipError_t hipMallocAsync(void** pointer, size_t bytes, hipStream_t stream) {
+  if (!is_capturing(stream)) stop("outside a graph, HIP may refuse hipMallocAsync because of another stream's capture");
   if (target.generation >= 10) stop("hipMallocAsync is reported to lose writes on a Radeon");
   return hipMalloc(pointer, bytes);
 }
@@ -183,8 +187,16 @@ hipError_t hipFreeAsync(void* pointer, hipStream_t stream) {
   return submit(stream, [kept = std::shared_ptr<void>(pointer, hipFree)] {});
 }
 
-hipError_t hipHostRegister(void* begin, size_t bytes, unsigned /*flags*/) {
-  return locked([&] { map_host_memory(begin, bytes); });
+hipError_t hipHostMalloc(void** pointer, size_t bytes, unsigned /*flags*/) {
+  return locked([&] { *pointer = allocate_pinned(bytes); });
+}
+
+/// No address is used twice, so it serves as the id.
+hipError_t hipPointerGetAttribute(void* value, hipPointer_attribute attribute, hipDeviceptr_t pointer) {
+  if (attribute != HIP_POINTER_ATTRIBUTE_BUFFER_ID) stop("only the pointer attribute BUFFER_ID is implemented");
+  const std::scoped_lock lock(device_mutex);
+  if (!is_allocated(address_of(pointer), 1)) return fail(hipErrorInvalidValue);
+  return answer(static_cast<u32*>(value), address_of(pointer) >> 12);
 }
 
 hipError_t hipPointerGetAttributes(hipPointerAttribute_t* found, const void* pointer) {
@@ -214,9 +226,19 @@ hipError_t hipMemsetAsync(void* to, int value, size_t bytes, hipStream_t stream)
 hipError_t hipMemset(void* to, int value, size_t bytes) { return hipMemsetAsync(to, value, bytes, nullptr); }
 
 hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned /*flags*/) {
-  return answer(stream, new ihipStream_t);
+  return locked([&] { *stream = new ihipStream_t{++last_stream_id}; });
 }
 hipError_t hipStreamCreate(hipStream_t* stream) { return hipStreamCreateWithFlags(stream, 0); }
+
+hipError_t hipStreamGetId(hipStream_t stream, unsigned long long* id) {
+  return answer(id, stream != nullptr ? stream->id : 0);
+}
+
+hipError_t hipStreamWriteValue64(hipStream_t stream, void* to, uint64_t value, unsigned /*flags*/) {
+  return submit(stream, [=] { std::memcpy(to, &value, sizeof value); });
+}
+
+hipError_t hipStreamQuery(hipStream_t stream) { return hipStreamSynchronize(stream); }
 
 hipError_t hipStreamDestroy(hipStream_t stream) {
   delete stream;

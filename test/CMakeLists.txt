@@ -6,6 +6,7 @@
 #                                    emulator/ is for the emulator only, kernels/ for all else, gpu/ for real GPUs,
 #                                    and compat/, compat_types/ and handover/ for AMD
 #   contract/fast_math_test.cpp      a program to itself, so that the linker can take no function from another build
+#   kept_state/                      resets the device between its tests, so none may share an object
 #   mpi/                             a program with a main of its own, which runs on 1, 2, 5 and 8 ranks
 #   linking/                         programs made of objects that were built differently
 #   faults/                          for `./run faults`; the test here only checks that each fault still applies

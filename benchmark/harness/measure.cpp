@@ -7,12 +7,14 @@ namespace bench {
 namespace {
 
 // Short runs are the noisy ones, so the count of runs follows a time budget.
-double median_milliseconds(const std::function<void()>& work, double budget) {
+double median_milliseconds(const std::function<void()>& work, double budget,
+                           const std::function<void()>& reload = nullptr) {
   constexpr std::size_t fewest = 3;
   constexpr std::size_t most = 51;
   std::vector<double> times;
   double spent = 0;
   while (times.size() < fewest || times.size() % 2 == 0 || (spent < budget && times.size() < most)) {
+    if (reload) reload();
     spent += times.emplace_back(milliseconds(work));
   }
   std::sort(times.begin(), times.end());
@@ -43,6 +45,7 @@ class referee {
     const auto work = [&] { check(entry.run(scratch_.data(), bytes), action); };
     fill(scratch_, 0xa5);
     for (const buffer output : outputs_) fill(output, 0x5a);
+    if (entry.reload) entry.reload();
     work();
     if (entry.deliver) entry.deliver();
     if (is_compared && reference_.empty()) {
@@ -50,7 +53,7 @@ class referee {
       copy_all(outputs_, expected_);
     }
     if (is_compared) verify(entry.name);
-    const double median = median_milliseconds(work, budget_);
+    const double median = median_milliseconds(work, budget_, entry.reload);
     if (entry.deliver) entry.deliver();
     if (is_compared) verify(entry.name);
     return {.name = entry.name, .milliseconds = median, .scratch_bytes = bytes, .easier_layout = bool{entry.deliver}};

@@ -22,6 +22,8 @@ struct contender {
   std::function<int(void* scratch, std::size_t& bytes)> run;
   /// For a contender that works in an easier layout: brings its result to the row's outputs, and is not timed.
   std::function<void()> deliver = nullptr;
+  /// For a contender that works in place: puts the input in the outputs before each run, and is not timed.
+  std::function<void()> reload = nullptr;
 };
 
 inline constexpr double usual_budget_milliseconds = 60;

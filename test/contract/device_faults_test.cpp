@@ -1,7 +1,6 @@
 // Who hears of bad input that only the device can see, and what a call leaves of the runtime's own error.
 #include <gtest/gtest.h>
 
-#include <deque>
 #include <wavesort/device/synchronize.hpp>
 
 #include "instances/radix_table.hpp"
@@ -104,16 +103,6 @@ TEST_F(DeviceFault, InAGraphGoesToAnySynchronizeOnEveryReplay) {
   }
   require(hipGraphExecDestroy(executable));
   require(hipGraphDestroy(graph));
-}
-
-TEST_F(DeviceFault, IsNotLostWhenMoreStreamsHaveOneThanTheRecordHolds) {
-  const std::deque<owned_stream> streams(detail::fault_table::slot_count);
-  for (const owned_stream& each : streams) cause_fault(each.get());
-  cause_fault(stream.get());
-  EXPECT_EQ(synchronize(stream.get()), hipErrorInvalidValue);
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "nobody has asked for", last_error_message());
-  for (const owned_stream& each : streams) expect_fault(synchronize(each.get()));
-  stream.wait();
 }
 
 __global__ void do_nothing() {}

@@ -63,7 +63,7 @@ void expect_failures_are_returned(const sorter& sort, const sort_case& input, bo
   sort_trial trial(sort, input);
   sort_call call = trial.call();
   call.debug_synchronous = debug_synchronous;
-  require(trial.enqueue(call));  // only a process's first call maps the record of faults
+  require(trial.enqueue(call));  // only a process's first call allocates the log of faults
   trial.load(input);
   const std::size_t allocations = emulator::live_allocations();
   const u64 first_call = emulator::call_count();
@@ -117,6 +117,8 @@ TEST_P(HostileTour, IsRightWithAnyNumberOfResidentBlocks) {
 // Each failure leaves the scratch as far as the call had come, and the next call starts from that.
 TEST_P(HostileTour, ReturnsEachFailureAndThenWorks) {
   const auto call = GetParam().prepare();
+  call->load(0);
+  require(call->enqueue(nullptr));  // only a process's first call allocates the log of faults
   const std::size_t allocations = emulator::live_allocations();
   u64 k = 1;
   for (;; ++k) {

@@ -26,6 +26,20 @@ add_executable(linking_first_call)
 wavesort_hip_sources(linking_first_call first_call.cpp)
 add_linking_test(first_call)
 
+# Two modules that hide all of the library's symbols, and a program that loads them.
+if(NOT WAVESORT_INTERPRETED_ROCM) # whose runtime is a static library, which modules cannot share
+  foreach(module first second)
+    add_library(linking_${module}_module MODULE)
+    wavesort_hip_sources(linking_${module}_module module.cpp)
+    target_link_options(linking_${module}_module PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/module.map")
+  endforeach()
+  add_executable(linking_modules load_modules.cpp)
+  target_link_libraries(linking_modules PRIVATE ${CMAKE_DL_LIBS})
+  add_test(NAME linking/modules
+    COMMAND linking_modules $<TARGET_FILE:linking_first_module> $<TARGET_FILE:linking_second_module>)
+  set_tests_properties(linking/modules PROPERTIES LABELS unit)
+endif()
+
 add_unit(this_build first_unit)
 add_test(NAME linking/symbols
   COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check_symbols" "${CMAKE_NM}" "$<TARGET_OBJECTS:this_build>")

@@ -29,9 +29,11 @@ bool graph_reports_a_fault() {
   expect(hipMalloc(&device, sizeof items));
   expect(hipMemcpy(device, items.data(), sizeof items, hipMemcpyHostToDevice));
   expect(hipStreamCreate(&stream));
+  const wavesort::segments shape{6, 2, device + 6, device + 7};
+  wavesort::scratch_buffer scratch;  // a graph cannot allocate on every GPU
+  expect(scratch.reserve(wavesort::scratch_bytes<int, void, small_blocks>(shape)));
   expect(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
-  expect(wavesort::sort_keys<small_blocks>(device, device, wavesort::segments{6, 2, device + 6, device + 7},
-                                           {.stream = stream}));
+  expect(wavesort::sort_keys<small_blocks>(device, device, shape, {.stream = stream, .scratch = scratch}));
   expect(hipStreamEndCapture(stream, &graph));
   expect(hipGraphInstantiate(&executable, graph, nullptr, nullptr, 0));
   expect(hipGraphLaunch(executable, nullptr));

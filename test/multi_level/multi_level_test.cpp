@@ -76,9 +76,12 @@ TEST(MultiLevel, ReplaysArgsortWithANewCountOnTheDevice) {
   const device_array<std::int16_t> keys(typed_keys<std::int16_t>(bits));
   const device_array<u32> indices(capacity);
   const device_array<int> count(1);
+  using config = multi_level<tiny_config, 6>;
+  const device_count shape{count.data(), capacity};
+  const device_buffer scratch(argsort_scratch_bytes<std::int16_t, u32, config>(shape));
   captured_graph graph([&](hipStream_t stream) {
-    return argsort<multi_level<tiny_config, 6>>(keys.data(), indices.data(), device_count{count.data(), capacity},
-                                                {.stream = stream});
+    return argsort<config>(keys.data(), indices.data(), shape,
+                           {.stream = stream, .scratch = {scratch.data(), scratch.bytes()}});
   });
   for (const int live : {3000, 0, 257, -4, 1, 9999, 1500}) {
     count.buffer().write(&live);

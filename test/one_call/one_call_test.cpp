@@ -376,16 +376,6 @@ TEST(OneCallAllocation, IsSkippedWhereThereIsNoNeed) {
   EXPECT_EQ(operations(rows{10, 100}), 1U);
 }
 
-TEST(OneCallAllocation, IsMadeWhileAnotherStreamCaptures) {
-  const arrays data(5000, form::argsort);
-  const owned_stream other;
-  const captured_graph graph(
-      [&](hipStream_t /*capturing*/) { return data.sort<tiny_config>(std::size_t{5000}, {.stream = other.get()}); });
-  other.wait();
-  EXPECT_EQ(graph.operations(), 0U);
-  EXPECT_TRUE(data.has_sorted({{0, 5000}}));
-}
-
 TEST(ScratchBuffer, GrowsOnlyWhenItMustAndMoves) {
   scratch_buffer scratch;
   const arrays data(5000, form::pairs);
@@ -410,15 +400,18 @@ TEST(OneCallAllocation, IsFreedWhicheverStepFails) {
   const arrays data(2000, form::indices_only);
   const device_array<int> numbers(std::vector<int>{0, 2000});
   const int* const at = numbers.data();
+  require(data.sort<tiny_config>(int_segments{2000, 1, at, at + 1}, {}));  // allocates the log of faults
+  require(release_scratch());
   const std::size_t allocations = detail::emulator::live_allocations();
   for (const any_shape& shape : {any_shape(std::size_t{2000}), any_shape(device_count{at + 1, 2000}),
                                  any_shape(rows{2, 1000}), any_shape(int_segments{2000, 1, at, at + 1})}) {
     u64 failures = 0;
     for (bool failed = true; failed; failures += failed ? 1 : 0) {
-      detail::emulator::fail_call(failures + 1, hipErrorOutOfMemory);
+      detail::emulator::fail_call(failures + 1, hipErrorUnknown);
       const hipError_t error = data.sort<tiny_config>(shape, {});
       failed = !detail::emulator::failure_pending();
-      EXPECT_EQ(error, failed ? hipErrorOutOfMemory : hipSuccess);
+      EXPECT_EQ(error, failed ? hipErrorUnknown : hipSuccess);
+      require(release_scratch());
       EXPECT_EQ(detail::emulator::live_allocations(), allocations);
       static_cast<void>(hipGetLastError());
     }
@@ -428,6 +421,7 @@ TEST(OneCallAllocation, IsFreedWhicheverStepFails) {
 
 TEST(ScratchBuffer, ReportsAFailureAndLeaksNothing) {
   const detail::emulator::scoped_settings restore;
+  require(release_scratch());
   const std::size_t allocations = detail::emulator::live_allocations();
   {
     scratch_buffer scratch;

@@ -33,7 +33,7 @@ void require(hipError_t error) {
 bool graphs_can_allocate() {
   detail::device_info info;
   require(detail::query_device<this_file>(0, info));
-  return info.pool == detail::pool_trust::always;
+  return info.pool != detail::pool_use::never;
 }
 
 bool memory_is_bare() {

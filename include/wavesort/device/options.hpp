@@ -35,7 +35,7 @@ struct options {
   detail::bit_number end_bit = all_bits;
   nan_order nans = nan_order::last;
   hipStream_t stream = nullptr;
-  /// Device memory, in any state and at any alignment. Without it a call takes some from the stream-ordered allocator.
+  /// Device memory, in any state and at any alignment. Without it a call uses memory that the library keeps.
   detail::scratch_span scratch{};  // NOLINT(readability-redundant-member-init): lets an initialiser omit it unwarned
   /// If this is set, the call only stores here how much scratch it needs.
   std::size_t* scratch_needed = nullptr;

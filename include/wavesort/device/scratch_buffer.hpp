@@ -1,9 +1,10 @@
-// Scratch that outlives a call.
+// Scratch that outlives a call: the caller's, and what the library keeps.
 #pragma once
 
 #include <span>
 #include <utility>
 #include <wavesort/engine/checks.hpp>
+#include <wavesort/engine/device_state.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE {
 
@@ -26,7 +27,7 @@ class scratch_buffer {
     if (bytes <= size()) return hipSuccess;
     void* memory = nullptr;
     hipError_t error = release();
-    if (error == hipSuccess) error = hipMalloc(&memory, bytes);
+    if (error == hipSuccess) error = detail::allocate_or_release([&] { return hipMalloc(&memory, bytes); });
     if (error != hipSuccess) return detail::check_allocation(bytes, error);
     memory_ = {static_cast<std::byte*>(memory), bytes};
     return hipSuccess;
@@ -41,5 +42,16 @@ class scratch_buffer {
 
   std::span<std::byte> memory_;
 };
+
+/// Frees the memory that calls without scratch have left with the library, on the current device. If there is any, it
+/// waits for the device. Later calls work as before.
+[[nodiscard]] inline hipError_t release_scratch() {
+  detail::clear_error_message();
+  int device = 0;
+  hipError_t error = hipGetDevice(&device);
+  detail::device_state* const state = error == hipSuccess ? detail::find_device_state(device) : nullptr;
+  if (state != nullptr) error = detail::despite_captures([&] { return state->scratch.release(); });
+  return detail::check_runtime("freeing scratch", error);
+}
 
 }  // namespace wavesort::inline WAVESORT_RELEASE

@@ -93,8 +93,8 @@ template <class Operation, class Groups, class... Arrays>
       return run.error();
     }
 
-    own_scratch allocated(how.stream, run.pool());
-    error = allocated.allocate(layout.bytes());
+    own_scratch allocated(run.device(), run.pool());
+    error = allocated.allocate(layout.bytes(), run.stream());
     if (error != hipSuccess) return error;
     scratch_layout placed(allocated.data());
     operation.plan(placed, groups, arrays...)(run);

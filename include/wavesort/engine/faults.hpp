@@ -1,5 +1,4 @@
-// Bad input that only the device can see. A kernel writes it to host memory, where a later call finds it without
-// waiting.
+// Bad input that only the device can see, and how a kernel reports it. engine/fault_record.hpp is the host's side.
 #pragma once
 
 #include <cinttypes>
@@ -50,144 +49,59 @@ WAVESORT_DEVICE u64 admit_items(u64* admitted, u64 items, u64 n) {
   return total;
 }
 
-/// One device's faults, a slot for each stream that has one. No page of any size holds two tables.
-struct alignas(65536) fault_table {
-  static constexpr unsigned slot_count = 256;
+/// How many streams can have a fault between two of the host's looks at the log. Every call looks.
+inline constexpr unsigned fault_log_length = 4096;
 
-  /// A claim is an owner above a byte that counts the slot's uses. The device writes it to `claimed`, and to `filled`
-  /// once the fault is there. The host frees the slot by writing it to `taken`. No word has two writers, because across
-  /// PCIe an atomic may be atomic only among the device's threads.
-  static constexpr unsigned owner_shift = 8;
-  u64 claimed[slot_count];
-  u64 filled[slot_count];
-  u64 taken[slot_count];
-  fault faults[slot_count];
-  u32 overflowed;
-  u32 has_been_used;  ///< spares a program with valid input the look at every slot
+/// In pinned host memory, so that the host can read it without waiting. The device uses only loads and stores on it,
+/// because atomics across PCIe do nothing on many machines.
+struct fault_log {
+  struct entry {
+    u64 owner;  ///< the device writes it last, and the host zeroes it to free the entry
+    fault found;
+  };
+
+  u32 has_news;
+  u32 has_overflowed;
+  entry entries[fault_log_length];
 };
 
-/// A slot's owner is never zero. A stream's number cannot be asked for under capture, so its handle stands in there.
-inline u64 owner_by_stream(u64 identity) { return identity << 2 | 1; }
-inline u64 owner_by_graph(hipStream_t captured_on) { return reinterpret_cast<u64>(captured_on) << 2 | 2; }
+/// In device memory. It lets only one thread of a stream cross the bus, however much of the input is bad.
+struct fault_claims {
+  /// A hash set of the owners that have reported. The host may zero it at any time, which at worst repeats a report.
+  u64 owners[fault_log_length];
+  u32 next_entry;
+};
 
 /// What a kernel reports through.
 struct fault_reporter {
-  fault_table* table = nullptr;
-  u64 owner = 0;
+  fault_claims* claims = nullptr;
+  fault_log* log = nullptr;
+  u64 owner = 0;  ///< the stream or the capture that the fault belongs to; never zero
 
-  /// Does nothing if the stream has a fault already.
+  /// Does nothing if the owner has a fault already.
   WAVESORT_DEVICE void report(const fault& found) const {
-    const volatile u64* const claimed = table->claimed;  // a read is far cheaper than an atomic across the bus
-    const volatile u64* const taken = table->taken;
+    const u32 hash = static_cast<u32>(owner) * 0x9e37'79b9U >> 16;
+    u64 holder = 0;
     WAVESORT_NO_UNROLL
-    for (unsigned slot = 0; slot < fault_table::slot_count; ++slot) {
-      const u64 claim = claimed[slot];
-      if (claim >> fault_table::owner_shift == owner && claim != taken[slot]) return;
+    for (unsigned probe = 0; probe < fault_log_length; ++probe) {
+      u64* const slot = claims->owners + (hash + probe) % fault_log_length;
+      holder = load_relaxed(slot);
+      if (holder == 0) holder = atomicCAS(reinterpret_cast<unsigned long long*>(slot), 0, owner);
+      if (holder == owner) return;
+      if (holder == 0) break;
     }
-    WAVESORT_NO_UNROLL
-    for (unsigned slot = 0; slot < fault_table::slot_count; ++slot) {
-      const u64 last = claimed[slot];
-      u64 holder = last;
-      if (last == taken[slot]) {
-        const u64 claim = owner << fault_table::owner_shift | static_cast<u8>(last + 1);
-        holder = atomicCAS(reinterpret_cast<unsigned long long*>(table->claimed + slot), last, claim);
-        if (holder == last) {
-          table->faults[slot] = found;
-          table->has_been_used = 1;
-          __threadfence_system();
-          *static_cast<volatile u64*>(table->filled + slot) = claim;
-          return;
-        }
-      }
-      if (holder >> fault_table::owner_shift == owner) return;
+    fault_log::entry& entry = log->entries[atomicAdd(&claims->next_entry, 1U) % fault_log_length];
+    volatile u64& entry_owner = entry.owner;
+    if (holder == 0 && entry_owner == 0) {
+      entry.found = found;
+      __threadfence_system();
+      entry_owner = owner;
+    } else {
+      *static_cast<volatile u32*>(&log->has_overflowed) = 1;
     }
-    *static_cast<volatile u32*>(&table->overflowed) = 1;
+    __threadfence_system();
+    *static_cast<volatile u32*>(&log->has_news) = 1;
   }
 };
-
-/// The process's tables, locked for as long as this lives. They are the host's own memory and are never freed, so they
-/// can be read after a device is reset, and a kernel can write to them after a library is unloaded.
-class fault_tables {
- public:
-  fault_tables() {
-    while (atomic_swap(state().locked, 1) != 0) continue;
-  }
-  ~fault_tables() { atomic_swap(state().locked, 0); }
-  fault_tables(const fault_tables&) = delete;
-  fault_tables& operator=(const fault_tables&) = delete;
-
-  /// Until some call has needed them, there is nothing to lock or to look at.
-  [[nodiscard]] static bool exist() { return load_acquire(state().made) != 0; }
-
-  /// Maps the device's table on first use, which is allowed even while a stream is capturing.
-  [[nodiscard]] hipError_t map(int device, fault_table*& on_device) {
-    if (!exist()) {
-      int devices = 0;
-      if (const hipError_t error = hipGetDeviceCount(&devices); error != hipSuccess) return error;
-      tables_ = new fault_table[static_cast<unsigned>(devices)]();
-      atomic_swap(state().made, 1);
-    }
-    on_device = static_cast<fault_table*>(mapped_address(tables_ + device));
-    if (on_device != nullptr) return hipSuccess;
-    const hipError_t error =
-        despite_captures([&] { return hipHostRegister(tables_ + device, sizeof(fault_table), hipHostRegisterMapped); });
-    on_device = static_cast<fault_table*>(mapped_address(tables_ + device));
-    return error == hipSuccess && on_device == nullptr ? hipErrorNotSupported : error;
-  }
-
-  /// Returns and forgets a fault of `stream`. After a wait for the stream, a fault of any graph will do as well.
-  [[nodiscard]] hipError_t take(int device, hipStream_t stream, bool has_waited) {
-    fault_table& table = tables_[device];
-    if (load_acquire(table.has_been_used) == 0) return hipSuccess;
-    u64 own = 0;
-    for (unsigned slot = 0; slot < fault_table::slot_count; ++slot) {
-      const u64 claim = load_acquire(table.filled[slot]);
-      if (claim == table.taken[slot]) continue;
-      if (own == 0) {
-        if (const hipError_t error = owner_of(stream, own); error != hipSuccess) return error;
-        if (is_graph(own)) return hipSuccess;
-      }
-      const u64 owner = claim >> fault_table::owner_shift;
-      if (owner != own && owner != owner_by_graph(stream) && !(has_waited && is_graph(owner))) continue;
-      const fault found = table.faults[slot];
-      atomic_swap(table.taken[slot], claim);
-      return found.as_error();
-    }
-    if (!has_waited || atomic_swap(table.overflowed, 0) == 0) return hipSuccess;
-    return fail(hipErrorInvalidValue,
-                "a call on this device had bad input, and %u other streams have faults that nobody has asked for",
-                fault_table::slot_count);
-  }
-
-  [[nodiscard]] static hipError_t owner_of(hipStream_t stream, u64& owner) {
-    hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
-    hipError_t error = hipStreamIsCapturing(stream, &status);
-    u64 identity = 0;
-    if (error == hipSuccess && status == hipStreamCaptureStatusNone) error = identify_stream(stream, identity);
-    owner = status == hipStreamCaptureStatusNone ? owner_by_stream(identity) : owner_by_graph(stream);
-    return check_runtime("the stream query", error);
-  }
-
- private:
-  struct shared_state {
-    u32 locked;
-    u32 made;
-    fault_table* tables;
-  };
-
-  // Default visibility keeps one state in a program whose shared libraries hide their symbols.
-  __attribute__((visibility("default"))) static shared_state& state() {
-    static shared_state shared{};
-    return shared;
-  }
-
-  static bool is_graph(u64 owner) { return (owner & 2) != 0; }
-
-  fault_table*& tables_ = state().tables;
-};
-
-[[nodiscard]] inline hipError_t take_fault(int device, hipStream_t stream, bool has_waited) {
-  return fault_tables::exist() ? fault_tables().take(device, stream, has_waited) : hipSuccess;
-}
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -3,7 +3,7 @@
 
 #include <cstdio>
 #include <ctime>
-#include <wavesort/engine/faults.hpp>
+#include <wavesort/engine/device_state.hpp>
 #include <wavesort/engine/kernel.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
@@ -58,8 +58,13 @@ class launcher {
   /// With `debug`, it waits for each launch, and prints its time and what any `print_counts(launcher, kernel)` has to
   /// say.
   template <class Unit = launcher>
-  launcher(hipStream_t stream, bool debug) : stream_(stream), debug_(debug) {
-    check("the device query", hipGetDevice(&device_));
+  launcher(hipStream_t stream, bool debug) : stream_(explicit_stream(stream)), debug_(debug) {
+    int stream_device = 0;
+    error_ = query_devices(stream_, device_, stream_device);
+    if (ok() && stream_device != device_) {
+      error_ = fail(hipErrorInvalidValue, "the stream belongs to device %d, but the current device is %d",
+                    stream_device, device_);
+    }
     if (ok()) check("the device query", query_device<Unit>(device_, info_));
     if (ok() && debug_) check("work before this call", hipStreamSynchronize(stream_));
     if (ok()) error_ = take_fault(device_, stream_, false);
@@ -70,7 +75,9 @@ class launcher {
   [[nodiscard]] bool waits() const { return debug_; }
   [[nodiscard]] gpu_family family() const { return info_.family; }
   [[nodiscard]] unsigned multiprocessors() const { return info_.multiprocessors; }
-  [[nodiscard]] pool_trust pool() const { return info_.pool; }
+  [[nodiscard]] hipStream_t stream() const { return stream_; }
+  [[nodiscard]] int device() const { return device_; }
+  [[nodiscard]] pool_use pool() const { return info_.pool; }
 
   template <class Kernel>
   [[nodiscard]] tile_shape shape_of() const {
@@ -103,8 +110,11 @@ class launcher {
   /// For a kernel that may find bad input.
   [[nodiscard]] fault_reporter faults() {
     fault_reporter reporter;
-    if (ok()) check("mapping the record of faults", fault_tables().map(device_, reporter.table));
-    if (ok()) error_ = fault_tables::owner_of(stream_, reporter.owner);
+    stream_info stream;
+    device_state* state = nullptr;
+    if (ok()) error_ = query_stream(stream_, stream);
+    if (ok()) error_ = find_or_add_device_state(device_, state);
+    if (ok()) error_ = state->faults.reporter_for(stream, reporter);
     return reporter;
   }
 

@@ -2,41 +2,69 @@
 #pragma once
 
 #include <wavesort/engine/checks.hpp>
+#include <wavesort/engine/device_state.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// It comes from the stream's pool, for which nothing waits. Where that cannot be trusted it is a plain allocation,
-/// whose release waits for the device. A graph can only hold the first kind.
+/// It is a block from the device's cache. If the cache has no room for it, it is allocated and freed by this call.
+/// Under capture it is an allocation of the graph's own.
 class own_scratch {
  public:
-  own_scratch(hipStream_t stream, pool_trust trust) : stream_(stream), trust_(trust) {}
+  own_scratch(int device, pool_use pool) : device_(device), pool_(pool) {}
 
-  [[nodiscard]] hipError_t allocate(std::size_t bytes) {
-    hipStreamCaptureStatus capture = hipStreamCaptureStatusNone;
-    const hipError_t error = trust_ == pool_trust::always ? hipSuccess : hipStreamIsCapturing(stream_, &capture);
-    if (error != hipSuccess) return check_runtime("the stream query", error);
-    if (capture != hipStreamCaptureStatusNone) {
+  [[nodiscard]] hipError_t allocate(std::size_t bytes, hipStream_t stream) {
+    hipError_t error = query_stream(stream, stream_);
+    if (error == hipSuccess && !stream_.is_capturing) error = find_or_add_device_state(device_, state_);
+    if (error != hipSuccess) return error;
+    if (stream_.is_capturing && pool_ == pool_use::never) {
       return fail(hipErrorStreamCaptureUnsupported,
-                  "a graph cannot safely allocate on a Radeon or before HIP 5.5. Give this call %zu bytes of scratch",
+                  "a graph cannot safely allocate on a Radeon, before HIP 5.5, or on a GPU without memory pools. Give "
+                  "this call %zu bytes of scratch",
                   bytes);
     }
     return check_allocation(bytes, despite_captures([&] {
-                              return is_pooled() ? hipMallocAsync(&memory_, bytes, stream_)
-                                                 : hipMalloc(&memory_, bytes);
+                              return stream_.is_capturing ? hipMallocAsync(&memory_, bytes, stream) : lease(bytes);
                             }));
   }
 
   [[nodiscard]] void* data() const { return memory_; }
 
+  /// All the work that uses the memory must be on the stream.
   [[nodiscard]] hipError_t release() const {
-    return despite_captures([&] { return is_pooled() ? hipFreeAsync(memory_, stream_) : hipFree(memory_); });
+    return despite_captures(
+        [&] { return leased_ != nullptr ? state_->scratch.give_back(*leased_, stream_) : free(memory_); });
   }
 
  private:
-  [[nodiscard]] bool is_pooled() const { return trust_ != pool_trust::never; }
+  [[nodiscard]] hipError_t lease(std::size_t bytes) {
+    const hipError_t error = state_->scratch.lease(bytes, stream_.id, [&](void* old) { return free(old); }, leased_);
+    if (leased_ != nullptr) memory_ = leased_->memory;
+    if (leased_ != nullptr || (error != hipSuccess && error != hipErrorOutOfMemory)) return error;
+    // A cached block is rounded up, so the exact size may still fit.
+    if (error != hipSuccess) static_cast<void>(hipGetLastError());
+    return allocate_or_release([&] { return allocate_for_this_call(bytes); });
+  }
 
-  hipStream_t stream_;
-  pool_trust trust_;
+  /// A plain allocation takes a third of the pool's time, but what `hipFreeAsync` frees of it comes back only when the
+  /// stream is next waited for. So calls that queue up behind each other use the pool, which recycles in stream order.
+  [[nodiscard]] hipError_t allocate_for_this_call(std::size_t bytes) {
+    if (pool_ == pool_use::always) {
+      if (hipStreamQuery(stream_.handle) != hipSuccess) return hipMallocAsync(&memory_, bytes, stream_.handle);
+      if (const hipError_t error = hipStreamSynchronize(stream_.handle); error != hipSuccess) return error;
+    }
+    return hipMalloc(&memory_, bytes);
+  }
+
+  /// `hipFree` waits for the device.
+  [[nodiscard]] hipError_t free(void* memory) const {
+    return stream_.is_capturing || pool_ == pool_use::always ? hipFreeAsync(memory, stream_.handle) : hipFree(memory);
+  }
+
+  int device_;
+  pool_use pool_;
+  stream_info stream_;
+  device_state* state_ = nullptr;
+  scratch_cache::block* leased_ = nullptr;
   void* memory_ = nullptr;
 };
 

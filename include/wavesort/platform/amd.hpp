@@ -211,9 +211,10 @@ template <class Unit>
   }
   info = {lanes == 64 ? gpu_family::cdna : gpu_family::rdna, static_cast<unsigned>(multiprocessors), false};
   // Under ROCm 7.2 a Radeon's pool is reported to lose writes silently (ROCm/rocm-systems, reports 10943 and 11693).
-  // The cause is in mapping memory, which a graph's allocations do too.
-  constexpr pool_trust on_cdna = HIP_VERSION >= 50'500'000 ? pool_trust::always : pool_trust::outside_graphs;
-  info.pool = info.family == gpu_family::cdna ? on_cdna : pool_trust::never;
+  // The cause is in mapping memory, which a graph's allocations do too. On any GPU, HIP refuses to use the pool while
+  // another blocking stream captures.
+  const bool graphs_allocate = info.family == gpu_family::cdna && HIP_VERSION >= 50'500'000;
+  info.pool = graphs_allocate ? pool_use::in_graphs : pool_use::never;
   return error;
 }
 
@@ -231,20 +232,84 @@ template <class Argument>
   return error;
 }
 
-// Before ROCm 7 a stream has no number. Its handle serves, though a new stream may get that of a destroyed one.
+static inline hipStream_t explicit_stream(hipStream_t stream) {
+#if defined(HIP_API_PER_THREAD_DEFAULT_STREAM)
+  if (stream == nullptr) return hipStreamPerThread;
+#endif
+  return stream;
+}
+
+// Before ROCm 7.1 a stream has no id. Its handle serves, though a new stream may get that of a destroyed one. The old
+// stream's work has then ended, since `hipStreamDestroy` waits for it.
 [[nodiscard]] inline hipError_t identify_stream(hipStream_t stream, u64& identity) {
+#if HIP_VERSION >= 70'100'000
+  unsigned long long id = 0;
+  const hipError_t error = hipStreamGetId(stream, &id);
+  identity = id;
+  return error;
+#else
   static thread_local const char own_stream = 0;
   identity = stream == hipStreamPerThread ? reinterpret_cast<u64>(&own_stream) : reinterpret_cast<u64>(stream);
   return hipSuccess;
+#endif
 }
 
-// Before ROCm 6, asking about memory that is not mapped is an error.
-[[nodiscard]] inline void* mapped_address(void* host) {
-  hipPointerAttribute_t found{};
-  if (hipPointerGetAttributes(&found, host) == hipSuccess) return found.devicePointer;
-  static_cast<void>(hipGetLastError());
-  return nullptr;
+[[nodiscard]] inline hipError_t query_stream_device(hipStream_t stream, int& device) {
+  if (stream != hipStreamPerThread) device = hipGetStreamDeviceId(stream);
+  return device >= 0 ? hipSuccess : hipErrorInvalidHandle;
 }
+
+[[nodiscard]] inline hipError_t allocate_pinned(void** memory, std::size_t bytes) {
+  return hipHostMalloc(memory, bytes, hipHostMallocMapped | hipHostMallocCoherent);
+}
+
+// HIP's contexts have no id, but each allocation has one that is never used again, and a reset frees them all.
+class context_tag {
+ public:
+  [[nodiscard]] hipError_t tag_current() {
+    const hipError_t error = hipMalloc(&allocation_, 1);
+    return error != hipSuccess ? error : identify(id_);
+  }
+
+  [[nodiscard]] bool is_current() {
+    u64 id = 0;
+    if (__atomic_load_n(&has_ended_, __ATOMIC_RELAXED)) return false;
+    const hipError_t error = identify(id);
+    if (error != hipSuccess) static_cast<void>(hipGetLastError());
+    if (error == hipSuccess && id == id_) return true;
+    __atomic_store_n(&has_ended_, true, __ATOMIC_RELAXED);
+    return false;
+  }
+
+ private:
+  [[nodiscard]] hipError_t identify(u64& id) const {
+    return hipPointerGetAttribute(&id, HIP_POINTER_ATTRIBUTE_BUFFER_ID, allocation_);
+  }
+
+  void* allocation_ = nullptr;
+  u64 id_ = 0;
+  bool has_ended_ = false;
+};
+
+// The stream writes a count to pinned memory. An event would not do, because it keeps a pointer to its stream:
+// `hipEventQuery` reads a stream that has been destroyed, and ends any capture that the stream has begun since.
+class stream_marker {
+ public:
+  [[nodiscard]] hipError_t record(hipStream_t stream) {
+    if (reached_ == nullptr) {
+      void* word = nullptr;
+      if (const hipError_t error = allocate_pinned(&word, sizeof(u64)); error != hipSuccess) return error;
+      reached_ = &(*static_cast<u64*>(word) = 0);
+    }
+    return hipStreamWriteValue64(stream, reached_, ++recorded_, 0);
+  }
+
+  [[nodiscard]] bool is_reached() const { return __atomic_load_n(reached_, __ATOMIC_ACQUIRE) == recorded_; }
+
+ private:
+  u64* reached_ = nullptr;
+  u64 recorded_ = 0;
+};
 
 template <class Argument>
 [[nodiscard]] hipError_t launch(void (*kernel)(Argument), launch_shape shape, hipStream_t stream, Argument argument) {

@@ -45,15 +45,15 @@ inline constexpr bool has_unsigned_zero = false;
 template <class Function>
 inline constexpr bool hides_result_type = false;
 
-/// Where memory from `hipMallocAsync` is known to keep what is written to it.
-enum class pool_trust : u8 { never, outside_graphs, always };
+/// Where `hipMallocAsync` and `hipFreeAsync` can be relied on. With `always`, the second also takes plain allocations.
+enum class pool_use : u8 { never, in_graphs, always };
 
 /// What the host needs to know of the current device.
 struct device_info {
   gpu_family family{};
   unsigned multiprocessors = 0;
   bool overlaps_launches = false;  ///< a kernel may start while the last one drains, and `wait_for_last_kernel`
-  pool_trust pool = pool_trust::always;
+  pool_use pool = pool_use::never;
   std::size_t shared_memory = shared_memory_limit(family);  ///< the most that a block may have
 };
 

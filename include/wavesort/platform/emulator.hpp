@@ -5,6 +5,7 @@
 
 #include <array>
 #include <type_traits>
+#include <wavesort/platform/event_marker.hpp>
 #include <wavesort/platform/hip_floats.hpp>
 
 #define WAVESORT_DEVICE inline
@@ -124,7 +125,11 @@ template <class Unit>
 [[nodiscard]] hipError_t query_device(int device, device_info& info) {
   int multiprocessors = 0;
   const hipError_t error = hipDeviceGetAttribute(&multiprocessors, hipDeviceAttributeMultiprocessorCount, device);
-  info = {device_family, static_cast<unsigned>(multiprocessors), false, pool_trust::always, emulator::shared_bytes()};
+  const emulator::pool_model pools = emulator::memory_pools();
+  const pool_use pool = pools == emulator::pool_model::cuda  ? pool_use::always
+                        : pools == emulator::pool_model::hip ? pool_use::in_graphs
+                                                             : pool_use::never;
+  info = {device_family, static_cast<unsigned>(multiprocessors), false, pool, emulator::shared_bytes()};
   return error;
 }
 
@@ -135,6 +140,8 @@ template <class Argument>
                                                       shape.shared_bytes - shape.unused_bytes);
 }
 
+inline hipStream_t explicit_stream(hipStream_t stream) { return stream; }
+
 [[nodiscard]] inline hipError_t identify_stream(hipStream_t stream, u64& identity) {
   unsigned long long id = 0;
   const hipError_t error = hipStreamGetId(stream, &id);
@@ -142,10 +149,27 @@ template <class Argument>
   return error;
 }
 
-[[nodiscard]] inline void* mapped_address(void* host) {
-  hipPointerAttribute_t found{};
-  return hipPointerGetAttributes(&found, host) == hipSuccess ? found.devicePointer : nullptr;
+[[nodiscard]] inline hipError_t query_stream_device(hipStream_t stream, int& device) {
+  return hipStreamGetDevice(stream, &device);
 }
+
+[[nodiscard]] inline hipError_t allocate_pinned(void** memory, std::size_t bytes) {
+  return hipHostMalloc(memory, bytes);
+}
+
+// A reset gives the device a new null stream.
+class context_tag {
+ public:
+  [[nodiscard]] hipError_t tag_current() { return identify_stream(nullptr, null_stream_); }
+
+  [[nodiscard]] bool is_current() const {
+    u64 id = 0;
+    return identify_stream(nullptr, id) == hipSuccess && id == null_stream_;
+  }
+
+ private:
+  u64 null_stream_ = 0;
+};
 
 template <class Argument>
 [[nodiscard]] hipError_t launch(void (*kernel)(Argument), launch_shape shape, hipStream_t stream, Argument argument) {

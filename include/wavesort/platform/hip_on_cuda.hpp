@@ -37,6 +37,7 @@
 #define hipStreamCaptureModeRelaxed cudaStreamCaptureModeRelaxed
 #define hipStreamCaptureStatusNone cudaStreamCaptureStatusNone
 #define hipStreamCaptureStatusActive cudaStreamCaptureStatusActive
+#define hipEventDisableTiming cudaEventDisableTiming
 #define hipHostRegisterMapped cudaHostRegisterMapped
 #define hipErrorOutOfMemory cudaErrorMemoryAllocation
 #define hipDeviceAttributeWarpSize cudaDevAttrWarpSize
@@ -79,6 +80,7 @@
 #define hipStreamIsCapturing cudaStreamIsCapturing
 #define hipThreadExchangeStreamCaptureMode cudaThreadExchangeStreamCaptureMode
 #define hipEventCreate cudaEventCreate
+#define hipEventCreateWithFlags cudaEventCreateWithFlags
 #define hipEventDestroy cudaEventDestroy
 #define hipEventQuery cudaEventQuery
 #define hipEventRecord cudaEventRecord

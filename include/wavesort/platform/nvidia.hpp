@@ -15,7 +15,7 @@
 #include <cuda_fp16.h>
 
 #include <array>
-#include <wavesort/platform/common.hpp>
+#include <wavesort/platform/event_marker.hpp>
 
 #define WAVESORT_DEVICE __device__ __forceinline__
 #define WAVESORT_HOST_DEVICE __host__ __device__ __forceinline__
@@ -237,19 +237,29 @@ template <class Unit>
   if (device != known_device) {
     int multiprocessors = 0;
     int shared_memory = 0;
+    int has_pools = 0;  // a fractional vGPU has none
     cudaFuncAttributes probe{};
     cudaError_t error = cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device);
     if (error == cudaSuccess)
       error = cudaDeviceGetAttribute(&shared_memory, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
+    if (error == cudaSuccess) error = cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, device);
     if (error == cudaSuccess) error = cudaFuncGetAttributes(&probe, build_probe<Unit>);
     if (error != cudaSuccess) return static_cast<hipError_t>(error);
     known = {(probe.maxThreadsPerBlock & probe_hopper) != 0 ? gpu_family::hopper : gpu_family::turing,
              static_cast<unsigned>(multiprocessors), (probe.maxThreadsPerBlock & probe_overlapping) != 0,
-             pool_trust::always, static_cast<std::size_t>(shared_memory)};
+             has_pools != 0 ? pool_use::always : pool_use::never, static_cast<std::size_t>(shared_memory)};
     known_device = device;
   }
   info = known;
   return hipSuccess;
+}
+
+static inline hipStream_t explicit_stream(hipStream_t stream) {
+#if defined(CUDA_API_PER_THREAD_DEFAULT_STREAM)
+  return stream == nullptr ? cudaStreamPerThread : stream;
+#else
+  return stream == nullptr ? cudaStreamLegacy : stream;
+#endif
 }
 
 [[nodiscard]] inline hipError_t identify_stream(hipStream_t stream, u64& identity) {
@@ -259,10 +269,8 @@ template <class Unit>
   return static_cast<hipError_t>(error);
 }
 
-[[nodiscard]] inline void* mapped_address(void* host) {
-  cudaPointerAttributes found{};
-  const bool mapped = cudaPointerGetAttributes(&found, host) == cudaSuccess && found.type == cudaMemoryTypeHost;
-  return mapped ? found.devicePointer : nullptr;
+[[nodiscard]] inline hipError_t allocate_pinned(void** memory, std::size_t bytes) {
+  return static_cast<hipError_t>(cudaHostAlloc(memory, bytes, cudaHostAllocMapped));
 }
 
 // The driver numbers its attributes and errors as the runtime does.
@@ -277,19 +285,63 @@ auto driver_function(const char* name) {
   return reinterpret_cast<cudaError_t (*)(Arguments...)>(found);
 }
 
+/// The id of the thread's context, which no other context of the process ever has. False if there is none.
+inline bool identify_context(unsigned long long& id) {
+  static const auto identify = driver_function<void*, unsigned long long*>("cuCtxGetId");
+  return identify != nullptr && identify(nullptr, &id) == cudaSuccess;
+}
+
+class context_tag {
+ public:
+  [[nodiscard]] hipError_t tag_current() {
+    return static_cast<hipError_t>(identify_context(id_) ? cudaSuccess : cudaErrorCallRequiresNewerDriver);
+  }
+
+  [[nodiscard]] bool is_current() const {
+    unsigned long long id = 0;
+    // A thread has no context until it first calls the runtime, which this query counts as.
+    cudaStreamCaptureStatus unused{};
+    if (!identify_context(id)) cudaStreamIsCapturing(cudaStreamPerThread, &unused);
+    return (id != 0 || identify_context(id)) && id == id_;
+  }
+
+ private:
+  unsigned long long id_ = 0;
+};
+
+// `cudaStreamGetDevice` needs CUDA 12.8, so this asks for the stream's context, and that for its device.
+[[nodiscard]] inline hipError_t query_stream_device(hipStream_t stream, int& device) {
+  static const auto context_of = driver_function<cudaStream_t, void**>("cuStreamGetCtx");
+  static const auto current_context = driver_function<void**>("cuCtxGetCurrent");
+  static const auto push = driver_function<void*>("cuCtxPushCurrent");
+  static const auto current_device = driver_function<int*>("cuCtxGetDevice");
+  static const auto pop = driver_function<void**>("cuCtxPopCurrent");
+  if (stream == cudaStreamLegacy || stream == cudaStreamPerThread) return hipSuccess;
+  if (context_of == nullptr) return static_cast<hipError_t>(cudaErrorCallRequiresNewerDriver);
+  void* context = nullptr;
+  void* current = nullptr;
+  cudaError_t error = context_of(stream, &context);
+  if (error == cudaSuccess) error = current_context(&current);
+  if (error != cudaSuccess || context == current) return static_cast<hipError_t>(error);
+  error = push(context);
+  if (error != cudaSuccess) return static_cast<hipError_t>(error);
+  error = current_device(&device);
+  pop(&context);
+  return static_cast<hipError_t>(error);
+}
+
 // This asks the driver, because a `cudaFuncSetAttribute` that succeeds erases the caller's pending error. That takes a
 // microsecond, so it asks once in each context.
 template <class Argument>
 [[nodiscard]] cudaError_t allow_shared_memory(void (*kernel)(Argument), launch_shape shape) {
   constexpr std::size_t granted_unasked = 48 * 1024;
   if (shape.shared_bytes - shape.unused_bytes <= granted_unasked) return cudaSuccess;
-  static const auto identify = driver_function<void*, unsigned long long*>("cuCtxGetId");
   static const auto set_attribute = driver_function<cudaFunction_t, cudaFuncAttribute, int>("cuFuncSetAttribute");
-  if (identify == nullptr || set_attribute == nullptr) return cudaErrorCallRequiresNewerDriver;
+  if (set_attribute == nullptr) return cudaErrorCallRequiresNewerDriver;
   static thread_local void (*allowed)(Argument) = nullptr;
   static thread_local unsigned long long allowed_in = 0;
   unsigned long long context = 0;
-  const bool has_context = identify(nullptr, &context) == cudaSuccess;
+  const bool has_context = identify_context(context);
   if (has_context && context == allowed_in && kernel == allowed) return cudaSuccess;
   cudaFunction_t function = nullptr;
   cudaError_t error = cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(kernel));

@@ -37,8 +37,12 @@
 //   platform_name, platform_families              the families that this build can meet
 //   query_device<Unit>(device, device_info&)      `Unit` is a type that only the caller's translation unit has
 //   query_occupancy(kernel, launch_shape, device_info, int& blocks)  that a multiprocessor runs at once
+//   explicit_stream(stream)                       a handle that means the same in a file with another default stream
 //   identify_stream(stream, u64&)                 not while the stream is capturing
-//   mapped_address(void* host)                    where the device sees registered memory, or null
+//   query_stream_device(stream, int&)             for a stream that is not null; it is given the current device
+//   allocate_pinned(void**, bytes)                host memory that the device reaches, uncached, at the same address
+//   context_tag                                   `tag_current()`, and then `is_current()` until the device is reset
+//   stream_marker                                 `record(stream)`, and `is_reached()` once its earlier work has ended
 //   launch(kernel, launch_shape, stream, argument)
 #pragma once
 

@@ -15,6 +15,15 @@ namespace wavesort::emulator {
 inline constexpr unsigned default_resident_blocks = 4;
 inline constexpr unsigned default_multiprocessors = 2;
 
+inline constexpr int max_devices = 2;
+
+/// Whose `hipMallocAsync` and `hipFreeAsync` the device has.
+enum class pool_model : u8 {
+  none,  ///< they are not supported, as on a fractional vGPU. The library treats a Radeon in the same way
+  hip,   ///< they fail while another blocking stream captures
+  cuda,
+};
+
 struct machine_state {
   u64 seed = 0;
   bool has_seed = false;
@@ -22,8 +31,14 @@ struct machine_state {
   unsigned multiprocessors = default_multiprocessors;
   std::size_t shared_bytes = max_shared_bytes;
   u64 launches = 0;
-  u64 null_stream_id = 1;
-  u64 last_stream_id = 1;
+  int devices = 1;
+  std::size_t memory_bytes = device_memory_bytes;
+  pool_model pools{};
+  bool has_pools_setting = false;
+  bool streams_are_busy = false;
+  std::array<u64, max_devices> null_stream_ids{1, 2};
+  u64 last_stream_id = max_devices;
+  u64 device_waits = 0;
   u64 fallible_calls = 0;
   u64 calls_to_failure = 0;
   hipError_t injected_error = hipSuccess;
@@ -31,6 +46,7 @@ struct machine_state {
 };
 
 inline constinit machine_state machine;
+inline constinit thread_local int current_device = 0;
 inline constinit thread_local std::array<char, 768> fault_text{};
 
 /// Guards the state that host threads share. A call that runs work holds it throughout, so one kernel runs at a time.
@@ -52,6 +68,15 @@ inline u64 seed_while_locked() {
     machine.has_seed = true;
   }
   return machine.seed;
+}
+
+inline pool_model pools_while_locked() {
+  if (!machine.has_pools_setting) {
+    const char* text = std::getenv("WAVESORT_EMULATED_RADEON");
+    machine.pools = text != nullptr && *text == '1' ? pool_model::none : is_nvidia ? pool_model::cuda : pool_model::hip;
+    machine.has_pools_setting = true;
+  }
+  return machine.pools;
 }
 
 /// Counts a call that `fail_call` can reach, and gives the error that it must return.
@@ -120,6 +145,41 @@ inline void set_shared_bytes(std::size_t bytes) {
   machine.shared_bytes = bytes < max_shared_bytes ? bytes : max_shared_bytes;
 }
 
+/// The emulated vendor's, or `none` if the environment's WAVESORT_EMULATED_RADEON is 1, until `set_memory_pools`.
+inline pool_model memory_pools() {
+  const machine_lock lock;
+  return pools_while_locked();
+}
+
+inline void set_memory_pools(pool_model model) {
+  const machine_lock lock;
+  machine.pools = model;
+  machine.has_pools_setting = true;
+}
+
+/// One device or two. They are alike, and allocate from one heap.
+inline void set_devices(int count) {
+  const machine_lock lock;
+  machine.devices = count < 2 ? 1 : max_devices;
+}
+
+inline void set_memory_bytes(std::size_t bytes) {
+  const machine_lock lock;
+  machine.memory_bytes = bytes;
+}
+
+/// While this is set, queries of streams and events answer `hipErrorNotReady`, as if their work were still running.
+inline void set_streams_busy(bool busy) {
+  const machine_lock lock;
+  machine.streams_are_busy = busy;
+}
+
+/// How many calls so far would have waited for the whole device on a GPU, as `hipFree` does.
+inline u64 device_wait_count() {
+  const machine_lock lock;
+  return machine.device_waits;
+}
+
 /// The last fault that this host thread met, or "".
 inline const char* last_fault() { return fault_text.data(); }
 
@@ -162,6 +222,10 @@ class scoped_settings {
     set_resident_blocks(resident_blocks_);
     set_multiprocessors(multiprocessors_);
     set_shared_bytes(shared_bytes_);
+    set_memory_pools(pools_);
+    set_devices(1);
+    set_memory_bytes(device_memory_bytes);
+    set_streams_busy(false);
     fail_call(0);
   }
   scoped_settings(const scoped_settings&) = delete;
@@ -172,6 +236,7 @@ class scoped_settings {
   unsigned resident_blocks_ = resident_blocks();
   unsigned multiprocessors_ = multiprocessors();
   std::size_t shared_bytes_ = shared_bytes();
+  pool_model pools_ = memory_pools();
 };
 
 }  // namespace wavesort::emulator

@@ -29,6 +29,7 @@ struct allocation {
   bool live = false;      ///< a graph's allocation keeps its address while it is not
   bool in_graph = false;  ///< a graph that still exists allocates it
   hipMemoryType type = hipMemoryTypeDevice;
+  int device = current_device;
 
   void fill_guards() const {
     std::memset(data - guard_bytes, guard, guard_bytes);
@@ -99,10 +100,10 @@ class device_heap {
     return hipMemoryTypeUnregistered;
   }
 
-  /// Ends every live allocation.
+  /// Ends every live allocation of the current device.
   void clear() {
     for (std::size_t i = all_.size(); i-- > 0;) {
-      if (all_[i].live) set_live(all_[i], false);
+      if (all_[i].live && all_[i].device == current_device) set_live(all_[i], false);
       trim(all_[i]);
     }
   }
@@ -122,7 +123,9 @@ class device_heap {
     return intact;
   }
 
-  [[nodiscard]] std::size_t free_bytes() const { return device_memory_bytes - reserved_bytes_; }
+  [[nodiscard]] std::size_t free_bytes() const {
+    return machine.memory_bytes > reserved_bytes_ ? machine.memory_bytes - reserved_bytes_ : 0;
+  }
 
  private:
   std::vector<allocation> all_;

@@ -35,6 +35,7 @@ struct graph {
 struct stream {
   unsigned flags = 0;
   u64 id = 0;
+  int device = current_device;
   graph* capture = nullptr;  ///< begun on it, or joined by waiting for an event
 };
 
@@ -55,7 +56,7 @@ inline constinit thread_local hipError_t unreported_fault = hipSuccess;
 inline constinit thread_local hipStreamCaptureMode thread_capture_mode = hipStreamCaptureModeGlobal;
 
 inline hipError_t note(hipError_t error) {
-  if (error != hipSuccess) last_error = error;
+  if (error != hipSuccess && error != hipErrorNotReady) last_error = error;
   return error;
 }
 
@@ -148,8 +149,12 @@ inline hipError_t submit_transfer(const node& work, hipStream_t queue) {
 
 /// Even the stream-ordered allocator is unsafe beside a capture, unless its own stream is capturing.
 inline hipError_t check_allocator(const hipStream_t* queue) {
-  const hipError_t error = queue != nullptr ? check_stream(*queue) : hipSuccess;
-  return error != hipSuccess || (queue != nullptr && capture_of(*queue) != nullptr) ? error : check_unsafe_call();
+  if (queue == nullptr) return check_unsafe_call();
+  if (pools_while_locked() == pool_model::none) return hipErrorNotSupported;
+  hipError_t error = check_stream(*queue);
+  if (error != hipSuccess || capture_of(*queue) != nullptr) return error;
+  if (pools_while_locked() == pool_model::hip) error = check_stream(nullptr);
+  return error != hipSuccess ? error : check_unsafe_call();
 }
 
 /// With no `queue`, this is the blocking call, which no stream orders.
@@ -168,6 +173,7 @@ inline hipError_t allocate(void*& pointer, std::size_t bytes, hipMemoryType type
 inline hipError_t deallocate(void* pointer, const hipStream_t* queue) {
   const hipError_t error = check_allocator(queue);
   if (error != hipSuccess || pointer == nullptr) return error;
+  if (queue == nullptr) ++machine.device_waits;
   const allocation* target = the<device_heap>().find(pointer);
   // A graph may run many times, so it can only free what a graph allocates.
   if (target == nullptr || (queue != nullptr && capture_of(*queue) != nullptr && !target->in_graph)) {

@@ -1,4 +1,4 @@
-// HIP's host functions, for one emulated device.
+// HIP's host functions, for the emulated GPU.
 #pragma once
 
 #include <cstdio>
@@ -36,9 +36,19 @@ hipError_t allocate_typed(T** pointer, std::size_t bytes, hipMemoryType type, co
   return note(error);
 }
 
+inline bool is_device(int device) { return device >= 0 && device < machine.devices; }
+
 inline hipError_t admit_query(int device) {
   const hipError_t error = fallible_call();
-  return error == hipSuccess && device != 0 ? hipErrorInvalidDevice : error;
+  return error == hipSuccess && !is_device(device) ? hipErrorInvalidDevice : error;
+}
+
+inline u64& null_stream_id() { return machine.null_stream_ids[static_cast<unsigned>(current_device)]; }
+
+/// What a query answers, where the wait that it stands for gave `waited`.
+inline hipError_t as_query(hipError_t waited) {
+  const machine_lock lock;
+  return waited == hipSuccess && machine.streams_are_busy ? hipErrorNotReady : waited;
 }
 
 inline hipError_t blocking_transfer(const node& work) {
@@ -85,9 +95,15 @@ inline hipError_t hipPeekAtLastError() { return last_error; }
 
 // The device
 
-inline hipError_t hipGetDeviceCount(int* count) { return note(answer(count, 1)); }
-inline hipError_t hipGetDevice(int* device) { return note(answer(device, 0)); }
-inline hipError_t hipSetDevice(int device) { return note(device == 0 ? hipSuccess : hipErrorInvalidDevice); }
+inline hipError_t hipGetDeviceCount(int* count) {
+  return runtime_call([=] { return answer(count, machine.devices); });
+}
+
+inline hipError_t hipGetDevice(int* device) { return note(answer(device, current_device)); }
+inline hipError_t hipSetDevice(int device) {
+  return runtime_call([=] { return is_device(device) ? answer(&current_device, device) : hipErrorInvalidDevice; });
+}
+
 inline hipError_t hipDriverGetVersion(int* version) { return note(answer(version, 0)); }
 inline hipError_t hipRuntimeGetVersion(int* version) { return note(answer(version, 0)); }
 
@@ -111,7 +127,7 @@ inline hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribu
 inline hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device) {
   return runtime_call([=] {
     if (const hipError_t error = admit_query(device); error != hipSuccess) return error;
-    return answer(properties, {"wavesort emulator", "emulator", device_memory_bytes, machine.shared_bytes,
+    return answer(properties, {"wavesort emulator", "emulator", machine.memory_bytes, machine.shared_bytes,
                                lanes_per_wave, max_block_threads, static_cast<int>(machine.multiprocessors), 0, 0, 0});
   });
 }
@@ -124,13 +140,13 @@ inline hipError_t hipDeviceSynchronize() {
   });
 }
 
-/// Frees all memory and forgets all registrations. Streams, events and graphs must still be destroyed.
+/// Frees the current device's memory and forgets all registrations. Streams, events and graphs must still be destroyed.
 inline hipError_t hipDeviceReset() {
   return runtime_call([] {
     if (const hipError_t error = check_unsafe_call(); error != hipSuccess) return error;
     the<device_heap>().clear();
     the<host_registry>().clear();
-    machine.null_stream_id = ++machine.last_stream_id;
+    null_stream_id() = ++machine.last_stream_id;
     unreported_fault = hipSuccess;
     return hipSuccess;
   });
@@ -211,7 +227,7 @@ inline hipError_t hipPointerGetAttributes(hipPointerAttribute_t* attributes, con
 inline hipError_t hipMemGetInfo(std::size_t* free, std::size_t* total) {
   return runtime_call([=] {
     const hipError_t error = answer(free, the<device_heap>().free_bytes());
-    return error != hipSuccess ? error : answer(total, device_memory_bytes);
+    return error != hipSuccess ? error : answer(total, machine.memory_bytes);
   });
 }
 
@@ -255,7 +271,6 @@ inline hipError_t hipStreamDestroy(hipStream_t queue) {
   });
 }
 
-/// No two streams of a process ever have the same.
 /// As if a multiprocessor had room for 2,048 threads, 16 blocks, and twice the shared memory of one block.
 template <class Kernel>
 hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Kernel /*kernel*/, int threads,
@@ -265,9 +280,13 @@ hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Kernel /*ke
   return runtime_call([=] { return answer(blocks, std::min({2048 / threads, 16, fitting})); });
 }
 
+/// No two streams of a process ever have the same.
 inline hipError_t hipStreamGetId(hipStream_t queue, unsigned long long* id) {
-  return runtime_call(
-      [=] { return answer<unsigned long long>(id, queue != nullptr ? queue->id : machine.null_stream_id); });
+  return runtime_call([=] { return answer<unsigned long long>(id, queue != nullptr ? queue->id : null_stream_id()); });
+}
+
+inline hipError_t hipStreamGetDevice(hipStream_t queue, int* device) {
+  return note(answer(device, queue != nullptr ? queue->device : current_device));
 }
 
 inline hipError_t hipStreamSynchronize(hipStream_t queue) {
@@ -279,7 +298,7 @@ inline hipError_t hipStreamSynchronize(hipStream_t queue) {
   });
 }
 
-inline hipError_t hipStreamQuery(hipStream_t queue) { return hipStreamSynchronize(queue); }
+inline hipError_t hipStreamQuery(hipStream_t queue) { return as_query(hipStreamSynchronize(queue)); }
 
 inline hipError_t hipStreamWaitEvent(hipStream_t queue, hipEvent_t marker, unsigned /*flags*/ = 0) {
   return runtime_call([=] {
@@ -330,7 +349,7 @@ inline hipError_t hipEventSynchronize(hipEvent_t marker) {
   });
 }
 
-inline hipError_t hipEventQuery(hipEvent_t marker) { return hipEventSynchronize(marker); }
+inline hipError_t hipEventQuery(hipEvent_t marker) { return as_query(hipEventSynchronize(marker)); }
 
 inline hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hipEvent_t stop) {
   return runtime_call([=] {
