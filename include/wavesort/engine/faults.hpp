@@ -80,6 +80,7 @@ struct fault_reporter {
 
   /// Does nothing if the owner has a fault already.
   WAVESORT_DEVICE void report(const fault& found) const {
+    if (!is_first_active_lane()) return;
     const u32 hash = static_cast<u32>(owner) * 0x9e37'79b9U >> 16;
     u64 holder = 0;
     WAVESORT_NO_UNROLL

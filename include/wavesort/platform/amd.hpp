@@ -76,6 +76,8 @@ WAVESORT_DEVICE lane_mask ballot(bool vote) {
   return (votes >> (lane_id() & ~(Width - 1))) & (~lane_mask{0} >> (wave_size - Width));
 }
 
+WAVESORT_DEVICE bool is_first_active_lane() { return (ballot(true) & ((lane_mask{1} << lane_id()) - 1)) == 0; }
+
 template <unsigned Width = wave_size>
 WAVESORT_DEVICE u32 shuffle(u32 value, unsigned lane) {
   return ::rocprim::warp_shuffle(value, static_cast<int>(lane), static_cast<int>(Width));

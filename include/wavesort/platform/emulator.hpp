@@ -34,6 +34,9 @@ inline constexpr std::array platform_families{device_family};
 
 inline unsigned lane_id() { return emulator::now.lane_id; }
 
+// Each lane runs by itself.
+inline bool is_first_active_lane() { return true; }
+
 // The frequent operations are inlined for the reason that `switch_fiber` gives.
 template <unsigned Width = wave_size>
 [[gnu::always_inline]] inline lane_mask ballot(bool vote, emulator::site at = emulator::site::here()) {

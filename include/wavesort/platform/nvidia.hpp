@@ -72,6 +72,8 @@ WAVESORT_DEVICE unsigned lane_id() {
   return lane;
 }
 
+WAVESORT_DEVICE bool is_first_active_lane() { return (__activemask() & ((1U << lane_id()) - 1)) == 0; }
+
 template <unsigned Width>
 WAVESORT_DEVICE lane_mask group_members() {
   if constexpr (Width == wave_size) {

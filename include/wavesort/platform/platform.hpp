@@ -10,6 +10,7 @@
 //   wave_size, lane_mask, device_family
 //   extra_shared_memory                           bytes beyond the family's, for kernels whose memory is not trimmed
 //   lane_id()
+//   is_first_active_lane()                        true in at least one of the lanes that happen to call together
 //   ballot<Width>(bool)                           bit i is the vote of lane i of the caller's group
 //   shuffle<Width>(u32, lane), shuffle_xor<Width>(u32, mask), shuffle_up<Width>(u32, delta)
 //   wave_barrier<Width>()                         orders the group's accesses to shared memory
