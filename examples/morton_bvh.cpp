@@ -138,7 +138,7 @@ void build_and_check(const std::vector<point>& points) {
 
 int main(int argc, char** argv) {
   if (argc > 2) {
-    std::fprintf(stderr, "Usage: morton_bvh [cloud.ply | a model in another format that Assimp reads]\n");
+    std::fprintf(stderr, "Usage: morton_bvh [cloud.ply | model.obj | a model in another format that Assimp reads]\n");
     return EXIT_FAILURE;
   }
   try {
