@@ -317,6 +317,21 @@ TEST(AcrossRanks, RefusesANullCommunicator) {
   EXPECT_STREQ(last_error_message(), "the communicator is MPI_COMM_NULL");
 }
 
+#if defined(WAVESORT_EMULATOR) && defined(OMPI_HAVE_MPI_EXT_CUDA) && OMPI_MAJOR_VERSION < 5
+// Replaces Open MPI's query with what it answers whenever it was built for CUDA. The variable is Open MPI's own.
+extern "C" int MPIX_Query_cuda_support() { return 1; }
+
+TEST(OpenMpi4, TakesCudaMemoryOnlyWithItsSupportOn) {
+  auto* const is_on = static_cast<bool*>(dlsym(RTLD_DEFAULT, "opal_cuda_support"));
+  ASSERT_NE(is_on, nullptr);
+  const bool was_on = std::exchange(*is_on, false);
+  EXPECT_FALSE(detail::mpi_takes_cuda_memory());
+  *is_on = true;
+  EXPECT_TRUE(detail::mpi_takes_cuda_memory());
+  *is_on = was_on;
+}
+#endif
+
 }  // namespace
 }  // namespace wavesort::test::ranks
 

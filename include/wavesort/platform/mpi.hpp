@@ -3,6 +3,7 @@
 
 #include <mpi.h>
 #if defined(OPEN_MPI)
+#include <dlfcn.h>
 #include <mpi-ext.h>
 #endif
 
@@ -10,20 +11,43 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// The standard has no such query, so this knows those of Open MPI and of MPICH and its descendants.
-inline bool mpi_takes_device_memory() {
+// The standard has no such queries, so these know those of Open MPI and of MPICH and its descendants. In doubt the
+// answer is no, which costs only time.
+
+inline bool mpi_takes_cuda_memory() {
   int answer = 0;
-#if defined(WAVESORT_EMULATOR)
-#elif defined(__CUDACC__) && defined(OMPI_HAVE_MPI_EXT_CUDA)
+#if defined(OMPI_HAVE_MPI_EXT_CUDA)
   answer = MPIX_Query_cuda_support();
-#elif defined(__CUDACC__) && defined(MPIX_GPU_SUPPORT_CUDA)
+#if OMPI_MAJOR_VERSION < 5
+  // That tells only how it was built, and this variable whether the support is on. MPI_T could read it too, but
+  // starting MPI_T loads every component and overwrites the program's thread level.
+  const auto* const is_on = static_cast<const bool*>(dlsym(RTLD_DEFAULT, "opal_cuda_support"));
+  if (is_on == nullptr || !*is_on) answer = 0;
+#endif
+#elif defined(MPIX_GPU_SUPPORT_CUDA)
   MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &answer);
-#elif !defined(__CUDACC__) && defined(OMPI_HAVE_MPI_EXT_ROCM)
+#endif
+  return answer != 0;
+}
+
+inline bool mpi_takes_rocm_memory() {
+  int answer = 0;
+#if defined(OMPI_HAVE_MPI_EXT_ROCM)
   answer = MPIX_Query_rocm_support();
-#elif !defined(__CUDACC__) && defined(MPIX_GPU_SUPPORT_HIP)
+#elif defined(MPIX_GPU_SUPPORT_HIP)
   MPIX_GPU_query_support(MPIX_GPU_SUPPORT_HIP, &answer);
 #endif
   return answer != 0;
+}
+
+inline bool mpi_takes_device_memory() {
+#if defined(WAVESORT_EMULATOR)
+  return false;
+#elif defined(__CUDACC__)
+  return mpi_takes_cuda_memory();
+#else
+  return mpi_takes_rocm_memory();
+#endif
 }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail
