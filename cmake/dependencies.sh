@@ -10,10 +10,18 @@ die() {
 
 have() { command -v "$1" >/dev/null 2>&1; }
 
-# Vendors' toolkits install outside the default PATH. AMD's comes before the distribution's, which is older.
-vendor_rocm=${ROCM_PATH:-/opt/rocm}
 has_vendor_rocm() { [[ $vendor_rocm != /usr && -d $vendor_rocm/bin ]]; }
-if has_vendor_rocm; then PATH=$vendor_rocm/bin:$PATH; fi
+
+# Vendors' toolkits install outside the default PATH. AMD's comes before the distribution's, which is older. From
+# ROCm 7.14 each version has a folder such as core-7.14, and only the complete installation links bin to one of them.
+find_vendor_rocm() {
+  local newest
+  vendor_rocm=${ROCM_PATH:-/opt/rocm}
+  newest=$(printf '%s\n' "$vendor_rocm"/core-[0-9]*.* | sort -V | tail -n 1)
+  if ! has_vendor_rocm && [[ -d $newest ]]; then vendor_rocm=$newest; fi
+  if has_vendor_rocm; then PATH=$vendor_rocm/bin:$PATH; fi
+}
+find_vendor_rocm
 PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 
 cache=${WAVESORT_CACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/wavesort}
@@ -40,6 +48,37 @@ need_package() {
   fi
 }
 
+# Prints the version of PACKAGE that apt would install, if there is one.
+offered_version() { LC_ALL=C apt-cache policy "$1" 2>/dev/null | sed -nE 's/^ *Candidate: ([0-9]+:)?([0-9][0-9.]*).*/\2/p'; }
+
+# Prints the packages of HIP and rocPRIM for the ROCm that is installed, or else for the newest kind that apt offers.
+# The kinds do not work together, so what one lacks is never taken from another.
+rocm_packages() {
+  if has_vendor_rocm && [[ $(realpath "$vendor_rocm/bin") =~ /core-([0-9]+\.[0-9]+)/bin$ ]]; then
+    echo amdrocm-{runtime,ccl}-dev"${BASH_REMATCH[1]}"
+  elif has_vendor_rocm; then
+    echo rocm-hip-runtime-dev rocprim-dev
+  elif ! have hipcc && [[ -n $(offered_version amdrocm-runtime-dev) ]]; then
+    echo amdrocm-{runtime,ccl}-dev
+  elif ! have hipcc && [[ -n $(offered_version rocm-hip-runtime-dev) ]]; then
+    echo rocm-hip-runtime-dev rocprim-dev
+  else
+    echo hipcc librocprim-dev
+  fi
+}
+
+need_rocm() {
+  local hip_package rocprim_package
+  read -r hip_package rocprim_package < <(rocm_packages)
+  if [[ $hip_package == hipcc ]]; then
+    need_program hipcc "$hip_package"
+    need_header rocprim/rocprim.hpp "$rocprim_package"
+  else
+    [[ -x $vendor_rocm/bin/hipcc && -e $vendor_rocm/include/hip/hip_runtime.h ]] || missing_packages+=("$hip_package")
+    [[ -e $vendor_rocm/include/rocprim/rocprim.hpp ]] || missing_packages+=("$rocprim_package")
+  fi
+}
+
 need_mpi() {
   need_program mpiexec openmpi-bin
   need_program mpicxx libopenmpi-dev
@@ -61,6 +100,7 @@ install_missing() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
     "${missing_packages[@]}" || die "the installation failed. As root, run: apt-get install $packages"
   missing_packages=()
+  find_vendor_rocm
 }
 
 # Exports WAVESORT_ROCM, a folder with ROCm 7's headers and device libraries. Debian has them only in its experimental
@@ -99,16 +139,7 @@ need_toolchain() {
       # A prefix of the user's own may hold Boost.
       [[ -n ${Boost_DIR:-}${BOOST_ROOT:-} ]] || need_package libboost-context-dev
       ;;
-    amd)
-      # The two do not work together, so what one lacks is never taken from the other.
-      if has_vendor_rocm; then
-        [[ -x $vendor_rocm/bin/hipcc ]] || missing_packages+=(rocm-hip-runtime-dev)
-        [[ -e $vendor_rocm/include/rocprim/rocprim.hpp ]] || missing_packages+=(rocprim-dev)
-      else
-        need_program hipcc hipcc
-        need_header rocprim/rocprim.hpp librocprim-dev
-      fi
-      ;;
+    amd) need_rocm ;;
     amd-interpreter)
       need_program clang++-22 clang-22
       need_program clang-offload-bundler-22 clang-tools-22

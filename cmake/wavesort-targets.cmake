@@ -1,7 +1,13 @@
-# Sets `variable` to the AMD GPUs of this machine, which may be none.
+# Sets `variable` to the AMD GPUs of this machine, which may be none. rocminfo asks the runtime, and so follows
+# HSA_OVERRIDE_GFX_VERSION. The enumerator may not, but it answers a user who is not allowed to use the GPU.
 function(wavesort_find_amd_gpus variable)
-  find_program(WAVESORT_AGENT_ENUMERATOR rocm_agent_enumerator HINTS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES bin)
-  execute_process(COMMAND "${WAVESORT_AGENT_ENUMERATOR}" OUTPUT_VARIABLE agents ERROR_QUIET)
+  find_program(WAVESORT_ROCMINFO rocminfo HINTS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES bin)
+  execute_process(COMMAND "${WAVESORT_ROCMINFO}" OUTPUT_VARIABLE agents ERROR_QUIET)
+  string(REGEX MATCHALL "\n +Name: +gfx[0-9a-f]+" agents "${agents}")
+  if(NOT agents)
+    find_program(WAVESORT_AGENT_ENUMERATOR rocm_agent_enumerator HINTS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES bin)
+    execute_process(COMMAND "${WAVESORT_AGENT_ENUMERATOR}" OUTPUT_VARIABLE agents ERROR_QUIET)
+  endif()
   string(REGEX MATCHALL "gfx[1-9][0-9a-f]+" agents "${agents}")
   list(REMOVE_DUPLICATES agents)
   set(${variable} "${agents}" PARENT_SCOPE)
