@@ -56,7 +56,7 @@ void compress(const triplets& added, const csr_matrix& matrix) {
 
   // A place's triplets all have one row and one column, which is therefore their maximum.
   for (const auto& [from, to] :
-       {std::pair{columns.data(), matrix.columns.data()}, {rows.data(), row_of_entry.data()}}) {
+       {std::pair{columns.data(), matrix.columns.data()}, std::pair{rows.data(), row_of_entry.data()}}) {
     check(wavesort::gather(from, sources.data(), sorted_numbers.data(), n), "order the coordinates");
     check(wavesort::reduce(sorted_numbers.data(), to, 0, places, wavesort::maximum<>{}), "keep one of each");
   }

@@ -19,14 +19,22 @@ struct tiny : default_config {
 /// A CPU's MPI can read the emulator's device memory.
 struct direct : tiny {};
 
+namespace {
+
+// A function, since nvcc 12.4 crashes on designated initialisers in a variable template.
+constexpr detail::mpi_settings tiny_messages(bool is_direct) {
+  return {.longest_message = 1001,
+          .longest_staged_message = 502,
+          .most_merged_runs = 4,
+          .assumes_device_memory = is_direct && on_cpu};
+}
+
+}  // namespace
 }  // namespace wavesort::test::ranks
 
 template <std::derived_from<wavesort::test::ranks::tiny> Config>
-inline constexpr wavesort::detail::mpi_settings wavesort::detail::mpi_settings_of<Config>{
-    .longest_message = 1001,
-    .longest_staged_message = 502,
-    .most_merged_runs = 4,
-    .assumes_device_memory = std::same_as<Config, wavesort::test::ranks::direct> && wavesort::test::on_cpu};
+inline constexpr wavesort::detail::mpi_settings wavesort::detail::mpi_settings_of<Config> =
+    wavesort::test::ranks::tiny_messages(std::same_as<Config, wavesort::test::ranks::direct>);
 
 namespace wavesort::test::ranks {
 namespace {

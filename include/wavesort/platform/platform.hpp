@@ -48,7 +48,9 @@
 #pragma once
 
 // A missing file is the one error at which every compiler stops.
-#if !defined(__cpp_concepts) || __cpp_concepts < 201907L
+#if defined(__CUDACC_VER_MAJOR__) && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ < 1204
+#include <wavesort needs CUDA 12.4 or later>
+#elif !defined(__cpp_concepts) || __cpp_concepts < 201907L
 #include <wavesort needs C++20. Compile with -std=c++20>
 #endif
 
