@@ -6,8 +6,12 @@
 #include "harness/sorts.hpp"
 
 #if defined(__CUDACC__)
-#include <cub/device/device_merge.cuh>
 #include <cub/device/device_merge_sort.cuh>
+#if __has_include(<cub/device/device_merge.cuh>)
+#include <cub/device/device_merge.cuh>
+#else
+#define PEER_LACKS_MERGE  // so those rows are left out
+#endif
 #else
 #include <cstring>  // rocPRIM 4.2 uses it without including it
 #include <rocprim/rocprim.hpp>
@@ -61,6 +65,7 @@ hipError_t our_merge(void* scratch, std::size_t& bytes, const sort_call& call) {
   }
 }
 
+#if !defined(PEER_LACKS_MERGE)
 template <class Key, class Value>
 hipError_t peer_merge(void* scratch, std::size_t& bytes, const sort_call& call) {
   const typed_call<Key, Value> data(call);
@@ -83,6 +88,7 @@ hipError_t peer_merge(void* scratch, std::size_t& bytes, const sort_call& call) 
   }
 #endif
 }
+#endif
 
 template <class Key>
 buffer sorted_halves(arena& memory, std::size_t n) {
@@ -121,11 +127,13 @@ void add_rows(const std::string& type) {
           memory, generate(memory, n, sizeof(Key), distribution::uniform));
     });
   }
+#if !defined(PEER_LACKS_MERGE)
   for (const std::size_t n : sizes) {
     add_row("merge/" + type + '/' + size_name(n), [n](arena& memory) {
       return compare<Key, Value, our_merge<Key, Value>, peer_merge<Key, Value>>(memory, sorted_halves<Key>(memory, n));
     });
   }
+#endif
 }
 
 const row_group rows("merge", [] {

@@ -195,7 +195,7 @@ const row_group selection_rows("top_k", [] {
     add("top_k", asked);
   }
   for (const auto& [rows, length] :
-       {std::pair<std::size_t, std::size_t>{10'000, 4096}, {256, vocabulary}, {1, 64 * million}}) {
+       std::vector<std::pair<std::size_t, std::size_t>>{{10'000, 4096}, {256, vocabulary}, {1, 64 * million}}) {
     for (const std::size_t eighths : {1U, 2U, 3U, 4U, 7U}) add("top_most", {length / 8 * eighths - 1, rows, length});
     add("median", {0, rows, length});
   }

@@ -77,8 +77,8 @@ void measure(std::size_t n, int rank, int ranks) {
     std::printf("%-11s %8s %8s %8s %8s %8s %8s %8s %8s %6s %s\n", "keys", "alone", "total", "prepare", "sort", "split",
                 "exchange", "merge", "MB sent", "rounds", "path");
   }
-  for (const auto& [kind, name] :
-       {std::pair{input::uniform, "uniform"}, {input::few_values, "100 values"}, {input::in_order, "in order"}}) {
+  for (const auto& [kind, name] : {std::pair{input::uniform, "uniform"}, std::pair{input::few_values, "100 values"},
+                                   std::pair{input::in_order, "in order"}}) {
     launch_over(n, make_keys, keys.data(), n, n * static_cast<word>(rank), kind);
     const auto alone = medians([&] {
       check(wavesort::sort_pairs(keys.data(), keys_out.data(), values.data(), values_out.data(), n, how), "sort");

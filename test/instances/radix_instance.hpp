@@ -21,14 +21,20 @@ struct short_reach_config : tiny_config {
   static constexpr unsigned small_segment = 100;
 };
 
+// A function, since nvcc 12.4 crashes on designated initialisers in a variable template.
+constexpr detail::plan_settings tiny_settings(unsigned small_segment, bool has_short_reach) {
+  return {
+      .small_segment = small_segment,
+      .chain_bits = 11,
+      .reach = has_short_reach ? 3001 : ~0U,
+      .short_limits = {.one_launch = 256, .one_merge = 500, .two_merges = 700, .first_run = 64, .multiprocessors = 1}};
+}
+
 }  // namespace wavesort::test
 
 template <std::derived_from<wavesort::test::tiny_config> Config>
-inline constexpr wavesort::detail::plan_settings wavesort::detail::settings_of<Config>{
-    .small_segment = Config::small_segment,
-    .chain_bits = 11,
-    .reach = std::derived_from<Config, wavesort::test::short_reach_config> ? 3001 : ~0U,
-    .short_limits = {.one_launch = 256, .one_merge = 500, .two_merges = 700, .first_run = 64, .multiprocessors = 1}};
+inline constexpr wavesort::detail::plan_settings wavesort::detail::settings_of<Config> =
+    wavesort::test::tiny_settings(Config::small_segment, std::derived_from<Config, wavesort::test::short_reach_config>);
 
 namespace wavesort::test {
 

@@ -155,7 +155,7 @@ TEST(EveryKernel, Selects) {
   const std::vector<group> groups = groups_of({7, 200, 900, 5000, 50'000});
   const device_array<int> bounds(std::vector{0, 7, 207, 1107, 6107, 56'107});
   const key_vector keys = make_keys(key_type_of<float>(), masked_logits, 56'107, random);
-  for (const selection::request& asked : {selection::request{.k = 50}, {.k = 3000}, {.fraction = 0.5}}) {
+  for (const selection::request& asked : std::vector<selection::request>{{.k = 50}, {.k = 3000}, {.fraction = 0.5}}) {
     EXPECT_TRUE(selection::select_trial<float>(keys, groups, asked)
                     .selects<default_config>(segments{keys.size(), 5, bounds.data(), bounds.data() + 1}));
     EXPECT_TRUE(selection::select_trial<float>(keys, rows_of(2, 20'000, 20'001), asked)

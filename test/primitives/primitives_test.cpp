@@ -307,7 +307,8 @@ __global__ void merge_in_threads(const u32* keys, unsigned a_count, unsigned b_c
 }
 
 TEST(MergePath, SplitsAndMergesStablyFromEveryDiagonal) {
-  for (const auto& [a_count, b_count] : {std::pair{0U, 5U}, {5U, 0U}, {1U, 1U}, {40U, 3U}, {57U, 90U}}) {
+  for (const auto& [a_count, b_count] :
+       std::vector<std::pair<unsigned, unsigned>>{{0, 5}, {5, 0}, {1, 1}, {40, 3}, {57, 90}}) {
     const unsigned total = a_count + b_count;
     std::vector<u32> keys = random_words(total, 9);
     std::sort(keys.begin(), keys.begin() + b_count, greater<>{});

@@ -55,7 +55,7 @@ struct line_buffers : Buffers {
     line_order order;
     u64 first;
 
-    [[nodiscard]] WAVESORT_DEVICE auto get(u64 i, unsigned part = 0) const { return all.get(order(first + i), part); }
+    WAVESORT_DEVICE auto get(u64 i, unsigned part = 0) const { return all.get(order(first + i), part); }
     WAVESORT_DEVICE void set(u64 i, const typename Buffers::piece& bits, unsigned part = 0) const {
       all.set(order(first + i), bits, part);
     }

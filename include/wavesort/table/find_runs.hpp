@@ -24,7 +24,7 @@ struct equal_keys {
     return copy_bits<item>(static_cast<key>(keys[static_cast<std::ptrdiff_t>(i)]));
   }
 
-  [[nodiscard]] WAVESORT_DEVICE auto label(const item& own) const { return order(own); }
+  WAVESORT_DEVICE auto label(const item& own) const { return order(own); }
 
   WAVESORT_DEVICE void write(u64 i, const item& own, bool /*begins*/, u64 count) const {
     runs.begin(count - 1, i);
