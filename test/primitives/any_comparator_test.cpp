@@ -78,13 +78,24 @@ __global__ void look_for_gap(unsigned* finders) {
   if (check.finds_gap(t, 256, t != 0, t == blockIdx.x ? t + 1 : t, t + 1)) atomicAdd(&finders[blockIdx.x], 1U);
 }
 
+/// The same in a tight sort's storage, whose keys must be there afterwards.
+__global__ void look_for_gap_over_keys(unsigned* finders) {
+  __shared__ detail::tight_merge_sort_storage<u32, u32, 150, 1> shared;
+  const unsigned t = threadIdx.x;
+  shared.keys[t] = ~t;
+  if (shared.check.finds_gap(t, 256, t != 0, t == blockIdx.x ? t + 1 : t, t + 1)) atomicAdd(&finders[blockIdx.x], 1U);
+  if (shared.keys[t] != ~t) atomicAdd(&finders[blockIdx.x], 1000U);
+}
+
 // An unruly comparator leaves gaps everywhere, so one between two waves would hide among the others.
 TEST(BlockMergeSort, FindsALoneGapAtAnyThread) {
-  const device_array<unsigned> finders(std::vector<unsigned>(151));
-  run_blocks(look_for_gap, finders.size(), dim3(150), finders.data());
-  std::vector<unsigned> expected(finders.size(), 150);
-  expected.front() = expected.back() = 0;
-  EXPECT_EQ(finders.read(), expected);
+  for (const auto kernel : {look_for_gap, look_for_gap_over_keys}) {
+    const device_array<unsigned> finders(std::vector<unsigned>(151));
+    run_blocks(kernel, finders.size(), dim3(150), finders.data());
+    std::vector<unsigned> expected(finders.size(), 150);
+    expected.front() = expected.back() = 0;
+    EXPECT_EQ(finders.read(), expected);
+  }
 }
 
 TEST(BlockBitonicSort, LosesNoItemWhateverTheComparatorAnswers) {

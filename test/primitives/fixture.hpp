@@ -12,6 +12,13 @@
 
 namespace wavesort::test {
 
+/// The most that a kernel's `__shared__` variables may take.
+#if defined(__CUDACC__) || defined(WAVESORT_EMULATED_NVIDIA)
+inline constexpr unsigned shared_variable_bytes = 48 * 1024;
+#else
+inline constexpr unsigned shared_variable_bytes = 64 * 1024;
+#endif
+
 __device__ inline unsigned thread_in_block() {
   return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
 }

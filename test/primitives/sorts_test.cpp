@@ -291,6 +291,30 @@ TEST(BlockRadixSort, SortsToStriped) { check_block<block_radix_sort, striped_rad
 TEST(BlockRadixSort, SortsAUsersKeyInALargeBlock) { check_block<block_radix_sort, radix_pairs, grid_cell, 520, 1>(); }
 TEST(BlockRadixSort, SortsWholeTiles) { check_block<block_radix_sort, whole_keys, u32, 64, 8>(); }
 
+// These tiles fill a `__shared__` variable, so a kernel with one word more does not compile. Without optimisation,
+// hipcc 5.2 gives each kernel the shared variables of all the file's functions.
+#if !defined(__HIPCC__) || defined(__OPTIMIZE__) || __clang_major__ >= 19
+constexpr unsigned filling_threads = shared_variable_bytes / 64;
+
+/// A value of 128 bytes, whose two ends must arrive together.
+struct bulky {
+  u64 words[16]{};
+
+  __host__ __device__ explicit bulky(u64 bits) { words[0] = words[15] = bits; }
+  __host__ __device__ explicit operator u64() const { return words[0] == words[15] ? words[0] : ~u64{0}; }
+};
+
+TEST(BlockRadixSort, FillsSharedMemory) {
+  check_block<block_radix_sort, radix_pairs, int, filling_threads, 8, boxed<u64>>();
+}
+TEST(BlockRadixSort, FillsSharedMemoryWithTwoItemsAThread) {
+  check_block<block_radix_sort, striped_radix_pairs, u32, filling_threads / 4, 2, bulky>();
+}
+TEST(BlockMergeSort, FillsSharedMemory) {
+  check_block<block_merge_sort, stable_pairs, u64, filling_threads, 8, boxed<u64>>();
+}
+#endif
+
 template <unsigned Lanes>
 struct warp_pairs {
   static constexpr form how{.groups = 64 / Lanes};

@@ -4,6 +4,7 @@
 // on are neither read nor written, and an item whose new position is among them stays as it is.
 #pragma once
 
+#include <wavesort/block/static_memory.hpp>
 #include <wavesort/core/layout.hpp>
 #include <wavesort/core/ranges.hpp>
 
@@ -11,16 +12,23 @@ namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
 /// A tile in shared memory, indexed by position. In blocked order a multiple of 32 bytes a thread would put the lanes
-/// of a wave in a few banks, so such a tile skips a bank after each row of banks.
-template <class T, unsigned Threads, unsigned Items>
+/// of a wave in a few banks, so such a tile skips a bank after each row of banks. A `Tight` one that has
+/// no room for the gaps rotates each row instead, which gives the same banks for a little more arithmetic.
+template <class T, unsigned Threads, unsigned Items, bool Tight = false>
 struct staged_tile {
   static constexpr bool padded = Items * sizeof(T) % 32 == 0 && is_power_of_two(sizeof(T)) && sizeof(T) <= 16;
   static constexpr unsigned row = padded ? 128 / sizeof(T) : 1;
   static constexpr unsigned gap = padded ? larger<std::size_t>(4 / sizeof(T), 1) : 0;
+  static constexpr unsigned with_gaps = Threads * Items + (Threads * Items - 1) / row * gap;
+  static constexpr bool rotates = Tight && with_gaps * sizeof(T) > static_memory_limit;
+  static constexpr unsigned length = rotates ? ceil_div(Threads * Items, row) * row : with_gaps;
 
-  alignas(larger(alignof(T), 16)) uninitialized_array<T, Threads * Items + (Threads * Items - 1) / row * gap> items;
+  alignas(larger(alignof(T), 16)) uninitialized_array<T, length> items;
 
-  WAVESORT_DEVICE T& operator[](unsigned position) { return items[position + position / row * gap]; }
+  WAVESORT_DEVICE T& operator[](unsigned position) {
+    const unsigned skipping = position + position / row * gap;
+    return items[rotates ? position / row * row + skipping % row : skipping];
+  }
 };
 
 /// What the three classes below share: one step of a copy, for the whole block.

@@ -29,6 +29,51 @@ struct share_check {
   }
 };
 
+/// `share_check` for a tight sort. It lies over the tile, and puts back the words that it borrows.
+template <unsigned Threads>
+struct borrowing_share_check {
+  share_check<Threads> lent;
+
+  WAVESORT_DEVICE bool finds_gap(unsigned thread, unsigned group, bool follows, unsigned from, unsigned to) {
+    if (group <= wave_size) return lent.finds_gap(thread, group, follows, from, to);
+    unsigned last_to = shuffle_up(to, 1);
+    const bool ends_wave = thread % wave_size == wave_size - 1;
+    const unsigned wave = thread / wave_size;
+    u32& word = lent.wave_ends[wave];
+    u32 borrowed = 0;
+    __syncthreads();
+    if (ends_wave) {
+      borrowed = word;
+      word = to;
+    }
+    __syncthreads();
+    if (follows && thread % wave_size == 0) last_to = lent.wave_ends[wave - 1];
+    // A group of more than a wave has a whole first wave, whose word is borrowed already.
+    const bool found = barrier_count_in(lent.wave_ends[0], thread, follows && from != last_to) != 0;
+    if (ends_wave) word = borrowed;
+    __syncthreads();
+    return found;
+  }
+};
+
+template <class Key, class Value, unsigned Threads, unsigned Items>
+struct merge_sort_storage {
+  union {
+    staged_tile<Key, Threads, Items> keys;
+    staged_tile<Value, Threads, Items> values;
+  };
+  share_check<Threads> check;
+};
+
+template <class Key, class Value, unsigned Threads, unsigned Items>
+struct tight_merge_sort_storage {
+  union {
+    staged_tile<Key, Threads, Items, true> keys;
+    staged_tile<Value, Threads, Items, true> values;
+    borrowing_share_check<Threads> check;
+  };
+};
+
 /// Two sorted runs that lie side by side in a tile: [`begin`, `middle`) and [`middle`, `end`).
 struct adjacent_runs {
   unsigned begin;
@@ -39,11 +84,10 @@ struct adjacent_runs {
 /// This thread's `count` items of the merge of `runs`, which `group` threads share. Unless the runs are `Trusted` to be
 /// in a strict weak order, the whole block calls together, and a merge that would lose items leaves them where they
 /// were. A thread that has none sets nothing. `Overreads` is as in `merge_items`.
-template <bool Trusted, bool Overreads = false, class Tile, unsigned Threads, class Key, unsigned Items, class Count,
+template <bool Trusted, bool Overreads = false, class Tile, class Check, class Key, unsigned Items, class Count,
           class Less>
-WAVESORT_DEVICE void merge_in_tile(Tile& tile, share_check<Threads>& check, adjacent_runs runs, unsigned thread,
-                                   unsigned group, Key (&keys)[Items], unsigned (&sources)[Items], Count count,
-                                   Less& less) {
+WAVESORT_DEVICE void merge_in_tile(Tile& tile, Check& check, adjacent_runs runs, unsigned thread, unsigned group,
+                                   Key (&keys)[Items], unsigned (&sources)[Items], Count count, Less& less) {
   const unsigned first = lesser(thread * Items, runs.end);
   // If this thread starts at `a` in the first run, it starts at `opposite - a` in the second.
   const unsigned opposite = first + runs.middle;
@@ -135,15 +179,15 @@ class block_merge_sort : public detail::sort_interface<block_merge_sort<Key, Dim
   static constexpr unsigned threads = DimX * DimY * DimZ;
   friend detail::sort_interface<block_merge_sort, Key, Value, threads, Items>;
 
+  using staged_value = std::conditional_t<std::is_void_v<Value>, Key, Value>;
+  using usual_storage = detail::merge_sort_storage<Key, staged_value, threads, Items>;
+  static constexpr bool tight =
+      detail::is_tight(detail::larger(sizeof(Key), sizeof(staged_value)) * threads * Items, sizeof(usual_storage));
+
  public:
   /// Belongs in shared memory. Put a barrier between two uses of it.
-  struct storage {
-    union {
-      detail::staged_tile<Key, threads, Items> keys;
-      detail::staged_tile<std::conditional_t<std::is_void_v<Value>, Key, Value>, threads, Items> values;
-    };
-    detail::share_check<threads> check;
-  };
+  using storage =
+      std::conditional_t<tight, detail::tight_merge_sort_storage<Key, staged_value, threads, Items>, usual_storage>;
 
   /// Uses shared memory of its own, which all sorts of this type in a kernel have in common.
   WAVESORT_DEVICE block_merge_sort() : shared_(own_storage()) {}

@@ -9,10 +9,32 @@
 namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
+/// The widest of the caller's items, by which a tile is judged to fit. cub_api/ gives it for the items that it packs.
+template <class Key, class Value>
+inline constexpr std::size_t widest_item = larger(sizeof(Key), sizeof(Value));
+
+/// An item cut into slices of at most `Bytes`. The last is filled up with zeros.
+template <class T, std::size_t Bytes>
+struct sliced_item {
+  static constexpr std::size_t alignment = lesser(alignof(T), Bytes >= 8 ? 8 : Bytes >= 4 ? 4 : Bytes >= 2 ? 2 : 1);
+  using slice = bits_of_size<Bytes / alignment * alignment, alignment>;
+  static constexpr unsigned count = ceil_div(sizeof(T), sizeof(slice));
+
+  slice slices[count];
+};
+
 /// `block_radix_sort` after its order is settled. Its keys are plain bits.
-template <class Key, class Value, unsigned DimX, unsigned Items, unsigned DimY, unsigned DimZ>
+template <class Key, class Value, unsigned DimX, unsigned Items, unsigned DimY, unsigned DimZ, bool Tight>
 class radix_sort_passes {
   static constexpr unsigned threads = DimX * DimY * DimZ;
+
+  /// A tight sort moves an item that is wider than this in slices.
+  static constexpr std::size_t item_room = larger<std::size_t>(static_memory_limit / larger(threads * Items, 1), 1);
+  template <class T>
+  static constexpr bool is_sliced = Tight && sizeof(T) > item_room;
+  template <class T>
+  using stage_for = staged_tile<std::conditional_t<is_sliced<T>, typename sliced_item<T, item_room>::slice, T>, threads,
+                                Items, Tight>;
 
  public:
   /// A pass clears and scans a word for each team and digit, which only many items a thread repay. Wide digits in a
@@ -22,8 +44,8 @@ class radix_sort_passes {
 
   union storage {
     typename ranker::storage ranking;
-    staged_tile<Key, threads, Items> keys;
-    staged_tile<Value, threads, Items> values;
+    stage_for<Key> keys;
+    stage_for<Value> values;
   };
 
   /// Takes items team-striped, as `tile` lays them out, and leaves item i holding position `final_position(i)`,
@@ -66,9 +88,64 @@ class radix_sort_passes {
         if (takes(i)) new_items[i] = stage[from(i)];
       }
     };
-    through(shared.keys, keys, new_keys);
-    if constexpr (!std::same_as<V, no_value>) through(shared.values, values, new_values);
+    move_array(through, shared.keys, keys, new_keys, takes);
+    if constexpr (!std::same_as<V, no_value>) move_array(through, shared.values, values, new_values, takes);
   }
+
+ private:
+  template <class Through, class T, class Takes>
+  static WAVESORT_DEVICE void move_array(const Through& through, stage_for<T>& stage, const T (&items)[Items],
+                                         T (&new_items)[Items], [[maybe_unused]] const Takes& takes) {
+    if constexpr (is_sliced<T>) {
+      using sliced = sliced_item<T, item_room>;
+      sliced cut[Items];
+      unrolled<Items>([&](unsigned i) { cut[i] = copy_bits<sliced>(items[i]); });
+      unrolled<sliced::count>([&](unsigned part) {
+        typename sliced::slice slices[Items];
+        unrolled<Items>([&](unsigned i) { slices[i] = cut[i].slices[part]; });
+        through(stage, slices, slices);
+        unrolled<Items>([&](unsigned i) { cut[i].slices[part] = slices[i]; });
+      });
+      unrolled<Items>([&](unsigned i) {
+        if (takes(i)) new_items[i] = copy_bits<T>(cut[i]);
+      });
+    } else {
+      through(stage, items, new_items);
+    }
+  }
+};
+
+template <class Code>
+struct seen_bits {
+  Code ones;
+  Code zeros;
+};
+
+/// The first item of each of so many threads, and its last.
+template <class Key, class Value, unsigned Threads>
+struct thread_edges {
+  template <class T>
+  struct edges {
+    T first[Threads];
+    T last[Threads];
+  };
+  edges<Key> keys;
+  edges<Value> values;
+};
+
+template <class Key, class Value, class Code, unsigned DimX, unsigned Items, unsigned DimY, unsigned DimZ, bool Tight>
+union radix_sort_storage {
+  static constexpr unsigned threads = DimX * DimY * DimZ;
+  using passes = radix_sort_passes<Key, Value, DimX, Items, DimY, DimZ, Tight>;
+  using bit_scan = block_scan<seen_bits<Code>, DimX, DimY, DimZ>;
+  /// Whether neighbours may trade places. That needs two items a thread, and room to show them.
+  static constexpr bool settles = Items > 1 &&
+                                  (!Tight || sizeof(thread_edges<Key, Value, threads>) <= static_memory_limit);
+
+  typename passes::storage passing;
+  typename bit_scan::storage surveying;
+  thread_edges<Key, Value, settles ? threads : 1> settling;
+  u32 votes;
 };
 
 WAVESORT_DEVICE radix_order as_radix_order(radix_order order) { return order; }
@@ -101,9 +178,16 @@ class block_radix_sort : public detail::sort_interface<block_radix_sort<Key, Dim
   using held = std::conditional_t<std::same_as<V, detail::no_value>, V, detail::bits_of<V>>;
   using key_bits = held<Key>;
   using value_bits = held<detail::value_or_none<Value>>;
-  using passes = detail::radix_sort_passes<key_bits, value_bits, DimX, Items, DimY, DimZ>;
   using key_order = detail::key_order<detail::codec_for<Key>>;
   using code = typename key_order::code;
+
+  template <bool Tight>
+  using storage_for = detail::radix_sort_storage<key_bits, value_bits, code, DimX, Items, DimY, DimZ, Tight>;
+  static constexpr bool tight = detail::is_tight(
+      detail::widest_item<Key, detail::value_or_none<Value>> * threads * Items, sizeof(storage_for<false>));
+  using passes = typename storage_for<tight>::passes;
+  using bit_scan = typename storage_for<tight>::bit_scan;
+  using seen_bits = detail::seen_bits<code>;
 
   /// Enough digits for eight values a key, so that few random keys tie in them.
   static constexpr unsigned leading_bits = [] {
@@ -114,29 +198,9 @@ class block_radix_sort : public detail::sort_interface<block_radix_sort<Key, Dim
   /// Orders a run of about twice this many ties, as normally distributed floats give, at the cost of two passes.
   static constexpr unsigned settling_rounds = 12;
 
-  struct seen_bits {
-    code ones;
-    code zeros;
-  };
-  using bit_scan = block_scan<seen_bits, DimX, DimY, DimZ>;
-
-  /// Each thread's first item, and its last. With one item a thread they are the same, and `settle` is not tried.
-  template <class T>
-  struct edges {
-    T first[Items > 1 ? threads : 1];
-    T last[Items > 1 ? threads : 1];
-  };
-
  public:
   /// Belongs in shared memory. Put a barrier between two uses of it.
-  union storage {
-    typename passes::storage passing;
-    typename bit_scan::storage surveying;
-    struct {
-      edges<key_bits> keys;
-      edges<value_bits> values;
-    } settling;
-  };
+  using storage = storage_for<tight>;
 
   WAVESORT_DEVICE explicit block_radix_sort(storage& shared) : shared_(shared) {}
 
@@ -151,6 +215,14 @@ class block_radix_sort : public detail::sort_interface<block_radix_sort<Key, Dim
  private:
   static WAVESORT_DEVICE unsigned thread() { return detail::flat_thread_id<DimX, DimY, DimZ>(); }
   static WAVESORT_DEVICE unsigned blocked(unsigned i) { return thread() * Items + i; }
+
+  WAVESORT_DEVICE unsigned count_votes(bool vote) {
+    if constexpr (tight) {
+      return detail::barrier_count_in(shared_.votes, thread(), vote);
+    } else {
+      return detail::barrier_count(vote);
+    }
+  }
 
   template <class V, class Valid, class Order>
   WAVESORT_DEVICE void run(Key (&keys)[Items], V (&values)[Items], Valid valid, Order order) {
@@ -193,8 +265,8 @@ class block_radix_sort : public detail::sort_interface<block_radix_sort<Key, Dim
     if (varying == 0) return;
     const unsigned lowest = detail::bit_length(static_cast<code>(varying ^ (varying - 1))) - 1;
     order.end_bit = detail::bit_length(varying);
-    const bool worth_trying =
-        Items > 1 && order.end_bit - lowest > leading_bits + passes::digit_bits && !looks_crowded(keys, valid, order);
+    const bool worth_trying = storage::settles && order.end_bit - lowest > leading_bits + passes::digit_bits &&
+                              !looks_crowded(keys, valid, order);
     order.begin_bit = worth_trying ? order.end_bit - leading_bits : lowest;
 
     using layout = typename passes::ranker::layout;
@@ -232,7 +304,7 @@ class block_radix_sort : public detail::sort_interface<block_radix_sort<Key, Dim
   /// Whether keys that are neighbours now are often out of order only below their leading bits. In a shuffled tile the
   /// number of such pairs is about half the length of the run of ties that a key is in.
   template <class Valid>
-  static WAVESORT_DEVICE bool looks_crowded(const key_bits (&keys)[Items], Valid valid, const key_order& order) {
+  WAVESORT_DEVICE bool looks_crowded(const key_bits (&keys)[Items], Valid valid, const key_order& order) {
     const auto below = detail::low_bits<code>(order.end_bit - leading_bits);
     bool found = false;
     WAVESORT_UNROLL
@@ -242,7 +314,7 @@ class block_radix_sort : public detail::sort_interface<block_radix_sort<Key, Dim
       const code later = order(keys[i]);
       found = found || (later < earlier && static_cast<code>(later ^ earlier) <= below);
     }
-    return detail::barrier_count(found) > settling_rounds / 2;
+    return count_votes(found) > settling_rounds / 2;
   }
 
   /// A few rounds of odd-even transposition across the block. Says whether they left the keys in order.
@@ -274,7 +346,7 @@ class block_radix_sort : public detail::sort_interface<block_radix_sort<Key, Dim
         keys[last] = shown.keys.first[t + 1];
         if constexpr (pairs) values[last] = shown.values.first[t + 1];
       }
-      if (!detail::barrier_any(moved)) return true;
+      if (count_votes(moved) == 0) return true;
     }
     return false;
   }

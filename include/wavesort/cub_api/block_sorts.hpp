@@ -40,6 +40,10 @@ struct carried_item {
   bits_of<Value> value;
 };
 
+/// The peers move the key and the value in turn, so a tile of the wider must fit.
+template <class Code, class Key, class Value>
+inline constexpr std::size_t widest_item<Code, carried_item<Key, Value>> = larger(sizeof(Key), sizeof(Value));
+
 template <class Key, unsigned DimX, unsigned Items, class Value, unsigned DimY, unsigned DimZ>
 struct peer_radix_sort {
   using type = block_radix_sort<unsigned_of_size<sizeof(Key)>, DimX, Items, carried_item<Key, Value>, DimY, DimZ>;
