@@ -96,6 +96,25 @@ namespace library = wavesort;
 #include "compat/every_call.inc"  // NOLINT(readability-duplicate-include)
 }  // namespace with_wavesort
 
+/// They mean our default, and so share its kernels.
+template <class... Configs>
+constexpr bool are_ignored = (std::same_as<wavesort::detail::own_config<Configs>, wavesort::default_config> && ...);
+
+using peer_tile = rocprim::kernel_config<256, 4>;
+[[maybe_unused]] constexpr auto peer_load = rocprim::block_load_method::block_load_transpose;
+[[maybe_unused]] constexpr auto peer_store = rocprim::block_store_method::block_store_transpose;
+[[maybe_unused]] constexpr auto peer_scan = rocprim::block_scan_algorithm::using_warp_scan;
+static_assert(
+    are_ignored<rocprim::default_config, peer_tile, rocprim::merge_config<256, 4>, rocprim::merge_sort_config<256>>);
+#if ROCPRIM_VERSION >= 400'000
+static_assert(are_ignored<rocprim::radix_sort_config<>, rocprim::segmented_radix_sort_config<6, peer_tile>,
+                          rocprim::scan_config<256, 4, peer_load, peer_store, peer_scan>>);
+#elif ROCPRIM_VERSION < 201'100
+static_assert(are_ignored<rocprim::radix_sort_config<6, 4, peer_tile, peer_tile>,
+                          rocprim::segmented_radix_sort_config<6, 4, peer_tile>,
+                          rocprim::scan_config<256, 4, true, peer_load, peer_store, peer_scan>>);
+#endif
+
 TEST(Compatibility, EveryTwoCallFunctionAgreesWithRocprim) {
   int devices = 0;
   if (hipGetDeviceCount(&devices) != hipSuccess || devices == 0) {

@@ -6,7 +6,7 @@ inline void sort_arrays(workspace& a) {
     return library::radix_sort_keys(scratch, bytes, a.halves.current(), a.halves.alternate(), n);
   });
   a.record("radix_sort_keys_desc", [&](void* scratch, std::size_t& bytes) {
-    return library::radix_sort_keys_desc<library::default_config>(scratch, bytes, a.halves.current(),
+    return library::radix_sort_keys_desc<rocprim::default_config>(scratch, bytes, a.halves.current(),
                                                                   a.halves.alternate(), n, 0, 16, a.stream, false);
   });
   a.record("radix_sort_pairs", [&](void* scratch, std::size_t& bytes) {
@@ -14,8 +14,8 @@ inline void sort_arrays(workspace& a) {
                                      a.values.alternate(), n);
   });
   a.record("radix_sort_pairs_desc", [&](void* scratch, std::size_t& bytes) {
-    return library::radix_sort_pairs_desc(scratch, bytes, a.bfloats.current(), a.bfloats.alternate(),
-                                          a.values.current(), a.values.alternate(), n, 0, 16);
+    return library::radix_sort_pairs_desc<rocprim::default_config>(
+        scratch, bytes, a.bfloats.current(), a.bfloats.alternate(), a.values.current(), a.values.alternate(), n, 0, 16);
   });
 
   // rocPRIM 4.2 takes a part of the key only of integers.
@@ -29,7 +29,8 @@ inline void sort_arrays(workspace& a) {
     return library::radix_sort_pairs(scratch, bytes, a.bfloats, a.values, n);
   });
   a.record_current("radix_sort_pairs_desc", [&](void* scratch, std::size_t& bytes) {
-    return library::radix_sort_pairs_desc(scratch, bytes, a.bfloats, a.values, n, 0, 16, a.stream);
+    return library::radix_sort_pairs_desc<rocprim::default_config>(scratch, bytes, a.bfloats, a.values, n, 0, 16,
+                                                                   a.stream);
   });
 }
 
@@ -41,8 +42,9 @@ inline void sort_segments(workspace& a) {
                                               segment_count, begins, ends);
   });
   a.record("segmented_radix_sort_keys_desc", [&](void* scratch, std::size_t& bytes) {
-    return library::segmented_radix_sort_keys_desc(scratch, bytes, a.halves.current(), a.halves.alternate(), n,
-                                                   segment_count, begins, ends, 0, 16, a.stream, false);
+    return library::segmented_radix_sort_keys_desc<rocprim::default_config>(scratch, bytes, a.halves.current(),
+                                                                            a.halves.alternate(), n, segment_count,
+                                                                            begins, ends, 0, 16, a.stream, false);
   });
   a.record("segmented_radix_sort_pairs", [&](void* scratch, std::size_t& bytes) {
     return library::segmented_radix_sort_pairs(scratch, bytes, a.bfloats.current(), a.bfloats.alternate(),
@@ -50,23 +52,24 @@ inline void sort_segments(workspace& a) {
                                                ends);
   });
   a.record("segmented_radix_sort_pairs_desc", [&](void* scratch, std::size_t& bytes) {
-    return library::segmented_radix_sort_pairs_desc(scratch, bytes, a.bfloats.current(), a.bfloats.alternate(),
-                                                    a.values.current(), a.values.alternate(), n, segment_count, begins,
-                                                    ends);
+    return library::segmented_radix_sort_pairs_desc<rocprim::default_config>(
+        scratch, bytes, a.bfloats.current(), a.bfloats.alternate(), a.values.current(), a.values.alternate(), n,
+        segment_count, begins, ends);
   });
 
   a.record_current("segmented_radix_sort_keys", [&](void* scratch, std::size_t& bytes) {
     return library::segmented_radix_sort_keys(scratch, bytes, a.halves, n, segment_count, begins, ends);
   });
   a.record_current("segmented_radix_sort_keys_desc", [&](void* scratch, std::size_t& bytes) {
-    return library::segmented_radix_sort_keys_desc(scratch, bytes, a.halves, n, segment_count, begins, ends);
+    return library::segmented_radix_sort_keys_desc<rocprim::default_config>(scratch, bytes, a.halves, n, segment_count,
+                                                                            begins, ends);
   });
   a.record_current("segmented_radix_sort_pairs", [&](void* scratch, std::size_t& bytes) {
     return library::segmented_radix_sort_pairs(scratch, bytes, a.bfloats, a.values, n, segment_count, begins, ends);
   });
   a.record_current("segmented_radix_sort_pairs_desc", [&](void* scratch, std::size_t& bytes) {
-    return library::segmented_radix_sort_pairs_desc(scratch, bytes, a.bfloats, a.values, n, segment_count, begins,
-                                                    ends);
+    return library::segmented_radix_sort_pairs_desc<rocprim::default_config>(scratch, bytes, a.bfloats, a.values, n,
+                                                                             segment_count, begins, ends);
   });
 }
 
@@ -77,19 +80,21 @@ inline void merge_and_scan(workspace& a) {
     return library::merge_sort(scratch, bytes, a.numbers.current(), a.numbers.alternate(), n);
   });
   a.record("merge_sort of pairs", [&](void* scratch, std::size_t& bytes) {
-    return library::merge_sort(scratch, bytes, a.numbers.current(), a.numbers.alternate(), a.values.current(),
-                               a.values.alternate(), n, library::greater<unsigned>(), a.stream, false);
+    return library::merge_sort<rocprim::default_config>(scratch, bytes, a.numbers.current(), a.numbers.alternate(),
+                                                        a.values.current(), a.values.alternate(), n,
+                                                        library::greater<unsigned>(), a.stream, false);
   });
   a.record("merge of keys", [&](void* scratch, std::size_t& bytes) {
     return library::merge(scratch, bytes, positions, squares, a.numbers.alternate(), n - 200, 200);
   });
   a.record("merge of pairs", [&](void* scratch, std::size_t& bytes) {
-    return library::merge(scratch, bytes, positions, squares, a.numbers.alternate(), a.values.current(), positions,
-                          a.values.alternate(), n - 200, 200, library::less<unsigned>(), a.stream, false);
+    return library::merge<rocprim::default_config>(scratch, bytes, positions, squares, a.numbers.alternate(),
+                                                   a.values.current(), positions, a.values.alternate(), n - 200, 200,
+                                                   library::less<unsigned>(), a.stream, false);
   });
   a.record("exclusive_scan", [&](void* scratch, std::size_t& bytes) {
-    return library::exclusive_scan(scratch, bytes, squares, a.numbers.alternate(), 5U, n, library::plus<unsigned>(),
-                                   a.stream, false);
+    return library::exclusive_scan<rocprim::default_config>(scratch, bytes, squares, a.numbers.alternate(), 5U, n,
+                                                            library::plus<unsigned>(), a.stream, false);
   });
   a.record("inclusive_scan", [&](void* scratch, std::size_t& bytes) {
     return library::inclusive_scan(scratch, bytes, a.numbers.current(), a.numbers.alternate(), n);

@@ -15,8 +15,8 @@ inline void sort_past_the_last_bit(results& all) {
   const arrays<unsigned> keys;
   const arrays<int2> values;
   run([&](void* scratch, std::size_t& bytes) {
-    return library::radix_sort_pairs(scratch, bytes, keys.in(), keys.out(), values.in(), values.out(),
-                                     std::size_t{200}, 0, 64);
+    return library::radix_sort_pairs(scratch, bytes, keys.in(), keys.out(), values.in(), values.out(), std::size_t{200},
+                                     0, 64);
   });
   all["an end_bit past the key"] = values.result();
 }
@@ -79,6 +79,11 @@ inline void merge_and_scan(results& all) {
   });
   scan("inclusive_scan with an initial value", [&](void* scratch, std::size_t& bytes) {
     return library::inclusive_scan(scratch, bytes, in, out, 5U, n, library::plus<unsigned>());
+  });
+  scan("a narrow type for the sums", [&](void* scratch, std::size_t& bytes) {
+    using add = rocprim::plus<unsigned>;
+    return library::exclusive_scan<rocprim::default_config, const unsigned*, unsigned*, unsigned, add, unsigned short>(
+        scratch, bytes, in, out, 5U, n, add());
   });
   scan("deterministic_inclusive_scan", [&](void* scratch, std::size_t& bytes) {
     return library::deterministic_inclusive_scan(scratch, bytes, in, out, n);

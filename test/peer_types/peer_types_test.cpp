@@ -34,6 +34,17 @@ struct own_half {
   u16 bits;
 };
 
+// These have the members of rocPRIM's. test/compat has the real ones.
+namespace peer {
+struct default_config {
+  using block_sort_config = default_config;
+};
+struct kernel_config {
+  static constexpr unsigned block_size = 256;
+  static constexpr unsigned items_per_thread = 4;
+};
+}  // namespace peer
+
 }  // namespace wavesort::test::peer_types
 
 template <>
@@ -227,6 +238,61 @@ TEST(PeerTypes, ScansHaveEachOfRocprimsForms) {
   expect_counts_from(9, [&](void* scratch, std::size_t& bytes, hipStream_t stream) {
     return deterministic_exclusive_scan(scratch, bytes, ones.data(), sums.data(), 9, n, {}, stream);
   });
+}
+
+struct derived_from_the_peers : peer::default_config {
+  static constexpr unsigned small_segment = 0;
+};
+struct key_with_the_same_names {
+  unsigned block_size;
+  unsigned items_per_thread;
+};
+struct own_with_the_same_names : default_config, peer::kernel_config {};
+
+static_assert(std::same_as<detail::own_config<peer::default_config>, default_config>);
+static_assert(std::same_as<detail::own_config<peer::kernel_config>, default_config>);
+static_assert(std::same_as<detail::own_config<own_with_the_same_names>, own_with_the_same_names>);
+static_assert(derived_from_the_peers::small_segment == 0 && !detail::peer_config<derived_from_the_peers>);
+static_assert(!detail::peer_config<key_with_the_same_names>);
+static_assert(!detail::peer_config<half> && !detail::peer_config<int*> && !detail::peer_config<plus<>>);
+
+TEST(PeerTypes, ScansSumInTheTypeThatFollowsTheOperator) {
+  constexpr std::size_t n = 1000;
+  const device_array<int> ones(std::vector<int>(n, 1));
+  const device_array<int> start(std::vector<int>{250});
+  const device_array<int> sums(n);
+  const auto expect_bytes_from = [&](int first, auto scan) {
+    run(scan);
+    std::vector<int> expected(n);
+    for (int& sum : expected) sum = first++ % 256;
+    EXPECT_TRUE(sums.read() == expected) << first;
+  };
+  expect_bytes_from(1, [&](void* scratch, std::size_t& bytes, hipStream_t stream) {
+    return inclusive_scan<peer::kernel_config, int*, int*, plus<>, u8>(scratch, bytes, ones.data(), sums.data(), n, {},
+                                                                       stream);
+  });
+  expect_bytes_from(8, [&](void* scratch, std::size_t& bytes, hipStream_t stream) {
+    return inclusive_scan<peer::default_config, int*, int*, int, plus<>, u8>(scratch, bytes, ones.data(), sums.data(),
+                                                                             7, n, {}, stream);
+  });
+  expect_bytes_from(250, [&](void* scratch, std::size_t& bytes, hipStream_t stream) {
+    return deterministic_exclusive_scan<peer::default_config, int*, int*, read_on_device, plus<>, u8>(
+        scratch, bytes, ones.data(), sums.data(), {start.data()}, n, {}, stream);
+  });
+}
+
+TEST(PeerTypes, TheComparatorsTypeFollowsTheArrays) {
+  const device_array<u8> keys(std::vector<u8>{3, 200, 129});
+  const device_array<u8> merged(5);
+  run([&](void* scratch, std::size_t& bytes, hipStream_t stream) {
+    return merge_sort<peer::default_config, u8*, u8*, greater<>>(scratch, bytes, keys.data(), keys.data(), 3, {},
+                                                                 stream);
+  });
+  run([&](void* scratch, std::size_t& bytes, hipStream_t stream) {
+    return merge<peer::kernel_config, u8*, u8*, u8*, greater<>>(scratch, bytes, keys.data(), keys.data(), merged.data(),
+                                                                3, 2, {}, stream);
+  });
+  EXPECT_EQ(merged.read(), (std::vector<u8>{200, 200, 129, 129, 3}));
 }
 
 TEST(PeerTypes, OnlyTwoCallFunctionsTakeAnEndBitPastTheKey) {

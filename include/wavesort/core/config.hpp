@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <type_traits>
 #include <wavesort/version.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE {
@@ -37,4 +38,48 @@ struct default_config {
 template <class Config>
 concept config = std::derived_from<Config, default_config>;
 
+namespace detail {
+
+/// ROCm 5's `default_config` has no members. It is known by its own name, which a derived class inherits.
+template <class T>
+struct base_names : T {};
+
+template <class T>
+concept named_default_config =
+    std::is_empty_v<T> && !std::is_final_v<T> && requires { typename base_names<T>::default_config; };
+
+/// The members are static, as a key's fields of the same names are not.
+template <class T>
+concept has_peers_tile = requires {
+  *&T::block_size;
+  *&T::items_per_thread;
+};
+
+/// Each of rocPRIM's configs, from ROCm 5 to 7, has one of these marks. A key or a comparator has none.
+template <class T>
+concept has_peers_settings = named_default_config<T> || has_peers_tile<T> ||
+                             requires { typename T::block_sort_config; } || requires { typename T::onesweep_config; } ||
+                             requires { typename T::sort_config; } || requires { T::long_radix_bits; };
+
+template <class T>
+concept has_own_settings = requires { T::algorithm; } || requires { T::digit_bits; } || requires { T::tile; } ||
+                           requires { T::on_chip; } || requires { T::small_segment; };
+
+template <class T>
+concept peer_config = has_peers_settings<T> && !has_own_settings<T>;
+
+template <class Config>
+struct chosen_config {
+  static_assert(config<Config> || peer_config<Config>,
+                "wavesort: the first template argument is a Config, which derives from wavesort::default_config, or "
+                "one of rocPRIM's configs");
+  using type = std::conditional_t<config<Config>, Config, default_config>;
+};
+
+/// For the functions that have rocPRIM's names. Its configs tune its own kernels, so all of them mean our default, and
+/// share that one's kernels.
+template <class Config>
+using own_config = typename chosen_config<Config>::type;
+
+}  // namespace detail
 }  // namespace wavesort::inline WAVESORT_RELEASE

@@ -1,7 +1,8 @@
 // Stable sort and merge by a comparator, which must be a strict weak order that device code can call. If it is not one,
 // or a merge's inputs are not sorted, the output is the input in an unspecified order.
 //
-// With a null `scratch` a call only sets `bytes`.
+// With a null `scratch` a call only sets `bytes`. The template parameters are in rocPRIM's order, and `Config` may be
+// one of rocPRIM's, which is ignored.
 #pragma once
 
 #include <wavesort/compare/operations.hpp>
@@ -10,47 +11,47 @@
 
 namespace wavesort::inline WAVESORT_RELEASE {
 
-template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut, detail::count_type Size,
-          class Less = less<>>
+template <class Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut, class Less = less<>,
+          detail::count_type Size>
 [[nodiscard]] static hipError_t merge_sort(void* scratch, std::size_t& bytes, KeysIn keys_in, KeysOut keys_out, Size n,
                                            Less less = {}, hipStream_t stream = nullptr,
                                            bool debug_synchronous = false) {
   return detail::call(detail::two_calls(scratch, bytes, stream, debug_synchronous),
-                      detail::by_comparator<Config, Less>{less}, detail::groups_of(n),
+                      detail::by_comparator<detail::own_config<Config>, Less>{less}, detail::groups_of(n),
                       detail::keys_of(keys_in, keys_out), detail::keys_only{});
 }
 
-template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut,
-          detail::indexable ValuesIn, detail::indexable ValuesOut, detail::count_type Size, class Less = less<>>
+template <class Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut,
+          detail::indexable ValuesIn, detail::indexable ValuesOut, class Less = less<>, detail::count_type Size>
 [[nodiscard]] static hipError_t merge_sort(void* scratch, std::size_t& bytes, KeysIn keys_in, KeysOut keys_out,
                                            ValuesIn values_in, ValuesOut values_out, Size n, Less less = {},
                                            hipStream_t stream = nullptr, bool debug_synchronous = false) {
   return detail::call(detail::two_calls(scratch, bytes, stream, debug_synchronous),
-                      detail::by_comparator<Config, Less>{less}, detail::groups_of(n),
+                      detail::by_comparator<detail::own_config<Config>, Less>{less}, detail::groups_of(n),
                       detail::keys_of(keys_in, keys_out), detail::values_of(values_in, values_out));
 }
 
 /// Merges two sorted inputs. Of equal keys, those of `keys_a` come first. An output is only written, and may not
 /// overlap an input.
-template <config Config = default_config, detail::indexable KeysA, detail::indexable KeysB, detail::indexable KeysOut,
-          detail::count_type SizeA, detail::count_type SizeB, class Less = less<>>
+template <class Config = default_config, detail::indexable KeysA, detail::indexable KeysB, detail::indexable KeysOut,
+          class Less = less<>, detail::count_type SizeA, detail::count_type SizeB>
 [[nodiscard]] static hipError_t merge(void* scratch, std::size_t& bytes, KeysA keys_a, KeysB keys_b, KeysOut keys_out,
                                       SizeA n_a, SizeB n_b, Less less = {}, hipStream_t stream = nullptr,
                                       bool debug_synchronous = false) {
   return detail::call(detail::two_calls(scratch, bytes, stream, debug_synchronous),
-                      detail::by_comparator<Config, Less>{less}, detail::two_inputs(n_a, n_b),
+                      detail::by_comparator<detail::own_config<Config>, Less>{less}, detail::two_inputs(n_a, n_b),
                       detail::merge_arrays_of({"keys_a", "keys_b", "keys_out"}, keys_a, keys_b, keys_out),
                       detail::keys_only{});
 }
 
-template <config Config = default_config, detail::indexable KeysA, detail::indexable KeysB, detail::indexable KeysOut,
-          detail::indexable ValuesA, detail::indexable ValuesB, detail::indexable ValuesOut, detail::count_type SizeA,
-          detail::count_type SizeB, class Less = less<>>
+template <class Config = default_config, detail::indexable KeysA, detail::indexable KeysB, detail::indexable KeysOut,
+          detail::indexable ValuesA, detail::indexable ValuesB, detail::indexable ValuesOut, class Less = less<>,
+          detail::count_type SizeA, detail::count_type SizeB>
 [[nodiscard]] static hipError_t merge(void* scratch, std::size_t& bytes, KeysA keys_a, KeysB keys_b, KeysOut keys_out,
                                       ValuesA values_a, ValuesB values_b, ValuesOut values_out, SizeA n_a, SizeB n_b,
                                       Less less = {}, hipStream_t stream = nullptr, bool debug_synchronous = false) {
   return detail::call(detail::two_calls(scratch, bytes, stream, debug_synchronous),
-                      detail::by_comparator<Config, Less>{less}, detail::two_inputs(n_a, n_b),
+                      detail::by_comparator<detail::own_config<Config>, Less>{less}, detail::two_inputs(n_a, n_b),
                       detail::merge_arrays_of({"keys_a", "keys_b", "keys_out"}, keys_a, keys_b, keys_out),
                       detail::merge_arrays_of({"values_a", "values_b", "values_out"}, values_a, values_b, values_out));
 }

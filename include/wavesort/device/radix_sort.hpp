@@ -1,4 +1,5 @@
-// The stable radix sorts under rocPRIM's names. With a null `scratch` a call only sets `bytes`.
+// The stable radix sorts under rocPRIM's names. With a null `scratch` a call only sets `bytes`. `Config` may be one
+// of rocPRIM's, which is ignored.
 //
 // Each name has a form that takes an input and an output, and one that takes a double buffer. The second needs no spare
 // copy of the data in scratch, and leaves the result in `current()`.
@@ -13,13 +14,13 @@
 /// Defines both forms of `keys_name` and of `pairs_name`. The last arguments are the parameters from which `sort` and
 /// `groups` are made.
 #define WAVESORT_RADIX_SORTS(keys_name, pairs_name, sort, groups, ...)                                                 \
-  template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut>                       \
+  template <class Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut>                        \
   [[nodiscard]] static hipError_t keys_name(void* scratch, std::size_t& bytes, KeysIn keys_in, KeysOut keys_out,       \
                                             __VA_ARGS__, WAVESORT_STREAM) {                                            \
     return detail::call(WAVESORT_HOW, sort, groups, detail::keys_of(keys_in, keys_out), detail::keys_only{});          \
   }                                                                                                                    \
                                                                                                                        \
-  template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut,                       \
+  template <class Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut,                        \
             detail::indexable ValuesIn, detail::indexable ValuesOut>                                                   \
   [[nodiscard]] static hipError_t pairs_name(void* scratch, std::size_t& bytes, KeysIn keys_in, KeysOut keys_out,      \
                                              ValuesIn values_in, ValuesOut values_out, __VA_ARGS__, WAVESORT_STREAM) { \
@@ -27,18 +28,19 @@
                         detail::values_of(values_in, values_out));                                                     \
   }                                                                                                                    \
                                                                                                                        \
-  template <config Config = default_config, detail::double_buffered Keys>                                              \
+  template <class Config = default_config, detail::double_buffered Keys>                                               \
   [[nodiscard]] static hipError_t keys_name(void* scratch, std::size_t& bytes, Keys& keys, __VA_ARGS__,                \
                                             WAVESORT_STREAM) {                                                         \
     return detail::sort_buffers(WAVESORT_HOW, sort, groups, keys);                                                     \
   }                                                                                                                    \
                                                                                                                        \
-  template <config Config = default_config, detail::double_buffered Keys, detail::double_buffered Values>              \
+  template <class Config = default_config, detail::double_buffered Keys, detail::double_buffered Values>               \
   [[nodiscard]] static hipError_t pairs_name(void* scratch, std::size_t& bytes, Keys& keys, Values& values,            \
                                              __VA_ARGS__, WAVESORT_STREAM) {                                           \
     return detail::sort_buffers(WAVESORT_HOW, sort, groups, keys, values);                                             \
   }
 
+#define WAVESORT_CONFIG detail::own_config<Config>
 #define WAVESORT_STREAM hipStream_t stream = nullptr, bool debug_synchronous = false
 #define WAVESORT_HOW detail::two_calls(scratch, bytes, stream, debug_synchronous)
 
@@ -46,15 +48,15 @@
 #define WAVESORT_ARRAY(Chosen, descending)                                                                        \
   detail::two_call_sort<Chosen>(descending, begin_bit, end_bit), detail::groups_of(n), detail::count_type auto n, \
       unsigned begin_bit = 0, unsigned end_bit = all_bits
-#define WAVESORT_FIELDS(descending)                                                                                    \
-  detail::two_call_sort<Config>(descending, 0, all_bits, decomposer), detail::groups_of(n), detail::count_type auto n, \
-      detail::function_object auto decomposer
-#define WAVESORT_BITS_OF_FIELDS(descending)                                                        \
-  detail::two_call_sort<Config>(descending, begin_bit, end_bit, decomposer), detail::groups_of(n), \
+#define WAVESORT_FIELDS(descending)                                                                  \
+  detail::two_call_sort<WAVESORT_CONFIG>(descending, 0, all_bits, decomposer), detail::groups_of(n), \
+      detail::count_type auto n, detail::function_object auto decomposer
+#define WAVESORT_BITS_OF_FIELDS(descending)                                                                 \
+  detail::two_call_sort<WAVESORT_CONFIG>(descending, begin_bit, end_bit, decomposer), detail::groups_of(n), \
       detail::count_type auto n, detail::function_object auto decomposer, unsigned begin_bit, unsigned end_bit
-#define WAVESORT_SEGMENTS(descending)                                                                     \
-  detail::two_call_sort<Config>(descending, begin_bit, end_bit), segments(n, count, begins, ends).groups, \
-      detail::count_type auto n, detail::count_type auto count, detail::offset_range auto begins,         \
+#define WAVESORT_SEGMENTS(descending)                                                                              \
+  detail::two_call_sort<WAVESORT_CONFIG>(descending, begin_bit, end_bit), segments(n, count, begins, ends).groups, \
+      detail::count_type auto n, detail::count_type auto count, detail::offset_range auto begins,                  \
       detail::offset_range auto ends, unsigned begin_bit = 0, unsigned end_bit = all_bits
 #define WAVESORT_DEFINE(...) WAVESORT_RADIX_SORTS(__VA_ARGS__)
 // NOLINTEND(bugprone-macro-parentheses)
@@ -62,8 +64,8 @@
 namespace wavesort::inline WAVESORT_RELEASE {
 
 // One array, by the fastest algorithm unless `Config` names one.
-WAVESORT_DEFINE(radix_sort_keys, radix_sort_pairs, WAVESORT_ARRAY(Config, false))
-WAVESORT_DEFINE(radix_sort_keys_desc, radix_sort_pairs_desc, WAVESORT_ARRAY(Config, true))
+WAVESORT_DEFINE(radix_sort_keys, radix_sort_pairs, WAVESORT_ARRAY(WAVESORT_CONFIG, false))
+WAVESORT_DEFINE(radix_sort_keys_desc, radix_sort_pairs_desc, WAVESORT_ARRAY(WAVESORT_CONFIG, true))
 
 // The same, by the fields that a decomposer names.
 WAVESORT_DEFINE(radix_sort_keys, radix_sort_pairs, WAVESORT_FIELDS(false))
@@ -72,8 +74,9 @@ WAVESORT_DEFINE(radix_sort_keys, radix_sort_pairs, WAVESORT_BITS_OF_FIELDS(false
 WAVESORT_DEFINE(radix_sort_keys_desc, radix_sort_pairs_desc, WAVESORT_BITS_OF_FIELDS(true))
 
 // One array, always by MSB: passes on the leading digits that vary, then each bucket on chip.
-WAVESORT_DEFINE(msb_radix_sort_keys, msb_radix_sort_pairs, WAVESORT_ARRAY(detail::as_msb<Config>, false))
-WAVESORT_DEFINE(msb_radix_sort_keys_desc, msb_radix_sort_pairs_desc, WAVESORT_ARRAY(detail::as_msb<Config>, true))
+WAVESORT_DEFINE(msb_radix_sort_keys, msb_radix_sort_pairs, WAVESORT_ARRAY(detail::as_msb<WAVESORT_CONFIG>, false))
+WAVESORT_DEFINE(msb_radix_sort_keys_desc, msb_radix_sort_pairs_desc,
+                WAVESORT_ARRAY(detail::as_msb<WAVESORT_CONFIG>, true))
 
 // Each segment [begins[i], ends[i]) of an array of `n` items. Items in no segment are never written, so a double buffer
 // keeps the result where the input was. A segment that leaves [0, n] is a fault, which `synchronize` returns.
@@ -82,6 +85,7 @@ WAVESORT_DEFINE(segmented_radix_sort_keys_desc, segmented_radix_sort_pairs_desc,
 
 }  // namespace wavesort::inline WAVESORT_RELEASE
 
+#undef WAVESORT_CONFIG
 #undef WAVESORT_STREAM
 #undef WAVESORT_HOW
 #undef WAVESORT_RADIX_SORTS

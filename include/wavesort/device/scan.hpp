@@ -4,6 +4,8 @@
 // One array of integers takes one pass, in which a block waits briefly for those before it, unless a Config's algorithm
 // is `lsd_multi_level`. In all else no block waits for another, and one build on one GPU gives the same floating-point
 // bits on every run.
+//
+// `Config` may be one of rocPRIM's, which is ignored.
 #pragma once
 
 #include <wavesort/device/call_options.hpp>
@@ -13,86 +15,113 @@
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types
 #define WAVESORT_SCAN_FROM_INIT(name, Chosen, exclusive)                                                          \
-  template <config Config = default_config, detail::indexable Input, detail::indexable Output, class Init,        \
-            detail::count_type Size, class Op = plus<>>                                                           \
+  template <class Config = default_config, detail::indexable Input, detail::indexable Output, class Init,         \
+            class Op = plus<>, detail::optional_value Sum = void, detail::count_type Size>                        \
   [[nodiscard]] static hipError_t name(void* scratch, std::size_t& bytes, Input in, Output out, const Init& init, \
                                        Size n, Op op = {}, hipStream_t stream = nullptr,                          \
                                        bool debug_synchronous = false) {                                          \
     return detail::call(detail::two_calls(scratch, bytes, stream, debug_synchronous),                             \
-                        detail::scan_from<Chosen, Input, Output>(init, op, exclusive), detail::groups_of(n),      \
+                        detail::scan_in<Sum, Chosen, Input, Output>(init, op, exclusive), detail::groups_of(n),   \
                         detail::items_of(in, out));                                                               \
   }
 
 #define WAVESORT_SCAN(name, Chosen)                                                                                 \
-  template <config Config = default_config, detail::indexable Input, detail::indexable Output,                      \
-            detail::count_type Size, detail::order_argument Op = plus<>>                                            \
+  template <class Config = default_config, detail::indexable Input, detail::indexable Output,                       \
+            detail::order_argument Op = plus<>, detail::optional_value Sum = void, detail::count_type Size>         \
   [[nodiscard]] static hipError_t name(void* scratch, std::size_t& bytes, Input in, Output out, Size n, Op op = {}, \
                                        hipStream_t stream = nullptr, bool debug_synchronous = false) {              \
     return detail::call(detail::two_calls(scratch, bytes, stream, debug_synchronous),                               \
-                        detail::scan_operation<Chosen, detail::accumulator<Input, Output, Op>, Op>{op},             \
-                        detail::groups_of(n), detail::items_of(in, out));                                           \
+                        detail::scan_in<Sum, Chosen, Input, Output>(op), detail::groups_of(n),                      \
+                        detail::items_of(in, out));                                                                 \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
 namespace wavesort::inline WAVESORT_RELEASE {
+namespace detail {
+
+/// A scan that sums in `Sum`, or in the type that it chooses if that is `void`.
+template <class Sum, class Config, class Input, class Output, class Op>
+auto scan_in(Op op) {
+  if constexpr (std::is_void_v<Sum>) {
+    return scan_operation<Config, accumulator<Input, Output, Op>, Op>{op};
+  } else {
+    return scan_operation<Config, Sum, Op>{op};
+  }
+}
+
+template <class Sum, class Config, class Input, class Output, class Init, class Op>
+auto scan_in(const Init& init, Op op, bool exclusive) {
+  if constexpr (std::is_void_v<Sum>) {
+    return detail::scan_from<Config, Input, Output>(init, op, exclusive);
+  } else if constexpr (deferred<Init, element_of<Input>>) {
+    using start = deferred_start<Sum, typename deferred_value<Init, element_of<Input>>::type, Init>;
+    return scan_operation<Config, Sum, Op, start>{op, {init}, exclusive};
+  } else {
+    return scan_operation<Config, Sum, Op>{op, {copy_bits<bits_of<Sum>>(converted<Sum>(init)), 1}, exclusive};
+  }
+}
+
+}  // namespace detail
 
 /// `out[i]` combines the items of its group up to and including `in[i]`.
-template <config Config = default_config, detail::indexable Input, detail::indexable Output, detail::call_shape Shape,
+template <class Config = default_config, detail::indexable Input, detail::indexable Output, detail::call_shape Shape,
           detail::operator_argument Op>
 [[nodiscard]] static hipError_t inclusive_scan(Input in, Output out, const Shape& shape, Op op,
                                                const call_options& how = {}) {
-  return detail::call(detail::context_of(how),
-                      detail::scan_operation<Config, detail::accumulator<Input, Output, Op>, Op>{op},
+  return detail::call(detail::context_of(how), detail::scan_in<void, detail::own_config<Config>, Input, Output>(op),
                       detail::groups_of(shape), detail::items_of(in, out));
 }
 
 /// `out[i]` combines `init` and the items of its group before `in[i]`.
-template <config Config = default_config, detail::indexable Input, detail::indexable Output, class Init,
+template <class Config = default_config, detail::indexable Input, detail::indexable Output, class Init,
           detail::call_shape Shape, detail::operator_argument Op>
 [[nodiscard]] static hipError_t exclusive_scan(Input in, Output out, const Init& init, const Shape& shape, Op op,
                                                const call_options& how = {}) {
-  return detail::call(detail::context_of(how), detail::scan_from<Config, Input, Output>(init, op, true),
+  return detail::call(detail::context_of(how),
+                      detail::scan_from<detail::own_config<Config>, Input, Output>(init, op, true),
                       detail::groups_of(shape), detail::items_of(in, out));
 }
 
 /// `out[g]` combines `init` and then the items of group `g`.
-template <config Config = default_config, detail::indexable Input, detail::indexable Output, class Init,
+template <class Config = default_config, detail::indexable Input, detail::indexable Output, class Init,
           detail::call_shape Shape, detail::operator_argument Op>
 [[nodiscard]] static hipError_t reduce(Input in, Output out, const Init& init, const Shape& shape, Op op,
                                        const call_options& how = {}) {
-  return detail::call(detail::context_of(how), detail::scan_from<Config, Input, Output, true>(init, op, false),
+  return detail::call(detail::context_of(how),
+                      detail::scan_from<detail::own_config<Config>, Input, Output, true>(init, op, false),
                       detail::groups_of(shape), detail::reduced_items(in, out));
 }
 
 // Without an operator, they add.
-template <config Config = default_config, detail::indexable Input, detail::indexable Output, detail::call_shape Shape>
+template <class Config = default_config, detail::indexable Input, detail::indexable Output, detail::call_shape Shape>
 [[nodiscard]] static hipError_t inclusive_scan(Input in, Output out, const Shape& shape, const call_options& how = {}) {
   return wavesort::inclusive_scan<Config>(in, out, shape, plus<>{}, how);
 }
 
-template <config Config = default_config, detail::indexable Input, detail::indexable Output, class Init,
+template <class Config = default_config, detail::indexable Input, detail::indexable Output, class Init,
           detail::call_shape Shape>
 [[nodiscard]] static hipError_t exclusive_scan(Input in, Output out, const Init& init, const Shape& shape,
                                                const call_options& how = {}) {
   return wavesort::exclusive_scan<Config>(in, out, init, shape, plus<>{}, how);
 }
 
-template <config Config = default_config, detail::indexable Input, detail::indexable Output, class Init,
+template <class Config = default_config, detail::indexable Input, detail::indexable Output, class Init,
           detail::call_shape Shape>
 [[nodiscard]] static hipError_t reduce(Input in, Output out, const Init& init, const Shape& shape,
                                        const call_options& how = {}) {
   return wavesort::reduce<Config>(in, out, init, shape, plus<>{}, how);
 }
 
-// The two-call forms, for one array. With a null `scratch` they only set `bytes`.
-WAVESORT_SCAN_FROM_INIT(exclusive_scan, Config, true)
-WAVESORT_SCAN(inclusive_scan, Config)
-WAVESORT_SCAN_FROM_INIT(inclusive_scan, Config, false)
+// The two-call forms, for one array. With a null `scratch` they only set `bytes`. The template parameters are in
+// rocPRIM's order, in which the type of the sums may follow the operator's.
+WAVESORT_SCAN_FROM_INIT(exclusive_scan, detail::own_config<Config>, true)
+WAVESORT_SCAN(inclusive_scan, detail::own_config<Config>)
+WAVESORT_SCAN_FROM_INIT(inclusive_scan, detail::own_config<Config>, false)
 
 // The same, always in the multi-level form.
-WAVESORT_SCAN_FROM_INIT(deterministic_exclusive_scan, detail::in_levels<Config>, true)
-WAVESORT_SCAN(deterministic_inclusive_scan, detail::in_levels<Config>)
-WAVESORT_SCAN_FROM_INIT(deterministic_inclusive_scan, detail::in_levels<Config>, false)
+WAVESORT_SCAN_FROM_INIT(deterministic_exclusive_scan, detail::in_levels<detail::own_config<Config>>, true)
+WAVESORT_SCAN(deterministic_inclusive_scan, detail::in_levels<detail::own_config<Config>>)
+WAVESORT_SCAN_FROM_INIT(deterministic_inclusive_scan, detail::in_levels<detail::own_config<Config>>, false)
 
 }  // namespace wavesort::inline WAVESORT_RELEASE
 
