@@ -132,6 +132,29 @@ TEST(CubApi, RefusesANegativeEndBit) {
             hipErrorInvalidValue);
 }
 
+// docs/migrating.md sets these beside the peers' sizes.
+TEST(CubApi, AsksForTheScratchThatTheManualGives) {
+  namespace ours = wavesort::cub_api;
+  constexpr int million = 1'000'000;
+  u32* const array = nullptr;
+  const int* const offsets = nullptr;
+  ours::DoubleBuffer<u32> both;
+  std::size_t bytes = 0;
+  const auto expect_about = [&](double stated, hipError_t error) {
+    test::require(error);
+    EXPECT_LE(static_cast<double>(bytes), 1.05 * stated);
+#if !defined(WAVESORT_EMULATOR)  // which has one family of GPUs to provide for
+    EXPECT_GE(static_cast<double>(bytes), 0.95 * stated);
+#endif
+  };
+  expect_about(9'077'248, ours::DeviceRadixSort::SortPairs(nullptr, bytes, array, array, array, array, million));
+  expect_about(1'077'248, ours::DeviceRadixSort::SortPairs(nullptr, bytes, both, both, million));
+  expect_about(60'925'184, ours::DeviceRadixSort::SortPairs(nullptr, bytes, both, both, 100 * million));
+  expect_about(1'294'336,
+               ours::DeviceSegmentedSort::SortPairs(nullptr, bytes, both, both, million, 1000, offsets, offsets));
+  expect_about(17'152, ours::DeviceScan::InclusiveSum(nullptr, bytes, array, million));
+}
+
 #if defined(__CUDACC__)
 namespace with_cub {
 namespace library = ::cub;
