@@ -26,6 +26,7 @@ struct staged_tile {
   alignas(larger(alignof(T), 16)) uninitialized_array<T, length> items;
 
   WAVESORT_DEVICE T& operator[](unsigned position) {
+    if constexpr (rotates) position = opaque(position);  // or each address keeps a register for all the passes
     const unsigned skipping = position + position / row * gap;
     return items[rotates ? position / row * row + skipping % row : skipping];
   }
