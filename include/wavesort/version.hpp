@@ -4,7 +4,7 @@
 // Macros, so that #if can test them.
 // NOLINTBEGIN(modernize-macro-to-enum)
 #define WAVESORT_VERSION_MAJOR 0
-#define WAVESORT_VERSION_MINOR 2
+#define WAVESORT_VERSION_MINOR 3
 #define WAVESORT_VERSION_PATCH 0
 // NOLINTEND(modernize-macro-to-enum)
 
