@@ -35,6 +35,39 @@ TEST(GatherAndScatter, ReportAnIndexOutsideItsGroupAndMoveTheRest) {
         "segment 1 ends at 7, past n = 6", {0, 11, 0, 0});
 }
 
+TEST(Scatter, ReadsItemsAndIndicesByTheInputsStride) {
+  const device_array<u64> in(std::vector<u64>{10, 11, 5, 5, 20, 21});
+  const device_array<u32> indices(std::vector<u32>{1, 0, 9, 9, 1, 0});
+  const device_array<u64> out(4);
+  const auto with = [&](std::size_t in_size, std::size_t indices_size, std::size_t out_size) {
+    return refusal(scatter(std::span(in.data(), in_size), std::span(indices.data(), indices_size),
+                           std::span(out.data(), out_size), rows{2, 2, 4, 2}));
+  };
+  EXPECT_THAT(with(5, 6, 4), testing::StartsWith("in is too small"));
+  EXPECT_THAT(with(6, 5, 4), testing::StartsWith("indices is too small"));
+  EXPECT_THAT(with(6, 6, 3), testing::StartsWith("out is too small"));
+  EXPECT_EQ(with(6, 6, 4), "none");
+  require(synchronize());
+  EXPECT_EQ(out.read(), (std::vector<u64>{11, 10, 21, 20}));
+  EXPECT_TRUE(out.guards_intact());
+}
+
+TEST(OutStride, IsRefusedWhereItWouldBeIgnoredOrIsTooShort) {
+  const device_array<u64> in(20);
+  const device_array<u64> out(20);
+  const device_array<u32> indices(20);
+  const device_array<i64> heads(20);
+  const device_array<float> keys(20);
+  const rows shape{2, 5, 8, 4};
+  const std::string dense = "out_stride is 4, but this call's output is dense, with a stride of 3";
+  EXPECT_EQ(refusal(gather(in.data(), heads.data(), out.data(), shape, 3)), dense);
+  EXPECT_EQ(refusal(lower_bound(keys.data(), shape, keys.data(), indices.data(), 3)), dense);
+  EXPECT_EQ(refusal(upper_bound(keys.data(), shape, keys.data(), indices.data(), 3)), dense);
+  const std::string too_short = "a stride of 4 is less than the length of a row, 5";
+  EXPECT_EQ(refusal(gather(in.data(), indices.data(), out.data(), shape)), too_short);
+  EXPECT_EQ(refusal(scatter(in.data(), indices.data(), out.data(), shape)), too_short);
+}
+
 TEST(GatherAndScatter, RefuseWhatIsWrong) {
   const device_array<u64> items(6);
   const device_array<u32> indices(6);

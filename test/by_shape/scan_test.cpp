@@ -102,6 +102,16 @@ TEST(Reduce, ReportsABadSegmentAndSumsTheRest) {
               testing::HasSubstr("overlaps out"));
 }
 
+TEST(ScansByShape, RefuseAnOutStrideThatWouldBeIgnoredOrIsTooShort) {
+  const device_array<maps<1>> in(20);
+  const device_array<maps<1>> out(20);
+  const maps<1>::then op;
+  EXPECT_EQ(refusal(reduce(in.data(), out.data(), maps<1>{}, rows{2, 5, 8, 5}, op)),
+            "out_stride is 5, but this call's output is dense, with a stride of 1");
+  EXPECT_EQ(refusal(inclusive_scan(in.data(), out.data(), rows{2, 5, 8, 1}, op)),
+            "a stride of 1 is less than the length of a row, 5");
+}
+
 TEST(ScratchByShape, NeverFallsAsTheGroupsGrow) {
   float* const none = nullptr;
   u32* const no_words = nullptr;

@@ -77,11 +77,13 @@ TEST(SortBy, LeavesAGroupUnharmedByItsNeighboursNans) {
   }
 }
 
-TEST(SortBy, RefusesIndicesThatAreTooNarrow) {
+TEST(SortBy, RefusesNarrowIndicesAndAShortStride) {
   const device_array<u32> keys(257);
   const device_array<u8> indices(257);
   EXPECT_EQ(refusal(argsort_by<tiny>(keys.data(), indices.data(), rows{1, 257}, by_low_bits{1})),
             "the index type is too narrow: it serves up to 256 items, and there are 257");
+  EXPECT_EQ(refusal(argsort_by<tiny>(keys.data(), indices.data(), rows{2, 5, 8, 4}, by_low_bits{1})),
+            "a stride of 4 is less than the length of a row, 5");
 }
 
 }  // namespace

@@ -233,6 +233,7 @@ TEST(Shapes, AreRefusedByName) {
   const int* const none = nullptr;
   const std::pair<std::string, const char*> refusals[] = {
       {refusal(rows{4, 10, 9}), "a stride of 9 is less than the length of a row, 10"},
+      {refusal(rows{4, 10, 10, 8}), "a stride of 8 is less than the length of a row, 10"},
       {refusal(rows{4, 10, 10, -1}), "the output's stride is -1"},
       {refusal(rows{4, 10, 10, 11}), "in place, their strides"},
       {refusal(rows{4, 10, 20}, 11), "overlaps keys_out"},

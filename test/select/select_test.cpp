@@ -55,9 +55,11 @@ TEST(Selection, OfPaddedRows) {
     const std::size_t length = random_length(random);
     const std::size_t count = 1 + random.below(length <= 65 ? 40 : 3);
     const std::size_t stride = length + random.below(3);
+    const request asked = random_request(length, random);
     const select_trial<float> data(keys_of<float>(random.pick(all_distributions), count * stride, random),
-                                   rows_of(count, length, stride), random_request(length, random));
-    ASSERT_TRUE(data.selects<tiny>(rows{count, length, stride, stride + 7}, either_way(random)))
+                                   rows_of(count, length, stride), asked);
+    ASSERT_TRUE(
+        data.selects<tiny>(rows{count, length, stride, random.one_in(2) ? stride : asked.k}, either_way(random)))
         << count << " x " << length;
   }
 }
@@ -205,6 +207,10 @@ TEST(Selection, RefusesWhatIsWrong) {
                "keys_out is too small");
   EXPECT_PRED2(has, refusal(top_k<tiny>(data.in(), data.out(), static_cast<u32*>(nullptr), shape, 10)),
                "indices is null");
+  EXPECT_EQ(refusal(top_k<tiny>(data.in(), data.out(), data.indices(), rows{2, 20, 50, 20}, 5)),
+            "out_stride is 20, but this call's output is dense, with a stride of 5");
+  EXPECT_EQ(refusal(select_nth<tiny>(data.in(), data.out(), data.indices(), rows{2, 20, 50, 5}, 5)),
+            "out_stride is 5, but this call's output is dense, with a stride of 1");
   std::size_t needed = 0;
   const auto with_length = [&](u64 length) {
     return top_k<tiny>(data.in(), data.out(), data.indices(), rows{1, length}, 10, {.scratch_needed = &needed});

@@ -116,7 +116,9 @@ void expect_scans(const Shape& groups, random_source& random) {
               [&](const call_options& how) { return inclusive_scan(in.data(), through.data(), shape, op, how); });
   submit_call(random,
               [&](const call_options& how) { return exclusive_scan(in.data(), before.data(), init, shape, op, how); });
-  submit_call(random, [&](const call_options& how) { return reduce(in.data(), totals.data(), init, shape, op, how); });
+  submit_call(random, [&](const call_options& how) {
+    return reduce(in.data(), totals.data(), init, dense_shape(groups, 1), op, how);
+  });
   EXPECT_TRUE(through.is_met()) << groups;
   EXPECT_TRUE(before.is_met()) << groups;
   EXPECT_TRUE(totals.is_met()) << groups;
@@ -127,10 +129,11 @@ template <class Shape>
 void expect_moves(const Shape& groups, random_source& random) {
   const std::size_t k = random.length_up_to(40);
   const std::vector<u64> items = random_items<u64>(groups.in_size, random);
-  std::vector<u32> order(groups.out_size);
+  std::vector<u32> sources(groups.out_size);
+  std::vector<u32> targets(groups.in_size);
   std::vector<i64> heads(groups.capacity * k);
   expected_array<u64> gathered(groups.out_size);
-  expected_array<u64> restored(groups.in_size);
+  expected_array<u64> scattered(groups.out_size);
   expected_array<u64> picked(heads.size());
   for (std::size_t g = 0; g < groups.in.size(); ++g) {
     const group from = groups.in[g];
@@ -138,8 +141,9 @@ void expect_moves(const Shape& groups, random_source& random) {
     std::iota(own.begin(), own.end(), 0U);
     random.shuffle(own);
     for (std::size_t i = 0; i < own.size(); ++i) {
-      order[groups.out[g][i]] = own[i];
-      gathered[groups.out[g][i]] = restored[from[own[i]]] = items[from[own[i]]];
+      sources[groups.out[g][i]] = targets[from[i]] = own[i];
+      gathered[groups.out[g][i]] = items[from[own[i]]];
+      scattered[groups.out[g][own[i]]] = items[from[i]];
     }
     for (std::size_t i = 0; i < k; ++i) {
       const std::size_t place = groups.dense(g, k)[i];
@@ -148,19 +152,19 @@ void expect_moves(const Shape& groups, random_source& random) {
     }
   }
   const device_array<u64> in(items);
-  const device_array<u32> indices(order);
+  const device_array<u32> indices(sources);
+  const device_array<u32> places(targets);
   const device_array<i64> head_indices(heads);
   const auto shape = groups.shape();
   submit_call(random,
               [&](const call_options& how) { return gather(in.data(), indices.data(), gathered.data(), shape, how); });
+  submit_call(random,
+              [&](const call_options& how) { return scatter(in.data(), places.data(), scattered.data(), shape, how); });
   submit_call(random, [&](const call_options& how) {
-    return scatter(gathered.data(), indices.data(), restored.data(), shape, how);
-  });
-  submit_call(random, [&](const call_options& how) {
-    return gather(in.data(), head_indices.data(), picked.data(), shape, k, how);
+    return gather(in.data(), head_indices.data(), picked.data(), dense_shape(groups, k), k, how);
   });
   EXPECT_TRUE(gathered.is_met()) << groups;
-  EXPECT_TRUE(restored.is_met()) << groups;
+  EXPECT_TRUE(scattered.is_met()) << groups;
   EXPECT_TRUE(picked.is_met()) << groups;
 }
 
@@ -209,10 +213,10 @@ void expect_finds_bounds(const Shape& groups, random_source& random) {
   const device_array<Key> sorted(typed_keys<Key>(keys));
   const device_array<Key> sought(typed_keys<Key>(needles));
   submit_call(random, [&](const call_options& how) {
-    return lower_bound(sorted.data(), groups.shape(), sought.data(), lower.data(), m, with_order(order, how));
+    return lower_bound(sorted.data(), dense_shape(groups, m), sought.data(), lower.data(), m, with_order(order, how));
   });
   submit_call(random, [&](const call_options& how) {
-    return upper_bound(sorted.data(), groups.shape(), sought.data(), upper.data(), m, with_order(order, how));
+    return upper_bound(sorted.data(), dense_shape(groups, m), sought.data(), upper.data(), m, with_order(order, how));
   });
   EXPECT_TRUE(lower.is_met()) << groups;
   EXPECT_TRUE(upper.is_met()) << groups;

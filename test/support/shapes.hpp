@@ -111,6 +111,13 @@ struct some_rows : laid_out {
   [[nodiscard]] rows shape() const { return {capacity, length, in_stride, out_stride}; }
 };
 
+/// The shape for a call that writes `width` items a group. Rows say so, or have one stride.
+auto dense_shape(const auto& groups, std::size_t /*width*/) { return groups.shape(); }
+inline rows dense_shape(const some_rows& groups, std::size_t width) {
+  if (groups.out_stride == groups.length) return {groups.capacity, groups.length, groups.in_stride, width};
+  return {groups.capacity, groups.length, groups.in_stride};
+}
+
 struct some_axis : laid_out {
   std::size_t length;
 

@@ -127,7 +127,8 @@ struct by_comparator {
   }
 
   [[nodiscard]] static hipError_t check(const auto& groups, const auto&... /*arrays*/) {
-    return groups.check_indices();
+    const hipError_t error = check_output(groups);
+    return error != hipSuccess ? error : groups.check_indices();
   }
 
   template <class Keys, class Values>

@@ -9,7 +9,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE {
 
-/// Applies what `argsort` gave: in each group, `out[i] = in[indices[i]]`.
+/// Applies what `argsort` gave: in each group, `out[i] = in[indices[i]]`. Indices have the stride of `out`.
 template <config Config = default_config, detail::indexable Input, detail::offset_range Indices,
           detail::indexable Output, detail::call_shape Shape>
 [[nodiscard]] static hipError_t gather(Input in, Indices indices, Output out, const Shape& shape,
@@ -27,7 +27,7 @@ template <config Config = default_config, detail::indexable Input, detail::offse
                                                                   indices, out, detail::any_count(k).value);
 }
 
-/// Undoes `gather`: in each group, `out[indices[i]] = in[i]`.
+/// Undoes `gather`: in each group, `out[indices[i]] = in[i]`. Indices have the stride of `in`.
 template <config Config = default_config, detail::indexable Input, detail::offset_range Indices,
           detail::indexable Output, detail::call_shape Shape>
 [[nodiscard]] static hipError_t scatter(Input in, Indices indices, Output out, const Shape& shape,

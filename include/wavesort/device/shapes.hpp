@@ -15,7 +15,8 @@ struct device_count {
 };
 
 /// `count` rows of `length` items each. A stride counts the items from the start of one row to the start of the next.
-/// The padding between rows is neither read nor written.
+/// The padding between rows is neither read nor written. A call whose output is dense, as that of `top_k` is, refuses
+/// an `out_stride` that is neither that output's width nor `in_stride`.
 struct rows {
   rows(detail::any_count count, detail::any_count length, detail::any_count in_stride, detail::any_count out_stride)
       : groups{{count.value, {length.value, {}}, in_stride.value, out_stride.value}} {}

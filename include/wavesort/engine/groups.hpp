@@ -1,7 +1,8 @@
 // What a call's shape is lowered to. A group is what is sorted by itself: the array, a row, a segment or a line along
 // an axis. Groups are regular, with one length, or listed by offsets. Either kind has:
 //
-//   check()                    refuses a bad number, before which the others mean nothing
+//   check()                    refuses a bad number, before which the others mean nothing. The operation knows how long
+//                              an output row is, and adds `check_output` or `check_dense_output`
 //   is_empty(), items()        whether there is nothing to do, and how many positions the groups lie in
 //   most_groups(), longest()   bounds on their number and on a group's length
 //   length_limit               the longest group that the call's indices can count, which `check_indices()` holds it to
@@ -78,16 +79,36 @@ struct whole_array : regular_groups {
 
 struct equal_rows : regular_groups {
   [[nodiscard]] hipError_t check() const {
-    const hipError_t error = check_counts({{"the number of rows", count},
-                                           {"the length of a row", longest()},
-                                           {"the input's stride", in_stride},
-                                           {"the output's stride", out_stride}});
-    if (error != hipSuccess) return error;
-    if (lesser(in_stride, out_stride) >= longest()) return check_product("rows", count, larger(in_stride, out_stride));
-    return fail(hipErrorInvalidValue, "a stride of %" PRIu64 " is less than the length of a row, %" PRIu64,
-                lesser(in_stride, out_stride), longest());
+    hipError_t error = check_counts({{"the number of rows", count},
+                                     {"the length of a row", longest()},
+                                     {"the input's stride", in_stride},
+                                     {"the output's stride", out_stride}});
+    if (error == hipSuccess) error = check_stride(in_stride);
+    return error != hipSuccess ? error : check_product("rows", count, larger(in_stride, out_stride));
+  }
+
+  [[nodiscard]] hipError_t check_stride(u64 stride) const {
+    if (stride >= longest()) return hipSuccess;
+    return fail(hipErrorInvalidValue, "a stride of %" PRIu64 " is less than the length of a row, %" PRIu64, stride,
+                longest());
   }
 };
+
+/// For a call whose output has as many items a group as its input. Only rows have a stride that can be wrong.
+[[nodiscard]] hipError_t check_output(const auto& /*groups*/) { return hipSuccess; }
+[[nodiscard]] inline hipError_t check_output(const equal_rows& rows) { return rows.check_stride(rows.out_stride); }
+
+/// For a call whose output has `width` items a group, with no padding. Rows that were given one stride have it twice.
+[[nodiscard]] hipError_t check_dense_output(const auto& groups, u64 width) {
+  if constexpr (std::same_as<decltype(groups), const equal_rows&>) {
+    if (groups.out_stride != groups.in_stride && groups.out_stride != width) {
+      return fail(hipErrorInvalidValue,
+                  "out_stride is %" PRIu64 ", but this call's output is dense, with a stride of %" PRIu64,
+                  groups.out_stride, width);
+    }
+  }
+  return check_product("groups", groups.most_groups(), width);
+}
 
 /// The lines along the middle axis of an [outer, length, inner] array, as the rows that they are once it is transposed.
 struct axis_lines : regular_groups {

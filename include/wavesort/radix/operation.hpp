@@ -82,7 +82,13 @@ struct radix_sort {
   }
 
   template <class Groups, class Keys, class Values>
-  [[nodiscard]] hipError_t check(const Groups& groups, const Keys& /*keys*/, const Values& /*values*/) const {
+  [[nodiscard]] hipError_t check(const Groups& groups, const Keys& keys, const Values& /*values*/) const {
+    const hipError_t error = check_output(groups);
+    return error != hipSuccess ? error : check_input(groups, keys);
+  }
+
+  template <class Groups, class Keys>
+  [[nodiscard]] hipError_t check_input(const Groups& groups, const Keys& /*keys*/) const {
     radix_order asked = order;
     const unsigned width = order_of_keys<Keys>().codec.width;
     if (clamps_end_bit && asked.end_bit < negative_bit) asked.end_bit = lesser(asked.end_bit, width);

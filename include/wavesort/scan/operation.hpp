@@ -21,7 +21,9 @@ struct scan_operation {
                   "wavesort: a scan's items are moved as bits, so they may have no destructor or virtual function");
     return plain_data<T>;
   }
-  static hipError_t check(const auto&... /*arguments*/) { return hipSuccess; }
+  [[nodiscard]] static hipError_t check(const auto& groups, const auto& /*items*/) {
+    return Reduces ? check_dense_output(groups, 1) : check_output(groups);
+  }
   [[nodiscard]] static bool is_empty(const auto& groups) {
     return Reduces ? groups.most_groups() == 0 : groups.is_empty();
   }

@@ -45,15 +45,15 @@ struct selection {
   }
 
   template <class Groups, class Keys, class Values>
-  [[nodiscard]] hipError_t check(const Groups& groups, const Keys& keys, const Values& values) const {
+  [[nodiscard]] hipError_t check(const Groups& groups, const Keys& keys, const Values& /*values*/) const {
     // By its bits, since fast math assumes that there is no NaN.
     const auto bits = copy_bits<u64>(asked.quantile);
     if (bits > copy_bits<u64>(1.0) && bits != top_bit<u64>) {
       return fail(hipErrorInvalidValue, "the quantile is %g, but must be from 0 to 1", asked.quantile);
     }
     hipError_t error = check_counts({{asked.what == ask::head ? "k" : "the rank", asked.number}});
-    if (error == hipSuccess) error = check_product("groups", groups.most_groups(), asked.width());
-    return error != hipSuccess ? error : sort.check(groups, keys, values);
+    if (error == hipSuccess) error = check_dense_output(groups, asked.width());
+    return error != hipSuccess ? error : sort.check_input(groups, keys);
   }
 
   /// Groups with no items still have indices to mark.

@@ -23,8 +23,10 @@ struct move_by_index {
 
   WAVESORT_DEVICE void operator()(const group_span& group, u64 place) const {
     using index_type = element_of<Indices>;
-    const auto own =
-        static_cast<std::ptrdiff_t>((Move == indexed_move::gather_heads ? group.number * width : group.out) + place);
+    constexpr bool scatters = Move == indexed_move::scatter;
+    // The indices lie as the array that is taken in order does: the input of a scatter, and the output of a gather.
+    const u64 out = Move == indexed_move::gather_heads ? group.number * width : group.out;
+    const auto own = static_cast<std::ptrdiff_t>((scatters ? group.in : out) + place);
     const auto index = static_cast<index_type>(indices[own]);
     if (Move == indexed_move::gather_heads && index == static_cast<index_type>(-1)) return;
     const i64 position = saturated(index);
@@ -32,8 +34,7 @@ struct move_by_index {
       faults.report({fault::bad_index, position_in(indices, own), position, group.length});
       return;
     }
-    const auto other = static_cast<std::ptrdiff_t>(group.in) + position;
-    constexpr bool scatters = Move == indexed_move::scatter;
+    const auto other = static_cast<std::ptrdiff_t>(scatters ? out : group.in) + position;
     output[scatters ? other : own] = static_cast<element_of<Input>>(input[scatters ? own : other]);
   }
 };
@@ -54,8 +55,9 @@ struct indexed_items {
   }
 
   [[nodiscard]] hipError_t check(const auto& groups, const auto& /*self*/) const {
+    if (Move != indexed_move::gather_heads) return check_output(groups);
     const hipError_t error = check_counts({{"k", width}});
-    return error != hipSuccess ? error : check_product("groups", groups.most_groups(), width);
+    return error != hipSuccess ? error : check_dense_output(groups, width);
   }
 
   [[nodiscard]] bool is_empty(const auto& groups) const {
@@ -63,11 +65,10 @@ struct indexed_items {
   }
 
   [[nodiscard]] memory_uses uses(const auto& groups) const {
-    const footprint listed =
+    const footprint written =
         Move == indexed_move::gather_heads ? footprint{groups.most_groups() * width} : groups.written();
-    constexpr bool scatters = Move == indexed_move::scatter;
-    return {input.use(scatters ? listed : groups.read()), indices.use(listed),
-            output.use(scatters ? groups.read() : listed, access::write)};
+    return {input.use(groups.read()), indices.use(Move == indexed_move::scatter ? groups.read() : written),
+            output.use(written, access::write)};
   }
 
   template <class Groups>

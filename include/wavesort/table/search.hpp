@@ -59,7 +59,7 @@ struct bound_search {
 
   [[nodiscard]] hipError_t check(const auto& groups, const auto& /*self*/) const {
     hipError_t error = check_counts({{"m", width}});
-    if (error == hipSuccess) error = check_product("groups", groups.most_groups(), width);
+    if (error == hipSuccess) error = check_dense_output(groups, width);
     if (error == hipSuccess) error = check_order(order, key_bits<element_of<Keys>>);
     return error != hipSuccess ? error : groups.check_indices();
   }
