@@ -106,6 +106,26 @@ TEST(Columns, ReportOffsetsThatRunBackwardsAndReadNothingOutside) {
   EXPECT_EQ(indices.read(), (std::vector<u32>{1, 0, 2}));
 }
 
+TEST(Columns, AreTwoInOnePairOfBracesAndStringsInTwo) {
+  const device_array<u8> bytes(std::vector<u8>{'b', 'a', 'b', 'a'});
+  const device_array<int> numbers(std::vector{0, 1, 3, 4});
+  const device_array<u32> indices(3);
+  require(argsort_columns<tiny>({bytes.data(), numbers.data()}, indices.data(), 3));
+  EXPECT_EQ(indices.read(), (std::vector<u32>{1, 0, 2}));
+  require(argsort_columns<tiny>({{bytes.data(), numbers.data()}}, indices.data(), 3));
+  EXPECT_EQ(indices.read(), (std::vector<u32>{2, 1, 0}));
+}
+
+TEST(Columns, TakeTheBytesOfStringsByAnyBytePointer) {
+  const auto are_strings = [](auto... bytes) {
+    return (column(bytes, static_cast<const int*>(nullptr)).data.has_strings() && ...);
+  };
+  std::byte byte{};
+  const std::int8_t number = 0;
+  EXPECT_TRUE(are_strings("", u8"", &byte, &number, static_cast<void*>(&byte), nullptr));
+  EXPECT_TRUE(column("", &number).data.has_strings());
+}
+
 TEST(Columns, RefuseWhatIsWrong) {
   const device_array<u32> numbers(9);
   const device_array<u32> indices(8);
@@ -113,7 +133,7 @@ TEST(Columns, RefuseWhatIsWrong) {
     return refusal(argsort_columns<tiny>({numbers.data(), second}, indices.data(), 8));
   };
   EXPECT_THAT(with(static_cast<const float*>(nullptr)), HasSubstr("column 1 is null"));
-  EXPECT_THAT(with({numbers.data(), static_cast<const int*>(nullptr)}), HasSubstr("column 1's offsets is null"));
+  EXPECT_THAT(with({"", static_cast<const int*>(nullptr)}), HasSubstr("column 1's offsets is null"));
   EXPECT_THAT(with(indices.data()), HasSubstr("overlaps indices"));
   EXPECT_THAT(with({numbers.data(), {.valid = indices.data()}}), HasSubstr("column 1's valid"));
   EXPECT_THAT(with({numbers.data(), {.valid_offset = -1}}), HasSubstr("valid_offset is -1"));

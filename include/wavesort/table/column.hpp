@@ -9,6 +9,15 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 enum class column_kind : u8 { integers, floats, floats_of_one_zero, strings };
 
+template <class T, class... Types>
+concept points_to_one_of =
+    std::is_pointer_v<T> && (std::same_as<std::remove_const_t<std::remove_pointer_t<T>>, Types> || ...);
+
+/// What may point to the bytes of strings. Any other pointer converts to `void*` too, but is a column of numbers.
+template <class T>
+concept string_bytes =
+    std::is_null_pointer_v<T> || points_to_one_of<T, void, std::byte, char, signed char, unsigned char, char8_t>;
+
 /// Gives the code of each row's number, or of a half of one that has 128 bits. A narrow number is shifted to the top of
 /// a word, where one codec serves every width.
 struct number_column {
