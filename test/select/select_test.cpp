@@ -197,9 +197,12 @@ TEST(Selection, RefusesWhatIsWrong) {
   const auto has = [](const std::string& text, const char* words) { return text.find(words) != std::string::npos; };
   EXPECT_PRED2(has, refusal(top_k<tiny>(data.in(), data.out(), data.indices(), shape, -1)), "k is -1");
   EXPECT_PRED2(has, refusal(select_nth<tiny>(data.in(), data.out(), data.indices(), shape, -2)), "the rank is -2");
-  for (const double fraction : {-0.1, 1.01, std::nan("")}) {
-    EXPECT_PRED2(has, refusal(select_nth<tiny>(data.in(), data.out(), data.indices(), shape, quantile{fraction})),
-                 "the quantile is");
+  for (const auto& [fraction, text] : {std::pair<double, std::string>{-0.1, "-0.1"},
+                                       {1.0000001, "1.0000001"},
+                                       {std::nextafter(1.0, 2.0), "1.0000000000000002"},
+                                       {std::nan(""), "nan"}}) {
+    EXPECT_EQ(refusal(select_nth<tiny>(data.in(), data.out(), data.indices(), shape, quantile{fraction})),
+              "the quantile is " + text + ", but must be from 0 to 1");
   }
   EXPECT_PRED2(has, refusal(top_k<tiny>(data.in(), const_cast<float*>(data.in()), data.indices(), shape, 10)),
                "overlaps keys_out");

@@ -123,6 +123,9 @@ struct by_comparator {
     static_assert(!items_ok || !size_ok || ranges_ok,
                   "wavesort: an output must be writable, a sort's input and output must have one value type, and a "
                   "merge's second input must convert to its first");
+    if constexpr (!std::same_as<Groups, whole_array> && !std::same_as<Groups, two_inputs>) {
+      if (!blocks_may_wait<Config>()) return false;
+    }
     return items_ok && size_ok && ranges_ok;
   }
 

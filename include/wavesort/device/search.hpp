@@ -15,8 +15,9 @@ template <config Config = default_config, detail::indexable Keys, detail::option
           detail::offset_range Offsets, detail::offset_range Count, detail::array_shape Shape>
 [[nodiscard]] static hipError_t find_runs(Keys keys, Unique unique_keys, Offsets offsets, Count run_count,
                                           const Shape& shape, const options& how = {}) {
-  return detail::call(detail::context_of(how), detail::run_finding{detail::order_of(how)}, detail::groups_of(shape),
-                      detail::run_keys_of(keys, unique_keys), detail::run_outputs_of(offsets, run_count));
+  return detail::call(detail::context_of(how), detail::run_finding<Config>{detail::order_of(how)},
+                      detail::groups_of(shape), detail::run_keys_of(keys, unique_keys),
+                      detail::run_outputs_of(offsets, run_count));
 }
 
 /// For integer keys in ascending order, writes `m + 1` offsets: `offsets[v]` keys have bits in the range that are below

@@ -14,6 +14,16 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
+/// For the `accepts` of an operation with a kernel whose blocks wait for each other, by look-back or a task queue.
+template <class Config>
+constexpr bool blocks_may_wait() {
+  constexpr bool allowed = Config::algorithm != radix_algorithm::lsd_multi_level;
+  static_assert(allowed,
+                "wavesort: this call's blocks wait for each other, which lsd_multi_level forbids. Choose another "
+                "algorithm for it");
+  return allowed;
+}
+
 /// The host knows the one length, so it launches only what that needs.
 template <class Finish>
 void dispatch(launcher& run, const regular_groups& groups, Finish finish) {

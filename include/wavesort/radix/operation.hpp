@@ -76,8 +76,9 @@ struct radix_sort {
     constexpr bool is_array = std::same_as<Groups, whole_array>;
     static_assert(Config::digit_bits >= 1 && Config::digit_bits <= radix_bits, "wavesort: digit_bits is 1 to 8");
     static_assert(is_array || Config::small_segment <= max_small_segment, "wavesort: small_segment is at most 256");
-    static_assert(is_array || !is_multi_level,
-                  "wavesort: lsd_multi_level sorts one array; large segments need look-back");
+    if constexpr (!is_array) {
+      if (!blocks_may_wait<Config>()) return false;
+    }
     return types_are_sortable<Keys, Values, Decomposer>();
   }
 

@@ -1,6 +1,8 @@
 // `top_k` and `select_nth`, as an operation for engine/call.hpp. It chooses the plan.
 #pragma once
 
+#include <cstdlib>
+#include <limits>
 #include <wavesort/engine/axis_view.hpp>
 #include <wavesort/radix/operation.hpp>
 #include <wavesort/select/output_kernel.hpp>
@@ -32,6 +34,16 @@ inline equal_rows regrouped(const equal_rows& rows, u64 length, u64 in_stride, u
   return {{rows.count, {length, {}}, in_stride, out_stride}};
 }
 
+/// The precision with which `%g` prints a number that reads back as this one.
+inline int digits_of(double number) {
+  int digits = std::numeric_limits<double>::digits10;
+  for (std::array<char, 32> text{}; digits < std::numeric_limits<double>::max_digits10; ++digits) {
+    static_cast<void>(std::snprintf(text.data(), text.size(), "%.*g", digits, number));
+    if (copy_bits<u64>(std::strtod(text.data(), nullptr)) == copy_bits<u64>(number)) break;
+  }
+  return digits;
+}
+
 template <class Config>
 struct selection {
   using tile = tile_setting<Config>;
@@ -41,7 +53,7 @@ struct selection {
 
   template <class Groups, class Keys, class Values>
   static constexpr bool accepts() {
-    return radix_sort<Config>::template accepts<Groups, Keys, Values>();
+    return blocks_may_wait<Config>() && radix_sort<Config>::template accepts<Groups, Keys, Values>();
   }
 
   template <class Groups, class Keys, class Values>
@@ -49,7 +61,8 @@ struct selection {
     // By its bits, since fast math assumes that there is no NaN.
     const auto bits = copy_bits<u64>(asked.quantile);
     if (bits > copy_bits<u64>(1.0) && bits != top_bit<u64>) {
-      return fail(hipErrorInvalidValue, "the quantile is %g, but must be from 0 to 1", asked.quantile);
+      return fail(hipErrorInvalidValue, "the quantile is %.*g, but must be from 0 to 1", digits_of(asked.quantile),
+                  asked.quantile);
     }
     hipError_t error = check_counts({{asked.what == ask::head ? "k" : "the rank", asked.number}});
     if (error == hipSuccess) error = check_dense_output(groups, asked.width());

@@ -42,12 +42,13 @@ struct run_keys : in_out<Input, Output> {
   }
 };
 
+template <class Config>
 struct run_finding {
   radix_order order;
 
   template <class Groups, class Keys, class Runs>
   static constexpr bool accepts() {
-    return types_are_sortable<Keys, keys_only>();
+    return blocks_may_wait<Config>() && types_are_sortable<Keys, keys_only>();
   }
 
   template <class Keys>

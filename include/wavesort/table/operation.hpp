@@ -19,7 +19,7 @@ struct by_columns {
 
   template <class... Arguments>
   static constexpr bool accepts() {
-    return true;
+    return blocks_may_wait<Config>();
   }
 
   template <class Indices>

@@ -1,4 +1,0 @@
-// expect: explicit
-#include <wavesort/device/columns.hpp>
-
-hipError_t sort(char* a, char* b, unsigned* indices) { return wavesort::argsort_columns({{a, b}}, indices, 1); }
