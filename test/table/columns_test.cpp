@@ -123,7 +123,6 @@ TEST(Columns, TakeTheBytesOfStringsByAnyBytePointer) {
   std::byte byte{};
   const std::int8_t number = 0;
   EXPECT_TRUE(are_strings("", u8"", &byte, &number, static_cast<void*>(&byte), nullptr));
-  EXPECT_TRUE(column("", &number).data.has_strings());
 }
 
 TEST(Columns, RefuseWhatIsWrong) {

@@ -26,13 +26,14 @@ struct column {
                std::same_as<Key, bool> ? 1 : detail::bits_in<Key>, how) {}
 
   /// Strings, which compare as unsigned bytes with a prefix first. Row i is [`offsets[i]`, `offsets[i + 1]`) of
-  /// `bytes`. Braces alone do not make one with 8-bit offsets, since those are more likely a second column.
+  /// `bytes`.
   template <std::convertible_to<const void*> Bytes, detail::count_type Offset>
-  explicit(sizeof(Offset) == 1) column(Bytes bytes, const Offset* offsets, const column_order& how = {})
+  column(Bytes bytes, const Offset* offsets, const column_order& how = {})
       : column({bytes, 1, detail::column_kind::strings, {}, 0}, detail::integer_array(offsets), 0, how) {
-    static_assert(detail::string_bytes<Bytes>,
-                  "wavesort: a string column takes a pointer to bytes or to void, and then its offsets. For two "
-                  "columns of numbers write {a, b}, and not {{a, b}}");
+    static_assert(
+        detail::string_bytes<Bytes> && sizeof(Offset) > 1,
+        "wavesort: a string column takes a pointer to bytes or to void, and offsets of 16 bits or more. For two "
+        "columns of numbers write {a, b}, and not {{a, b}}");
   }
 
   detail::column_data data;
