@@ -85,6 +85,36 @@ TEST(Bounds, AreFoundInEveryShapeAndOrder) {
   });
 }
 
+TEST(SearchesAndTheGatherOfK, TakeSegmentsThatOverlap) {
+  constexpr std::size_t count = 50;
+  for (const std::size_t length : {5U, 257U, 40'000U}) {
+    const some_segments windows(rows_of(count, length, 1), length % 2);
+    std::vector<float> rising(windows.in_size);
+    std::iota(rising.begin(), rising.end(), 0.0F);
+    const device_array<float> keys(rising);
+    const device_array<float> needles(std::vector<float>(count, static_cast<float>(length - 1)));
+    const device_array<i64> heads(std::vector<i64>(count, static_cast<i64>(length - 1)));
+    std::vector<u64> numbers(windows.in_size);
+    std::iota(numbers.begin(), numbers.end(), 0U);
+    const device_array<u64> items(numbers);
+    expected_array<u32> lower(count);
+    expected_array<u32> upper(count);
+    expected_array<u64> lasts(count);
+    for (std::size_t g = 0; g < windows.in.size(); ++g) {
+      lower[g] = static_cast<u32>(detail::excess(length - 1, g));
+      upper[g] = static_cast<u32>(detail::excess(length, g));
+      lasts[g] = g + length - 1;
+    }
+    require(lower_bound(keys.data(), windows.shape(), needles.data(), lower.data(), 1));
+    require(upper_bound(keys.data(), windows.shape(), needles.data(), upper.data(), 1));
+    require(gather(items.data(), heads.data(), lasts.data(), windows.shape(), 1));
+    require(synchronize());
+    EXPECT_TRUE(lower.is_met()) << windows;
+    EXPECT_TRUE(upper.is_met()) << windows;
+    EXPECT_TRUE(lasts.is_met()) << windows;
+  }
+}
+
 TEST(Bounds, NeedATypeThatHoldsTheLength) {
   const device_array<float> keys(std::vector<float>(256));
   const device_array<u8> position(1);

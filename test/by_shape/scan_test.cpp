@@ -24,18 +24,34 @@ TEST(ScansByShape, ShareOutABatchThatIsFarLongerThanTheMean) {
   expect_scans<1>(some_segments(groups_of(lengths)), random);
 }
 
-TEST(Reduce, SumsWindowsThatOverlapOrElseReportsThem) {
-  const device_array<float> items(std::vector<float>(40'000, 1));
-  const device_array<int> offsets(std::vector{0, 1, 2, 9000, 9001, 9002, 40'000, 40'000, 40'000});
-  const device_array<float> totals(3);
-  const auto fault_with = [&](int* ends) {
-    return fault_of([&](hipStream_t stream) {
-      return reduce(items.data(), totals.data(), 0, segments{items.size(), 3, offsets.data(), ends}, {stream});
-    });
-  };
-  EXPECT_EQ(fault_with(offsets.data() + 3), "");
-  EXPECT_EQ(totals.read(), std::vector<float>(3, 9000));
-  EXPECT_THAT(fault_with(offsets.data() + 6), testing::HasSubstr("segments overlap"));
+/// The first windows fit the lists, and the next have too many chunks. The last are too many for the lists, and some of
+/// them are too long for a batch.
+std::array<std::vector<group>, 3> windows_past_each_limit() {
+  std::vector<group> many = rows_of(700, 600, 57);
+  many.insert(many.begin() + 300, {{0, 40'000}, {7, 32'768}, {9, 32'769}, {5, 0}, {3, 20}});
+  return {rows_of(3, 20'000, 9000), rows_of(3, 70'000, 1), many};
+}
+
+TEST(Reduce, TakesSegmentsThatOverlap) {
+  random_source random;
+  for (const std::vector<group>& windows : windows_past_each_limit()) {
+    expect_reduces<1>(some_segments(windows, random.below(2)), random);
+    expect_reduces<5>(some_segments(windows), random);
+  }
+  for (u64 trial = 0; trial < (on_cpu ? 25 : 200) * test_scale() && !HasFailure(); ++trial) {
+    const std::size_t scale = on_cpu || trial % 4 != 0 ? 1 : 100;
+    expect_reduces<1>(some_segments(some_windows(50'000 * scale, 400'000 * scale, random), random.below(2)), random);
+    expect_reduces<5>(some_segments(some_windows(4000 * scale, 40'000 * scale, random), random.below(2)), random);
+  }
+}
+
+TEST(ScansByShape, ReportSegmentsThatOverlapTooMuch) {
+  const some_segments groups(rows_of(3, 40'000, 1));
+  const device_array<maps<1>> items(groups.in_size);
+  const std::string fault = fault_of([&](hipStream_t stream) {
+    return inclusive_scan(items.data(), items.data(), groups.shape(), maps<1>::then{}, {stream});
+  });
+  EXPECT_THAT(fault, testing::StartsWith("segments overlap"));
 }
 
 TEST(ScansByShape, AddInPlaceUpToACountOnTheDevice) {
@@ -65,27 +81,32 @@ TEST(Reduce, TakesANumberOverANan) {
   EXPECT_EQ(ends.read(), (std::vector{-2.0F, 7.0F, 3.0F, 7.0F}));
 }
 
-// Blocks start in another order each time, and so list the long segments in another.
-TEST(Reduce, GivesTheSameFloatsOnEveryRun) {
-  random_source random;
-  std::vector<std::size_t> lengths(300);
-  for (std::size_t& length : lengths) length = random.length_up_to(random.one_in(20) ? 30'000 : 600);
-  const some_segments groups(groups_of(lengths));
+void expect_same_floats_on_every_run(const some_segments& groups, random_source& random) {
   std::vector<float> numbers(groups.in_size);
   for (float& number : numbers) number = static_cast<float>(random.below(1'000'000)) / 7;
   const device_array<float> items(numbers);
   const auto totals = [&] {
-    const device_array<float> found(lengths.size());
+    const device_array<float> found(groups.capacity);
     require(reduce(items.data(), found.data(), 0, groups.shape()));
     return found.read();
   };
   const std::vector<float> first = totals();
   for (int run = 0; run < 4; ++run) EXPECT_EQ(totals(), first);
-  for (std::size_t g = 0; g < lengths.size(); ++g) {
+  for (std::size_t g = 0; g < groups.capacity; ++g) {
     const std::vector<float> own = groups.in[g].of(numbers);
     const double exact = std::accumulate(own.begin(), own.end(), 0.0);
     EXPECT_NEAR(first[g], exact, exact * 1e-5);
   }
+}
+
+// Blocks start in another order each time, and so list the long segments in another.
+TEST(Reduce, GivesTheSameFloatsOnEveryRun) {
+  random_source random;
+  std::vector<std::size_t> lengths(300);
+  for (std::size_t& length : lengths) length = random.length_up_to(random.one_in(20) ? 30'000 : 600);
+  expect_same_floats_on_every_run(some_segments(groups_of(lengths)), random);
+  for (const std::vector<group>& windows : windows_past_each_limit())
+    expect_same_floats_on_every_run(some_segments(windows), random);
 }
 
 TEST(Reduce, ReportsABadSegmentAndSumsTheRest) {

@@ -163,6 +163,17 @@ TEST(EveryKernel, Selects) {
   }
 }
 
+TEST(EveryKernel, SelectsInSegmentsThatOverlap) {
+  random_source random;
+  for (const auto& windows : {rows_of(3, 257, 1), rows_of(3, 8200, 1), rows_of(2, 30'000, 1)}) {
+    const some_segments listed(windows);
+    const key_vector keys = make_keys(key_type_of<float>(), measured, listed.in_size, random);
+    for (const selection::request& asked : {selection::request{.k = 50}, {.fraction = 0.5}}) {
+      EXPECT_TRUE(selection::select_trial<float>(keys, windows, asked).selects<default_config>(listed.shape()));
+    }
+  }
+}
+
 TEST(EveryKernel, SortsBatches) {
   const std::vector<group> buffers = groups_of({1, 300, 4096, 9001});
   const device_array<int> lengths(std::vector{1, 300, 4096, 9001});
@@ -246,6 +257,13 @@ class EveryKernelByShape : public testing::Test {
 TEST_F(EveryKernelByShape, SortsByAComparator) { expect_sorts_by<sorted_by::pairs, u32>(listed, random); }
 TEST_F(EveryKernelByShape, ScansAndReduces) { test::expect_scans<1>(listed, random); }
 TEST_F(EveryKernelByShape, GathersAndScatters) { expect_moves(listed, random); }
+
+TEST_F(EveryKernelByShape, ReducesSegmentsThatOverlap) {
+  std::vector<group> windows = rows_of(300, 600, 1);
+  windows.push_back({0, 33'000});
+  expect_reduces<1>(some_segments(windows), random);
+  expect_reduces<1>(some_segments(rows_of(3, 40'000, 1)), random);
+}
 
 TEST_F(EveryKernelByShape, Searches) {
   expect_finds_bounds<float>(listed, random);

@@ -14,6 +14,19 @@ struct tiny : default_config {
   static constexpr unsigned small_segment = 64;
 };
 
+/// A block takes at most 1,501 items at a time, as it otherwise does 2^31.
+struct short_pieces : tiny {};
+
+}  // namespace
+}  // namespace wavesort::test::selection
+
+template <>
+inline constexpr wavesort::detail::plan_settings wavesort::detail::settings_of<wavesort::test::selection::short_pieces>{
+    .small_segment = 64, .reach = 3001};
+
+namespace wavesort::test::selection {
+namespace {
+
 template <class Key>
 key_vector keys_of(distribution kind, std::size_t n, random_source& random) {
   return make_keys(key_type_of<Key>(), kind, n, random);
@@ -94,6 +107,39 @@ TEST(Selection, OfSegmentsInAnyOrder) {
                                    random_request(groups.size() > 8 ? 200 : random_length(random), random), 1,
                                    groups.size() - listed.in.size());
     ASSERT_TRUE(data.selects<tiny>(listed.shape(), either_way(random))) << "trial " << trial;
+  }
+}
+
+template <class Config>
+testing::AssertionResult selects_in_windows(const std::vector<group>& windows, const request& asked,
+                                            random_source& random) {
+  const some_segments listed(windows, random.below(2));
+  const select_trial<float> data(keys_of<float>(random.pick(all_distributions), listed.in_size, random), listed.in,
+                                 asked, 1, windows.size() - listed.in.size());
+  return data.selects<Config>(listed.shape(), either_way(random)) << ", in " << listed;
+}
+
+TEST(Selection, OfSegmentsThatOverlap) {
+  random_source random;
+  for (u64 trial = 0; trial < trials(60); ++trial) {
+    const std::size_t scale = on_cpu || trial % 20 != 0 ? 1 : 100;
+    const std::vector<group> windows = some_windows(6000 * scale, 20'000 * scale, random);
+    request asked = random_request(windows[0].length, random);
+    asked.k = std::min(asked.k, 50'000 * scale / windows.size());
+    ASSERT_TRUE(selects_in_windows<tiny>(windows, asked, random));
+  }
+}
+
+// Each class of block gets more windows than its list holds, and then the longest have too many chunks.
+TEST(Selection, OfWindowsPastEachLimitOfTheLists) {
+  random_source random;
+  std::vector<group> mixed = rows_of(7, 3100, 1);
+  mixed.insert(mixed.begin(), {{0, 1501}, {1, 1502}, {2, 640}, {3, 641}, {4, 300}, {5, 64}});
+  for (const auto& windows : {rows_of(4, 65, 1), rows_of(4, 321, 1), rows_of(4, 641, 1), rows_of(4, 6000, 1), mixed}) {
+    for (const request& asked : {request{.k = 3}, {.k = 140}, {.k = 200, .sorted = false}, {.fraction = 0.5}}) {
+      EXPECT_TRUE(selects_in_windows<tiny>(windows, asked, random));
+      EXPECT_TRUE(selects_in_windows<short_pieces>(windows, asked, random));
+    }
   }
 }
 

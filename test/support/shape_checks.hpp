@@ -92,6 +92,25 @@ struct maps {
   };
 };
 
+/// The groups may overlap.
+template <unsigned Words, class Shape>
+void expect_reduces(const Shape& groups, random_source& random) {
+  using item = maps<Words>;
+  const typename item::then op;
+  const std::vector<item> items = random_items<item>(groups.in_size, random);
+  const item init = random_items<item>(1, random)[0];
+  const device_array<item> in(items);
+  expected_array<item> totals(groups.capacity);
+  for (std::size_t g = 0; g < groups.in.size(); ++g) {
+    totals[g] = init;
+    for (std::size_t i = 0; i < groups.in[g].length; ++i) totals[g] = op(totals[g], items[groups.in[g][i]]);
+  }
+  submit_call(random, [&](const call_options& how) {
+    return reduce(in.data(), totals.data(), init, dense_shape(groups, 1), op, how);
+  });
+  EXPECT_TRUE(totals.is_met()) << groups;
+}
+
 /// Both scans and the reduction.
 template <unsigned Words, class Shape>
 void expect_scans(const Shape& groups, random_source& random) {
@@ -102,13 +121,12 @@ void expect_scans(const Shape& groups, random_source& random) {
   const device_array<item> in(items);
   expected_array<item> through(groups.out_size);
   expected_array<item> before(groups.out_size);
-  expected_array<item> totals(groups.capacity);
   for (std::size_t g = 0; g < groups.in.size(); ++g) {
-    totals[g] = init;
+    item total = init;
     for (std::size_t i = 0; i < groups.in[g].length; ++i) {
       const item& next = items[groups.in[g][i]];
       through[groups.out[g][i]] = i == 0 ? next : op(through[groups.out[g][i - 1]], next);
-      before[groups.out[g][i]] = std::exchange(totals[g], op(totals[g], next));
+      before[groups.out[g][i]] = std::exchange(total, op(total, next));
     }
   }
   const auto shape = groups.shape();
@@ -116,12 +134,9 @@ void expect_scans(const Shape& groups, random_source& random) {
               [&](const call_options& how) { return inclusive_scan(in.data(), through.data(), shape, op, how); });
   submit_call(random,
               [&](const call_options& how) { return exclusive_scan(in.data(), before.data(), init, shape, op, how); });
-  submit_call(random, [&](const call_options& how) {
-    return reduce(in.data(), totals.data(), init, dense_shape(groups, 1), op, how);
-  });
   EXPECT_TRUE(through.is_met()) << groups;
   EXPECT_TRUE(before.is_met()) << groups;
-  EXPECT_TRUE(totals.is_met()) << groups;
+  expect_reduces<Words>(groups, random);
 }
 
 /// `gather` of both kinds, and `scatter`.

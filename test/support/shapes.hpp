@@ -168,6 +168,21 @@ struct some_segments : laid_out {
   }
 };
 
+/// Segments that overlap, for the functions that only read them: windows that slide by one step, beside some of any
+/// length anywhere. They hold up to about `total` items between them.
+inline std::vector<group> some_windows(std::size_t longest, std::size_t total, random_source& random) {
+  const std::size_t length = 1 + (random.one_in(2) ? some_length(longest, random) : random.below(longest));
+  const std::size_t count = 2 + random.length_up_to(std::min(total / length, total / 200));
+  std::vector<group> windows = rows_of(count, length, random.length_up_to(length / 4));
+  const std::size_t n = std::max(windows.back()[length], random.length_up_to(longest));
+  for (u64 others = random.below(4); others != 0; --others) {
+    const std::size_t own = random.one_in(2) ? n : some_length(n - 1, random);
+    windows.push_back({random.below(n - own + 1), own});
+  }
+  if (random.one_in(2)) random.shuffle(windows);
+  return windows;
+}
+
 /// An output, with what it should come to hold. What is not set there must stay as it was.
 template <class T>
 class expected_array {

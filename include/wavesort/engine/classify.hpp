@@ -220,15 +220,18 @@ struct classify_kernel {
 
     /// Says whether the lists have room for this wave's long segments. Notes an overlap, or the first of the wave's
     /// `bad` segments.
-    static WAVESORT_DEVICE bool admit(const classify_kernel& self, u64 first, unsigned count, unsigned bad, u64 items,
-                                      fault& found) {
+    static WAVESORT_DEVICE bool admit(const classify_kernel& self, u64 first, unsigned count, unsigned bad,
+                                      [[maybe_unused]] u64 items, fault& found) {
       const u64 n = self.offsets.n;
       bad = ~wave_max(~bad);
       items = warp_scan<u64, wave_size>::total(items);
       bool fits = true;
       if (lane_id() == 0) {
-        const u64 total = items == 0 ? 0 : admit_items(&self.lists.counts->admitted, items, n);
-        fits = total <= n;
+        u64 total = 0;
+        if constexpr (!Lists::takes_any_overlap) {
+          if (items != 0) total = admit_items(&self.lists.counts->admitted, items, n);
+          fits = total <= n;
+        }
         const bool is_bad = bad != count && self.origin == 0;  // every launch sees it
         if ((is_bad || !fits) && found.index == no_fault) {
           found =

@@ -3,7 +3,8 @@
 //   settings(), wave_step()            what is small, and the `Step` of engine/classify.hpp for such groups
 //   in_blocks(run, groups)             gives each regular group a block, or returns false if they are too long
 //   across_blocks(run, groups)         finishes regular groups that are
-//   lists(run)                         takes longer segments by `push_segment`, and has `counts` that start as zero
+//   lists(run)                         takes longer segments by `push_segment`, and has `counts` that start as zero.
+//                                      Unless it `takes_any_overlap`, more than n items in them are a fault
 //   finish_listed(run, longest)        finishes what is on the lists
 #pragma once
 

@@ -1,6 +1,7 @@
 // Groups that are too long for part of a wave, by class of length. Those past the last class are cut into chunks.
 #pragma once
 
+#include <bit>
 #include <wavesort/core/ranges.hpp>
 #include <wavesort/engine/scratch.hpp>
 #include <wavesort/engine/task_queue.hpp>
@@ -9,6 +10,9 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// The class of the groups that are cut. An algorithm need not use all of those before it.
 inline constexpr unsigned in_chunks = 4;
+
+/// The most items that a block takes at a time, so that it can count them, and a little past them, within `reach`.
+constexpr u32 longest_piece(u32 reach) { return reach / 2 + 1; }
 
 /// Starts as zero.
 struct group_counts {
@@ -37,6 +41,9 @@ struct group_chunk {
 
 /// Regular groups all have one class. Segments are listed by class on the device.
 struct long_groups {
+  /// The lists have room for n items, and a caller of `push_segment` must keep to that.
+  static constexpr bool takes_any_overlap = false;
+
   group_counts* counts = nullptr;
 
   u64 rows = 0;
@@ -88,9 +95,7 @@ struct long_groups {
   /// A count on the device may leave it empty.
   [[nodiscard]] WAVESORT_DEVICE group_chunk chunk(u64 i) const {
     const u32 index = rows != 0 ? static_cast<u32>(i) / chunks_a_row : group_of_chunk[i];
-    const long_group whole = group(in_chunks, index);
-    const u64 offset = (i - whole.first_chunk) * chunk_length;
-    return {whole, index, offset, static_cast<u32>(lesser(excess(whole.length, offset), chunk_length))};
+    return part_of(group(in_chunks, index), index, i, chunk_length);
   }
 
   /// Group `i` of a class as one chunk, or chunk `i`.
@@ -101,36 +106,128 @@ struct long_groups {
   }
   [[nodiscard]] WAVESORT_DEVICE u64 pieces(unsigned kind) const { return kind == in_chunks ? chunks() : count(kind); }
 
+  [[nodiscard]] WAVESORT_DEVICE u64 chunk_length_of(const long_group& /*whole*/) const { return chunk_length; }
   [[nodiscard]] WAVESORT_DEVICE u64 chunks_of(const long_group& whole) const {
     return ceil_div(whole.length, chunk_length);
   }
 
-  /// The segments that are listed hold at most n items between them, for which every list has room.
   WAVESORT_DEVICE void push_segment(u64 number, u64 begin, u64 length) const {
-    const unsigned kind = class_of(length);
+    push({number, begin, length, 0}, ~u64{0}, ~u64{0});
+  }
+
+  /// Chunk `i`, where the group's chunks have `each` items.
+  static WAVESORT_DEVICE group_chunk part_of(const long_group& whole, u64 index, u64 i, u64 each) {
+    const u64 offset = (i - whole.first_chunk) * each;
+    return {whole, index, offset, static_cast<u32>(lesser(excess(whole.length, offset), each))};
+  }
+
+ protected:
+  /// A segment past its list's `room`, or a chunk past `chunk_room`, is only counted.
+  WAVESORT_DEVICE void push(long_group pushed, u64 room, u64 chunk_room) const {
+    const unsigned kind = class_of(pushed.length);
     // With the class a constant, a wave's lanes share one atomic.
     u64 index = 0;
     unrolled<in_chunks + 1>([&](unsigned each) {
       if (kind == each) index = fetch_add(counts->groups + each, 1);
     });
-    long_group pushed{number, begin, length, 0};
+    if (index >= room) return;
     if (kind == in_chunks) {
       const auto chunks = static_cast<u32>(chunks_of(pushed));
       pushed.first_chunk = fetch_add(&counts->chunks, chunks);
       atomicMax(&counts->most_chunks, chunks);
       WAVESORT_NO_UNROLL
-      for (u32 i = 0; i < chunks; ++i) group_of_chunk[pushed.first_chunk + i] = static_cast<u32>(index);
+      for (u32 i = 0; i < chunks && pushed.first_chunk + i < chunk_room; ++i)
+        group_of_chunk[pushed.first_chunk + i] = static_cast<u32>(index);
     }
     list_of(kind)[index] = pushed;
   }
 
- private:
   /// The lists lie one after another. An index into `listed` would put the whole of this in AMD's scratch memory.
   [[nodiscard]] WAVESORT_DEVICE long_group* list_of(unsigned kind) const {
     std::ptrdiff_t start = 0;
     unrolled<in_chunks>([&](unsigned each) { start += each < kind ? listed[each + 1] - listed[each] : 0; });
     return listed[0] + start;
   }
+};
+
+/// The lists of a call that only reads its segments, which may then overlap and add up to far more than n items. Every
+/// segment is counted, and what happens next depends on the totals alone, never on the order in which blocks ran:
+///
+/// - If a list holds all its segments but their chunks are too many, each gets an even share of longer chunks.
+/// - A list that has no room for all its segments reads as empty. There are then enough segments to give each to one
+/// block, and
+///   the algorithm finds them by their offsets.
+class overlapping_groups : public long_groups {
+ public:
+  static constexpr bool takes_any_overlap = true;
+
+  void take_lists(scratch_layout& layout, const u64 (&most)[in_chunks + 1], u64 chunks) {
+    long_groups::take_lists(layout, most, chunks);
+    for (unsigned kind = 0; kind <= in_chunks; ++kind) room_[kind] = most[kind];
+    chunk_room_ = chunks;
+  }
+
+  /// Lets groups of up to `longest_group` items share the chunks, if that makes none longer than `longest_chunk`.
+  void limit_chunks(u64 longest_group, u32 longest_chunk) {
+    most_sharing_ = chunk_room_ / std::bit_ceil(ceil_div(longest_group, longest_chunk));
+  }
+
+  WAVESORT_DEVICE void push_segment(u64 number, u64 begin, u64 length) const {
+    push({number, begin, length, 0}, room_of(class_of(length)), chunk_room_);
+  }
+
+  [[nodiscard]] WAVESORT_DEVICE bool holds_all(unsigned kind) const {
+    const u64 pushed = counts->groups[kind];
+    return pushed <= room_of(kind) && (kind != in_chunks || !shares() || pushed <= most_sharing_);
+  }
+
+  [[nodiscard]] WAVESORT_DEVICE u64 count(unsigned kind) const { return holds_all(kind) ? counts->groups[kind] : 0; }
+  [[nodiscard]] WAVESORT_DEVICE u64 chunks() const {
+    if (!holds_all(in_chunks)) return 0;
+    return shares() ? counts->groups[in_chunks] << share_bits() : counts->chunks;
+  }
+
+  [[nodiscard]] WAVESORT_DEVICE long_group group(unsigned kind, u64 i) const {
+    const long_group& whole = list_of(kind)[i];
+    const u64 first_chunk = kind == in_chunks && shares() ? i << share_bits() : whole.first_chunk;
+    return {whole.number, whole.begin, whole.length, first_chunk};
+  }
+
+  /// A short group may leave some of its share empty.
+  [[nodiscard]] WAVESORT_DEVICE group_chunk chunk(u64 i) const {
+    const u32 index = shares() ? static_cast<u32>(i) >> share_bits() : group_of_chunk[i];
+    const long_group whole = group(in_chunks, index);
+    return part_of(whole, index, i, chunk_length_of(whole));
+  }
+
+  [[nodiscard]] WAVESORT_DEVICE u64 chunk_length_of(const long_group& whole) const {
+    return shares() ? larger(((whole.length - 1) >> share_bits()) + 1, chunk_length) : chunk_length;
+  }
+  [[nodiscard]] WAVESORT_DEVICE u64 chunks_of(const long_group& whole) const {
+    return ceil_div(whole.length, chunk_length_of(whole));
+  }
+
+ private:
+  [[nodiscard]] WAVESORT_DEVICE bool shares() const { return counts->chunks > chunk_room_; }
+
+  /// A share is 2^this chunks, since a division would make the kernels spill.
+  [[nodiscard]] WAVESORT_DEVICE unsigned share_bits() const {
+    const auto groups = static_cast<u32>(counts->groups[in_chunks]);
+    const auto room = static_cast<u32>(chunk_room_);
+    const unsigned bits = bit_length(room) - bit_length(groups);
+    return groups << bits > room ? bits - 1 : bits;
+  }
+
+  /// As in `list_of`, the array is indexed only by constants.
+  [[nodiscard]] WAVESORT_DEVICE u64 room_of(unsigned kind) const {
+    u64 room = 0;
+    unrolled<in_chunks + 1>([&](unsigned each) { room += each == kind ? room_[each] : 0; });
+    return room;
+  }
+
+  u64 room_[in_chunks + 1]{};
+  u64 chunk_room_ = 0;
+  u64 most_sharing_ = 0;  ///< groups whose shares are sure to be enough
 };
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

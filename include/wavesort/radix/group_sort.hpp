@@ -10,6 +10,8 @@
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 struct segment_lists : work_lists {
+  static constexpr bool takes_any_overlap = false;
+
   unsigned top;  ///< of a large range
 
   WAVESORT_DEVICE void push_segment(u64 /*number*/, u64 begin, u64 length) const {

@@ -16,22 +16,44 @@ WAVESORT_DEVICE void write_total(const Job& job, u64 number, const subtotal<type
   job.write(static_cast<std::ptrdiff_t>(number), copy_bits<typename Job::item>(job.combine(job.init, sum).bits));
 }
 
-/// How many of `count` groups make a batch of about `items`, if all have n.
-WAVESORT_HOST_DEVICE unsigned groups_a_batch(u64 n, u64 count, u32 items, unsigned most) {
-  const float fitting = static_cast<float>(items) * static_cast<float>(count) / static_cast<float>(larger(n, 1));
-  return larger(static_cast<unsigned>(lesser(fitting, static_cast<float>(most))), 1);
+/// Makes a block's batch of one group, between two barriers.
+template <class Strips, class Job>
+WAVESORT_DEVICE Strips batch_of_one(const Job& job, typename Strips::storage& shared, u64 begin, u32 length) {
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    shared.begins[0] = begin;
+    shared.lengths[0] = length;
+    shared.first_strips[0] = 0;
+  }
+  __syncthreads();
+  return Strips(job, shared, 1, ceil_div(length, strip_shape<Job>.items));
 }
 
+struct batch_size {
+  u64 n;
+  u32 items;
+  unsigned spread_bits;  ///< enough groups make about 2^this batches at least
+
+  /// How many of `count` groups make a batch of about `items`, if all have n.
+  [[nodiscard]] WAVESORT_HOST_DEVICE unsigned groups(u64 count, unsigned threads) const {
+    const float fitting = static_cast<float>(items) * static_cast<float>(count) / static_cast<float>(larger(n, 1));
+    const auto most = static_cast<unsigned>(lesser((count >> spread_bits) + 1, threads));
+    return larger(static_cast<unsigned>(lesser(fitting, static_cast<float>(most))), 1);
+  }
+};
+
 /// A block finishes a batch of neighbouring groups, but lists those that would hold it up.
-template <class Job, class Spans, bool Reduces>
+template <class Job, class Spans, class Lists, bool Reduces>
 struct scan_batches_kernel {
   Job job;
   Spans spans;
   row_strides strides;
-  long_groups listed;
-  u64 n;
-  u32 batch_items;
+  Lists listed;
+  batch_size size;
   u32 longest_kept;
+
+  /// A reduction sets it if a segment is longer than that.
+  [[nodiscard]] WAVESORT_DEVICE u32* has_long() const { return listed.counts->flags; }
 
   template <gpu_family>
   struct on {
@@ -44,9 +66,16 @@ struct scan_batches_kernel {
       typename counts::storage counting[2];
     };
 
+    /// Where a thread's group stands in the batch.
+    struct entry {
+      u32 length;  ///< zero for a group that is left out
+      u32 first_strip;
+      u32 strips;  ///< of the whole batch
+    };
+
     static WAVESORT_DEVICE void run(const scan_batches_kernel& self, storage& shared) {
       const auto count = [&] { return self.spans.count.count(); };
-      const unsigned most = groups_a_batch(self.n, count(), self.batch_items, shape.threads);
+      const unsigned most = self.size.groups(count(), shape.threads);
       for (u64 first = u64{blockIdx.x} * most; first < count(); first += u64{gridDim.x} * most) {
         const auto groups = static_cast<unsigned>(lesser(count() - first, most));
         const u32 total = lay_out(self, first, groups, shared);
@@ -64,45 +93,64 @@ struct scan_batches_kernel {
       group_span own{};
       const bool is_valid = threadIdx.x < groups && self.spans.find(first + threadIdx.x, true, own);
       if (Reduces && is_valid && own.length == 0) write_total(self.job, own.number, {});
-      u32 length = is_valid && own.length <= self.longest_kept ? static_cast<u32>(own.length) : 0;
+      const entry kept = entry_if_kept(self, own, is_valid, shared);
+      if constexpr (!std::same_as<Spans, row_spans>) {
+        if (is_valid && kept.length != own.length) list(self, own);
+      }
+      return enter(own, kept, shared);
+    }
+
+    /// It depends only on the lengths of the batch's groups.
+    static WAVESORT_DEVICE entry entry_if_kept(const scan_batches_kernel& self, const group_span& own, bool is_valid,
+                                               storage& shared) {
+      const u32 length = is_valid && own.length <= self.longest_kept ? static_cast<u32>(own.length) : 0;
       if (length != 0) self.job.expect(own.in);
-      u32 earlier = ceil_div(length, shape.items);
-      u32 total = counts(shared.counting[0]).exclusive(earlier, 0);
+      entry kept = entry_of(length, shared.counting[0]);
       if constexpr (!std::same_as<Spans, row_spans>) {
         const u32 budget = self.longest_kept / shape.items;
-        if (total > budget && self.listed.counts != nullptr) {
-          if (earlier > budget && length > always_kept) length = 0;
-          earlier = ceil_div(length, shape.items);
-          total = counts(shared.counting[1]).exclusive(earlier, 0);
-        }
-        if (is_valid && length != own.length) list(self, own);
+        if (kept.strips > budget && self.listed.counts != nullptr)
+          kept = entry_of(kept.first_strip > budget && length > always_kept ? 0 : length, shared.counting[1]);
       }
+      return kept;
+    }
+
+    static WAVESORT_DEVICE entry entry_of(u32 length, typename counts::storage& counting) {
+      u32 earlier = ceil_div(length, shape.items);
+      const u32 total = counts(counting).exclusive(earlier, 0);
+      return {length, earlier, total};
+    }
+
+    static WAVESORT_DEVICE u32 enter(const group_span& own, const entry& entered, storage& shared) {
       shared.batch.begins[threadIdx.x] = own.in;
-      shared.batch.lengths[threadIdx.x] = length;
-      shared.batch.first_strips[threadIdx.x] = earlier;
+      shared.batch.lengths[threadIdx.x] = entered.length;
+      shared.batch.first_strips[threadIdx.x] = entered.first_strip;
       __syncthreads();
-      return total;
+      return entered.strips;
     }
 
     static WAVESORT_DEVICE void list(const scan_batches_kernel& self, const group_span& group) {
-      const u64 total = admit_items(&self.listed.counts->admitted, group.length, self.n);
-      if (total <= self.n) {
-        self.listed.push_segment(group.number, group.in, group.length);
+      if constexpr (Lists::takes_any_overlap) {
+        if (group.length > self.longest_kept) store_relaxed(self.has_long(), u32{1});
       } else {
-        self.spans.faults.report({fault::overlap, group.number, static_cast<i64>(total), self.n});
+        const u64 total = admit_items(&self.listed.counts->admitted, group.length, self.size.n);
+        if (total > self.size.n) {
+          self.spans.faults.report({fault::overlap, group.number, static_cast<i64>(total), self.size.n});
+          return;
+        }
       }
+      self.listed.push_segment(group.number, group.in, group.length);
     }
   };
 };
 
 /// The groups that are cut take two launches: one that leaves each chunk's sum, and one that goes on from those.
-template <class Job, bool Reduces>
+template <class Job, class Lists, bool Reduces>
 struct scan_chunks_kernel {
   using sum = subtotal<typename Job::item>;
 
   Job job;
   row_strides strides;
-  long_groups groups;
+  Lists groups;
   bits_of<typename Job::item>* sums;
   bool finishes;
 
@@ -134,14 +182,7 @@ struct scan_chunks_kernel {
     }
 
     static WAVESORT_DEVICE void take(const scan_chunks_kernel& self, const group_chunk& chunk, u64 i, storage& shared) {
-      __syncthreads();
-      if (threadIdx.x == 0) {
-        shared.batch.begins[0] = chunk.group.begin + chunk.offset;
-        shared.batch.lengths[0] = chunk.length;
-        shared.batch.first_strips[0] = 0;
-      }
-      __syncthreads();
-      strips batch(self.job, shared.batch, 1, ceil_div(chunk.length, shape.items));
+      auto batch = batch_of_one<strips>(self.job, shared.batch, chunk.group.begin + chunk.offset, chunk.length);
       if (Reduces || !self.finishes) {
         batch.reduce([&](unsigned /*j*/, const sum& total) { self.sums[i] = total.bits; });
       } else if constexpr (!Reduces) {
@@ -163,12 +204,90 @@ struct scan_chunks_kernel {
   };
 };
 
+/// Stands in for `Chunks` in a reduction of segments. If they overlap so much that `Batches` could not list all that it
+/// left out, the first launch here finds those again and reduces them.
+template <class Batches, class Chunks>
+struct reduce_rest_kernel {
+  Batches batches;
+  Chunks chunks;
+
+  template <gpu_family Family>
+  struct on {
+    using batching = typename Batches::template on<Family>;
+    using cutting = typename Chunks::template on<Family>;
+    using strips = typename batching::strips;
+    using sum = typename Chunks::sum;
+    static constexpr tile_shape shape = batching::shape;
+
+    union storage {
+      typename batching::storage of_batches;
+      typename cutting::storage of_chunks;
+    };
+
+    static WAVESORT_DEVICE void run(const reduce_rest_kernel& self, storage& shared) {
+      if (self.chunks.groups.holds_all(in_chunks)) {
+        cutting::run(self.chunks, shared.of_chunks);
+      } else if (!self.chunks.finishes) {
+        reduce_short(self.batches, shared.of_batches);
+        if (*self.batches.has_long() != 0) reduce_long(self, shared.of_batches);
+      }
+    }
+
+    /// Takes those that are short enough for a batch. A task is a part of one, so that a few batches still fill the
+    /// GPU.
+    static WAVESORT_DEVICE void reduce_short(const Batches& self, typename batching::storage& shared) {
+      const auto count = [&] { return self.spans.count.count(); };
+      const unsigned most = self.size.groups(count(), shape.threads);
+      const unsigned part_bits =
+          lesser(excess(bit_length(scan_pieces * most), bit_length(count())), bit_length(most) - 1);
+      for (u64 task = blockIdx.x; (task >> part_bits) * most < count(); task += gridDim.x) {
+        const u64 first = (task >> part_bits) * most;
+        const auto groups = static_cast<unsigned>(lesser(count() - first, most));
+        const unsigned thread = opaque(threadIdx.x);
+        group_span own{};
+        const bool is_valid = thread < groups && self.spans.find(first + thread, false, own);
+        const bool is_kept = batching::entry_if_kept(self, own, is_valid, shared).length == own.length;
+        const bool is_in_part = (thread << part_bits) / groups == (task & low_bits<u32>(part_bits));
+        const bool is_taken = is_valid && !is_kept && is_in_part && own.length <= self.longest_kept;
+        __syncthreads();
+        const auto entry = batching::entry_of(is_taken ? static_cast<u32>(own.length) : 0, shared.counting[0]);
+        strips(self.job, shared.batch, groups, batching::enter(own, entry, shared))
+            .reduce([&](unsigned j, const sum& total) { write_total(self.job, first + j, total); });
+      }
+    }
+
+    /// A block takes a segment piece by piece, and keeps their sum in its own entry of `sums`.
+    static WAVESORT_DEVICE void reduce_long(const reduce_rest_kernel& self, typename batching::storage& shared) {
+      const auto& job = self.batches.job;
+      const u32 piece = self.batches.longest_kept;
+      for (u64 number = blockIdx.x; number < self.batches.spans.count.count(); number += gridDim.x) {
+        group_span left{};
+        if (!self.batches.spans.find(number, false, left) || left.length <= piece) continue;
+        WAVESORT_NO_UNROLL
+        for (bool is_first = true; left.length != 0; is_first = false) {
+          const auto length = static_cast<u32>(lesser(left.length, piece));
+          auto batch = batch_of_one<strips>(job, shared.batch, left.in, length);
+          left.in += length;
+          left.length -= length;
+          batch.reduce([&](unsigned /*j*/, const sum& total) {
+            auto& so_far = self.chunks.sums[blockIdx.x];
+            so_far = is_first ? total.bits : job.combine({so_far, 1}, total).bits;
+            if (left.length == 0) write_total(job, number, {so_far, 1});
+          });
+        }
+      }
+    }
+  };
+};
+
 /// A plan takes its scratch when it is made, and `run` then launches its kernels.
 template <class T, class Groups, bool Reduces>
 class group_scan {
   static constexpr bool is_regular = std::derived_from<Groups, regular_groups>;
+  static constexpr bool may_overlap = Reduces && !is_regular;
   static constexpr tile_shape shape = group_scan_shape(sizeof(T));
   static constexpr u64 round = capacity_of(shape);
+  using lists = std::conditional_t<may_overlap, overlapping_groups, long_groups>;
 
  public:
   group_scan(scratch_layout& layout, const Groups& groups) : groups_(groups) {
@@ -185,20 +304,34 @@ class group_scan {
     } else if (most_cut_ != 0) {
       listed_.counts = layout.take<group_counts>(1);
       listed_.take_lists(layout, {0, 0, 0, 0, most_cut_}, most_chunks_);
+      if constexpr (may_overlap) listed_.limit_chunks(groups.longest(), longest_piece(plan_settings{}.reach));
     }
   }
 
   template <class Job>
   void run(launcher& run, const Job& job) const {
+    const auto spans = spans_of(run, groups_);
+    // Without lists a block keeps all of its batch, however much the segments overlap, so there are many batches.
+    const batch_size size{groups_.items(), static_cast<u32>(lesser(listed_.chunk_length, most_batch_rounds * round)),
+                          may_overlap && most_cut_ == 0 ? batch_spread_bits : 0};
+    const scan_batches_kernel<Job, std::remove_const_t<decltype(spans)>, lists, Reduces> batches{
+        job, spans, row_strides(groups_), listed_, size, longest_kept()};
     if (!is_regular && most_cut_ != 0) run.zero(listed_.counts);
-    if (!is_regular || most_cut_ == 0) finish_batches(run, job);
+    if (!is_regular || most_cut_ == 0) finish_batches(run, batches);
     if (most_cut_ == 0) return;
-    using kernel = scan_chunks_kernel<Job, Reduces>;
-    const u64 chunks =
-        is_regular ? most_cut_ * listed_.chunks_a_row : lesser(most_chunks_, run.resident_blocks<kernel>());
-    run.launch("sum chunks", chunks, kernel{job, row_strides(groups_), listed_, sums_, false});
-    run.launch("finish chunks", Reduces ? lesser(most_cut_, run.multiprocessors()) : chunks,
-               kernel{job, row_strides(groups_), listed_, sums_, true});
+    const auto step = [&](bool finishes) {
+      using chunks = scan_chunks_kernel<Job, lists, Reduces>;
+      const chunks cut{job, row_strides(groups_), listed_, sums_, finishes};
+      if constexpr (may_overlap) {
+        return reduce_rest_kernel<std::remove_const_t<decltype(batches)>, chunks>{batches, cut};
+      } else {
+        return cut;
+      }
+    };
+    const u64 blocks = is_regular ? most_cut_ * listed_.chunks_a_row
+                                  : lesser(most_chunks_, run.resident_blocks<decltype(step(false))>());
+    run.launch("sum chunks", blocks, step(false));
+    run.launch("finish chunks", Reduces ? lesser(most_cut_, run.multiprocessors()) : blocks, step(true));
   }
 
  private:
@@ -207,24 +340,19 @@ class group_scan {
     return static_cast<u32>(lesser(chunks_kept * listed_.chunk_length, ~u32{0} / shape.threads));
   }
 
-  template <class Job>
-  void finish_batches(launcher& run, const Job& job) const {
-    const auto spans = spans_of(run, groups_);
-    using kernel = scan_batches_kernel<Job, std::remove_const_t<decltype(spans)>, Reduces>;
-    const u64 n = groups_.items();
+  template <class Kernel>
+  void finish_batches(launcher& run, const Kernel& batches) const {
     const u64 count = groups_.most_groups();
-    const auto items = static_cast<u32>(lesser(listed_.chunk_length, most_batch_rounds * round));
-    u64 blocks = ceil_div(count, groups_a_batch(n, count, items, shape.threads));
-    const u64 resident = run.resident_blocks<kernel>();
-    if (spans.count.is_on_device()) blocks = lesser(blocks, rounds_of_classifying * resident);
+    u64 blocks = ceil_div(count, batches.size.groups(count, shape.threads));
+    const u64 resident = run.resident_blocks<Kernel>();
+    if (batches.spans.count.is_on_device()) blocks = lesser(blocks, rounds_of_classifying * resident);
     // A few long batches left over for a second round would have the GPU to themselves.
     if (blocks > resident && blocks < resident + run.multiprocessors()) blocks = ceil_div(blocks, 2);
-    run.launch(Reduces ? "reduce" : "scan", blocks,
-               kernel{job, spans, row_strides(groups_), listed_, n, items, longest_kept()});
+    run.launch(Reduces ? "reduce" : "scan", blocks, batches);
   }
 
   Groups groups_;
-  long_groups listed_;
+  lists listed_;
   u64 most_cut_ = 0;
   u64 most_chunks_ = 0;
   bits_of<T>* sums_;

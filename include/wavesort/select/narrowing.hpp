@@ -17,8 +17,10 @@ class narrowing {
   using code = typename Job::wide_code;
   static constexpr tile_shape shape = select_shape<Tile>(sizeof(code));
   using setting = shape_setting<shape.threads, shape.items, shape.blocks>;
-  using stream = stream_kernel<Job, setting>;
-  using rounds = rounds_kernel<Job, setting>;
+  template <class Groups>
+  using stream = stream_kernel<Job, setting, Groups>;
+  template <class Groups>
+  using rounds = rounds_kernel<Job, setting, Groups>;
   static constexpr u64 capacity = capacity_of(shape);
   static constexpr u64 small_capacity = max_wave_size * shape.items;
   static constexpr unsigned usual_threads = lesser(usual_select_threads, shape.threads);
@@ -26,13 +28,15 @@ class narrowing {
   static constexpr unsigned for_large_block = 1;
 
  public:
-  /// For up to `count` groups that have `n` items between them, and up to `longest` each. Those of segments are listed
-  /// if they have more than `unlisted`.
+  /// For up to `count` groups that lie in `n` items, and have up to `longest` each. Segments may overlap, and are
+  /// listed unless they are small.
   narrowing(scratch_layout& layout, const Job& job, const ask& asked, u64 n, u64 count, u64 longest, bool are_segments,
-            u64 unlisted = 0)
+            const plan_settings& settings)
       : job_(job),
         asked_(asked),
         longest_(longest),
+        small_segment_(settings.small_segment),
+        piece_(longest_piece(settings.reach)),
         streams_(asked.what == ask::head && asked.number <= capacity / streamed_part),
         least_chunk_(streams_ ? usual_threads * shape.items : capacity) {
     // The block that selects from the chunks' heads should have no more to read than each chunk had.
@@ -48,45 +52,65 @@ class narrowing {
     const u64 cut = longest <= capacity ? 0 : lesser(lesser(count, n / (capacity + 1)), streams_ ? most_chunks : count);
     most_chunks_ = cut == 0 ? 0 : lesser(n / least_chunk_, most_chunks) + cut;
     if (are_segments) {
-      most_listed_[for_small_block] = lesser(count, n / (unlisted + 1));
+      most_listed_[for_small_block] = lesser(count, n / (small_segment_ + 1));
       most_listed_[for_large_block] = lesser(count, n / (small_capacity + 1));
       most_listed_[in_chunks] = cut;
       groups_.take_lists(layout, most_listed_, most_chunks_);
+      groups_.limit_chunks(longest, piece_);
     }
     if (streams_) {
       take_spare(layout, job_.keys, job_.values, most_chunks_ * asked.number);
     } else {
       windows_ = layout.take<code_window<code>>(cut);
-      counts_ = layout.take<u64>(cut * rounds::bins);
+      counts_ = layout.take<u64>(cut * rounds<long_groups>::bins);
       findings_ = layout.take<chunk_findings<code>>(most_chunks_);
     }
   }
 
-  [[nodiscard]] const long_groups& lists() const { return groups_; }
+  [[nodiscard]] const overlapping_groups& lists() const { return groups_; }
 
-  void run_regular(launcher& run, const regular_groups& rows) {
+  void run_regular(launcher& run, const regular_groups& rows) const {
     // Rows are cut only as far as fills the GPU once, but a chunk's positions must fit 32 bits.
-    const u64 filling = larger(run.resident_blocks<stream>() / rows.count, ceil_div(longest_, u64{1} << 31));
+    const u64 filling = larger(run.resident_blocks<stream<long_groups>>() / rows.count, ceil_div(longest_, piece_));
     const u64 chunks = lesser(filling, ceil_div(longest_, groups_.chunk_length));
+    long_groups groups = static_cast<const long_groups&>(groups_);
     if (longest_ <= capacity || (streams_ && chunks == 1)) {
-      groups_.take_rows(rows.count, rows.length, rows.in_stride, for_large_block);
-      run.launch("select", rows.count, stream{job_, asked_, groups_, for_large_block, false},
+      groups.take_rows(rows.count, rows.length, rows.in_stride, for_large_block);
+      run.launch("select", rows.count, stream<long_groups>{job_, asked_, groups, for_large_block, false},
                  threads_for(run, rows.count, longest_));
       return;
     }
-    groups_.chunk_length = larger(ceil_div(ceil_div(longest_, chunks), max_wave_size) * max_wave_size, least_chunk_);
-    groups_.take_rows(rows.count, rows.length, rows.in_stride, in_chunks);
-    if (!streams_) run.zero(groups_.counts);
-    run_cut(run, rows.count, rows.count * groups_.chunks_a_row, groups_.chunks_a_row);
+    groups.chunk_length = larger(ceil_div(ceil_div(longest_, chunks), max_wave_size) * max_wave_size, least_chunk_);
+    groups.take_rows(rows.count, rows.length, rows.in_stride, in_chunks);
+    if (streams_) {
+      stream_chunks(run, groups, rows.count, rows.count * groups.chunks_a_row, groups.chunks_a_row);
+    } else {
+      run.zero(groups.counts);
+      run_rounds(run, groups, rows.count * groups.chunks_a_row);
+    }
   }
 
-  void run_listed(launcher& run) const {
-    if (longest_ > groups_.longest[for_large_block]) run_cut(run, most_listed_[in_chunks], most_chunks_, most_chunks_);
+  template <class Offsets>
+  void run_listed(launcher& run, const Offsets& offsets) const {
+    using segments = selected_segments<Offsets>;
+    const auto from = [&](u64 shorter, u64 longest_cut) {
+      return segments{groups_, offsets, larger(shorter, small_segment_) + 1, longest_cut};
+    };
+    // Segments that overlap can be far more than a list holds.
+    const u64 least_blocks = lesser(offsets.count.capacity, u64{least_select_blocks} * run.multiprocessors());
+    if (longest_ > groups_.longest[for_large_block]) {
+      if (streams_) stream_chunks(run, from(0, 0), most_listed_[in_chunks], most_chunks_, most_chunks_);
+      // If the lists fail them, the large block streams the segments that it can count, and leaves the rest to rounds.
+      if (!streams_ || longest_ > piece_)
+        run_rounds(run, from(streams_ ? piece_ : 0, max_count), larger(most_chunks_, least_blocks));
+    }
     for (const unsigned kind : {for_large_block, for_small_block}) {
       const unsigned threads = kind == for_small_block ? max_wave_size : shape.threads;
       if (most_listed_[kind] == 0) continue;
-      run.launch("select", lesser(most_listed_[kind], run.resident_blocks<stream>(threads)),
-                 stream{job_, asked_, groups_, kind, false}, threads);
+      const segments taken = from(0, streams_ && kind == for_large_block ? piece_ : 0);
+      run.launch("select",
+                 lesser(larger(most_listed_[kind], least_blocks), run.resident_blocks<stream<segments>>(threads)),
+                 stream<segments>{job_, asked_, taken, kind, false}, threads);
     }
   }
 
@@ -100,23 +124,28 @@ class narrowing {
                                                : larger(holding, blocks <= run.multiprocessors() ? usual_threads : 0);
   }
 
-  void run_cut(launcher& run, u64 groups, u64 chunks, u64 chunks_a_group) const {
-    if (streams_) {
-      run.launch("select in chunks", chunks, stream{job_, asked_, groups_, in_chunks, true},
-                 threads_for(run, chunks, groups_.chunk_length));
-      run.launch("select from chunks", groups, stream{job_, asked_, groups_, in_chunks, false},
-                 threads_for(run, groups, chunks_a_group * asked_.number));
-    } else {
-      run.launch_resident("select in rounds", chunks, rounds{job_, asked_, groups_, windows_, counts_, findings_});
-    }
+  template <class Groups>
+  void stream_chunks(launcher& run, const Groups& groups, u64 count, u64 chunks, u64 chunks_a_group) const {
+    run.launch("select in chunks", chunks, stream<Groups>{job_, asked_, groups, in_chunks, true},
+               threads_for(run, chunks, groups.chunk_length));
+    run.launch("select from chunks", count, stream<Groups>{job_, asked_, groups, in_chunks, false},
+               threads_for(run, count, chunks_a_group * asked_.number));
+  }
+
+  template <class Groups>
+  void run_rounds(launcher& run, const Groups& groups, u64 blocks) const {
+    run.launch_resident("select in rounds", blocks,
+                        rounds<Groups>{job_, asked_, groups, piece_, windows_, counts_, findings_});
   }
 
   Job job_;
   ask asked_;
   u64 longest_;
+  unsigned small_segment_;
+  u32 piece_;
   bool streams_;
   u64 least_chunk_;
-  long_groups groups_;
+  overlapping_groups groups_;
   u64 most_listed_[in_chunks + 1]{};
   u64 most_chunks_ = 0;
   code_window<code>* windows_ = nullptr;

@@ -105,7 +105,7 @@ struct selection {
     const auto kept = with_room_for_keys(layout, keys, groups.count * head);
     scratch_layout for_narrowing = layout;
     narrowing<decltype(job_for(kept, values)), tile> blocks(for_narrowing, job_for(kept, values), asked, groups.items(),
-                                                            groups.count, length, false);
+                                                            groups.count, length, false, settings_of<Config>);
     auto sort_heads = plan_in_place(layout, regrouped(groups, head, width, width), kept, values);
     for (const scratch_layout& other : {for_direct, for_whole, for_narrowing}) layout.overlay(other);
 
@@ -134,7 +134,7 @@ struct selection {
     auto job = job_for(kept, values);
     scratch_layout for_narrowing = layout;
     const narrowing<decltype(job), tile> blocks(for_narrowing, job, asked, groups.n, count, groups.longest(), true,
-                                                settings.small_segment);
+                                                settings);
     const listed_groups<const u64*, const u64*> unsorted{heads * asked.width(),
                                                          {heads, groups.count.live},
                                                          {"begins", bounds},
@@ -143,7 +143,8 @@ struct selection {
     auto sort_heads = plan_in_place(layout, unsorted, kept, values);
     layout.overlay(for_narrowing);
     return [=, *this](auto& run) mutable {
-      detail::dispatch(run, groups, select_finish<decltype(job), tile>{{{job}, asked}, blocks, settings});
+      using finish = select_finish<decltype(job), tile, decltype(groups.offsets())>;
+      detail::dispatch(run, groups, finish{{{job}, asked}, blocks, groups.offsets(), settings});
       if (job.has_values || heads != 0) this->complete(run, job, groups.offsets(), 0, 0, heads != 0 ? bounds : nullptr);
       if (heads != 0) sort_heads(run);
     };

@@ -1,8 +1,8 @@
 // Selects from long groups whatever is asked, by a bounded number of reads in one launch.
 #pragma once
 
-#include <wavesort/engine/long_groups.hpp>
 #include <wavesort/select/ask.hpp>
+#include <wavesort/select/segment_lists.hpp>
 #include <wavesort/select/source.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
@@ -18,7 +18,7 @@ struct chunk_findings {
 
 /// Each round counts every group's window into bins, and narrows it to one. Then each chunk counts what it will keep,
 /// which tells the later ones where to write, and a last read writes it in the order of its positions.
-template <class Job, class Shape>
+template <class Job, class Shape, class Groups>
 struct rounds_kernel {
   using code = typename Job::wide_code;
   static constexpr unsigned bins = Shape::shape.threads * select_bins_a_thread;
@@ -26,9 +26,10 @@ struct rounds_kernel {
 
   Job job;
   ask asked;
-  long_groups groups;
-  code_window<code>* windows;
-  u64* counts;  ///< `bins` a group
+  Groups groups;
+  u32 piece;                   ///< of a segment that one block takes alone
+  code_window<code>* windows;  ///< null in a launch that is only for such segments
+  u64* counts;                 ///< `bins` a group
   chunk_findings<code>* findings;
 
   template <gpu_family>
@@ -37,8 +38,19 @@ struct rounds_kernel {
     using selector = selector_for<Job, Shape>;
     using window = code_window<code>;
 
+    /// What is known of a group before one of its chunks.
+    struct progress {
+      long_group group;
+      window within;
+      u64 place;  ///< of its output
+      u64 below;  ///< codes below the window, in the earlier chunks
+      u64 inside;
+    };
+
     struct storage {
       task_queue::storage queue;
+      uninitialized_array<progress, 1>
+          alone;  ///< of a segment that this block takes alone, where it takes no registers
       typename selector::storage selecting;
     };
 
@@ -46,6 +58,13 @@ struct rounds_kernel {
       // These are read again for each phase, which spares their registers.
       const auto groups = [&] { return self.groups.count(in_chunks); };
       const auto chunks = [&] { return self.groups.chunks(); };
+      if constexpr (Groups::takes_any_overlap) {
+        if (self.groups.takes_cut()) {
+          select_unlisted(self, shared);
+          return;
+        }
+        if (self.windows == nullptr || blockIdx.x >= chunks()) return;
+      }
       if (groups() == 0) return;
       selector block(shared.selecting);
       task_queue queue(self.groups.counts->tasks, shared.queue);
@@ -74,18 +93,19 @@ struct rounds_kernel {
     }
 
     /// A group that has nothing to give gets a window that is settled.
+    static WAVESORT_DEVICE window first_window(const rounds_kernel& self, u64 wanted, u64 length) {
+      return {0, wanted == 0 ? code{0} : code{self.job.order.in_range}, wanted, length};
+    }
+
     static WAVESORT_DEVICE void prepare(const rounds_kernel& self, u64 i) {
       const u64 length = self.groups.group(in_chunks, i).length;
-      const u64 wanted = self.asked.end(length);
-      if (threadIdx.x == 0)
-        self.windows[i] = {0, wanted == 0 ? code{0} : code{self.job.order.in_range}, wanted, length};
+      if (threadIdx.x == 0) self.windows[i] = first_window(self, self.asked.end(length), length);
       unrolled<select_bins_a_thread>([&](unsigned j) { self.counts[i * bins + j * shape.threads + threadIdx.x] = 0; });
     }
 
-    static WAVESORT_DEVICE void count_chunk(const rounds_kernel& self, selector& block, u64 i) {
-      const group_chunk chunk = self.groups.chunk(i);
-      const window within = self.windows[chunk.index];
-      if (within.is_settled(is_one(self))) return;
+    /// Counts into the block's bins, and returns the span of the codes in the window. It ends with a barrier.
+    static WAVESORT_DEVICE window count_into_bins(const rounds_kernel& self, selector& block, const group_chunk& chunk,
+                                                  const window& within) {
       // Distances into the window from each end. Those of a code outside it wrap round, or pass the other end.
       code above_low = within.high - within.low;
       code below_high = above_low;
@@ -97,7 +117,14 @@ struct rounds_kernel {
               below_high = lesser(below_high, within.high - codes[row]);
             });
           });
-      const window seen = block.span_of(within.low + above_low, within.high - below_high);
+      return block.span_of(within.low + above_low, within.high - below_high);
+    }
+
+    static WAVESORT_DEVICE void count_chunk(const rounds_kernel& self, selector& block, u64 i) {
+      const group_chunk chunk = self.groups.chunk(i);
+      const window within = self.windows[chunk.index];
+      if (within.is_settled(is_one(self))) return;
+      const window seen = count_into_bins(self, block, chunk, within);
       if (threadIdx.x == 0) self.findings[i] = {seen.low, seen.high, 0, 0};
       u32 counts[select_bins_a_thread];
       selector::take_counts(block.bins, counts);
@@ -108,6 +135,10 @@ struct rounds_kernel {
     }
 
     /// Keys that are few or close together fill only a part of their bin, and the next window is no wider than that.
+    static WAVESORT_DEVICE window tightened(const window& chosen, const window& seen) {
+      return {larger(chosen.low, seen.low), lesser(chosen.high, seen.high), chosen.wanted, chosen.inside};
+    }
+
     static WAVESORT_DEVICE void choose(const rounds_kernel& self, selector& block, u64 i, u32* unsettled) {
       window within = self.windows[i];
       if (within.is_settled(is_one(self))) return;
@@ -122,8 +153,7 @@ struct rounds_kernel {
       const window seen = block.span_of(least, greatest);
       within = block.choose(self.counts + i * bins, within);
       if (threadIdx.x != 0) return;
-      within.low = larger(within.low, seen.low);
-      within.high = lesser(within.high, seen.high);
+      within = tightened(within, seen);
       self.windows[i] = within;
       if (!within.is_settled(is_one(self))) store_relaxed(unsettled, u32{1});
     }
@@ -132,7 +162,17 @@ struct rounds_kernel {
     static WAVESORT_DEVICE void tally_chunk(const rounds_kernel& self, selector& block, u64 i) {
       const group_chunk chunk = self.groups.chunk(i);
       const window within = self.windows[chunk.index];
-      if (chunk.offset + chunk.length >= chunk.group.length || within.wanted == 0) return;
+      if (is_last(chunk) || within.wanted == 0) return;
+      const chunk_findings<code> found = tally(self, block, chunk, within);
+      if (threadIdx.x == 0) self.findings[i] = found;
+    }
+
+    static WAVESORT_DEVICE bool is_last(const group_chunk& chunk) {
+      return chunk.offset + chunk.length >= chunk.group.length;
+    }
+
+    static WAVESORT_DEVICE chunk_findings<code> tally(const rounds_kernel& self, selector& block,
+                                                      const group_chunk& chunk, const window& within) {
       u32 below = 0;
       u32 through = 0;
       source_of(self, chunk)
@@ -142,7 +182,7 @@ struct rounds_kernel {
           });
       below = block.across_waves(wave_inclusive_sum(below)).total;
       through = block.across_waves(wave_inclusive_sum(through)).total;
-      if (threadIdx.x == 0) self.findings[i] = {0, 0, below, through - below};
+      return {0, 0, below, through - below};
     }
 
     static WAVESORT_DEVICE void write_chunk(const rounds_kernel& self, selector& block, u64 i) {
@@ -158,21 +198,26 @@ struct rounds_kernel {
       }
       below = block.across_waves(warp_scan<u64, wave_size>::inclusive(below)).total;
       inside = block.across_waves(warp_scan<u64, wave_size>::inclusive(inside)).total;
-      const u64 ties = excess(within.wanted, inside);
-      const bool is_last = chunk.offset + chunk.length == chunk.group.length;
-      const u64 tied = is_last ? within.inside - inside : self.findings[i].inside;
-      const bool one = is_one(self);
+      write(self, block, {chunk.group, within, chunk.group.number * self.asked.width(), below, inside}, chunk,
+            is_last(chunk) ? within.inside - inside : self.findings[i].inside, is_one(self));
+    }
+
+    /// The chunk has `tied` codes in the window.
+    static WAVESORT_DEVICE void write(const rounds_kernel& self, selector& block, const progress& before,
+                                      const group_chunk& chunk, u64 tied, bool one) {
+      const window& within = before.within;
+      const u64 ties = excess(within.wanted, before.inside);
       if (one && (ties == 0 || ties > tied)) return;
 
       const select_source<Job> source = source_of(self, chunk);
       u32 cut = ties == 0 ? 0 : chunk.length;  // the codes in the window are kept up to here
       if (ties != 0 && (one || ties < tied)) cut = position_of_tie(block, source, within, static_cast<u32>(ties)) + 1;
-      u64 place = chunk.group.number * self.asked.width();
+      u64 place = before.place;
       if (one) {
         if (threadIdx.x == 0) source.put(cut - 1, side::output, place);
         return;
       }
-      place += below + lesser(inside, within.wanted);
+      place += before.below + lesser(before.inside, within.wanted);
       const u32 end = within.low == 0 ? cut : chunk.length;
       unsigned tiles = 1;
       WAVESORT_NO_UNROLL
@@ -200,6 +245,69 @@ struct rounds_kernel {
         return block.candidates[tie - 1];
       }
       return 0;
+    }
+
+    /// Each block makes all the rounds of a segment by itself, in pieces. Nothing sorts a head that is short enough to
+    /// be ranked, so each of its places is then a task.
+    static WAVESORT_DEVICE void select_unlisted(const rounds_kernel& self, storage& shared) {
+      const ask& asked = self.asked;
+      const bool by_places = !is_one(self) && asked.sorted != 0 && asked.number <= most_ranked;
+      const bool one = by_places || is_one(self);
+      const auto places = [&] { return by_places ? asked.number : 1; };
+      selector block(shared.selecting);
+      for (u64 task = blockIdx.x; task < self.groups.offsets.count.count() * places(); task += gridDim.x) {
+        const long_group group = self.groups.find(in_chunks, task / places());
+        const u64 place = task % places();
+        const u64 wanted = by_places ? ask{ask::at_rank, 0, place}.end(group.length) : asked.end(group.length);
+        if (wanted == 0) continue;
+        progress& known = shared.alone[0];
+        update([&] {
+          known = {group, first_window(self, wanted, group.length), group.number * asked.width() + place, 0, 0};
+        });
+        WAVESORT_NO_UNROLL
+        while (!known.within.is_settled(one)) narrow_alone(self, block, known);
+        write_alone(self, block, known, one);
+      }
+    }
+
+    /// Changes what the block's threads all read.
+    template <class Change>
+    static WAVESORT_DEVICE void update(Change change) {
+      __syncthreads();
+      if (threadIdx.x == 0) change();
+      __syncthreads();
+    }
+
+    template <class Body>
+    static WAVESORT_DEVICE void for_pieces(const rounds_kernel& self, const long_group& group, Body body) {
+      WAVESORT_NO_UNROLL
+      for (u32 i = 0; u64{i} * self.piece < group.length; ++i) body(long_groups::part_of(group, 0, i, self.piece));
+    }
+
+    static WAVESORT_DEVICE void narrow_alone(const rounds_kernel& self, selector& block, progress& known) {
+      u64 totals[select_bins_a_thread]{};
+      window seen{known.within.high, known.within.low, 0, 0};
+      for_pieces(self, known.group, [&](const group_chunk& piece) {
+        const window own = count_into_bins(self, block, piece, window{known.within});
+        seen = {lesser(seen.low, own.low), larger(seen.high, own.high), 0, 0};
+        u32 counts[select_bins_a_thread];
+        selector::take_counts(block.bins, counts);
+        unrolled<select_bins_a_thread>([&](unsigned j) { totals[j] += counts[j]; });
+        __syncthreads();
+      });
+      const window chosen = block.choose_by(totals, known.within);
+      update([&] { known.within = tightened(chosen, seen); });
+    }
+
+    static WAVESORT_DEVICE void write_alone(const rounds_kernel& self, selector& block, progress& known, bool one) {
+      for_pieces(self, known.group, [&](const group_chunk& piece) {
+        const auto found = is_last(piece) ? chunk_findings<code>{} : tally(self, block, piece, window{known.within});
+        write(self, block, known, piece, is_last(piece) ? known.within.inside - known.inside : found.inside, one);
+        update([&] {
+          known.below += found.below;
+          known.inside += found.inside;
+        });
+      });
     }
   };
 };

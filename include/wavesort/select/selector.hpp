@@ -119,6 +119,12 @@ class block_selector {
   WAVESORT_DEVICE window choose(Count* all_counts, const window& within) {
     Count counts[own_bins];
     take_counts(all_counts, counts);
+    return choose_by(counts, within);
+  }
+
+  /// The same, from this thread's share of the counts.
+  template <class Count>
+  WAVESORT_DEVICE window choose_by(const Count (&counts)[own_bins], const window& within) {
     Count sum = 0;
     unrolled<own_bins>([&](unsigned i) { sum += counts[i]; });
     const Count through = warp_scan<Count, wave_size>::inclusive(sum);

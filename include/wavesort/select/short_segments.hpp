@@ -42,16 +42,17 @@ struct wave_select_step {
   }
 };
 
-template <class Job, class Tile>
+template <class Job, class Tile, class Offsets>
 struct select_finish {
   wave_select_step<Job> step;
   const narrowing<Job, Tile>& blocks;
+  Offsets offsets;
   plan_settings its_settings;
 
   [[nodiscard]] const plan_settings& settings() const { return its_settings; }
   [[nodiscard]] wave_select_step<Job> wave_step() const { return step; }
-  [[nodiscard]] long_groups lists(const launcher& /*run*/) const { return blocks.lists(); }
-  void finish_listed(launcher& run, u64 /*longest*/) const { blocks.run_listed(run); }
+  [[nodiscard]] overlapping_groups lists(const launcher& /*run*/) const { return blocks.lists(); }
+  void finish_listed(launcher& run, u64 /*longest*/) const { blocks.run_listed(run, offsets); }
 };
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -1,20 +1,20 @@
 // Selects in one read. A block guesses a bound from a sample, and keeps the keys that are within it.
 #pragma once
 
-#include <wavesort/engine/long_groups.hpp>
 #include <wavesort/select/ask.hpp>
 #include <wavesort/select/guess.hpp>
+#include <wavesort/select/segment_lists.hpp>
 #include <wavesort/select/source.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// A group that a block cannot hold needs a head of at most a `streamed_part` of what it can. Whenever the candidates
 /// fill the room, they are narrowed, which tightens the bound. A guess that was too tight costs one more read.
-template <class Job, class Shape>
+template <class Job, class Shape, class Groups>
 struct stream_kernel {
   Job job;
   ask asked;
-  long_groups groups;
+  Groups groups;
   unsigned kind;
   bool by_chunks;  ///< the first of two launches for groups that are cut, which leaves each chunk's head in the spare
                    ///< array
@@ -43,10 +43,15 @@ struct stream_kernel {
       const ask& asked = self.asked;
       const bool one = asked.what != ask::head;
       const bool ranks = !one && asked.number <= most_ranked;
-      const u64 tasks = self.by_chunks ? self.groups.chunks() : self.groups.count(self.kind);
+      u64 tasks = self.by_chunks ? self.groups.chunks() : self.groups.count(self.kind);
+      bool searches = false;
+      if constexpr (Groups::takes_any_overlap) {
+        searches = self.groups.searches(self.kind);
+        if (searches) tasks = self.groups.offsets.count.count();
+      }
       selector block(shared.selecting);
       for (u64 index = blockIdx.x; index < tasks; index += gridDim.x) {
-        const task mine = task_of(self, index);
+        const task mine = task_of(self, index, searches);
         if (threadIdx.x == 0) shared.current[0] = mine;
         const auto wanted = static_cast<unsigned>(asked.end(mine.items.length));
         if (wanted == 0) continue;
@@ -71,18 +76,26 @@ struct stream_kernel {
       }
     }
 
-    static WAVESORT_DEVICE task task_of(const stream_kernel& self, u64 index) {
+    static WAVESORT_DEVICE task task_of(const stream_kernel& self, u64 index, [[maybe_unused]] bool searches) {
       const u64 width = self.asked.width();
+      if constexpr (Groups::takes_any_overlap) {
+        if (searches) return whole_task(self.groups.find(self.kind, index), width);
+      }
       if (self.by_chunks) {
         const group_chunk chunk = self.groups.chunk(index);
         return {{chunk.group.begin + chunk.offset, chunk.length, side::input}, chunk.offset, index * width};
       }
       const long_group group = self.groups.group(self.kind, index);
-      if (self.kind != in_chunks) return {{group.begin, group.length, side::input}, 0, group.number * width};
+      if (self.kind != in_chunks) return whole_task(group, width);
       // Only the last chunk can have too few.
-      const u64 whole = group.length / self.groups.chunk_length;
-      const u64 candidates = whole * width + lesser(group.length - whole * self.groups.chunk_length, width);
+      const u64 each = self.groups.chunk_length_of(group);
+      const u64 whole = group.length / each;
+      const u64 candidates = whole * width + lesser(group.length - whole * each, width);
       return {{group.first_chunk * width, candidates, side::spare}, 0, group.number * width};
+    }
+
+    static WAVESORT_DEVICE task whole_task(const long_group& group, u64 width) {
+      return {{group.begin, group.length, side::input}, 0, group.number * width};
     }
 
     static WAVESORT_DEVICE void narrow(selector& block, const select_source<Job>& source, unsigned wanted,

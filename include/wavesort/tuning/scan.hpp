@@ -48,5 +48,8 @@ inline constexpr unsigned most_batch_rounds = 4;
 /// much in one batch, it keeps only groups of up to `always_kept` items.
 inline constexpr unsigned chunks_kept = 8;
 inline constexpr unsigned always_kept = 256;
+/// Segments of a short array, which may overlap in a reduction, make about 2^this batches: one for each multiprocessor
+/// of an H100.
+inline constexpr unsigned batch_spread_bits = 7;
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -38,6 +38,10 @@ constexpr u64 longest_sorted_whole(u64 head) { return head + head / 3; }
 /// Long groups are cut into about this many chunks in all, at most.
 inline constexpr unsigned most_chunks = 2 * even_cut::longest_round;
 
+/// A launch for segments has this many blocks a multiprocessor, even if n items hold fewer segments that do not
+/// overlap.
+inline constexpr unsigned least_select_blocks = 4;
+
 /// A chunk is at least this many times as long as its head, which the next launch must select from again.
 inline constexpr unsigned heads_a_chunk = 32;
 
