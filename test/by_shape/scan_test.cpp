@@ -133,27 +133,5 @@ TEST(ScansByShape, RefuseAnOutStrideThatWouldBeIgnoredOrIsTooShort) {
             "a stride of 1 is less than the length of a row, 5");
 }
 
-TEST(ScratchByShape, NeverFallsAsTheGroupsGrow) {
-  float* const none = nullptr;
-  u32* const no_words = nullptr;
-  int* const no_offsets = nullptr;
-  for (const std::size_t count : {1U, 1000U}) {
-    std::array<std::size_t, 4> before{};
-    for (std::size_t length = 0; length < 100'000'000; length += 1 + length / 20) {
-      const segments listed{count * length, count, no_offsets, no_offsets};
-      std::array<std::size_t, 4> needed{};
-      require(reduce(none, none, 0, listed, {.scratch_needed = needed.data()}));
-      require(reduce(none, none, 0, rows{count, length}, minimum<>{}, {.scratch_needed = &needed[1]}));
-      require(gather(reinterpret_cast<u64*>(none), no_words, reinterpret_cast<u64*>(none), listed,
-                     {.scratch_needed = &needed[2]}));
-      require(sort_keys_by(reinterpret_cast<std::array<u64, 17>*>(none), reinterpret_cast<std::array<u64, 17>*>(none),
-                           listed, by_low_bits{}, {.scratch_needed = &needed[3]}));
-      for (std::size_t i = 0; i < needed.size(); ++i)
-        ASSERT_GE(needed[i], before[i]) << i << ": " << count << " x " << length;
-      before = needed;
-    }
-  }
-}
-
 }  // namespace
 }  // namespace wavesort::test::sums

@@ -164,11 +164,12 @@ class overlapping_groups : public long_groups {
   void take_lists(scratch_layout& layout, const u64 (&most)[in_chunks + 1], u64 chunks) {
     long_groups::take_lists(layout, most, chunks);
     for (unsigned kind = 0; kind <= in_chunks; ++kind) room_[kind] = most[kind];
-    chunk_room_ = chunks;
   }
 
-  /// Lets groups of up to `longest_group` items share the chunks, if that makes none longer than `longest_chunk`.
-  void limit_chunks(u64 longest_group, u32 longest_chunk) {
+  /// Only so many `chunks` are used. Groups of up to `longest_group` items share them, if that makes none longer than
+  /// `longest_chunk`.
+  void limit_chunks(u64 chunks, u64 longest_group, u32 longest_chunk) {
+    chunk_room_ = chunks;
     most_sharing_ = chunk_room_ / std::bit_ceil(ceil_div(longest_group, longest_chunk));
   }
 

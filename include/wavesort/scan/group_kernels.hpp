@@ -304,7 +304,8 @@ class group_scan {
     } else if (most_cut_ != 0) {
       listed_.counts = layout.take<group_counts>(1);
       listed_.take_lists(layout, {0, 0, 0, 0, most_cut_}, most_chunks_);
-      if constexpr (may_overlap) listed_.limit_chunks(groups.longest(), longest_piece(plan_settings{}.reach));
+      if constexpr (may_overlap)
+        listed_.limit_chunks(most_chunks_, groups.longest(), longest_piece(plan_settings{}.reach));
     }
   }
 

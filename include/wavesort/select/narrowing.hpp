@@ -22,6 +22,7 @@ class narrowing {
   template <class Groups>
   using rounds = rounds_kernel<Job, setting, Groups>;
   static constexpr u64 capacity = capacity_of(shape);
+  static constexpr u64 longest_streamed = capacity / streamed_part;
   static constexpr u64 small_capacity = max_wave_size * shape.items;
   static constexpr unsigned usual_threads = lesser(usual_select_threads, shape.threads);
   static constexpr unsigned for_small_block = 0;
@@ -37,34 +38,20 @@ class narrowing {
         longest_(longest),
         small_segment_(settings.small_segment),
         piece_(longest_piece(settings.reach)),
-        streams_(asked.what == ask::head && asked.number <= capacity / streamed_part),
-        least_chunk_(streams_ ? usual_threads * shape.items : capacity) {
+        streams_(asked.what == ask::head && asked.number <= longest_streamed) {
     // The block that selects from the chunks' heads should have no more to read than each chunk had.
     const auto balanced =
         static_cast<u64>(std::sqrt(static_cast<double>(longest) * static_cast<double>(streams_ ? asked.number : 0)));
     const u64 worth_cutting = streams_ ? asked.number * heads_a_chunk : 0;
-    groups_.chunk_length = larger(larger(ceil_div(n, most_chunks), balanced), larger(worth_cutting, least_chunk_));
+    groups_.chunk_length =
+        larger(larger(ceil_div(n, most_chunks), balanced), larger(worth_cutting, least_chunk(streams_)));
     groups_.longest[for_small_block] = small_capacity;
     groups_.longest[for_large_block] = streams_ ? larger(groups_.chunk_length, capacity) : capacity;
-    groups_.counts = layout.take<group_counts>(1);
-
-    // These bounds never fall as a group grows, which its chunks' length could make the true numbers do.
-    const u64 cut = longest <= capacity ? 0 : lesser(lesser(count, n / (capacity + 1)), streams_ ? most_chunks : count);
-    most_chunks_ = cut == 0 ? 0 : lesser(n / least_chunk_, most_chunks) + cut;
-    if (are_segments) {
-      most_listed_[for_small_block] = lesser(count, n / (small_segment_ + 1));
-      most_listed_[for_large_block] = lesser(count, n / (small_capacity + 1));
-      most_listed_[in_chunks] = cut;
-      groups_.take_lists(layout, most_listed_, most_chunks_);
-      groups_.limit_chunks(longest, piece_);
-    }
-    if (streams_) {
-      take_spare(layout, job_.keys, job_.values, most_chunks_ * asked.number);
-    } else {
-      windows_ = layout.take<code_window<code>>(cut);
-      counts_ = layout.take<u64>(cut * rounds<long_groups>::bins);
-      findings_ = layout.take<chunk_findings<code>>(most_chunks_);
-    }
+    // A shorter head that streams can need more, and the scratch for this call must serve that one too.
+    scratch_layout for_shorter = layout;
+    if (asked.what == ask::head && !streams_) take_scratch(for_shorter, true, longest_streamed, n, count, are_segments);
+    take_scratch(layout, streams_, asked.number, n, count, are_segments);
+    layout.overlay(for_shorter);
   }
 
   [[nodiscard]] const overlapping_groups& lists() const { return groups_; }
@@ -80,7 +67,8 @@ class narrowing {
                  threads_for(run, rows.count, longest_));
       return;
     }
-    groups.chunk_length = larger(ceil_div(ceil_div(longest_, chunks), max_wave_size) * max_wave_size, least_chunk_);
+    groups.chunk_length =
+        larger(ceil_div(ceil_div(longest_, chunks), max_wave_size) * max_wave_size, least_chunk(streams_));
     groups.take_rows(rows.count, rows.length, rows.in_stride, in_chunks);
     if (streams_) {
       stream_chunks(run, groups, rows.count, rows.count * groups.chunks_a_row, groups.chunks_a_row);
@@ -115,6 +103,32 @@ class narrowing {
   }
 
  private:
+  static constexpr u64 least_chunk(bool streams) { return streams ? usual_threads * shape.items : capacity; }
+
+  /// Its bounds never fall as a group or the head grows, which the chunks' length could make the true numbers do.
+  void take_scratch(scratch_layout& layout, bool streams, u64 head, u64 n, u64 count, bool are_segments) {
+    groups_.counts = layout.take<group_counts>(1);
+    const u64 cut = longest_ <= capacity ? 0 : lesser(lesser(count, n / (capacity + 1)), streams ? most_chunks : count);
+    const u64 chunks = cut == 0 ? 0 : lesser(n / least_chunk(streams), most_chunks) + cut;
+    if (are_segments) {
+      most_listed_[for_small_block] = lesser(count, n / (small_segment_ + 1));
+      most_listed_[for_large_block] = lesser(count, n / (small_capacity + 1));
+      most_listed_[in_chunks] = cut;
+      groups_.take_lists(layout, most_listed_, chunks);
+    }
+    most_chunks_ = chunks;
+    if (streams) {
+      const u64 in_heads = lesser(chunks * head, n / heads_a_chunk + cut * head);
+      take_spare(layout, job_.keys, job_.values, in_heads);
+      most_chunks_ = in_heads / larger(head, 1);
+    } else {
+      windows_ = layout.take<code_window<code>>(cut);
+      counts_ = layout.take<u64>(cut * rounds<long_groups>::bins);
+      findings_ = layout.take<chunk_findings<code>>(chunks);
+    }
+    groups_.limit_chunks(most_chunks_, longest_, piece_);
+  }
+
   [[nodiscard]] unsigned threads_for(const launcher& run, u64 blocks, u64 length) const {
     const auto holding = static_cast<unsigned>(ceil_div(lesser(length, capacity), small_capacity) * max_wave_size);
     const bool is_light = streams_ &&
@@ -144,7 +158,6 @@ class narrowing {
   unsigned small_segment_;
   u32 piece_;
   bool streams_;
-  u64 least_chunk_;
   overlapping_groups groups_;
   u64 most_listed_[in_chunks + 1]{};
   u64 most_chunks_ = 0;
