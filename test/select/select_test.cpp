@@ -158,14 +158,19 @@ TEST(Selection, AlongAnAxisWithOnlyTheIndices) {
   }
 }
 
+/// It streams a head of up to 80, which is less than a larger block ranks.
+struct one_wave : tiny {
+  static constexpr tile_shape tile{64, 5};
+};
+
 TEST(Selection, OfOnlyTheKeys) {
   random_source random;
   for (u64 trial = 0; trial < trials(40); ++trial) {
     const std::size_t length = random_length(random);
-    request asked = random_request(length, random);
+    request asked = trial % 4 == 0 ? request{.k = 80 + random.below(50)} : random_request(length, random);
     asked.sorted = true;
     const select_trial<i128> data(keys_of<i128>(random.pick(all_distributions), length, random), {{0, length}}, asked);
-    submit_with_scratch(submission::direct, data.call<tiny>(length, data.in(), data.out(), nullptr));
+    submit_with_scratch(submission::direct, data.call<one_wave>(length, data.in(), data.out(), nullptr));
     ASSERT_TRUE(data.is_right(true, false)) << length;
   }
 }

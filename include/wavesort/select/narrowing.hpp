@@ -29,6 +29,9 @@ class narrowing {
   static constexpr unsigned for_large_block = 1;
 
  public:
+  /// Only a head that streams is ranked.
+  static constexpr u64 longest_ranked = lesser<u64>(most_ranked, longest_streamed);
+
   /// For up to `count` groups that lie in `n` items, and have up to `longest` each. Segments may overlap, and are
   /// listed unless they are small.
   narrowing(scratch_layout& layout, const Job& job, const ask& asked, u64 n, u64 count, u64 longest, bool are_segments,

@@ -101,7 +101,7 @@ struct selection {
         for_whole, regrouped(groups, stays_on_chip(most_whole) ? 0 : most_whole, groups.in_stride, most_whole), keys,
         values);
 
-    const u64 head = sorts_head() && width > most_ranked ? found : 0;
+    const u64 head = leaves_head_to_sort<decltype(job_for(keys, values))>() ? found : 0;
     const auto kept = with_room_for_keys(layout, keys, groups.count * head);
     scratch_layout for_narrowing = layout;
     narrowing<decltype(job_for(kept, values)), tile> blocks(for_narrowing, job_for(kept, values), asked, groups.items(),
@@ -128,7 +128,7 @@ struct selection {
                           const Values& values) const {
     constexpr plan_settings settings = settings_of<Config>;
     const u64 count = groups.most_groups();
-    const u64 heads = sorts_head() && asked.width() > most_ranked ? count : 0;
+    const u64 heads = leaves_head_to_sort<decltype(job_for(keys, values))>() ? count : 0;
     const auto kept = with_room_for_keys(layout, keys, heads * asked.width());
     u64* const bounds = layout.take<u64>(2 * heads);
     auto job = job_for(kept, values);
@@ -184,6 +184,11 @@ struct selection {
   }
 
   [[nodiscard]] bool sorts_head() const { return asked.what == ask::head && asked.sorted != 0; }
+
+  template <class Job>
+  [[nodiscard]] bool leaves_head_to_sort() const {
+    return sorts_head() && asked.width() > narrowing<Job, tile>::longest_ranked;
+  }
 
   template <class Keys, class Values>
   [[nodiscard]] auto job_for(const Keys& keys, const Values& values) const {
