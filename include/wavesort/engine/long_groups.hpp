@@ -214,7 +214,7 @@ class overlapping_groups : public long_groups {
   /// A share is 2^this chunks, since a division would make the kernels spill.
   [[nodiscard]] WAVESORT_DEVICE unsigned share_bits() const {
     const auto groups = static_cast<u32>(counts->groups[in_chunks]);
-    const auto room = static_cast<u32>(chunk_room_);
+    const u32 room = opaque(static_cast<u32>(chunk_room_));  // or its bit length is kept in a register
     const unsigned bits = bit_length(room) - bit_length(groups);
     return groups << bits > room ? bits - 1 : bits;
   }

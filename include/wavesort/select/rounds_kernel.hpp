@@ -69,7 +69,8 @@ struct rounds_kernel {
       selector block(shared.selecting);
       task_queue queue(self.groups.counts->tasks, shared.queue);
       const auto phase = [&](auto tasks, auto body) {
-        for (u64 task = queue.open(tasks()); task < tasks(); task = queue.next()) body(task);
+        // Opaque, a task's number keeps the kernel for rows of 8-byte keys from spilling.
+        for (u64 task = queue.open(tasks()); task < tasks(); task = queue.next()) body(opaque(static_cast<u32>(task)));
       };
       phase(groups, [&](u64 i) { prepare(self, i); });
       queue.wait();
