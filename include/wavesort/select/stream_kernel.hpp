@@ -51,10 +51,12 @@ struct stream_kernel {
       }
       selector block(shared.selecting);
       for (u64 index = blockIdx.x; index < tasks; index += gridDim.x) {
-        const task mine = task_of(self, index, searches);
-        if (threadIdx.x == 0) shared.current[0] = mine;
+        const task mine = begin_task(self, index, searches, shared);
         const auto wanted = static_cast<unsigned>(asked.end(mine.items.length));
-        if (wanted == 0) continue;
+        if (wanted == 0) {
+          if constexpr (Groups::takes_any_overlap) __syncthreads();
+          continue;
+        }
         narrow(block, {self.job, mine.items, 0}, wanted,
                ranks ? most_ranked_candidates(wanted, blockDim.x) - wanted : 0, one);
         __syncthreads();
@@ -73,6 +75,20 @@ struct stream_kernel {
             source.put(block.candidates[i], self.by_chunks ? side::spare : side::output, same.place + rank);
         }
         __syncthreads();
+      }
+    }
+
+    /// Leaves the task in `shared.current`. One thread finds a segment's, since the kernel spills if all do, and a
+    /// barrier must then come before the next.
+    static WAVESORT_DEVICE task begin_task(const stream_kernel& self, u64 index, bool searches, storage& shared) {
+      if constexpr (Groups::takes_any_overlap) {
+        if (threadIdx.x == 0) shared.current[0] = task_of(self, index, searches);
+        __syncthreads();
+        return shared.current[0];
+      } else {
+        const task mine = task_of(self, index, searches);
+        if (threadIdx.x == 0) shared.current[0] = mine;
+        return mine;
       }
     }
 
