@@ -247,7 +247,7 @@ struct reduce_rest_kernel {
         group_span own{};
         const bool is_valid = thread < groups && self.spans.find(first + thread, false, own);
         const bool is_kept = batching::entry_if_kept(self, own, is_valid, shared).length == own.length;
-        const bool is_in_part = (thread << part_bits) / groups == (task & low_bits<u32>(part_bits));
+        const bool is_in_part = (thread << part_bits) / groups == (task & ((1U << part_bits) - 1));
         const bool is_taken = is_valid && !is_kept && is_in_part && own.length <= self.longest_kept;
         __syncthreads();
         const auto entry = batching::entry_of(is_taken ? static_cast<u32>(own.length) : 0, shared.counting[0]);
@@ -260,21 +260,21 @@ struct reduce_rest_kernel {
     static WAVESORT_DEVICE void reduce_long(const reduce_rest_kernel& self, typename batching::storage& shared) {
       const auto& job = self.batches.job;
       const u32 piece = self.batches.longest_kept;
-      for (u64 number = blockIdx.x; number < self.batches.spans.count.count(); number += gridDim.x) {
-        group_span left{};
-        if (!self.batches.spans.find(number, false, left) || left.length <= piece) continue;
+      const auto& offsets = self.batches.spans.offsets;  // read again for each piece, which spares registers
+      for (u64 number = blockIdx.x; number < offsets.count.count(); number += gridDim.x) {
+        if (offsets.length_of(number) <= piece) continue;
         WAVESORT_NO_UNROLL
-        for (bool is_first = true; left.length != 0; is_first = false) {
-          const auto length = static_cast<u32>(lesser(left.length, piece));
-          auto batch = batch_of_one<strips>(job, shared.batch, left.in, length);
-          left.in += length;
-          left.length -= length;
-          batch.reduce([&](unsigned /*j*/, const sum& total) {
-            auto& so_far = self.chunks.sums[blockIdx.x];
-            so_far = is_first ? total.bits : job.combine({so_far, 1}, total).bits;
-            if (left.length == 0) write_total(job, number, {so_far, 1});
-          });
+        for (u32 i = 0; u64{i} * piece < offsets.length_of(number); ++i) {
+          const u64 done = u64{i} * piece;
+          batch_of_one<strips>(job, shared.batch, static_cast<u64>(offsets[number].begin) + done,
+                               static_cast<u32>(lesser(offsets.length_of(number) - done, piece)))
+              .reduce([&](unsigned /*j*/, const sum& total) {
+                auto& so_far = self.chunks.sums[blockIdx.x];
+                so_far = i == 0 ? total.bits : job.combine({so_far, 1}, total).bits;
+              });
         }
+        __syncthreads();
+        if (threadIdx.x == 0) write_total(job, number, {self.chunks.sums[blockIdx.x], 1});
       }
     }
   };
