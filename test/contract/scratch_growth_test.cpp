@@ -228,16 +228,20 @@ TEST(ScratchGrowth, OfTablesAndRuns) {
 }
 
 template <detail::indexed_move Move>
-constexpr auto move_size = [](const auto& shape, const u64* own) {
-  const detail::indexed_items<Move, const u32*, const u32*, u32*> items{
-      {}, {}, {}, Move == detail::indexed_move::gather_heads ? own[0] : 0};
+std::size_t move_size(const auto& shape, u64 k) {
+  const detail::indexed_items<Move, const u32*, const u32*, u32*> items{{}, {}, {}, k};
   return scratch_of(items, groups_of(shape), items);
-};
+}
 
 TEST(ScratchGrowth, OfGathersAndSearches) {
-  expect_never_falls_in_any_shape("gather", {}, move_size<detail::indexed_move::gather>);
-  expect_never_falls_in_any_shape("scatter", {}, move_size<detail::indexed_move::scatter>);
-  expect_never_falls_in_any_shape("gather of k", {size("k")}, move_size<detail::indexed_move::gather_heads>);
+  using detail::indexed_move;
+  expect_never_falls_in_any_shape(
+      "gather", {}, [](const auto& shape, const u64* /*own*/) { return move_size<indexed_move::gather>(shape, 0); });
+  expect_never_falls_in_any_shape(
+      "scatter", {}, [](const auto& shape, const u64* /*own*/) { return move_size<indexed_move::scatter>(shape, 0); });
+  expect_never_falls_in_any_shape("gather of k", {size("k")}, [](const auto& shape, const u64* own) {
+    return move_size<indexed_move::gather_heads>(shape, own[0]);
+  });
   expect_never_falls_in_any_shape("bounds", {size("m")}, [](const auto& shape, const u64* own) {
     const detail::bound_search<const u32*, const u32*, i64*> search{{}, {}, {}, own[0], {}, false};
     return scratch_of(search, groups_of(shape), search);

@@ -43,12 +43,8 @@ struct stream_kernel {
       const ask& asked = self.asked;
       const bool one = asked.what != ask::head;
       const bool ranks = !one && asked.number <= most_ranked;
-      u64 tasks = self.by_chunks ? self.groups.chunks() : self.groups.count(self.kind);
       bool searches = false;
-      if constexpr (Groups::takes_any_overlap) {
-        searches = self.groups.searches(self.kind);
-        if (searches) tasks = self.groups.offsets.count.count();
-      }
+      const u64 tasks = count_tasks(self, searches);
       selector block(shared.selecting);
       for (u64 index = blockIdx.x; index < tasks; index += gridDim.x) {
         const task mine = begin_task(self, index, searches, shared);
@@ -76,6 +72,16 @@ struct stream_kernel {
         }
         __syncthreads();
       }
+    }
+
+    /// Also says whether the launch `searches` the offsets, with a task for every segment.
+    static WAVESORT_DEVICE u64 count_tasks(const stream_kernel& self, [[maybe_unused]] bool& searches) {
+      u64 tasks = self.by_chunks ? self.groups.chunks() : self.groups.count(self.kind);
+      if constexpr (Groups::takes_any_overlap) {
+        searches = self.groups.searches(self.kind);
+        if (searches) tasks = self.groups.offsets.count.count();
+      }
+      return tasks;
     }
 
     /// Leaves the task in `shared.current`. One thread finds a segment's, since the kernel spills if all do, and a
