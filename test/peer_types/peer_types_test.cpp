@@ -295,6 +295,15 @@ TEST(PeerTypes, TheComparatorsTypeFollowsTheArrays) {
   EXPECT_EQ(merged.read(), (std::vector<u8>{200, 200, 129, 129, 3}));
 }
 
+TEST(PeerTypes, TheSearchesTakeAPeersConfig) {
+  const device_array<u8> keys(std::vector<u8>{3, 3, 129});
+  const device_array<u32> positions(3);
+  require(lower_bound<peer::default_config>(keys.data(), 3, keys.data(), positions.data(), 3));
+  EXPECT_EQ(positions.read(), (std::vector<u32>{0, 0, 2}));
+  require(upper_bound<peer::kernel_config>(keys.data(), 3, keys.data(), positions.data(), 3));
+  EXPECT_EQ(positions.read(), (std::vector<u32>{2, 2, 3}));
+}
+
 TEST(PeerTypes, OnlyTwoCallFunctionsTakeAnEndBitPastTheKey) {
   const device_array<u8> keys(std::vector<u8>{200, 3, 129});
   EXPECT_EQ(sort_keys(keys.data(), keys.data(), segments{3, 1, multiples{0}, multiples{3}}, {.end_bit = 9}),

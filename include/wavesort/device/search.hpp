@@ -34,21 +34,21 @@ template <config Config = default_config, detail::indexable Keys, detail::offset
 }
 
 /// For each of a group's `m` needles, writes how many of its keys come before it.
-template <config Config = default_config, detail::indexable Keys, detail::call_shape Shape, detail::indexable Needles,
+template <class Config = default_config, detail::indexable Keys, detail::call_shape Shape, detail::indexable Needles,
           detail::offset_range Positions, detail::count_type Count>
 [[nodiscard]] static hipError_t lower_bound(Keys sorted, const Shape& shape, Needles needles, Positions positions,
                                             Count m, const options& how = {}) {
-  return detail::search_bounds(detail::context_of(how), detail::order_of(how), false, sorted, detail::groups_of(shape),
-                               needles, positions, m);
+  return detail::search_bounds<detail::own_config<Config>>(detail::context_of(how), detail::order_of(how), false,
+                                                           sorted, detail::groups_of(shape), needles, positions, m);
 }
 
 /// The same, with the keys that equal it.
-template <config Config = default_config, detail::indexable Keys, detail::call_shape Shape, detail::indexable Needles,
+template <class Config = default_config, detail::indexable Keys, detail::call_shape Shape, detail::indexable Needles,
           detail::offset_range Positions, detail::count_type Count>
 [[nodiscard]] static hipError_t upper_bound(Keys sorted, const Shape& shape, Needles needles, Positions positions,
                                             Count m, const options& how = {}) {
-  return detail::search_bounds(detail::context_of(how), detail::order_of(how), true, sorted, detail::groups_of(shape),
-                               needles, positions, m);
+  return detail::search_bounds<detail::own_config<Config>>(detail::context_of(how), detail::order_of(how), true, sorted,
+                                                           detail::groups_of(shape), needles, positions, m);
 }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE

@@ -82,7 +82,7 @@ struct bound_search {
   }
 };
 
-template <class Groups, indexable Keys, indexable Needles, offset_range Positions>
+template <config /*Config*/, class Groups, indexable Keys, indexable Needles, offset_range Positions>
 [[nodiscard]] static hipError_t search_bounds(const call_context& how, radix_order order, bool is_upper, Keys sorted,
                                               const Groups& groups, Needles needles, Positions positions, any_count m) {
   const auto found = output_argument("positions", positions);
