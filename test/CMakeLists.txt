@@ -79,6 +79,9 @@ foreach(suite IN LISTS suites)
   add_suite(${suite} ${sources})
 endforeach()
 
+# Its macro must come before any of Thrust's headers.
+set_source_files_properties(cub_api/global_alias_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 add_suite(fast_math contract/fast_math_test.cpp)
 target_compile_options(fast_math_test PRIVATE
   "$<IF:$<COMPILE_LANGUAGE:CUDA>,--use_fast_math;-Xcompiler=-ffast-math,-ffast-math>")
