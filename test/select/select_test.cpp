@@ -15,14 +15,17 @@ struct tiny : default_config {
 };
 
 /// A block takes at most 1,501 items at a time, as it otherwise does 2^31.
-struct short_pieces : tiny {};
+struct short_pieces : tiny {
+  static constexpr detail::plan_settings settings() { return {.small_segment = small_segment, .reach = 3001}; }
+};
 
 }  // namespace
 }  // namespace wavesort::test::selection
 
 template <>
-inline constexpr wavesort::detail::plan_settings wavesort::detail::settings_of<wavesort::test::selection::short_pieces>{
-    .small_segment = 64, .reach = 3001};
+inline constexpr wavesort::detail::plan_settings
+    wavesort::detail::settings_of<wavesort::test::selection::short_pieces> =
+        wavesort::test::selection::short_pieces::settings();
 
 namespace wavesort::test::selection {
 namespace {
