@@ -33,6 +33,11 @@ if(NOT WAVESORT_INTERPRETED_ROCM) # whose runtime is a static library, which mod
     wavesort_hip_sources(linking_${module}_module module.cpp)
     target_link_options(linking_${module}_module PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/module.map")
   endforeach()
+  # No code refers to the note by which modules find each other, so these could drop it.
+  target_link_options(linking_second_module PRIVATE LINKER:--gc-sections)
+  if(WAVESORT_PLATFORM STREQUAL "emulator" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    set_target_properties(linking_second_module PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+  endif()
   add_executable(linking_modules load_modules.cpp)
   target_link_libraries(linking_modules PRIVATE ${CMAKE_DL_LIBS})
   add_test(NAME linking/modules

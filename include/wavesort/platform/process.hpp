@@ -13,14 +13,23 @@
 #define WAVESORT_QUOTE(text) WAVESORT_QUOTE_TEXT(text)
 #define WAVESORT_STATE_POINTER WAVESORT_STATE_OF(WAVESORT_RELEASE)
 
+// The state's layout depends on the version and on the platform, and one process may load modules for several of each.
+#if defined(WAVESORT_EMULATOR)
+#define WAVESORT_STATE_LAYOUT (WAVESORT_VERSION * 4 + 1)
+#elif defined(__CUDACC__)
+#define WAVESORT_STATE_LAYOUT (WAVESORT_VERSION * 4 + 2)
+#else
+#define WAVESORT_STATE_LAYOUT (WAVESORT_VERSION * 4 + 3)
+#endif
+
 extern "C" {
 __attribute__((visibility("hidden"), used)) inline void* WAVESORT_STATE_POINTER = nullptr;
 }
 
-// The note's name is "wavesort", its type is the version, and its body is the distance from there to the pointer.
+// The note's name is "wavesort", its type is the layout, and its body is the distance from there to the pointer.
 #if defined(__linux__) && !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
 asm(".pushsection .note.wavesort, \"a\", %note\n.balign 4\n"
-    ".long 9, 4, " WAVESORT_QUOTE(WAVESORT_VERSION) "\n.asciz \"wavesort\"\n.balign 4\n"
+    ".long 9, 4, " WAVESORT_QUOTE(WAVESORT_STATE_LAYOUT) "\n.asciz \"wavesort\"\n.balign 4\n"
     ".long " WAVESORT_QUOTE(WAVESORT_STATE_POINTER) " - .\n.popsection");
 #endif
 
@@ -41,7 +50,7 @@ struct loaded_module {
 };
 int for_each_module(int (*visit)(loaded_module*, std::size_t, void*), void* argument) asm("dl_iterate_phdr");
 
-/// Calls `visit(pointer)` with each module's pointer to the state of this version, in the order of loading.
+/// Calls `visit(pointer)` with each module's pointer to the state of this layout, in the order of loading.
 template <class Visit>
 void for_each_state_pointer(Visit visit) {
   const auto visit_module = [](loaded_module* loaded, std::size_t /*bytes*/, void* visitor) {
@@ -52,7 +61,7 @@ void for_each_state_pointer(Visit visit) {
       auto* note = reinterpret_cast<u32*>(loaded->base + part->address);
       for (const u32* const end = note + part->bytes / 4; note + 3 < end;) {
         u32* const body = note + 3 + (note[0] + 3) / 4;
-        if (note[0] == 9 && note[2] == WAVESORT_VERSION && std::memcmp(note + 3, "wavesort", 9) == 0) {
+        if (note[0] == 9 && note[2] == WAVESORT_STATE_LAYOUT && std::memcmp(note + 3, "wavesort", 9) == 0) {
           char* const pointer = reinterpret_cast<char*>(body) + static_cast<std::int32_t>(*body);
           (*static_cast<Visit*>(visitor))(*reinterpret_cast<void**>(pointer));
         }
@@ -111,3 +120,4 @@ class scoped_spin_lock {
 #undef WAVESORT_QUOTE_TEXT
 #undef WAVESORT_QUOTE
 #undef WAVESORT_STATE_POINTER
+#undef WAVESORT_STATE_LAYOUT
