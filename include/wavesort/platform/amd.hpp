@@ -12,6 +12,7 @@
 #include <hip/hip_fp16.h>
 
 #include <array>
+#include <cerrno>
 #include <rocprim/intrinsics.hpp>
 #include <rocprim/warp/warp_reduce.hpp>
 #include <rocprim/warp/warp_scan.hpp>
@@ -250,8 +251,8 @@ static inline hipStream_t explicit_stream(hipStream_t stream) {
   identity = id;
   return error;
 #else
-  static thread_local const char own_stream = 0;
-  identity = stream == hipStreamPerThread ? reinterpret_cast<u64>(&own_stream) : reinterpret_cast<u64>(stream);
+  // Every module sees one `errno` for a thread, but may have its own copy of a variable of ours.
+  identity = stream == hipStreamPerThread ? reinterpret_cast<u64>(&errno) : reinterpret_cast<u64>(stream);
   return hipSuccess;
 #endif
 }
