@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <deque>
 #include <future>
+#include <wavesort/device/gather.hpp>
 #include <wavesort/device/sort.hpp>
 #include <wavesort/device/synchronize.hpp>
 
@@ -224,6 +225,30 @@ TEST_F(ScratchCache, UsesThePoolOnlyWhereItCanBeReliedOn) {
       EXPECT_EQ(taken_since(before), 0U);
     }
   }
+}
+
+// What an earlier call has freed in stream order may come back only when the stream is waited for.
+TEST_F(ScratchCache, WaitsForTheStreamIfThePoolHasNoRoom) {
+  emulator::set_memory_pools(emulator::pool_model::cuda);
+  emulator::set_streams_busy(true);
+  const sort_without_scratch too_large(limit + 1);
+  hipError_t error = hipErrorOutOfMemory;
+  for (u64 k = 1; error != hipSuccess; ++k) {
+    emulator::fail_call(k, hipErrorOutOfMemory);
+    error = too_large.enqueue();
+    ASSERT_FALSE(emulator::failure_pending()) << "every lack of memory failed the call";
+  }
+  EXPECT_EQ(hipPeekAtLastError(), hipSuccess);
+  EXPECT_TRUE(too_large.is_sorted());
+}
+
+TEST_F(ScratchCache, IsGivenBackToMakeRoomForTheLogOfFaults) {
+  const sort_without_scratch sort(1);
+  const device_array<int> items(std::vector{7, 0, 0});
+  require(sort.enqueue());
+  emulator::set_memory_bytes(device_memory().total - device_memory().available);
+  EXPECT_EQ(gather(items.data(), items.data() + 1, items.data() + 2, 1), hipSuccess);
+  EXPECT_EQ(items.read(), (std::vector{7, 0, 7}));
 }
 
 TEST_F(ScratchCache, IsSeparateForEachDevice) {

@@ -57,7 +57,7 @@ template <class Allocate>
   device_state* const state = find_device_state(device);
   if (state == nullptr || state->scratch.is_empty()) return error;
   static_cast<void>(hipGetLastError());
-  error = state->scratch.release();
+  error = despite_captures([&] { return state->scratch.release(); });
   return error != hipSuccess ? error : allocate();
 }
 

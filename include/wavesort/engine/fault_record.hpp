@@ -11,13 +11,13 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 class fault_record {
  public:
-  /// Allocates the log on first use, which is allowed even while a stream is capturing.
+  /// Allocates the log on first use, which is allowed even while a stream is capturing. An error is the runtime's.
   [[nodiscard]] hipError_t reporter_for(const stream_info& stream, fault_reporter& reporter) {
     const scoped_spin_lock lock(lock_);
     const hipError_t error = log_ != nullptr ? hipSuccess : despite_captures([&] { return allocate(); });
     reporter = {claims_, log_, stream.is_capturing ? graph_owner(stream) : stream_owner(stream)};
     newest_stream_ = larger(newest_stream_, stream.id);
-    return check_runtime("allocating the log of faults", error);
+    return error;
   }
 
   /// Returns and forgets the first fault of `handle`, or of a graph that was captured on it. If the caller `has_waited`
@@ -43,7 +43,7 @@ class fault_record {
       }
       is_in_doubt = taken == nullptr && has_waited && may_have_lost_a_fault(stream);
     }
-    hipError_t error = had_news || taken != nullptr ? clear_claims(handle, taken) : hipSuccess;
+    hipError_t error = had_news || taken != nullptr || is_in_doubt ? clear_claims(handle, taken) : hipSuccess;
     if (taken != nullptr) error = taken->found.as_error();
     delete taken;
     if (!is_in_doubt) return error;

@@ -114,7 +114,8 @@ class launcher {
     device_state* state = nullptr;
     if (ok()) error_ = query_stream(stream_, stream);
     if (ok()) error_ = find_or_add_device_state(device_, state);
-    if (ok()) error_ = state->faults.reporter_for(stream, reporter);
+    const auto find_reporter = [&] { return state->faults.reporter_for(stream, reporter); };
+    if (ok()) check("allocating the log of faults", allocate_or_release(find_reporter));
     return reporter;
   }
 

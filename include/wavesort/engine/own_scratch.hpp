@@ -47,9 +47,14 @@ class own_scratch {
 
   /// A plain allocation takes a third of the pool's time, but what `hipFreeAsync` frees of it comes back only when the
   /// stream is next waited for. So calls that queue up behind each other use the pool, which recycles in stream order.
+  /// If the pool has no room, an earlier call's memory may be what fills the device, and waiting brings that back.
   [[nodiscard]] hipError_t allocate_for_this_call(std::size_t bytes) {
     if (pool_ == pool_use::always) {
-      if (hipStreamQuery(stream_.handle) != hipSuccess) return hipMallocAsync(&memory_, bytes, stream_.handle);
+      if (hipStreamQuery(stream_.handle) != hipSuccess) {
+        const hipError_t error = hipMallocAsync(&memory_, bytes, stream_.handle);
+        if (error != hipErrorOutOfMemory) return error;
+        static_cast<void>(hipGetLastError());
+      }
       if (const hipError_t error = hipStreamSynchronize(stream_.handle); error != hipSuccess) return error;
     }
     return hipMalloc(&memory_, bytes);
