@@ -1,6 +1,11 @@
-// `stream_marker` as an event, for NVIDIA and the emulator. It needs the runtime's header before it.
+// `stream_marker` as an event, for NVIDIA and the emulator.
 #pragma once
 
+#if defined(WAVESORT_EMULATOR) || defined(__HIP_PLATFORM_NVIDIA__)
+#include <hip/hip_runtime.h>
+#else
+#include <wavesort/platform/hip_on_cuda.hpp>
+#endif
 #include <wavesort/platform/common.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
