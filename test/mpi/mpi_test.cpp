@@ -299,10 +299,11 @@ TEST_F(OneRank, HasNoMemory) {
 // Only a failure while the output is being written, which needs the device itself to fail, can leave it changed.
 TEST(AcrossRanks, HearOfAFailureAtEachPointInTurn) {
   random_source random;
+  require(release_scratch());  // so that a lone rank allocates too
   const std::size_t allocations = emulator::live_allocations();
   for (u64 call = 1;; call += rank_count() > 2 ? 3U : 1U) {
     trial<double> data(150, random);
-    if (is_last_rank()) emulator::fail_call(call, hipErrorOutOfMemory);
+    if (is_last_rank()) emulator::fail_call(call, hipErrorUnknown);
     const hipError_t error = data.sort(false);
     const bool has_failed = is_last_rank() && !emulator::failure_pending();
     emulator::fail_call(0);
@@ -312,9 +313,11 @@ TEST(AcrossRanks, HearOfAFailureAtEachPointInTurn) {
       data.expect_sorted(false);
       break;
     }
-    EXPECT_EQ(error, hipErrorOutOfMemory);
+    EXPECT_EQ(error, hipErrorUnknown);
     EXPECT_THAT(last_error_message(), HasSubstr(on_last_rank("")));
+    require(release_scratch());
   }
+  require(release_scratch());
   EXPECT_EQ(emulator::live_allocations(), allocations);
 }
 #endif
