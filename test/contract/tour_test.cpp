@@ -28,6 +28,8 @@ using CapturedTour = testing::TestWithParam<tour_stop>;
 INSTANTIATE_TEST_SUITE_P(, CapturedTour, testing::ValuesIn(short_tour()), testing::PrintToStringParamName());
 
 TEST_P(CapturedTour, ReplaysOnNewDataAndItsOwnOldScratch) {
+  const bool has_no_scratch = GetParam().name.ends_with("_argsort");
+  if (has_no_scratch && !graphs_can_allocate()) GTEST_SKIP() << "a graph cannot allocate on this GPU";
   const auto call = GetParam().prepare();
   captured_graph graph([&](hipStream_t stream) { return call->enqueue(stream); });
   for (u64 salt = 1; salt <= 3; ++salt) {
