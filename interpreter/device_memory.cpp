@@ -15,6 +15,7 @@ constexpr u64 arena_bytes = u64{256} << 30;
 
 /// For each page, where its allocation ends, or zero.
 std::vector<u64> allocation_ends;
+u64 allocated_bytes = 0;
 std::vector<std::vector<u8>> pinned;
 
 }  // namespace
@@ -26,6 +27,7 @@ u8* allocate(u64 bytes) {
   if (reserved == MAP_FAILED || begin + bytes + page > arena + arena_bytes) stop("it has run out of addresses");
   allocation_ends.insert(allocation_ends.end(), bytes / page + 1, begin + bytes);
   allocation_ends.push_back(0);
+  allocated_bytes += bytes;
   for (u64 address = begin; address < begin + bytes; address += sizeof(u64)) {
     const u64 junk = address * 0x9e37'79b9'7f4a'7c15;
     std::memcpy(pointer_to(address), &junk, sizeof junk);
@@ -37,7 +39,9 @@ void release(void* allocation) {
   if (allocation == nullptr) return;
   if (!is_allocated(address_of(allocation), 0)) stop("memory was freed that is not allocated");
   u64 index = (address_of(allocation) - arena) / page;
-  madvise(allocation, allocation_ends[index] - address_of(allocation), MADV_DONTNEED);
+  const u64 bytes = allocation_ends[index] - address_of(allocation);
+  madvise(allocation, bytes, MADV_DONTNEED);
+  allocated_bytes -= bytes;
   while (allocation_ends[index] != 0) allocation_ends[index++] = 0;
 }
 
@@ -51,7 +55,10 @@ void* allocate_pinned(u64 bytes) { return pinned.emplace_back(bytes, u8{0xa5}).d
 void release_all() {
   pinned.clear();
   std::ranges::fill(allocation_ends, 0);
+  allocated_bytes = 0;
 }
+
+u64 free_bytes() { return device_memory_bytes - allocated_bytes; }
 
 bool is_mapped(u64 address, u64 bytes) {
   return std::ranges::any_of(pinned, [&](const std::vector<u8>& each) {

@@ -13,6 +13,7 @@ u8* allocate(u64 bytes);
 void release(void* allocation);
 /// Frees all device memory and all pinned memory, as a reset does.
 void release_all();
+u64 free_bytes();
 
 /// Whether the bytes lie inside one allocation.
 bool is_allocated(u64 address, u64 bytes);

@@ -143,6 +143,7 @@ const char* hipGetErrorName(hipError_t error) {
 }
 
 hipError_t hipGetDevice(int* device) { return answer(device, 0); }
+hipError_t hipSetDevice(int device) { return device == 0 ? hipSuccess : fail(hipErrorInvalidDevice); }
 hipError_t hipGetDeviceCount(int* count) { return answer(count, 1); }
 int hipGetStreamDeviceId(hipStream_t /*stream*/) { return 0; }
 hipError_t hipDeviceSynchronize() { return hipSuccess; }
@@ -165,11 +166,14 @@ hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int
   stop("the device attribute " + std::to_string(attribute) + " is not implemented");
 }
 
-hipError_t hipMemGetInfo(size_t* available, size_t* total) { return answer(total, *available = device_memory_bytes); }
+hipError_t hipMemGetInfo(size_t* available, size_t* total) {
+  *total = device_memory_bytes;
+  return locked([&] { *available = free_bytes(); });
+}
 
 hipError_t hipMalloc(void** pointer, size_t bytes) {
-  if (bytes > device_memory_bytes) return fail(hipErrorOutOfMemory);
-  return locked([&] { *pointer = allocate(bytes); });
+  const std::scoped_lock lock(device_mutex);
+  return bytes > free_bytes() ? fail(hipErrorOutOfMemory) : answer(pointer, allocate(bytes));
 }
 
 hipError_t hipFree(void* pointer) {

@@ -111,9 +111,10 @@ TEST_F(ScratchCache, NeverHoldsMoreThanItsShare) {
 TEST_F(ScratchCache, IsGivenBackWhenAnAllocationFails) {
   const sort_without_scratch small(limit * 3 / 4);
   const sort_without_scratch large(limit * 5 / 4);
-  const device_buffer ballast(on_cpu ? 0 : device_memory().available - limit * 7 / 4 * mebibyte);
 #if defined(WAVESORT_EMULATOR)
   emulator::set_memory_bytes(device_memory().total - device_memory().available + limit * 7 / 4 * mebibyte);
+#else
+  const device_buffer ballast(device_memory().available - limit * 7 / 4 * mebibyte);
 #endif
   require(small.enqueue());
   EXPECT_EQ(large.enqueue(), hipSuccess);
