@@ -168,7 +168,7 @@ TEST(EveryKernel, SelectsInSegmentsThatOverlap) {
   for (const auto& windows : {rows_of(3, 257, 1), rows_of(3, 8200, 1), rows_of(2, 30'000, 1)}) {
     const some_segments listed(windows);
     const key_vector keys = make_keys(key_type_of<float>(), measured, listed.in_size, random);
-    for (const selection::request& asked : {selection::request{.k = 50}, {.fraction = 0.5}}) {
+    for (const selection::request& asked : std::vector<selection::request>{{.k = 50}, {.fraction = 0.5}}) {
       EXPECT_TRUE(selection::select_trial<float>(keys, windows, asked).selects<default_config>(listed.shape()));
     }
   }

@@ -139,7 +139,8 @@ TEST(Selection, OfWindowsPastEachLimitOfTheLists) {
   std::vector<group> mixed = rows_of(7, 3100, 1);
   mixed.insert(mixed.begin(), {{0, 1501}, {1, 1502}, {2, 640}, {3, 641}, {4, 300}, {5, 64}});
   for (const auto& windows : {rows_of(4, 65, 1), rows_of(4, 321, 1), rows_of(4, 641, 1), rows_of(4, 6000, 1), mixed}) {
-    for (const request& asked : {request{.k = 3}, {.k = 140}, {.k = 200, .sorted = false}, {.fraction = 0.5}}) {
+    for (const request& asked :
+         std::vector<request>{{.k = 3}, {.k = 140}, {.k = 200, .sorted = false}, {.fraction = 0.5}}) {
       EXPECT_TRUE(selects_in_windows<tiny>(windows, asked, random));
       EXPECT_TRUE(selects_in_windows<short_pieces>(windows, asked, random));
     }
@@ -251,10 +252,11 @@ TEST(Selection, RefusesWhatIsWrong) {
   const auto has = [](const std::string& text, const char* words) { return text.find(words) != std::string::npos; };
   EXPECT_PRED2(has, refusal(top_k<tiny>(data.in(), data.out(), data.indices(), shape, -1)), "k is -1");
   EXPECT_PRED2(has, refusal(select_nth<tiny>(data.in(), data.out(), data.indices(), shape, -2)), "the rank is -2");
-  for (const auto& [fraction, text] : {std::pair<double, std::string>{-0.1, "-0.1"},
-                                       {1.0000001, "1.0000001"},
-                                       {std::nextafter(1.0, 2.0), "1.0000000000000002"},
-                                       {std::nan(""), "nan"}}) {
+  for (const auto& [fraction, text] :
+       std::vector<std::pair<double, std::string>>{{-0.1, "-0.1"},
+                                                   {1.0000001, "1.0000001"},
+                                                   {std::nextafter(1.0, 2.0), "1.0000000000000002"},
+                                                   {std::nan(""), "nan"}}) {
     EXPECT_EQ(refusal(select_nth<tiny>(data.in(), data.out(), data.indices(), shape, quantile{fraction})),
               "the quantile is " + text + ", but must be from 0 to 1");
   }
