@@ -1,8 +1,8 @@
 // One shape of one kernel. The definitions TUNE_KEY_BYTES, TUNE_VALUE_BYTES, TUNE_ON_CHIP (else the partition pass),
 // TUNE_THREADS, TUNE_ITEMS and TUNE_BLOCKS say which. A shape that overfills shared memory does not compile.
-#include <wavesort/radix/on_chip_kernels.hpp>
+#include <wavesort/radix/on_chip/on_chip_kernels.hpp>
 #include <wavesort/radix/operation.hpp>
-#include <wavesort/radix/partition_kernel.hpp>
+#include <wavesort/radix/pass/partition_kernel.hpp>
 
 #include "trial.hpp"
 

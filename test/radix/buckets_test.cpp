@@ -1,7 +1,7 @@
 // Inputs that strain the MSB sort's splitting, merging and bottom level, and the automatic choice of it.
 #include <gtest/gtest.h>
 
-#include <wavesort/radix/key_sample.hpp>
+#include <wavesort/radix/plan/key_sample.hpp>
 
 #include "instances/radix_table.hpp"
 #include "support/sort_trial.hpp"

@@ -1,7 +1,7 @@
 // The look-back by itself, where tiles can claim more items than the emulator could sort.
 #include <gtest/gtest.h>
 
-#include <wavesort/radix/look_back.hpp>
+#include <wavesort/radix/pass/look_back.hpp>
 
 #include "support/device.hpp"
 #include "support/random.hpp"

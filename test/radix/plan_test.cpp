@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <functional>
-#include <wavesort/radix/key_sample.hpp>
+#include <wavesort/radix/plan/key_sample.hpp>
 
 #include "instances/radix_table.hpp"
 #include "support/sort_trial.hpp"

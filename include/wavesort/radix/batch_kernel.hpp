@@ -4,7 +4,7 @@
 #include <wavesort/engine/faults.hpp>
 #include <wavesort/engine/kernel.hpp>
 #include <wavesort/radix/in_place_merge.hpp>
-#include <wavesort/radix/on_chip_sort.hpp>
+#include <wavesort/radix/on_chip/on_chip_sort.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

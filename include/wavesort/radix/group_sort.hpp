@@ -3,9 +3,9 @@
 
 #include <wavesort/engine/dispatch.hpp>
 #include <wavesort/engine/transpose.hpp>
-#include <wavesort/radix/listed_ranges.hpp>
-#include <wavesort/radix/short_array_sort.hpp>
-#include <wavesort/radix/wave_sort.hpp>
+#include <wavesort/radix/on_chip/short_array_sort.hpp>
+#include <wavesort/radix/on_chip/wave_sort.hpp>
+#include <wavesort/radix/pass/listed_ranges.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

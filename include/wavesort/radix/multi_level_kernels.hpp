@@ -2,9 +2,9 @@
 #pragma once
 
 #include <wavesort/engine/kernel.hpp>
-#include <wavesort/radix/digit_counter.hpp>
-#include <wavesort/radix/move_items.hpp>
-#include <wavesort/radix/partition.hpp>
+#include <wavesort/radix/pass/digit_counter.hpp>
+#include <wavesort/radix/pass/move_items.hpp>
+#include <wavesort/radix/pass/partition.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <wavesort/radix/multi_level_kernels.hpp>
-#include <wavesort/radix/short_array_sort.hpp>
-#include <wavesort/radix/workspace.hpp>
+#include <wavesort/radix/on_chip/short_array_sort.hpp>
+#include <wavesort/radix/pass/workspace.hpp>
 #include <wavesort/scan/scan.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

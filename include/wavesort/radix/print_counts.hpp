@@ -1,8 +1,8 @@
 // What `debug_synchronous` prints after a kernel of the radix sorts. The launcher finds these by the kernel's type.
 #pragma once
 
-#include <wavesort/radix/array_sort.hpp>
 #include <wavesort/radix/group_sort.hpp>
+#include <wavesort/radix/sort.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

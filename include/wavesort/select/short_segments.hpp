@@ -2,7 +2,7 @@
 // and writes only what is asked.
 #pragma once
 
-#include <wavesort/radix/wave_sort.hpp>
+#include <wavesort/radix/on_chip/wave_sort.hpp>
 #include <wavesort/select/narrowing.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

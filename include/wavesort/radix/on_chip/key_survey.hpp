@@ -1,7 +1,7 @@
 // A close look at staged keys that repeat, or that have crowded their bins.
 #pragma once
 
-#include <wavesort/radix/staged_range.hpp>
+#include <wavesort/radix/on_chip/staged_range.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

@@ -1,7 +1,7 @@
 // Where a pass's staged items go. They stand in runs of one digit, and each run goes to one place.
 #pragma once
 
-#include <wavesort/radix/key_map.hpp>
+#include <wavesort/radix/plan/key_map.hpp>
 #include <wavesort/radix/tile_io.hpp>
 #include <wavesort/warp/match.hpp>
 

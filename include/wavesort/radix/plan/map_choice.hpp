@@ -1,8 +1,8 @@
 // The maps by which one array might be swept. Each is fitted to a sample of the keys, and priced by what it does to it.
 #pragma once
 
-#include <wavesort/radix/key_map.hpp>
-#include <wavesort/radix/key_sample.hpp>
+#include <wavesort/radix/plan/key_map.hpp>
+#include <wavesort/radix/plan/key_sample.hpp>
 #include <wavesort/tuning/map_price.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

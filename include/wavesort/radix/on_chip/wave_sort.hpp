@@ -3,7 +3,7 @@
 
 #include <bit>
 #include <wavesort/engine/classify.hpp>
-#include <wavesort/radix/ranked_code.hpp>
+#include <wavesort/radix/on_chip/ranked_code.hpp>
 #include <wavesort/radix/tile_io.hpp>
 #include <wavesort/warp/bitonic_sort.hpp>
 

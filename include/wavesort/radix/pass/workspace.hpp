@@ -4,8 +4,8 @@
 #include <bit>
 #include <wavesort/engine/scratch.hpp>
 #include <wavesort/engine/work_lists.hpp>
-#include <wavesort/radix/look_back.hpp>
-#include <wavesort/radix/partition.hpp>
+#include <wavesort/radix/pass/look_back.hpp>
+#include <wavesort/radix/pass/partition.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

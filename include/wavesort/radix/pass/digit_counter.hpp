@@ -1,7 +1,7 @@
 // Counts the digits of a block's keys in shared memory.
 #pragma once
 
-#include <wavesort/radix/key_map.hpp>
+#include <wavesort/radix/plan/key_map.hpp>
 #include <wavesort/radix/tile_io.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

@@ -1,11 +1,11 @@
 // Splits the ranges that are too large for the chip by their next digit: all of one level at once.
 #pragma once
 
-#include <wavesort/radix/digit_counter.hpp>
-#include <wavesort/radix/key_sample.hpp>
-#include <wavesort/radix/look_back.hpp>
-#include <wavesort/radix/move_items.hpp>
-#include <wavesort/radix/workspace.hpp>
+#include <wavesort/radix/pass/digit_counter.hpp>
+#include <wavesort/radix/pass/look_back.hpp>
+#include <wavesort/radix/pass/move_items.hpp>
+#include <wavesort/radix/pass/workspace.hpp>
+#include <wavesort/radix/plan/key_sample.hpp>
 #include <wavesort/warp/match.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

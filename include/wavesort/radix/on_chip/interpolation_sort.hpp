@@ -1,7 +1,7 @@
 // The on-chip sort's guess: that a staged range's keys are spread well enough for a counting sort with a bin a key.
 #pragma once
 
-#include <wavesort/radix/bin_networks.hpp>
+#include <wavesort/radix/on_chip/bin_networks.hpp>
 #include <wavesort/warp/match.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

@@ -2,8 +2,8 @@
 // counted.
 #pragma once
 
-#include <wavesort/radix/map_choice.hpp>
-#include <wavesort/radix/move_items.hpp>
+#include <wavesort/radix/pass/move_items.hpp>
+#include <wavesort/radix/plan/map_choice.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

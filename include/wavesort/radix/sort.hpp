@@ -1,9 +1,9 @@
 // The radix sort of one array: unless it is short, a survey, a histogram, the passes and the buckets.
 #pragma once
 
-#include <wavesort/radix/listed_ranges.hpp>
-#include <wavesort/radix/short_array_sort.hpp>
-#include <wavesort/radix/survey.hpp>
+#include <wavesort/radix/on_chip/short_array_sort.hpp>
+#include <wavesort/radix/pass/listed_ranges.hpp>
+#include <wavesort/radix/plan/survey.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

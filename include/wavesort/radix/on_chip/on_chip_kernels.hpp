@@ -3,7 +3,7 @@
 
 #include <wavesort/engine/launcher.hpp>
 #include <wavesort/engine/work_lists.hpp>
-#include <wavesort/radix/on_chip_sort.hpp>
+#include <wavesort/radix/on_chip/on_chip_sort.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

@@ -1,8 +1,8 @@
 // The sorting networks that finish a staged range, once each entry is near its place.
 #pragma once
 
-#include <wavesort/radix/ranked_code.hpp>
-#include <wavesort/radix/staged_range.hpp>
+#include <wavesort/radix/on_chip/ranked_code.hpp>
+#include <wavesort/radix/on_chip/staged_range.hpp>
 #include <wavesort/warp/bitonic_sort.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

@@ -3,10 +3,10 @@
 
 #include <bit>
 #include <wavesort/engine/work_lists.hpp>
-#include <wavesort/radix/digit_counter.hpp>
-#include <wavesort/radix/look_back.hpp>
-#include <wavesort/radix/partition.hpp>
-#include <wavesort/radix/sweep_plan.hpp>
+#include <wavesort/radix/pass/digit_counter.hpp>
+#include <wavesort/radix/pass/look_back.hpp>
+#include <wavesort/radix/pass/partition.hpp>
+#include <wavesort/radix/plan/sweep_plan.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

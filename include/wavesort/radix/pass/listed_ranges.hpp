@@ -2,9 +2,9 @@
 #pragma once
 
 #include <wavesort/engine/launcher.hpp>
-#include <wavesort/radix/on_chip_kernels.hpp>
-#include <wavesort/radix/partition_kernel.hpp>
-#include <wavesort/radix/workspace.hpp>
+#include <wavesort/radix/on_chip/on_chip_kernels.hpp>
+#include <wavesort/radix/pass/partition_kernel.hpp>
+#include <wavesort/radix/pass/workspace.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

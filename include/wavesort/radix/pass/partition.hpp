@@ -2,8 +2,8 @@
 #pragma once
 
 #include <wavesort/block/radix_rank.hpp>
-#include <wavesort/radix/key_map.hpp>
-#include <wavesort/radix/run_table.hpp>
+#include <wavesort/radix/pass/run_table.hpp>
+#include <wavesort/radix/plan/key_map.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

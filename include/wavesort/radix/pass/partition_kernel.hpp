@@ -1,9 +1,9 @@
 // Runs every partition pass of a sort in one launch: the stages of an array's plan, and then the levels of splitting.
 #pragma once
 
-#include <wavesort/radix/histogram.hpp>
-#include <wavesort/radix/split.hpp>
-#include <wavesort/radix/swept_buckets.hpp>
+#include <wavesort/radix/pass/histogram.hpp>
+#include <wavesort/radix/pass/split.hpp>
+#include <wavesort/radix/pass/swept_buckets.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

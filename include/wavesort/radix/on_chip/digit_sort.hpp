@@ -1,8 +1,8 @@
 // The on-chip sort's way out: an LSD radix sort of a staged range, by only the bits that vary.
 #pragma once
 
-#include <wavesort/radix/bin_networks.hpp>
-#include <wavesort/radix/key_survey.hpp>
+#include <wavesort/radix/on_chip/bin_networks.hpp>
+#include <wavesort/radix/on_chip/key_survey.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

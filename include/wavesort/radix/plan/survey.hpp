@@ -2,7 +2,7 @@
 #pragma once
 
 #include <wavesort/engine/kernel.hpp>
-#include <wavesort/radix/sweep_plan.hpp>
+#include <wavesort/radix/plan/sweep_plan.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

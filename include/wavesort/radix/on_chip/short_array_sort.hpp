@@ -2,8 +2,8 @@
 #pragma once
 
 #include <bit>
-#include <wavesort/radix/listed_ranges.hpp>
-#include <wavesort/radix/rank_count_kernel.hpp>
+#include <wavesort/radix/on_chip/rank_count_kernel.hpp>
+#include <wavesort/radix/pass/listed_ranges.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

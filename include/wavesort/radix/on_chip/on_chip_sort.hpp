@@ -1,8 +1,8 @@
 // The bottom level: one block sorts one range on chip, stably.
 #pragma once
 
-#include <wavesort/radix/digit_sort.hpp>
-#include <wavesort/radix/interpolation_sort.hpp>
+#include <wavesort/radix/on_chip/digit_sort.hpp>
+#include <wavesort/radix/on_chip/interpolation_sort.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <wavesort/engine/work_lists.hpp>
-#include <wavesort/radix/sweep_plan.hpp>
+#include <wavesort/radix/plan/sweep_plan.hpp>
 #include <wavesort/warp/search.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
