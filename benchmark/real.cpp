@@ -7,7 +7,7 @@
 namespace bench {
 namespace {
 
-// There are some 700 rows, so each gets a twelfth of the usual time.
+// There are some 900 rows, so each gets a twelfth of the usual time.
 constexpr double brief_milliseconds = 5;
 
 void add_real_row(const char* table, const char* type, real_kind kind, const std::string& label, std::size_t n,
@@ -40,7 +40,7 @@ const row_group real_rows("real", [] {
   for (const char* type : {"u32", "u32_u32", "f32", "f32_u32", "u64", "u64_u32", "f64"}) {
     for (std::size_t i = 0; i < real_kind_names.size(); ++i) {
       const auto kind = static_cast<real_kind>(i);
-      if (suits(kind, format_of(type))) add_sizes("real", type, kind);
+      if (suits(kind, format_of(type))) add_sizes(is_held_out(kind) ? "held_out" : "real", type, kind);
     }
   }
 

@@ -49,7 +49,39 @@ class key_maker {
       case rmat:
         return graph_edge();
       case kmers_genome:
-        return kmer();
+        return kmer(i_);
+      case kmers_reads: {
+        const word read = kmer(hashed(i_ / 120) % (n_ / 30 + 1) + i_ % 120);
+        return below(10) == 0 ? read ^ word { 1 } << below(by_width(32, 62)) : read;
+      }
+      case tenant_seq:
+        return hashed(below(1000)) << by_width(16, 32) | (i_ & by_width(0xffff, 0xffff'ffff));
+      case flows: {
+        const word network = hashed(zipf_rank(5000)) % (1 << 20);
+        const word address = network << by_width(4, 12) | zipf_rank(wide_ ? 4096 : 16);
+        return address << by_width(8, 16) | hashed(zipf_rank(50)) % by_width(1 << 8, 1 << 16);
+      }
+      case date_times: {
+        const word day = (by_width(0, 2020 + below(5)) * 100 + 1 + below(12)) * 100 + 1 + below(28);
+        const word second = ((day * 100 + 8 + below(10)) * 100 + below(60)) * 100 + below(60);
+        return by_width(second, second * 1000 + below(1000));
+      }
+      case hashed_cells: {
+        word hash = 0;
+        for (const word prime : {73'856'093U, 19'349'663U, 83'492'791U})
+          hash ^= static_cast<word>(1000 + 40 * random_.normal()) * prime;
+        return hash;
+      }
+      case term_docs:
+        return zipf_rank(60'000) << by_width(16, 32) | (i_ / 300 & by_width(0xffff, 0xffff'ffff));
+      case names:
+        return spelling_of(random_, 5 + below(4));
+      case mesh_entries: {
+        const auto node = [&](word corner) {
+          return i_ / 64 + corner % 2 + corner / 2 % 2 * 101 + corner / 4 * 10'201;
+        };
+        return node(i_ / 8 % 8) << 32 | node(i_ % 8);
+      }
       case words:
         return spelled_word() >> by_width(32, 0);
       case sentinel50:
@@ -119,6 +151,22 @@ class key_maker {
         return static_cast<float>(bell);
       case sigmoid:
         return 1 / (1 + exp(-8 * bell));
+      case temperatures:
+        return rint(150 + 100 * bell) / 10;
+      case sine:
+        return sin(full_turn * static_cast<double>(i_) * 440 / 48'000);
+      case distances: {
+        const double along = bell + 5 * static_cast<double>(below(3));
+        return along * along - 2 * log(unit);
+      }
+      case returns: {
+        const double price = floor(2000 + 30'000 * unit);
+        return (price + rint(3 * bell)) / price - 1;
+      }
+      case dequantised:
+        return fmin(fmax(rint(40 * bell), -127.0), 127.0) * static_cast<float>(0.001 + 0.002 * unit_of(i_ / 128));
+      case ranks:
+        return (unit < 0.3 ? 0.15 : 0.15 + 0.1 * (pow(random_.unit(), -0.9) - 1)) / static_cast<double>(n_);
       case jittered_levels:
         return static_cast<double>(below(n_ / 100 + 1)) * 0.1 * (1 + floor(4 * unit) * 0x1p-52);
       default:
@@ -150,6 +198,7 @@ class key_maker {
     if (kind == real_kind::card100) return below(100);
     if (kind == real_kind::card1e4) return below(10'000);
     if (kind == real_kind::card1e6) return below(1'000'000);
+    if (kind == real_kind::hot_keys) return below(10) == 0 ? below(n_ / 1000 + 1) : n_ + i_;
     if (kind == real_kind::zipf_hashed) return zipf_rank(1 << 24);
     return below(n_ / (kind == real_kind::each_x16 ? 16 : 64) + 1);
   }
@@ -208,18 +257,22 @@ class key_maker {
     return (own >> 20) % 10 < 6 ? 3 * strand : 1 + strand;
   }
 
-  __device__ word kmer() const {
+  __device__ word kmer(word position) const {
     word bases = 0;
-    for (word k = 0; k < by_width(16, 31); ++k) bases = bases << 2 | base_at(i_ + k);
+    for (word k = 0; k < by_width(16, 31); ++k) bases = bases << 2 | base_at(position + k);
     return bases;
   }
 
-  /// Up to eight letters, the first in the highest byte, each about as common as in English.
   __device__ word spelled_word() {
-    const char* const letters = "eeeeeeeettttttaaaaaoooooiiiinnnnsssshhhhrrrrdddllcuumwfgypbvkjxq";
     const word rank = zipf_rank(1e6);
     random_stream spelling(~rank);
-    const word length = 2 + static_cast<word>(log2(2.0 * static_cast<double>(rank))) / 4 + spelling.bits() % 4;
+    return spelling_of(spelling,
+                       2 + static_cast<word>(log2(2.0 * static_cast<double>(rank))) / 4 + spelling.bits() % 4);
+  }
+
+  /// Up to eight letters, the first in the highest byte, each about as common as in English.
+  static __device__ word spelling_of(random_stream& spelling, word length) {
+    const char* const letters = "eeeeeeeettttttaaaaaoooooiiiinnnnsssshhhhrrrrdddllcuumwfgypbvkjxq";
     word text = 0;
     for (word at = 0; at < 8; ++at)
       text = text << 8 | (at < length ? static_cast<word>(letters[spelling.bits() % 64]) : 0);
