@@ -44,14 +44,21 @@ hipError_t sweep(Job job, const trial& trial, detail::launcher& run) {
 
   run.zero(state);
   run.zero(space.lists.counts);
-  run.zero(survey);  // as if it had found no order, and priced no map
+  run.zero(survey);  // as if it had found no order, and chosen no map
   // A block that counts fewer than 2^16 keys cannot overflow its counters.
-  run.launch(
-      "count digits", detail::ceil_div(n, 1U << 15),
-      detail::histogram_kernel<Job>{
-          job, {n, {}}, detail::even_cut(run.multiprocessors()), {survey, 0, 1, 1}, state, space.chains, space.lists});
+  run.launch("count digits", detail::ceil_div(n, 1U << 15),
+             detail::histogram_kernel<Job>{job,
+                                           {n, {}},
+                                           detail::even_cut(run.multiprocessors()),
+                                           config::tile,
+                                           {survey, 0, 1, 1},
+                                           state,
+                                           space.chains,
+                                           space.lists});
   const hipError_t error = hipEventRecord(trial.start, nullptr);
-  run.launch_resident("partition", n, detail::partition_kernel<Job, true>{job, space, state, nullptr, 0, 0});
+  run.launch_resident(
+      "partition", n,
+      detail::partition_kernel<Job, true>{job, space, detail::capacity_of(config::tile), {state}, 0, 0});
   return run.ok() ? error : run.error();
 }
 

@@ -214,8 +214,10 @@ def tune(tuner: Tuner, options: argparse.Namespace) -> None:
     for search in searches:
         rows[search.row][STAGES.index(search.stage)] = tuner.choose(search)
     print(f"// For {tuner.family}_table. Measured on: {tuner.gpu}")
-    for (key, value), (tile, *classes) in rows.items():
-        print(f"    {{{key}, {value}, {{{tile}, {{{', '.join(map(str, classes))}}}}}}},")
+    for (key, value), shapes in rows.items():
+        classes = ", ".join(map(str, shapes[1 : len(STAGES)]))
+        pipelined = "".join(f", {shape}" for shape in shapes[len(STAGES) :])  # kept as it is
+        print(f"    {{{key}, {value}, {{{shapes[0]}, {{{classes}}}{pipelined}}}}},")
 
 
 def main() -> None:

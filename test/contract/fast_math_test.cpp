@@ -4,6 +4,7 @@
 
 #include "instances/radix_instance.hpp"
 #include "support/float_order.hpp"
+#include "support/sampled_places.hpp"
 #include "support/sort_trial.hpp"
 
 namespace wavesort::test {
@@ -29,10 +30,11 @@ TEST(FastMath, ChangesNeitherLessNorGreater) { check_every_float_order(); }
 // A map by value is the one place where keys meet floating-point arithmetic.
 TEST(FastMath, SweepsOneOrTwoDigitsByValue) {
   sorter_list list;
-  radix_instance<tiny_config, float>::add<sort_family::automatic>(list, "fast_math_f32");
+  radix_instance<tiny_config, float>::add<sort_family::msb>(list, "fast_math_f32");
   for (const auto& [n, swept] : {std::pair{2000U, "1 of 4 digits"}, std::pair{500'000U, "2 of 4 digits"}}) {
     for (const bool descending : {false, true}) {
-      sort_trial trial(list.front(), {.n = n, .keys = distribution::measured, .order = {.descending = descending}});
+      sort_trial trial(list.front(),
+                       {.n = n, .given_keys = floats_with_unsampled_extremes(n), .order = {.descending = descending}});
       const std::string report = trial.debug_report();
       EXPECT_PRED_FORMAT2(testing::IsSubstring, swept, report);
       EXPECT_PRED_FORMAT2(testing::IsSubstring, "by value", report);

@@ -27,6 +27,8 @@ class HostileMachine : public sorter_suite {
 };
 INSTANTIATE_TEST_SUITE_P(, HostileMachine, testing::ValuesIn(sorters_of("tiny_u64_u32")),
                          testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Pipelined, HostileMachine, testing::ValuesIn(sorters_of("pipelined_u32_u32")),
+                         testing::PrintToStringParamName());
 
 TEST_P(HostileMachine, SortsUnderManySchedules) {
   random_source random;

@@ -143,14 +143,14 @@ TEST(CubApi, AsksForTheScratchThatTheManualGives) {
   const auto expect_about = [&](double stated, hipError_t error) {
     test::require(error);
     EXPECT_LE(static_cast<double>(bytes), 1.05 * stated);
-#if !defined(WAVESORT_EMULATOR)  // which has one family of GPUs to provide for
+#if defined(__CUDACC__)  // the manual's figures are NVIDIA's, which are the largest
     EXPECT_GE(static_cast<double>(bytes), 0.95 * stated);
 #endif
   };
-  expect_about(9'077'248, ours::DeviceRadixSort::SortPairs(nullptr, bytes, array, array, array, array, million));
-  expect_about(1'077'248, ours::DeviceRadixSort::SortPairs(nullptr, bytes, both, both, million));
-  expect_about(60'925'184, ours::DeviceRadixSort::SortPairs(nullptr, bytes, both, both, 100 * million));
-  expect_about(1'294'336,
+  expect_about(9'832'448, ours::DeviceRadixSort::SortPairs(nullptr, bytes, array, array, array, array, million));
+  expect_about(1'832'448, ours::DeviceRadixSort::SortPairs(nullptr, bytes, both, both, million));
+  expect_about(83'111'424, ours::DeviceRadixSort::SortPairs(nullptr, bytes, both, both, 100 * million));
+  expect_about(1'794'048,
                ours::DeviceSegmentedSort::SortPairs(nullptr, bytes, both, both, million, 1000, offsets, offsets));
   expect_about(17'152, ours::DeviceScan::InclusiveSum(nullptr, bytes, array, million));
 }

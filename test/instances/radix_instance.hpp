@@ -212,7 +212,7 @@ std::vector<std::size_t> block_capacities() {
   std::vector<std::size_t> capacities;
   for (const detail::gpu_family family : detail::platform_families) {
     const detail::sort_policy policy = detail::tuning_for<Config, sizeof(Key), piece>::on(family);
-    capacities.push_back(detail::capacity_of(policy.pass));
+    capacities.push_back(detail::capacity_of(policy.pipelined.threads != 0 ? policy.pipelined : policy.pass));
     for (const tile_shape shape : policy.bucket) capacities.push_back(detail::capacity_of(shape));
   }
   std::sort(capacities.begin(), capacities.end());

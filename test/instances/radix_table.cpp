@@ -11,6 +11,7 @@ const sorter_list& all_sorters() {
     add_tuned_64_bit_sorters(list);
     add_narrow_key_sorters(list);
     add_tiny_64_bit_sorters(list);
+    add_pipelined_sorters(list);
     add_wide_key_sorters(list);
     add_unusual_range_sorters(list);
     return list;

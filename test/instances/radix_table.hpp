@@ -21,6 +21,7 @@ void add_tuned_32_bit_sorters(sorter_list& list);
 void add_tuned_64_bit_sorters(sorter_list& list);
 void add_narrow_key_sorters(sorter_list& list);
 void add_tiny_64_bit_sorters(sorter_list& list);
+void add_pipelined_sorters(sorter_list& list);
 void add_wide_key_sorters(sorter_list& list);
 void add_unusual_range_sorters(sorter_list& list);
 

@@ -108,6 +108,17 @@ TEST(ArraySort, SweepsOnlyTheDigitsThatVary) {
   }
 }
 
+// Between passes, pairs take the place of the keys and values. Here those begin half a pair off a pair's alignment, and
+// the pairs fill a whole number of tiles in each, or just miss that.
+TEST(ArraySort, KeepsPairsInsideMisalignedArrays) {
+  const sorter& sort = sorter_named("lsd_pipelined_u32_u32");
+  const std::size_t tile = sort.capacities.back();
+  for (const std::size_t n : {2 * tile - 1, 2 * tile, 2 * tile + 1, 4 * tile, 4 * tile + 1}) {
+    for (const storage_plan storage : all_storage_plans)
+      EXPECT_TRUE(sorts(sort, {.n = n, .storage = storage, .misaligned = true}));
+  }
+}
+
 /// Too long for the tuned sorts to merge.
 constexpr std::size_t swept_length = on_cpu ? 12'000 : 3'000'000;
 

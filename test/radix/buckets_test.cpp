@@ -1,9 +1,11 @@
 // Inputs that strain the MSB sort's splitting, merging and bottom level, and the automatic choice of it.
 #include <gtest/gtest.h>
 
-#include <wavesort/radix/plan/key_sample.hpp>
+#include <numeric>
+#include <wavesort/engine/work_lists.hpp>
 
 #include "instances/radix_table.hpp"
+#include "support/sampled_places.hpp"
 #include "support/sort_trial.hpp"
 
 namespace wavesort::test {
@@ -95,25 +97,28 @@ TEST(Buckets, OfEqualKeysAreNotTakenForSortedWithOneDescent) {
   }
 }
 
-// Each digit parts a few keys from the rest, which stay too many for the chip down to the last digit. No key is
-// common, and the sample sees none of them.
-TEST(Buckets, AHeavyOneIsSplitAtEveryLevel) {
-  for (const char* name :
-       {"msb_tiny_u64_u32", "segmented_tiny_u64_u32", "msb_tiny_i128_u64", "segmented_tiny_u128_u64"}) {
+// Each level samples only copies of the least key that is left, and so splits off nothing else. Of the other keys, most
+// are small and a few have one high bit each, so that the digits which take over need a level each.
+TEST(Buckets, AHeavyOneThatDefeatsEverySampleIsSplitByDigits) {
+  constexpr std::size_t n = 3200;
+  for (const char* name : {"segmented_tiny_u64_u32", "segmented_tiny_u128_u64"}) {
     const sorter& sort = sorter_named(name);
     random_source random;
-    key_vector keys(3 * sort.largest_block());
-    for (u128& key : keys) key = random.below(128);
-    for (unsigned bit = 8; bit < sort.key.bits; bit += 4) keys.push_back(u128{1} << bit);
-    random.shuffle(keys);
-    for (unsigned i = 0; i < 64; ++i) {
-      u128& sampled = keys[detail::sampled_position(i, keys.size())];
-      if (sampled < 128) sampled = random.wide() >> (128 - sort.key.bits);
+    key_vector keys(n);
+    std::vector<std::size_t> left(n);
+    std::iota(left.begin(), left.end(), 0);
+    for (unsigned level = 0; level < detail::sampled_levels; ++level) {
+      for (const std::size_t place : sampled_places(left.size())) keys[left[place]] = level + 1;
+      std::erase_if(left, [&](std::size_t place) { return keys[place] != 0; });
     }
+    random.shuffle(left);
+    for (const std::size_t place : left) keys[place] = 16 + random.below(128);
+    for (unsigned bit = 8; bit < sort.key.bits; bit += 4) keys[left[bit]] = u128{1} << bit;
     for (const storage_plan storage : {storage_plan::apart, storage_plan::in_place, storage_plan::double_buffers}) {
-      sort_trial trial(sort, {.n = keys.size(), .given_keys = keys, .storage = storage});
+      sort_trial trial(sort, {.n = n, .given_keys = keys, .storage = storage});
       const std::string report = trial.debug_report();
-      EXPECT_PRED_FORMAT2(testing::IsSubstring, "level " + std::to_string(sort.key.bytes - 3), report);
+      const std::string last_digit = "level " + std::to_string(detail::sampled_levels + sort.key.bytes - 1);
+      EXPECT_PRED_FORMAT2(testing::IsSubstring, last_digit, report);
       EXPECT_TRUE(trial.is_sorted());
     }
   }

@@ -2,10 +2,12 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <functional>
-#include <wavesort/radix/plan/key_sample.hpp>
 
 #include "instances/radix_table.hpp"
+#include "support/sampled_places.hpp"
 #include "support/sort_trial.hpp"
 
 namespace wavesort::test {
@@ -42,8 +44,8 @@ TEST(Plan, ListsAFewValues) {
     for (const u64 least : {u64{0}, u64{1}}) {
       const std::array values{least, least + 1, u64{1} << 40, (u64{1} << 40) + 2, greatest_key - 1, greatest_key};
       const auto make = [&](std::size_t /*position*/, random_source& random) { return random.pick(values); };
-      EXPECT_TRUE(
-          sorts_as("1 of 8 digits swept over 5000 items, as MSB, by a list", tiny_pairs, case_by(5000, make, storage)));
+      EXPECT_TRUE(sorts_as("1 of 8 digits swept over 5000 items, as MSB, by splitters", tiny_pairs,
+                           case_by(5000, make, storage)));
     }
   }
 }
@@ -60,73 +62,65 @@ TEST(Plan, SweepsSmallIntegersOfBothSignsInAWindow) {
 // The first of these leaves edges to be sorted, and the second leaves buckets too.
 TEST(Plan, KeepsSentinelsAndOutliersOutOfTheWindow) {
   for (const storage_plan storage : three_storages) {
-    for (const u64 values : {u64{200}, u64{1} << 24}) {
+    for (const u64 values : {u64{20'000}, u64{1} << 24}) {
       const auto make = [&](std::size_t position, random_source& random) {
-        return position % 997 == 5 ? random() : random.one_in(4) ? greatest_key : (u64{1} << 50) + random.below(values);
+        return position % 997 == 5  ? random()
+               : random.one_in(200) ? greatest_key
+                                    : (u64{1} << 50) + random.below(values);
       };
       EXPECT_TRUE(sorts_as("in a window", tiny_pairs, case_by(12'000, make, storage)));
     }
   }
 }
 
-TEST(Plan, SweepsSizesByTheirMagnitudes) {
+// No map of equal steps fits keys of every magnitude.
+TEST(Plan, CutsSkewedKeysBySplitters) {
   for (const storage_plan storage : three_storages) {
-    for (const u64 least : {u64{0}, u64{1} << 63}) {
-      const auto make = [&](std::size_t /*position*/, random_source& random) {
-        return least + (random() >> (14 + random.below(50)));
-      };
-      EXPECT_TRUE(sorts_as("by magnitude", tiny_pairs, case_by(12'000, make, storage)));
-    }
+    const auto make = [&](std::size_t /*position*/, random_source& random) { return random() >> random.below(12); };
+    EXPECT_TRUE(sorts_as("by splitters", tiny_pairs, case_by(12'000, make, storage)));
   }
 }
 
-// The first step of a window of magnitudes is taken to hold different keys, though the next ones hold one each.
-TEST(Plan, SortsKeysOnBothSidesOfAWindowOfMagnitudes) {
-  constexpr std::size_t n = 12'000;
-  key_vector keys = keys_by(n, [](std::size_t /*position*/, random_source& random) { return random(); });
-  random_source random;
-  for (unsigned i = 0; i < 64; ++i) {
-    keys[detail::sampled_position(i, n)] = (u64{1} << 63) + (random() >> (14 + random.below(50)));
-  }
-  EXPECT_TRUE(sorts_as("by magnitude", tiny_pairs, {.n = n, .given_keys = keys}));
-}
-
-TEST(Plan, GivesACommonKeyAStepOfItsOwn) {
+// A splitter that is a candidate twice encloses a bucket of equal keys, even at either end of the codes.
+TEST(Plan, GivesACommonKeyABucketOfItsOwn) {
   for (const storage_plan storage : three_storages) {
     for (const u64 common : {u64{0}, u64{0x1234'5678'9abc'def0}, greatest_key}) {
       const auto make = [&](std::size_t /*position*/, random_source& random) {
-        return random.one_in(3) ? common : random();
+        return random.one_in(3) ? common : random() >> random.below(12);
       };
-      EXPECT_TRUE(sorts_as("with a pivot", tiny_pairs, case_by(6000, make, storage)));
+      EXPECT_TRUE(sorts_as("by splitters", tiny_pairs, case_by(6000, make, storage)));
     }
   }
 }
 
-// One key is common in the sample, and rare. Its bucket then shares a window with others, and leads it if a cut falls
-// there, as the first cut does for the least key. A sentinel leaves the keys no shared prefix.
-TEST(Plan, SortsTheNeighboursOfAPivotThatFitsOnChip) {
-  constexpr std::size_t n = 120'000;
-  constexpr u64 least = u64{1} << 50;
-  key_vector keys =
-      keys_by(n, [](std::size_t /*position*/, random_source& random) { return least + (random() >> 24); });
-  keys[0] = least;
-  keys[detail::sampled_position(32, n)] = greatest_key;
-  for (std::size_t chosen = 0; chosen < 4; ++chosen) {
-    key_vector with_copies = keys;
-    std::fill_n(with_copies.begin(), 100, keys[chosen]);
-    for (unsigned i = 0; i < 32; ++i) with_copies[detail::sampled_position(i, n)] = keys[chosen];
-    EXPECT_TRUE(sorts_as("2 of 8 digits swept over 120000 items, as MSB, in a window, with a pivot", tiny_pairs,
-                         {.n = n, .given_keys = with_copies}));
+// The bins of the on-chip sort cannot part such keys, and they have few enough digits for an LSD sort.
+TEST(Plan, SortsTightClustersAsLsd) {
+  for (const bool clustered : {false, true}) {
+    const auto make = [&](std::size_t /*position*/, random_source& random) {
+      return clustered ? random.below(1000) * 61 << 40 | random.below(1 << 16)
+                       : random.below(1 << 24) << 32 | random.below(1 << 8);
+    };
+    EXPECT_TRUE(sorts_as(clustered ? "4 of 8 digits swept" : "as MSB", tiny_pairs, case_by(12'000, make)));
   }
+}
+
+// Sampled floats that are not moderate give no map of values, and the sort must go another way.
+TEST(Plan, SortsFloatsThatHaveNoMapOfValues) {
+  const auto make = [](std::size_t /*position*/, random_source& random) {
+    return std::bit_cast<u32>(
+        std::ldexp(1 + static_cast<float>(random.below(1 << 20)), static_cast<int>(random.below(100))));
+  };
+  EXPECT_TRUE(sorts(sorter_named("auto_tiny_f32_u32"), case_by(8000, make)));
 }
 
 // The sample sees a narrow range, and nearly all the keys lie on either side of it.
 TEST(Plan, SplitsEdgesThatAreTooLargeForTheChip) {
   constexpr std::size_t n = 3000;
-  key_vector keys = keys_by(n, [](std::size_t /*position*/, random_source& random) { return random(); });
-  for (unsigned i = 0; i < 64; ++i)
-    keys[detail::sampled_position(i, n)] = (u64{1} << 63) + (keys[i] >> 24 & 0xff'ffff'ffff);
-  EXPECT_TRUE(sorts_as("as MSB, in a window", tiny_pairs, {.n = n, .given_keys = keys}));
+  for (const unsigned bits : {14U, 40U}) {
+    key_vector keys = keys_by(n, [](std::size_t /*position*/, random_source& random) { return random(); });
+    for (const std::size_t place : sampled_places(n)) keys[place] = (u64{1} << 63) + (keys[place] >> (64 - bits));
+    EXPECT_TRUE(sorts_as("in a window", tiny_pairs, {.n = n, .given_keys = keys}));
+  }
 }
 
 // The key's neighbours differ from it only in their last bits, so digits alone would take a level each.
@@ -142,31 +136,32 @@ TEST(Plan, SplitsOffTheCommonKeyOfABucketInOneLevel) {
   }
 }
 
-// No probe looks at the second key.
-TEST(Plan, SplitsALargeSegmentWhereItsProbesFirstDiffer) {
-  for (const u64 second : {u64{0}, u64{1} << 20, u64{1} << 21, greatest_key}) {
+// One key that the sample misses may differ above the digit that the first level bets on.
+TEST(Plan, SplitsALargeSegmentWhereItsSamplesFirstDiffer) {
+  constexpr std::size_t n = 3072;
+  const std::size_t unseen = sampled_places(n)[0] == 1 ? 2 : 1;
+  for (const u64 odd_one : {u64{0}, (u64{1} << 20) - 1, u64{1} << 20, greatest_key}) {
     const auto make = [&](std::size_t position, random_source& random) {
-      return position == 1 ? second : random.below(1 << 20);
+      return position == unseen ? odd_one : random.below(1 << 20);
     };
-    sort_trial trial(sorter_named("segmented_tiny_u64_u32"), case_by(3072, make));
+    sort_trial trial(sorter_named("segmented_tiny_u64_u32"), case_by(n, make));
     const bool guessed_right = trial.debug_report().find("level 1") == std::string::npos;
-    EXPECT_EQ(guessed_right, second < u64{1} << 21) << second;
+    EXPECT_EQ(guessed_right, odd_one < u64{1} << 20) << odd_one;
     EXPECT_TRUE(trial.is_sorted());
   }
 }
 
-TEST(Plan, SweepsByValueOnlyWholeFloatsThatItSpreads) {
-  const std::pair<sort_case, bool> expectations[] = {
-      {{.keys = distribution::measured}, true},
-      {{.keys = distribution::measured, .order = {.descending = true}, .storage = storage_plan::in_place}, true},
+sort_case measured_case(radix_order order) {
+  return {.n = 8000, .given_keys = floats_with_unsampled_extremes(8000), .order = order};
+}
 
-      {{.keys = distribution::measured, .order = {.begin_bit = 1}}, false},
-      {{.keys = distribution::two_values}, false}};
-  for (auto [input, by_value] : expectations) {
-    input.n = 8000;
+TEST(Plan, SweepsByValueOnlyWholeFloatsThatItSpreads) {
+  EXPECT_TRUE(sorts_as("by value", "auto_tiny_f32_u32", measured_case({})));
+  EXPECT_TRUE(sorts_as("by value", "auto_tiny_f32_u32", measured_case({.descending = true})));
+  for (const sort_case& input :
+       {measured_case({.begin_bit = 1}), sort_case{.n = 8000, .keys = distribution::two_values}}) {
     sort_trial trial(sorter_named("auto_tiny_f32_u32"), input);
-    const std::string report = trial.debug_report();
-    EXPECT_EQ(report.find("by value") != std::string::npos, by_value) << report;
+    EXPECT_PRED_FORMAT2(testing::IsNotSubstring, "by value", trial.debug_report());
     EXPECT_TRUE(trial.is_sorted());
   }
 }
@@ -174,10 +169,9 @@ TEST(Plan, SweepsByValueOnlyWholeFloatsThatItSpreads) {
 TEST(Plan, PutsNaNsInTheStepAtTheirEnd) {
   for (const nan_order nans : {nan_order::first, nan_order::last, nan_order::greatest}) {
     for (const bool descending : {false, true}) {
-      EXPECT_TRUE(sorts(sorter_named("auto_tiny_f32_u32"), {.n = 8000,
-                                                            .keys = distribution::measured,
-                                                            .order = {.descending = descending, .nans = nans},
-                                                            .form = call_form::argsort}));
+      sort_case input = measured_case({.descending = descending, .nans = nans});
+      input.form = call_form::argsort;
+      EXPECT_TRUE(sorts(sorter_named("auto_tiny_f32_u32"), input));
     }
   }
 }
@@ -205,8 +199,9 @@ TEST_P(MisleadingSample, CostsOnlyTime) {
     for (const distribution truth :
          {distribution::uniform, distribution::all_equal, distribution::heavy_buckets, distribution::edges}) {
       key_vector keys = make_keys(sort.key, truth, n, random);
-      const key_vector shown = make_keys(sort.key, GetParam(), 64, random);
-      for (unsigned i = 0; i < shown.size(); ++i) keys[detail::sampled_position(i, n)] = shown[i];
+      const std::vector<std::size_t> places = sampled_places(n);
+      const key_vector shown = make_keys(sort.key, GetParam(), places.size(), random);
+      for (std::size_t i = 0; i < places.size(); ++i) keys[places[i]] = shown[i];
       EXPECT_TRUE(sorts(sort, {.n = n,
                                .given_keys = keys,
                                .order = {.descending = random.one_in(2)},

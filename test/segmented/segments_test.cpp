@@ -109,7 +109,7 @@ TEST(SegmentedSort, StaysInBoundsWhenACountIsStale) {
   key_vector keys(4 * half_length);
   for (std::size_t i = 0; i < half_length; ++i) {
     keys[i] = u128{0x100U + i % 2} << 48 | i;
-    keys[half_length + i] = u128{i == 1 ? 0xffU : 0xfeU} << 48;  // no probe sees them differ
+    keys[half_length + i] = u128{i == 1 ? 0xffU : 0xfeU} << 48;  // no sample sees them differ
   }
   const segment outer{0, 2 * half_length};
   const segment inner{half_length, 2 * half_length};

@@ -20,7 +20,9 @@ auto with_family(gpu_family family, Body body) {
 /// The shared memory that a kernel's block has on any GPU. With `sure_threads`, a larger one runs only where it fits.
 template <class Body>
 constexpr std::size_t sure_bytes() {
-  if constexpr (requires { Body::sure_threads; }) {
+  if constexpr (elastic_memory<typename Body::storage>) {
+    return 0;
+  } else if constexpr (requires { Body::sure_threads; }) {
     return sizeof(typename Body::storage) - Body::storage::unused_bytes(Body::sure_threads);
   } else {
     return sizeof(typename Body::storage);
@@ -37,7 +39,9 @@ launch_shape block_of(unsigned threads, std::size_t device_bytes) {
   static_assert(sure_bytes<body>() + taken_by_votes <= shared_memory_limit(held_to) + extra_shared_memory,
                 "wavesort: this tile does not fit in a block's shared memory; use fewer threads or items");
   launch_shape shape{0, threads != 0 ? threads : body::shape.threads, sizeof(storage), 0, trimmed_memory<storage>};
-  if constexpr (trimmed_memory<storage>) {
+  if constexpr (elastic_memory<storage>) {
+    shape.shared_bytes = lesser(sizeof(storage), device_bytes - taken_by_votes);
+  } else if constexpr (trimmed_memory<storage>) {
     const std::size_t used = sizeof(storage) - storage::unused_bytes(shape.threads);
     shape.shared_bytes = larger(lesser(sizeof(storage), device_bytes), used);
     shape.unused_bytes = shape.shared_bytes - used;
@@ -75,6 +79,7 @@ class launcher {
   [[nodiscard]] bool waits() const { return debug_; }
   [[nodiscard]] gpu_family family() const { return info_.family; }
   [[nodiscard]] unsigned multiprocessors() const { return info_.multiprocessors; }
+  [[nodiscard]] std::size_t shared_memory() const { return info_.shared_memory; }
   [[nodiscard]] hipStream_t stream() const { return stream_; }
   [[nodiscard]] int device() const { return device_; }
   [[nodiscard]] pool_use pool() const { return info_.pool; }

@@ -44,6 +44,18 @@ class task_queue {
     return ticket_ - first_;
   }
 
+  /// For a block whose threads end a task at different times, one thread calls this in place of `next`. Once it has
+  /// drawn a task that is past the phase, it passes that to `keep`, and after a barrier all the threads `resume`.
+  [[nodiscard]] WAVESORT_DEVICE u64 draw() const {
+    ++shared_.unreported;
+    return fetch_add(&counters_.tickets, 1) - first_;
+  }
+  WAVESORT_DEVICE void keep(u64 task) const { shared_.ticket[turn_] = task + first_; }
+  WAVESORT_DEVICE u64 resume() {
+    ticket_ = shared_.ticket[turn_];
+    return ticket_ - first_;
+  }
+
   /// Returns once all the tasks so far have ended and their writes can be read.
   WAVESORT_DEVICE void wait() {
     const u32 unreported = shared_.unreported;

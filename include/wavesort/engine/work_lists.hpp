@@ -25,19 +25,20 @@ class bucket {
 };
 
 /// A range that does not. Its keys agree in all their bits from `top` up, which is zero if they are equal. The first
-/// level may lower it on a guess, which `varying` then checks.
+/// level may lower `top` on a guess, which `varying` then checks.
 struct large_range {
   item_range items;
   u32 first_tile;
   u32 top;
   u32 varying;  ///< the bit length of the greatest difference among its codes, once they are counted
-  u32 pivot;    ///< one more than the probe that found a common key, or zero
+  u32 depth;    ///< of its tree of splitters, or zero if it is split by a digit
 };
 
-/// A level with a pivot takes this many bits off a range, and any other a whole digit.
-inline constexpr unsigned least_level_bits = radix_bits - 1;
-/// The first level may guess wrong and take none, and the last may only copy a range to the output.
-inline constexpr unsigned max_levels = ceil_div(bits_in<u128>, least_level_bits) + 2;
+/// Splitters cut the longest array down to the chip in four levels. A range that outlasts these has defeated its
+/// samples, and is split by digits instead, which is sure to end.
+inline constexpr unsigned sampled_levels = 5;
+/// The last level may only copy a range to the output.
+inline constexpr unsigned max_levels = sampled_levels + sizeof(u128) + 1;
 
 /// Starts as zero.
 struct list_counts {
@@ -69,6 +70,9 @@ struct work_lists {
   }
 
   [[nodiscard]] WAVESORT_HOST_DEVICE bool fits_on_chip(u64 length) const { return length <= longest_bucket; }
+
+  /// Splitters aim for buckets of up to this length. Chance makes some twice as long.
+  [[nodiscard]] WAVESORT_HOST_DEVICE unsigned usual_bucket() const { return merged_limit / 2; }
 
   /// The ranges that are listed hold at most n items between them, for which every list has room.
   WAVESORT_DEVICE void push_bucket(item_range range) const {

@@ -57,9 +57,13 @@ struct device_info {
   std::size_t shared_memory = shared_memory_limit(family);  ///< the most that a block may have
 };
 
-/// Shared memory whose end a block with fewer than its kernel's most threads does not need, and is not given.
+/// Shared memory of which a block gets as much as the device has, and its kernel is told how much that is.
 template <class T>
-concept trimmed_memory = requires { T::unused_bytes(0U); };
+concept elastic_memory = T::is_elastic;
+
+/// That, or shared memory whose end a block with fewer than its kernel's most threads does not need, and is not given.
+template <class T>
+concept trimmed_memory = elastic_memory<T> || requires { T::unused_bytes(0U); };
 
 struct launch_shape {
   unsigned blocks = 0;

@@ -110,6 +110,16 @@ WAVESORT_DEVICE void wave_barrier() {
 
 WAVESORT_DEVICE unsigned barrier_count(bool vote) { return static_cast<unsigned>(__syncthreads_count(vote)); }
 
+struct partial_barrier {
+  static WAVESORT_DEVICE void reset() {}
+  static WAVESORT_DEVICE void arrive(unsigned id, unsigned threads) {
+    asm volatile("barrier.arrive %0, %1;" ::"r"(id), "r"(threads) : "memory");
+  }
+  static WAVESORT_DEVICE void wait(unsigned id, unsigned threads) {
+    asm volatile("barrier.sync %0, %1;" ::"r"(id), "r"(threads) : "memory");
+  }
+};
+
 WAVESORT_DEVICE u32 wave_inclusive_sum(u32 value) {
   WAVESORT_UNROLL
   for (unsigned delta = 1; delta < wave_size; delta *= 2) {
@@ -146,6 +156,19 @@ WAVESORT_DEVICE void store_relaxed(u32* to, u32 value) {
 
 WAVESORT_DEVICE void store_relaxed(u64* to, u64 value) {
   asm volatile("st.relaxed.gpu.u64 [%0], %1;" ::"l"(to), "l"(value) : "memory");
+}
+
+WAVESORT_DEVICE void load_words(const u32* from, u32 (&words)[4]) {
+  asm volatile("ld.relaxed.gpu.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+               : "l"(from)
+               : "memory");
+}
+
+WAVESORT_DEVICE void store_words(u32* to, const u32 (&words)[4]) {
+  asm volatile("st.relaxed.gpu.global.v4.u32 [%4], {%0, %1, %2, %3};" ::"r"(words[0]), "r"(words[1]), "r"(words[2]),
+               "r"(words[3]), "l"(to)
+               : "memory");
 }
 
 // `__threadfence` is sequentially consistent as well, which takes longer.

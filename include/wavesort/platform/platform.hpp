@@ -15,9 +15,13 @@
 //   shuffle<Width>(u32, lane), shuffle_xor<Width>(u32, mask), shuffle_up<Width>(u32, delta)
 //   wave_barrier<Width>()                         orders the group's accesses to shared memory
 //   barrier_count(bool)                           a block barrier that counts the votes
+//   partial_barrier                               for some of a block's waves; it belongs in shared memory. After
+//                                                 `reset()` and a block barrier, `threads` threads either `wait(id,
+//                                                 threads)` or only `arrive`. Each such barrier has an id from 1 to 15
 //   wave_inclusive_sum(u32)                       over the lanes that the wave has
 //   wave_max(u32)                                 over a whole wave; every lane gets it
 //   load_relaxed(const T*), store_relaxed(T*, T)  atomic at device scope, for u32 and u64
+//   load_words, store_words                       the same for each of four aligned u32, in one access if they can
 //   release_fence(), acquire_fence()              at device scope; engine/handover.hpp says who calls them
 //   finish_stores()                               waits for this wave's stores, where a barrier does not
 //   opaque(u32), opaque_address(T* in device memory)  its argument, hidden from the optimiser
@@ -66,10 +70,12 @@
 
 #if defined(__HIPCC__) && !defined(__CUDACC__) && !defined(WAVESORT_EMULATOR)
 #include <wavesort/platform/amd.hpp>
+#include <wavesort/platform/polled_barrier.hpp>
 #elif defined(__CUDACC__) && !defined(WAVESORT_EMULATOR)
 #include <wavesort/platform/nvidia.hpp>
 #elif defined(WAVESORT_EMULATOR)
 #include <wavesort/platform/emulator.hpp>
+#include <wavesort/platform/polled_barrier.hpp>
 #else
 #error "wavesort needs a GPU compiler (hipcc or nvcc). To run on the CPU, link the CMake target wavesort::emulator."
 #endif
@@ -86,6 +92,16 @@ template <>
 inline constexpr u64 infinity_bits<half_type> = 0x7c00;
 template <>
 inline constexpr u64 infinity_bits<bfloat16_type> = 0x7f80;
+
+/// For any number of words, where the platform has nothing better.
+template <unsigned Count>
+WAVESORT_DEVICE void load_words(const u32* from, u32 (&words)[Count]) {
+  for (unsigned i = 0; i < Count; ++i) words[i] = load_relaxed(from + i);
+}
+template <unsigned Count>
+WAVESORT_DEVICE void store_words(u32* to, const u32 (&words)[Count]) {
+  for (unsigned i = 0; i < Count; ++i) store_relaxed(to + i, words[i]);
+}
 
 /// `memcpy`, which in older HIP is a loop that the optimiser does not see through.
 WAVESORT_HOST_DEVICE void copy_bytes(void* to, const void* from, std::size_t bytes) {

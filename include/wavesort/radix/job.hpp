@@ -21,6 +21,18 @@ struct sort_job {
   static constexpr unsigned max_digits = sizeof(code);
   template <gpu_family Family>
   static constexpr sort_policy policy = Tuning::on(Family);
+  static constexpr std::size_t item_bytes = sizeof(key) + (has_values ? sizeof(piece) : 0);
+
+  /// Whether the passes with look-back are pipelined. A value of several pieces would need the stage several times.
+  static constexpr bool is_pipelined(gpu_family family) {
+    return value_pieces <= 1 && Tuning::on(family).pipelined.threads != 0;
+  }
+  /// Their longest tile, where a block may have `shared_bytes`.
+  static constexpr tile_shape pass_tile(gpu_family family, std::size_t shared_bytes = ~std::size_t{0}) {
+    const sort_policy tuned = Tuning::on(family);
+    return is_pipelined(family) ? fitted_to(tuned.pipelined, item_bytes, shared_bytes) : tuned.pass;
+  }
+
   Order order;
   Keys keys;
   Values values;

@@ -8,11 +8,11 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 template <class Job>
 void print_plan(const sweep_plan<Job>& plan, unsigned digits) {
-  constexpr const char* kinds[] = {"", ", in a window", ", by magnitude", ", by value", ", by a list"};
+  constexpr const char* kinds[] = {"", ", in a window", ", by value", ", by splitters"};
   const bool merged = plan.head != 0 && plan.head != plan.n;
-  std::printf("wavesort:   %u of %u digits swept over %" PRIu64 " items, as %s%s%s%s\n", plan.passes, digits,
+  std::printf("wavesort:   %u of %u digits swept over %" PRIu64 " items, as %s%s%s\n", plan.passes, digits,
               plan.n - plan.head, plan.leaves == leftover::buckets ? "MSB" : "LSD",
-              kinds[static_cast<unsigned>(plan.map.kind)], plan.map.has_pivot() ? ", with a pivot" : "",
+              kinds[static_cast<unsigned>(plan.map.kind)],
               plan.falls ? "; the array is reversed"
               : merged   ? ", and merged with the rest"
                          : "");
@@ -20,7 +20,7 @@ void print_plan(const sweep_plan<Job>& plan, unsigned digits) {
 
 template <class Job, bool Splits>
 void print_counts(launcher& run, const partition_kernel<Job, Splits>& kernel) {
-  if (kernel.sweep != nullptr) print_plan(run.read_back(&kernel.sweep->plan), kernel.job.order.digits());
+  if (kernel.array.sweep != nullptr) print_plan(run.read_back(&kernel.array.sweep->plan), kernel.job.order.digits());
   const list_counts counts = run.read_back(kernel.space.lists.counts);
   for (unsigned level = 0; counts.ranges[level] != 0; ++level) {
     std::printf("wavesort:   level %u: %u ranges in %u tiles\n", level, counts.ranges[level], counts.tiles[level]);

@@ -1,4 +1,11 @@
-// The radix sort of one array: unless it is short, a survey, a histogram, the passes and the buckets.
+// The radix sort of one array. A short one is sorted by counting ranks, or by one block. Any other takes four steps:
+//
+//     survey      looks for order, samples the keys, and chooses the map that the passes go by       plan/
+//     histogram   counts all the digits of that map, and lays out the passes                         pass/histogram.hpp
+//     partition   makes the passes, and then splits any bucket that is too long for a block          pass/
+//     on chip     a block sorts each bucket. An LSD sort leaves none                                 on_chip/
+//
+// The host launches them all, and never learns what the device chose.
 #pragma once
 
 #include <wavesort/radix/on_chip/short_array_sort.hpp>
@@ -34,6 +41,9 @@ class array_sort {
       work_.lists.counts = counts;
       work_.chains = take_chains<Job>(layout, most_tiles<Job>(extent.capacity, 0), settings);
     }
+    if constexpr (keeps_pairs<Job>())
+      spare_pairs_ =
+          layout.take<key_and_value<Job>>(pair_array<Job>::scratch_pairs(extent.capacity, longest_tile<Job>()));
   }
 
   void run(launcher& run, const Job& job) {
@@ -44,11 +54,13 @@ class array_sort {
       if (buckets) work_.tune(policy_for<Job>(run), run.multiprocessors());
     }
 
-    count_digits(run, job, survey(run, job, buckets));
+    const tile_shape tile = Job::pass_tile(run.family(), run.shared_memory());
+    count_digits(run, job, tile, survey(run, job, tile, buckets));
     // With no more blocks than tiles, a short array's tiles spread evenly over the multiprocessors.
     run.launch_resident(
-        "partition", even_cut(run.multiprocessors()).pieces(extent_.capacity, Job::tuning::on(run.family()).pass),
-        partition_kernel<Job, may_leave_buckets>{job, work_.space(), &counters_->sweep, &surveyed_->tree, 0, 0});
+        "partition", even_cut(run.multiprocessors()).pieces(extent_.capacity, tile),
+        partition_kernel<Job, may_leave_buckets>{
+            job, work_.space(), capacity_of(tile), {&counters_->sweep, surveyed_->splitters, spare_pairs_}, 0, 0});
     if constexpr (may_leave_buckets) {
       if (buckets) sort_buckets<first_class>(run, job, work_.lists, extent_.capacity);
     }
@@ -64,23 +76,23 @@ class array_sort {
     }
   }
 
-  survey_view<Job> survey(launcher& run, const Job& job, bool buckets) const {
+  survey_view<Job> survey(launcher& run, const Job& job, tile_shape tile, bool buckets) const {
     using kernel = survey_kernel<Job, may_leave_buckets>;
-    const unsigned maps = buckets ? map_candidate<Job>::count : 0;
+    const unsigned maps = buckets ? 1 : 0;
     const u64 tiles = ceil_div(extent_.capacity, capacity_of(run.shape_of<kernel>()));
     const u64 resident = run.resident_blocks<kernel>();
     const u64 checks = lesser(lesser(larger(excess(resident, maps), ceil_div(resident, 2)), tiles), most_order_checks);
-    const unsigned items_a_wait =
-        capacity_of(Job::tuning::on(run.family()).pass) * run.multiprocessors() / waits_a_tile;
+    const unsigned items_a_wait = capacity_of(tile) * run.multiprocessors() / waits_a_tile;
     const survey_view<Job> view{surveyed_, maps, static_cast<unsigned>(checks), items_a_wait};
-    // Forced, MSB sweeps two digits at most, and leaves what is still too large to be split bucket by bucket.
-    const unsigned most_digits = Algorithm == radix_algorithm::msb ? 2 : Job::max_digits;
+    // Forced, MSB sorts keys as LSD only if they have two digits at most.
+    const plan_limits limits{work_.lists.longest_bucket, work_.lists.usual_bucket(),
+                             Algorithm == radix_algorithm::msb ? 2 : Job::max_digits, items_a_wait};
     const zero_kernel clear{reinterpret_cast<u64*>(counters_), sizeof(counters) / sizeof(u64)};
-    run.launch("survey", maps + checks, kernel{job, extent_, view, clear, work_.lists.longest_bucket, most_digits});
+    run.launch("survey", maps + checks, kernel{job, extent_, view, clear, limits});
     return view;
   }
 
-  void count_digits(launcher& run, const Job& job, const survey_view<Job>& survey) const {
+  void count_digits(launcher& run, const Job& job, tile_shape tile, const survey_view<Job>& survey) const {
     using kernel = histogram_kernel<Job>;
     const u64 tiles = ceil_div(extent_.capacity, capacity_of(run.shape_of<kernel>()));
     const u64 most_a_block = with_family(run.family(), [](auto family) {
@@ -88,9 +100,9 @@ class array_sort {
     });
     // Whole rounds of resident blocks, as few as their 16-bit counters allow.
     const u64 resident = run.resident_blocks<kernel>();
-    run.launch(
-        "count digits", lesser(tiles, ceil_div(tiles, most_a_block * resident) * resident),
-        kernel{job, extent_, even_cut(run.multiprocessors()), survey, &counters_->sweep, work_.chains, work_.lists});
+    run.launch("count digits", lesser(tiles, ceil_div(tiles, most_a_block * resident) * resident),
+               kernel{job, extent_, even_cut(run.multiprocessors()), tile, survey, &counters_->sweep, work_.chains,
+                      work_.lists});
   }
 
   array_extent extent_;
@@ -98,6 +110,7 @@ class array_sort {
   counters* counters_;
   survey_results<Job>* surveyed_;
   list_workspace<Job> work_;
+  key_and_value<Job>* spare_pairs_ = nullptr;
 };
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -2,7 +2,8 @@
 // 15%, so run it again after changing a kernel. Its on-chip search was run for 4+4 and 8+4 bytes, and the other rows
 // follow those. The fourth class holds more than the 4,096 keys of an average bucket of 2^28. Classes with the same
 // items share kernels, and `blocks` leaves each kernel the registers not to spill. Where the last class has two blocks,
-// they are also joined into a sixth, whose kernel then serves the fourth and the fifth.
+// they are also joined into a sixth, whose kernel then serves the fourth and the fifth. The
+// pipelined shapes were timed by hand: 448 rankers and the storers make 16 waves, and more items spill.
 #pragma once
 
 #include <wavesort/tuning/policy.hpp>
@@ -11,13 +12,14 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 // clang-format off
 inline constexpr tuning_row hopper_table[] = {
-    // key, value   pass            buckets
+    // key, value   pass            buckets                                                                  pipelined
     {2,  0,  {{256, 64, 2}, {{64, 10, 20}, {64, 18, 16}, {128, 18, 8}, {256, 18, 4}, {512, 18, 2}}}},
-    {4,  0,  {{256, 64, 2}, {{64, 10, 20}, {64, 18, 16}, {128, 18, 8}, {256, 22, 4}, {512, 22, 2}}}},
-    {4,  4,  {{256, 48, 2}, {{64, 10, 20}, {64, 18, 14}, {128, 18, 7}, {256, 22, 4}, {512, 22, 2}}}},
-    {8,  0,  {{256, 36, 2}, {{64, 10, 18}, {64, 18, 12}, {128, 18, 6}, {256, 18, 3}, {448, 18, 2}}}},
-    {4,  8,  {{256, 30, 2}, {{64, 10, 18}, {64, 18, 12}, {128, 18, 6}, {256, 18, 3}, {448, 18, 2}}}},
-    {8,  8,  {{256, 34, 2}, {{64, 10, 18}, {64, 18, 12}, {128, 18, 6}, {256, 18, 3}, {448, 18, 2}}}},
+    {4,  0,  {{256, 64, 2}, {{64, 10, 20}, {64, 18, 16}, {128, 18, 8}, {256, 22, 4}, {512, 22, 2}}, {448, 36, 1}}},
+    {4,  4,  {{256, 48, 2}, {{64, 10, 20}, {64, 18, 14}, {128, 18, 7}, {256, 22, 4}, {512, 22, 2}}, {448, 28, 1}}},
+    {8,  0,  {{256, 36, 2}, {{64, 10, 18}, {64, 18, 12}, {128, 18, 6}, {256, 18, 3}, {448, 18, 2}}, {448, 28, 1}}},
+    {4,  8,  {{256, 30, 2}, {{64, 10, 18}, {64, 18, 12}, {128, 18, 6}, {256, 18, 3}, {448, 18, 2}}, {448, 20, 1}}},
+    {8,  4,  {{256, 34, 2}, {{64, 10, 18}, {64, 18, 12}, {128, 18, 6}, {256, 18, 3}, {448, 18, 2}}, {448, 20, 1}}},
+    {8,  8,  {{256, 34, 2}, {{64, 10, 18}, {64, 18, 12}, {128, 18, 6}, {256, 18, 3}, {448, 18, 2}}, {448, 12, 1}}},
     {16, 16, {{256, 16, 2}, {{64, 6, 12},  {64, 10, 8},  {128, 10, 4}, {256, 10, 2}, {448, 10, 1}}}},
 };
 // clang-format on

@@ -16,6 +16,8 @@ inline constexpr unsigned doubled_class = 5;
 struct sort_policy {
   tile_shape pass;
   tile_shape bucket[bucket_classes];
+  /// The ranking threads of the pipelined pass and their most items, a multiple of 4. No threads means no such pass.
+  tile_shape pipelined{};
 };
 
 /// Serves keys and value pieces of up to these sizes. The first row that fits is taken, else the last.

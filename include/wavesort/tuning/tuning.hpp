@@ -49,7 +49,7 @@ template <class Config>
 using tile_setting = shape_setting<Config::tile.threads, Config::tile.items, Config::tile.blocks>;
 
 /// Holds only what changes the kernels, so configurations that differ otherwise share them.
-template <unsigned KeyBytes, unsigned ValueBytes, class Tile, class OnChip>
+template <unsigned KeyBytes, unsigned ValueBytes, class Tile, class OnChip, bool PipelinesTile>
 struct sort_tuning {
   static_assert(KeyBytes <= 256,
                 "wavesort: a key has at most 256 bytes; sort a smaller key with the rest as its value");
@@ -67,17 +67,18 @@ struct sort_tuning {
     return family == gpu_family::cdna ? tile_shape{1024, counted_items, 1} : tile_shape{512, counted_items, 2};
   }
 
-  /// The survey reads two keys for each item. Its time goes by the keys that each thread samples, about 2 µs for each.
-  static constexpr tile_shape survey{Tile::given      ? Tile::shape.threads
-                                     : KeyBytes <= 16 ? 1024
-                                                      : 512,
-                                     lesser(counted_items, 8), 1};
+  /// The survey's check for order reads two keys for each item.
+  static constexpr tile_shape survey{Tile::given ? Tile::shape.threads : 512,
+                                     lesser(2 * counted_items, Tile::given ? 4 : 16), 1};
 
   static constexpr sort_policy on(gpu_family family) {
     sort_policy policy = family == gpu_family::hopper ? look_up(hopper_table, KeyBytes, ValueBytes)
                          : family == gpu_family::cdna ? look_up(cdna_table, KeyBytes, ValueBytes)
                                                       : look_up(rdna_table, KeyBytes, ValueBytes);
-    if (Tile::given) policy.pass = Tile::shape;
+    if (Tile::given) {
+      policy.pass = Tile::shape;
+      policy.pipelined = PipelinesTile ? Tile::shape : tile_shape{};
+    }
     for (tile_shape& shape : policy.bucket) shape = OnChip::given ? OnChip::shape : shape;
     const tile_shape largest = policy.bucket[largest_class];
     const bool doubles = family == gpu_family::hopper && !OnChip::given && largest.blocks == 2;
@@ -86,9 +87,14 @@ struct sort_tuning {
   }
 };
 
+/// Whether a Config's `tile` is that of a pipelined pass. Only the tests and the tuner ask for that.
+template <class Config>
+inline constexpr bool pipelines_tile = false;
+
 template <class Config, unsigned KeyBytes, unsigned ValueBytes>
 using tuning_for = sort_tuning<KeyBytes, ValueBytes, tile_setting<Config>,
-                               shape_setting<Config::on_chip.threads, Config::on_chip.items, Config::on_chip.blocks>>;
+                               shape_setting<Config::on_chip.threads, Config::on_chip.items, Config::on_chip.blocks>,
+                               pipelines_tile<Config>>;
 
 /// The block of a batched sort. It is the same on every GPU, because its capacity is part of the interface: 32 KiB of
 /// keys or of value pieces, which with the bins fits 64 KiB, and at most 4,096 items.
@@ -146,8 +152,29 @@ inline constexpr unsigned rounds_of_visiting = 16;
 inline constexpr unsigned visited_chunk = 2048;
 inline constexpr unsigned most_visited_chunks = 8192;
 
-/// The tiles that a look-back reads at a time. More gain nothing, even where all the tiles start together.
-inline constexpr unsigned look_back_window = 4;
+/// The tiles that a look-back reads at a time, where a thread has one digit or four. More gain nothing.
+WAVESORT_HOST_DEVICE constexpr unsigned look_back_window(unsigned digits) { return digits == 1 ? 4 : 8; }
+
+/// The threads of a pipelined pass that only look back and store. More of them store in bursts, which delay the loads.
+inline constexpr unsigned storing_threads = 64;
+/// Each of their waves has four times this many rows in flight.
+inline constexpr unsigned words_stored_together = 3;
+/// A ranker searches the splitters for this many of its `items` keys at a time: the most, up to ten, that divide them.
+WAVESORT_HOST_DEVICE constexpr unsigned keys_classified_together(unsigned items) {
+  unsigned together = 10;
+  while (items % together != 0) --together;
+  return together;
+}
+/// The pipelined pass asks L2 for the tile this far ahead, as a share of the grid. From a whole grid on, it is evicted.
+inline constexpr unsigned prefetch_grid_divisor = 2;
+/// Its shared memory, but for the three bytes beside each staged item.
+inline constexpr std::size_t pipelined_fixed_bytes = 44 * 1024;
+
+/// The longest tile of a pipelined pass on a device that gives a block `shared_bytes`.
+constexpr tile_shape fitted_to(tile_shape pipelined, std::size_t item_bytes, std::size_t shared_bytes) {
+  const std::size_t threads = (shared_bytes - pipelined_fixed_bytes) / (pipelined.items * (item_bytes + 3));
+  return {static_cast<unsigned>(lesser<std::size_t>(threads / 64 * 64, pipelined.threads)), pipelined.items, 1};
+}
 
 /// The block that classifies segments and sorts the small ones: 8 items a lane hold 256 in the narrowest wave.
 inline constexpr tile_shape wave_sort_shape{128, 8, 6};

@@ -39,8 +39,13 @@ class digit_counter {
   template <class Tree = std::nullptr_t>
   WAVESORT_DEVICE void add(item_range range, u64 first, u64 end, u64 stride = batch, Tree tree = nullptr) {
     WAVESORT_NO_UNROLL
-    for (; first < end; first += stride)
+    for (; first < end; first += stride) {
+      // The block is alone on its multiprocessor, or nearly so, where the batches are consecutive.
+      if (Digits == 1 && first + batch < end)
+        expect_keys<Threads>(
+            job_, {range, first + batch, static_cast<unsigned>(lesser<u64>(end - first - batch, batch)), side::output});
       add_batch(range, first, static_cast<unsigned>(lesser<u64>(end - first, batch)), tree);
+    }
     __syncthreads();
   }
 
@@ -91,9 +96,9 @@ class digit_counter {
       unrolled<Items>([&](unsigned i) { met_shared_code |= job_.order.shares_code(keys[i]); });
     }
     code steps[Items]{};
-    map_.template find_steps<Items>(job_.order, tree, keys, Items, 0, [&](unsigned /*first*/, const code* found) {
-      unrolled<Items>([&](unsigned i) { steps[i] = found[i]; });
-    });
+    map_.template find_steps<Items>(
+        job_.order, tree, keys, whole_tile{}, 0,
+        [&](unsigned /*first*/, const code* found) { unrolled<Items>([&](unsigned i) { steps[i] = found[i]; }); });
     auto* const bytes = reinterpret_cast<unsigned char*>(shared_.words);
     const unsigned column = threadIdx.x % Columns * sizeof(u32);
     for_rows<Digits, 1>(digits_, [&](unsigned d) {

@@ -5,7 +5,6 @@
 #include <wavesort/engine/work_lists.hpp>
 #include <wavesort/radix/pass/digit_counter.hpp>
 #include <wavesort/radix/pass/look_back.hpp>
-#include <wavesort/radix/pass/partition.hpp>
 #include <wavesort/radix/plan/sweep_plan.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
@@ -25,6 +24,7 @@ struct histogram_kernel {
   Job job;
   array_extent extent;
   even_cut cut;
+  tile_shape pass_tile;
   survey_view<Job> survey;
   sweep_state<Job>* state;
   look_back_state chains;
@@ -34,8 +34,6 @@ struct histogram_kernel {
   struct on {
     static constexpr tile_shape shape = Job::tuning::histogram(Family);
     static constexpr unsigned threads = shape.threads;
-    static constexpr unsigned pass_threads = Job::template policy<Family>.pass.threads;
-    static constexpr unsigned pass_items = Job::template policy<Family>.pass.items;
     static constexpr unsigned columns = std::bit_floor(
         lesser(lesser(histogram_words(Family) / (ceil_div(Job::max_digits, 2) * radix), 32), threads / 16));
     using counter = digit_counter<Job, threads, shape.items, Job::max_digits, columns>;
@@ -44,7 +42,7 @@ struct histogram_kernel {
       typename counter::storage counts;
       sweep_plan<Job> plan;
       union {
-        list_tree<Job> tree;
+        typename Job::wide_code splitters[radix];
         u64 first_starts[radix + 1];  ///< of the least significant digit
       };
       u32 varying;
@@ -65,7 +63,7 @@ struct histogram_kernel {
       __syncthreads();
       if (const unsigned which = threadIdx.x; which < 3) {
         const item_range part = plan.part(static_cast<array_part>(which), side::input);
-        const unsigned length = self.cut.tile_length(part.length, {pass_threads, pass_items});
+        const unsigned length = self.cut.tile_length(part.length, self.pass_tile);
         plan.tiles[which] = {length, static_cast<u32>(ceil_div(part.length, length))};
       }
       if (plan.head != n) count(self, blocks, shared);
@@ -84,16 +82,20 @@ struct histogram_kernel {
       if (!plan.lists_by_counts()) return;
       self.lists.template push_partitioned<threads>(
           {0, n, plan.result}, [&](unsigned digit) { return shared.first_starts[digit]; },
-          [&](unsigned digit) { return plan.map.top_of(self.job.order, digit); }, 0);
+          [&](unsigned digit) {
+            return plan.map.top_of(self.job.order, digit, self.survey.results->splitters, self.job.order.end_bit);
+          },
+          0);
     }
 
     static WAVESORT_DEVICE void count(const histogram_kernel& self, u32 blocks, storage& shared) {
       const sweep_plan<Job>& plan = shared.plan;
-      if (plan.map.kind == map_kind::list)
-        shared.tree.template load<threads>(self.survey.results->tree, plan.map.step_bits);
+      if (plan.map.kind == map_kind::splitters)
+        splitter_tree<Job>{self.survey.results->splitters, plan.map.step_bits}.template copy_to<threads>(
+            shared.splitters);
       counter counts(self.job, plan.map, plan.map.least, shared.counts);
       counts.add({0, plan.n, side::input}, plan.head + u64{blockIdx.x} * counter::batch, plan.n,
-                 u64{blocks} * counter::batch, &shared.tree);
+                 u64{blocks} * counter::batch, +shared.splitters);
       counts.for_counts([&](unsigned index, unsigned digit, u32 count) {
         if (count != 0) fetch_add(&self.state->starts[index][digit], count);
       });

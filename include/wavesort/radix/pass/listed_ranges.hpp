@@ -14,7 +14,13 @@ void split_large_ranges(launcher& run, const Job& job, const list_workspace<Job>
                         u64 row_length = 0) {
   const bool joins = work.early_class != bucket_classes;
   run.launch_resident("split large ranges", work.tiles,
-                      partition_kernel<Job, true>{job, work.space(), nullptr, nullptr, rows, row_length, joins});
+                      partition_kernel<Job, true>{job,
+                                                  work.space(),
+                                                  capacity_of(Job::pass_tile(run.family(), run.shared_memory())),
+                                                  {},
+                                                  rows,
+                                                  row_length,
+                                                  joins});
 }
 
 /// Sorts the listed buckets of one class, which is `First` or above.

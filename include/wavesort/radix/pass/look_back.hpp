@@ -49,36 +49,55 @@ class look_back {
         bases_(state.bases),
         chain_shift_(state.chain_shift),
         tile_(tile),
-        pass_(pass),
-        starts_(starts) {
+        starts_(starts),
+        pass_(pass) {
     const u32 chain_mask = (1U << state.chain_shift) - 1;
     earlier_ = tile_in_range & chain_mask;
     first_chain_ = earlier_ == tile_in_range ? 1 : 0;
     closes_chain_ = earlier_ == chain_mask && !last_tile ? 1 : 0;
   }
 
+  /// For a tile that is only copied. All its items have the digit zero, and stay `offset` into their range.
+  WAVESORT_DEVICE explicit look_back(u64 offset) : offset_(offset) {}
+
   WAVESORT_DEVICE void announce(unsigned digit, u32 count) const {
-    store_relaxed(status(digit), count + (earlier_ == 0 ? complete : partial) + rotation());
+    if (status_ != nullptr) store_relaxed(status(digit), count + (earlier_ == 0 ? complete : partial) + rotation());
   }
 
-  /// Where in the range this tile's items with `digit` go. Waits for earlier tiles.
-  [[nodiscard]] WAVESORT_DEVICE u64 resolve(unsigned digit, u32 count) const {
-    const u64* const base_word = first_chain_ ? starts_ + digit : chain_base(tile_ - earlier_, digit);
-    u64 base = load_relaxed(base_word);
-    u32 before = 0;
+  /// Says where in the range this tile's items go, for `Count` digits from `first`, a multiple of that. Waits for
+  /// earlier tiles.
+  template <unsigned Count>
+  WAVESORT_DEVICE void resolve(unsigned first, const u32 (&counts)[Count], u64 (&places)[Count]) const {
+    if (status_ == nullptr) {
+      unrolled<Count>([&](unsigned i) { places[i] = offset_; });
+      return;
+    }
+    const u64* const bases = first_chain_ ? starts_ + first : chain_base(tile_ - earlier_, first);
+    unrolled<Count>([&](unsigned i) { places[i] = load_relaxed(bases + i); });
+    u32 before[Count]{};
     if (earlier_ != 0) {
-      before = sum_earlier(status(digit));
-      store_relaxed(status(digit), before + count + complete + rotation());
+      sum_earlier(status(first), before);
+      u32 through[Count];
+      unrolled<Count>([&](unsigned i) { through[i] = before[i] + counts[i] + complete + rotation(); });
+      store_words(status(first), through);
     }
-    while (base >> look_back_state::tag_shift <= pass_) {
-      back_off();
-      base = load_relaxed(base_word);
-    }
-    base = (base & ~look_back_state::final_tag) + before;
-    if (closes_chain_) {
-      store_relaxed(chain_base(tile_ + 1, digit), (base + count) | u64{pass_ + 1} << look_back_state::tag_shift);
-    }
-    return base;
+    unrolled<Count>([&](unsigned i) {
+      while (places[i] >> look_back_state::tag_shift <= pass_) {
+        back_off();
+        places[i] = load_relaxed(bases + i);
+      }
+      places[i] = (places[i] & ~look_back_state::final_tag) + before[i];
+      if (closes_chain_) {
+        store_relaxed(chain_base(tile_ + 1, first + i),
+                      (places[i] + counts[i]) | u64{pass_ + 1} << look_back_state::tag_shift);
+      }
+    });
+  }
+
+  [[nodiscard]] WAVESORT_DEVICE u64 resolve(unsigned digit, u32 count) const {
+    u64 place[1];
+    resolve(digit, {count}, place);
+    return place[0];
   }
 
  private:
@@ -88,36 +107,38 @@ class look_back {
     return bases_ + u64{first_tile >> chain_shift_} * radix + digit;
   }
 
-  /// The chain's first tile is never `partial`, so the walk stops there at the latest.
-  [[nodiscard]] WAVESORT_DEVICE u32 sum_earlier(const u32* mine) const {
-    u32 sum = 0;
+  /// The chain's first tile is never `partial`, so the walk stops there at the latest. A tile's words are taken only
+  /// once they all have the same flag.
+  template <unsigned Count>
+  WAVESORT_DEVICE void sum_earlier(const u32* mine, u32 (&sums)[Count]) const {
+    constexpr unsigned window = look_back_window(Count);
     for (u32 back = 1;;) {
-      u32 seen[look_back_window];
+      u32 seen[window][Count];
+      unrolled<window>([&](unsigned i) { load_words(mine - u64{lesser(back + i, earlier_)} * radix, seen[i]); });
       WAVESORT_UNROLL
-      for (unsigned i = 0; i < look_back_window; ++i) {
-        seen[i] = load_relaxed(mine - u64{lesser(back + i, earlier_)} * radix) - rotation();
-      }
-      WAVESORT_UNROLL
-      for (const u32 word : seen) {
-        if (word < partial) {
+      for (const auto& words : seen) {
+        u32 flag = words[0] - rotation();
+        unrolled<Count - 1>([&](unsigned i) { flag = (words[i + 1] ^ words[0]) > count_mask ? 0 : flag; });
+        if (flag < partial) {
           back_off();
           break;
         }
-        sum += word & count_mask;
-        if (word >= complete) return sum;
+        unrolled<Count>([&](unsigned i) { sums[i] += words[i] & count_mask; });
+        if (flag >= complete) return;
         ++back;
       }
     }
   }
 
   // Single words with no padding, since AMD's compiler copies anything else through scratch memory.
-  u32* status_;
-  u64* bases_;
-  unsigned chain_shift_;
-  u32 tile_;
+  u64 offset_ = 0;
+  u32* status_ = nullptr;
+  u64* bases_ = nullptr;
+  unsigned chain_shift_ = 0;
+  u32 tile_ = 0;
+  const u64* starts_ = nullptr;
   u32 earlier_ = 0;  ///< tiles before this one in its chain
-  unsigned pass_;
-  const u64* starts_;
+  unsigned pass_ = 0;
   u32 first_chain_ = 0;
   u32 closes_chain_ = 0;
 };

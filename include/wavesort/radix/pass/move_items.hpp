@@ -10,10 +10,11 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 enum class item_move : u32 { none, partition, copy, reverse, merge };
 
-/// A tile has at most `Threads * Items` items. All the block's threads call together.
-template <class Job, unsigned Threads, unsigned Items>
+/// A tile has at most `Threads * Items` items. All the block's threads call together. `IsAlone` says that no other
+/// block shares its multiprocessor.
+template <class Job, unsigned Threads, unsigned Items, bool IsAlone = false>
 class item_mover {
-  static constexpr unsigned batch = items_moved_together(sizeof(typename Job::key));
+  static constexpr unsigned batch = items_moved_together(sizeof(typename Job::key), Items, IsAlone);
   static constexpr unsigned words_a_thread = ceil_div(Items, 32);
   using key = typename Job::key;
 
@@ -37,6 +38,13 @@ class item_mover {
     }
     expect_keys<Threads>(job, expected);
     expect_values<Threads>(job, expected);
+    // With no other block to fill its waits, it also asks L2 for a later tile, whichever block gets that.
+    const u64 ahead = u64{gridDim.x / prefetch_grid_divisor} * tile.count;
+    expected.offset += move == item_move::reverse ? 0 - ahead : ahead;
+    if (IsAlone && expected.offset < excess(expected.range.length, expected.count)) {
+      expect_keys<Threads>(job, expected);
+      expect_values<Threads>(job, expected);
+    }
     WAVESORT_NO_UNROLL
     for (unsigned first = opaque(threadIdx.x); first < tile.count; first += Threads * batch) {
       const auto position = [&](unsigned i) { return lesser(first + i * Threads, tile.count - 1); };

@@ -4,6 +4,7 @@
 #include <wavesort/block/radix_rank.hpp>
 #include <wavesort/radix/pass/run_table.hpp>
 #include <wavesort/radix/plan/key_map.hpp>
+#include <wavesort/radix/tile_io.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
@@ -11,10 +12,24 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 template <class Job>
 struct step_digit {
   const key_map<Job>& map;
-  const list_tree<Job>* tree;  ///< in device memory, if the map is a list
+  typename Job::wide_code* splitters;  ///< in device memory, if the map has any
   unsigned index;
   bool ties_are_identical;  ///< keys that compare equal have the same bits
+
+  /// Copies any splitters to `shared`, and says whether there were any. The block's first `Threads` threads call.
+  template <unsigned Threads>
+  WAVESORT_DEVICE bool load_splitters(typename Job::wide_code* shared) const {
+    if (map.kind != map_kind::splitters) return false;
+    splitter_tree<Job>{splitters, map.step_bits}.template copy_to<Threads>(shared);
+    return true;
+  }
 };
+
+/// How far the run of `count` items that begins at `start` in a ranked tile moves, if it belongs at `place`.
+WAVESORT_DEVICE i64 shift_of_run(const range_tile& tile, unsigned start, u32 count, u64 place) {
+  // Where segments overlap, the keys may have changed since they were counted. This keeps the scatter inside.
+  return static_cast<i64>(lesser(place, tile.range.length - count)) - start;
+}
 
 /// Ranks the keys into a stage in shared memory, from which each run of one digit goes out together. Each piece of the
 /// values then takes the same way. A key's digit is worked out once, so a float or a window adds little to a pass.
@@ -27,17 +42,23 @@ class partition_pass {
   using layout = typename ranker::layout;
   using key = typename Job::key;
   using piece = typename Job::piece;
+
+  union run_shifts {
+    i64 shift_of[radix + 1];                   ///< for each run: from a position in the tile to one in the range
+    typename Job::wide_code splitters[radix];  ///< until the keys are ranked
+  };
+
   /// The digits of this many rows fill a word.
   static constexpr unsigned batch = 32 / radix_bits;
   static constexpr unsigned batches = ceil_div(Items, batch);
   static constexpr std::size_t row_bytes = Threads * sizeof(tile_stage<Job, 1>);
   static constexpr std::size_t ranking_bytes = sizeof(typename ranker::storage);
-  static constexpr std::size_t stage_room = excess(Room, sizeof(run_table<Job, Threads, Items, 1>));
+  static constexpr std::size_t stage_room = excess(Room, sizeof(run_table<Threads, Items>) + sizeof(run_shifts));
   static constexpr bool stages_as_it_ranks = ranking_bytes + Items * row_bytes <= stage_room;
   static constexpr auto rounds =
       ceil_div(Items, static_cast<unsigned>(larger(larger(stage_room, ranking_bytes) / row_bytes, 1)));
   static constexpr unsigned stage_rows = ceil_div(Items, rounds);
-  using runs = run_table<Job, Threads, stage_rows, rounds>;
+  using runs = run_table<Threads, stage_rows, rounds>;
 
   struct side_by_side {
     typename ranker::storage ranking;
@@ -52,6 +73,7 @@ class partition_pass {
  public:
   struct storage {
     runs table;
+    run_shifts shifts;
     bool any_order;
     std::conditional_t<stages_as_it_ranks, side_by_side, in_turn> tile;
   };
@@ -72,8 +94,8 @@ class partition_pass {
     if (threadIdx.x == 0) shared.any_order = tile.count == padded && has_no_order_to_keep(job, tile, by);
     shared.table.clear();
     u32 digits[batches]{};
-    if (by.map.kind == map_kind::list) shared.table.tree.template load<Threads>(*by.tree, by.map.step_bits);
-    pack_digits(job, by, shared.table.tree, keys, unsorted, digits);
+    if (by.template load_splitters<Threads>(shared.shifts.splitters)) __syncthreads();
+    pack_digits(job, by, shared.shifts.splitters, keys, unsorted, digits);
     if (unsorted.held < unsorted.rows) {
       unrolled<batches>([&](unsigned i) {
         digits[i] |= static_cast<u32>(~u64{0} << lesser(excess(unsorted.held, i * batch), batch) * radix_bits);
@@ -105,7 +127,7 @@ class partition_pass {
     }
 
     const unsigned rows = lesser(ranked.rows, stage_rows);
-    const way_out out{tile, ranked.rows, rank_pairs, shared.table};
+    const way_out out{tile, ranked.rows, rank_pairs, shared};
     if constexpr (!stages_as_it_ranks) out.fill_stage(shared.tile.stage.keys, keys, 0);
     [[maybe_unused]] piece values[Items]{};
     if constexpr (Job::has_values && rounds == 1) load_values(job, tile.range, tile.offset, unsorted, 0, values);
@@ -113,9 +135,8 @@ class partition_pass {
       const unsigned run = counts.lesser_digits[i] + 1;
       const u32 count = unpadded(digit, counts.count[i]);
       if (count != 0) shared.table.mark(run, counts.start[i], count, rows);
-      // Where segments overlap, the keys may have changed since they were counted. This keeps the scatter inside.
-      const u64 first = lesser(offsets.resolve(digit, count), tile.range.length - count);
-      if (count != 0) shared.table.shift_of[run] = static_cast<i64>(first) - counts.start[i];
+      const u64 place = offsets.resolve(digit, count);
+      if (count != 0) shared.shifts.shift_of[run] = shift_of_run(tile, counts.start[i], count, place);
     });
     out.send(shared.tile.stage.keys, keys, job.keys, 0);
     if constexpr (Job::has_values) {
@@ -134,7 +155,7 @@ class partition_pass {
     const range_tile& tile;
     unsigned ranked_rows;
     const u32 (&rank_pairs)[ceil_div(Items, 2)];
-    runs& table;
+    const storage& shared;
 
     template <class Item>
     WAVESORT_DEVICE void fill_stage(Item* stage, const Item (&items)[Items], unsigned round) const {
@@ -152,12 +173,38 @@ class partition_pass {
       for (unsigned round = 0; round < rounds && (round == 0 || round * stage_rows < ranked_rows); ++round) {
         if (round != 0) fill_stage(stage, items, round);
         __syncthreads();
-        table.empty_stage(tile, lesser(ranked_rows, stage_rows), round, stage, buffers, part);
+        empty_stage(round, stage, buffers, part);
       }
+    }
+
+    template <class Item, class Buffers>
+    WAVESORT_DEVICE void empty_stage(unsigned round, const Item* stage, const Buffers& buffers, unsigned part) const {
+      constexpr unsigned rows_at_once = rows_stored_together(stage_rows);
+      const unsigned rows = lesser(ranked_rows, stage_rows);
+      const unsigned thread = opaque(threadIdx.x);
+      const unsigned lane = thread % wave_size;
+      const unsigned stretch = (round * Threads + thread) / wave_size;
+      const unsigned first = stretch * rows * wave_size;
+      const unsigned count = lesser(excess(tile.count, first), rows * wave_size);
+      if (count == 0) return;
+      typename runs::cursor run(shared.table, stretch, lane);
+      unsigned row = 0;
+      const auto move_rows = [&]<unsigned Count>(std::integral_constant<unsigned, Count> /*rows*/) {
+        const unsigned mine = first + row * wave_size + lane;
+        const auto to = buffers.at(tile.target, tile.range.begin + mine);
+        const Item* const from = stage + (mine - round * rows * Threads);
+        unrolled<Count>(
+            [&](unsigned i) { to.set(shared.shifts.shift_of[run.next()] + i * wave_size, from[i * wave_size], part); });
+        row += Count;
+      };
+      WAVESORT_NO_UNROLL
+      while ((row + rows_at_once) * wave_size <= count) move_rows(std::integral_constant<unsigned, rows_at_once>{});
+      WAVESORT_NO_UNROLL
+      while (row * wave_size + lane < count) move_rows(std::integral_constant<unsigned, 1>{});
     }
   };
 
-  static WAVESORT_DEVICE void pack_digits(const Job& job, const step_digit<Job>& by, const list_tree<Job>& tree,
+  static WAVESORT_DEVICE void pack_digits(const Job& job, const step_digit<Job>& by, typename Job::wide_code* splitters,
                                           const key (&keys)[Items], const layout& tile, u32 (&digits)[batches]) {
     constexpr unsigned count = keys_mapped_together(sizeof(key));
     const u32 masks = by.map.digit_mask(by.index) * 0x0101'0101;
@@ -170,7 +217,7 @@ class partition_pass {
         if (first + i < Items) digits[(first + i) / batch] = pick_bytes(low_bytes(i), low_bytes(i + 2), 0x5410) & masks;
       }
     };
-    by.map.template find_steps<count>(job.order, &tree, keys, tile.rows, by.index * radix_bits, pack);
+    by.map.template find_steps<count>(job.order, splitters, keys, tile.rows, by.index * radix_bits, pack);
   }
 
   /// Bare keys whose ties are identical have none, if they agree in the digits that earlier passes ordered. The tile's

@@ -2,43 +2,109 @@
 #pragma once
 
 #include <wavesort/radix/pass/histogram.hpp>
+#include <wavesort/radix/pass/pipelined_partition.hpp>
 #include <wavesort/radix/pass/split.hpp>
 #include <wavesort/radix/pass/swept_buckets.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
+
+/// What the passes over one whole array work from.
+template <class Job>
+struct array_space {
+  const sweep_state<Job>* sweep = nullptr;  ///< null unless the launch sorts one array
+  typename Job::wide_code* splitters = nullptr;
+  key_and_value<Job>* spare_pairs = nullptr;  ///< for `pair_array`, or null
+};
 
 /// A round is a stage or a level. They share one loop, so that the partition pass is compiled once.
 template <class Job, bool Splits>
 struct partition_kernel {
   Job job;
   split_space space;
-  const sweep_state<Job>* sweep;  ///< null unless this sorts one array
-  const list_tree<Job>* tree;
+  unsigned longest_tile;  ///< on this device
+  array_space<Job> array;
   u64 rows;  ///< if not zero, the first large ranges are this many rows
   u64 row_length;
   bool joins_last = false;  ///< which sorts buckets that this adds none to
 
   template <gpu_family Family>
   struct on {
-    static constexpr tile_shape shape = Job::template policy<Family>.pass;
-    static constexpr unsigned threads = shape.threads;
-    static constexpr unsigned items = shape.items;
-    using partition = partition_pass<Job, threads, items, room_for_pass(Family, shape.blocks)>;
-    using level = split_level<Job, threads, items>;
-    using mover = item_mover<Job, threads, items>;
+    static constexpr bool is_pipelined = Job::is_pipelined(Family);
+    static constexpr tile_shape tile = Job::pass_tile(Family);
+    static constexpr unsigned threads = tile.threads + (is_pipelined ? storing_threads : 0);
+    static constexpr tile_shape shape{threads, tile.items, tile.blocks};
+    using partition = std::conditional_t<is_pipelined, pipelined_partition<Job, tile.threads, tile.items>,
+                                         partition_pass<Job, threads, tile.items, room_for_pass(Family, tile.blocks)>>;
+    using level = split_level<Job, threads>;
+    using mover = item_mover<Job, threads, ceil_div(capacity_of(tile), threads), is_pipelined>;
 
     struct storage {
-      union {
-        typename partition::storage pass;
-        typename level::storage splitting;
-        typename mover::storage moving;
-        u64 window_begins[threads / lanes_a_search];
-      } task;
+      static constexpr bool is_elastic = is_pipelined;
+
       sweep_plan<Job> plan;
       key_map<Job> level_map;
-      uninitialized_array<tile_task, 1> next;
+      uninitialized_array<tile_task<Job>, 1> next;
       unsigned round;
+      u32 tiles;
       task_queue::storage queue;
+      union {
+        typename partition::storage pass;
+        std::conditional_t<Splits, typename level::storage, no_value> splitting;
+        typename mover::storage moving;
+        u64 window_begins[threads / lanes_a_search];
+      } task;  ///< last, since a pipelined pass leaves its end unused on a GPU with less shared memory
+    };
+    static_assert(!is_pipelined ||
+                  sizeof(storage) + 16 <= pipelined_fixed_bytes + capacity_of(tile) * (Job::item_bytes + 3));
+
+    /// The tiles of the round in progress. That is in shared memory, where it takes no registers from the pass.
+    struct round_tiles {
+      const partition_kernel& self;
+      const task_queue& queue;
+      storage& shared;
+
+      [[nodiscard]] WAVESORT_DEVICE bool is_level() const { return Splits && shared.round >= shared.plan.stage_count; }
+
+      [[nodiscard]] WAVESORT_DEVICE tile_task<Job> task(u32 index) const {
+        if constexpr (Splits) {
+          if (is_level()) return level_of(self, shared.round, shared).task(index);
+        }
+        return stage_task(self, shared.plan, shared.round, index);
+      }
+
+      [[nodiscard]] WAVESORT_DEVICE step_digit<Job> digit_of(const tile_task<Job>& task) const {
+        const bool identical = is_level() ? self.job.order.is_one_to_one() : shared.plan.ties_are_identical != 0;
+        return {is_level() ? shared.level_map : shared.plan.map, task.splitters, task.digit, identical};
+      }
+
+      /// Between the passes over a whole array, items stay paired.
+      [[nodiscard]] WAVESORT_DEVICE paired_sides<Job> paired() const {
+        paired_sides<Job> sides{};
+        if constexpr (has_pairable_items<Job>) {
+          const sweep_plan<Job>& plan = shared.plan;
+          if (is_level() || plan.head != 0 || plan.n > pair_array<Job>::most_items) return sides;
+          const sweep_stage stage = plan.stages[shared.round];
+          const auto pairs_of = [&](side which) {
+            return pair_array<Job>(self.job, which, plan.n, plan.tiles[0].length, self.array.spare_pairs);
+          };
+          if (stage.pass != 0) sides.from = pairs_of(stage.from);
+          if (stage.has_next_pass) sides.to = pairs_of(stage.to);
+        }
+        return sides;
+      }
+
+      [[nodiscard]] WAVESORT_DEVICE u64 draw() const { return queue.draw(); }
+
+      /// Skips the tiles that stay where they are.
+      WAVESORT_DEVICE void describe(u64 index, tile_task<Job>& described) const {
+        WAVESORT_NO_UNROLL
+        for (; index < shared.tiles; index = draw()) {
+          described = task(static_cast<u32>(index));
+          if (described.move != item_move::none) return;
+        }
+        described.move = item_move::none;
+        queue.keep(index);
+      }
     };
 
     static WAVESORT_DEVICE void run(const partition_kernel& self, storage& shared) {
@@ -46,25 +112,40 @@ struct partition_kernel {
       if (!load_plan(self, shared.plan)) return;
       task_queue queue(self.space.lists.counts->tasks, shared.queue);
       const bool splits =
-          Splits && (self.sweep == nullptr || plan.leaves_unlisted() || self.space.lists.counts->ranges[0] != 0);
+          Splits && (self.array.sweep == nullptr || plan.leaves_unlisted() || self.space.lists.counts->ranges[0] != 0);
 
       WAVESORT_NO_UNROLL
       for (unsigned round = 0; splits || round < plan.stage_count; ++round) {
         const bool is_level = Splits && round >= plan.stage_count;
-        const level splitting(self.job, self.space, opaque(round) - plan.stage_count, shared.level_map,
-                              shared.task.splitting);
-        if (Splits && round == plan.stage_count) list_first_ranges(self, queue, shared);
-        const u32 tiles =
-            is_level ? splitting.begin(queue) : plan.tiles[static_cast<unsigned>(plan.stages[round].part)].count;
+        u32 tiles = is_level ? 0 : plan.tiles[static_cast<unsigned>(plan.stages[round].part)].count;
+        if constexpr (Splits) {
+          if (round == plan.stage_count) list_first_ranges(self, queue, shared);
+          if (is_level) tiles = level_of(self, round, shared).begin(queue);
+        }
         if (tiles == 0) return;
+        if (threadIdx.x == 0) {
+          shared.round = round;
+          shared.tiles = tiles;
+        }
 
         // The pass is called from right here, since a compiler optimises it again for each function that is between.
-        for (u64 ticket = queue.open(tiles); ticket < tiles; ticket = queue.next()) {
-          share_task(self, splitting, is_level, round, static_cast<u32>(ticket), shared);
-          const tile_task& task = shared.next[0];
+        const round_tiles source{self, queue, shared};
+        u64 index = queue.open(tiles);
+        if constexpr (is_pipelined) {
+          if (index < tiles && (is_level || plan.stages[round].move == item_move::partition)) {
+            partition(self.job, self.longest_tile, shared.task.pass).run(source, index);
+            index = queue.resume();
+            round = shared.round;
+          }
+        }
+        for (; index < tiles; index = queue.next()) {
+          if (threadIdx.x == 0) shared.next[0] = source.task(static_cast<u32>(index));
+          __syncthreads();
+          const tile_task<Job>& task = shared.next[0];
           const Job& job = self.job.at_group(task.tile.range.begin);
           if (task.move == item_move::partition) {
-            partition::run(job, task.tile, digit_of(self, is_level, shared), task.offsets, shared.task.pass);
+            if constexpr (!is_pipelined)
+              partition::run(job, task.tile, source.digit_of(task), task.offsets, shared.task.pass);
           } else if (task.move != item_move::none) {
             mover::run(job, task.move, task.tile, head_of(plan, task.move), shared.task.moving);
           }
@@ -74,10 +155,14 @@ struct partition_kernel {
       }
     }
 
+    static WAVESORT_DEVICE level level_of(const partition_kernel& self, unsigned round, storage& shared) {
+      return {self.job, self.space, opaque(round) - shared.plan.stage_count, shared.level_map, shared.task.splitting};
+    }
+
     /// Says whether there is anything to do. Many groups have a plan with no stages.
     static WAVESORT_DEVICE bool load_plan(const partition_kernel& self, sweep_plan<Job>& plan) {
-      if (self.sweep != nullptr) {
-        copy_plan<threads>(plan, self.sweep->plan);
+      if (self.array.sweep != nullptr) {
+        copy_plan<threads>(plan, self.array.sweep->plan);
         return true;
       }
       if (self.rows == 0 && self.space.lists.counts->ranges[0] == 0) return false;
@@ -85,44 +170,30 @@ struct partition_kernel {
       return true;
     }
 
-    /// In shared memory, the task and the round take no registers from the pass.
-    static WAVESORT_DEVICE void share_task(const partition_kernel& self, const level& splitting, bool is_level,
-                                           unsigned round, u32 tile, storage& shared) {
-      if (threadIdx.x == 0) {
-        shared.next[0] = is_level ? splitting.task(tile) : stage_task(self, shared.plan, round, tile);
-        shared.round = round;
-      }
-      __syncthreads();
-    }
-
-    static WAVESORT_DEVICE step_digit<Job> digit_of(const partition_kernel& self, bool is_level,
-                                                    const storage& shared) {
-      const bool identical = is_level ? self.job.order.is_one_to_one() : shared.plan.ties_are_identical != 0;
-      return {is_level ? shared.level_map : shared.plan.map, self.tree, shared.next[0].digit, identical};
-    }
-
     static WAVESORT_DEVICE item_range head_of(const sweep_plan<Job>& plan, item_move move) {
       return move == item_move::merge ? plan.part(array_part::head, plan.head_side) : item_range{};
     }
 
-    static WAVESORT_DEVICE tile_task stage_task(const partition_kernel& self, const sweep_plan<Job>& plan,
-                                                unsigned round, u32 tile) {
+    static WAVESORT_DEVICE tile_task<Job> stage_task(const partition_kernel& self, const sweep_plan<Job>& plan,
+                                                     unsigned round, u32 index) {
       const sweep_stage stage = plan.stages[round];
       const tiling tiles = plan.tiles[static_cast<unsigned>(stage.part)];
       const item_range part = plan.part(stage.part, stage.from);
-      const u64 offset = part.begin + u64{tile} * tiles.length;
+      const u64 offset = part.begin + u64{index} * tiles.length;
       const auto count = static_cast<unsigned>(lesser(part.begin + part.length - offset, tiles.length));
+      const u64* const starts = self.array.sweep->starts[stage.digit];
       return {stage.move,
+              stage.digit,
               {{0, plan.n, stage.from}, offset, count, stage.to},
-              {self.space.chains, tile, tile, tile + 1 == tiles.count, stage.pass, self.sweep->starts[stage.digit]},
-              stage.digit};
+              {self.space.chains, index, index, index + 1 == tiles.count, stage.pass, starts},
+              self.array.splitters};
     }
 
     /// Lists the rows, or what the stages left.
     static WAVESORT_DEVICE void list_first_ranges(const partition_kernel& self, task_queue& queue, storage& shared) {
       const work_lists& lists = self.space.lists;
       const swept_buckets<Job> swept(self.job, shared.plan, lists);
-      const u64 seeds = self.sweep == nullptr ? self.rows : swept.seeds();
+      const u64 seeds = self.array.sweep == nullptr ? self.rows : swept.seeds();
       if (seeds == 0) return;
       // A search's scattered loads queue up in one multiprocessor, so the seeds are spread over all the blocks.
       const u64 at_once = lesser(ceil_div(seeds, opaque(gridDim.x)), threads / lanes_a_search - 1);
@@ -130,7 +201,7 @@ struct partition_kernel {
       for (u64 task = queue.open(tasks); task < tasks; task = queue.next()) {
         const u64 first = task * at_once;
         const auto count = static_cast<unsigned>(lesser(seeds - first, at_once));
-        if (self.sweep != nullptr) {
+        if (self.array.sweep != nullptr) {
           swept.list(first, count, shared.task.window_begins);
         } else if (threadIdx.x < count) {
           lists.push_large({(first + threadIdx.x) * self.row_length, self.row_length, side::input},

@@ -1,35 +1,31 @@
-// Splits the ranges that are too large for the chip by their next digit: all of one level at once.
+// Splits the ranges that are too large for the chip, all of one level at once, as a sample sort does.
 #pragma once
 
 #include <wavesort/radix/pass/digit_counter.hpp>
-#include <wavesort/radix/pass/look_back.hpp>
-#include <wavesort/radix/pass/move_items.hpp>
+#include <wavesort/radix/pass/tile_task.hpp>
 #include <wavesort/radix/pass/workspace.hpp>
 #include <wavesort/radix/plan/key_sample.hpp>
-#include <wavesort/warp/match.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// All that a block needs to move one tile.
-struct tile_task {
-  item_move move;
-  range_tile tile;
-  look_back offsets;
-  unsigned digit;
-};
-
-/// A level has three phases: prepare each range; count the digit in each tile; and scan each range's counts and list
-/// its buckets, while its tiles move. A bucket in which one key is common gives that key a step to itself, so that it
-/// is split no further.
-template <class Job, unsigned Threads, unsigned Items>
+/// A level has three phases: choose each range's splitters from a sample; count the buckets in each tile; and scan each
+/// range's counts and list its buckets, while its tiles move. A range with only one digit left goes by that instead.
+template <class Job, unsigned Threads>
 class split_level {
   using code = typename Job::wide_code;
-  using counter = tile_counter<Job, Threads, Items>;
+  using sample = key_sample<Job, Threads>;
+  using counter = digit_counter<Job, Threads, level_counter_items(sizeof(typename Job::key)), 1, tile_counter_columns>;
   static constexpr unsigned digits_per_thread = ceil_div(radix, Threads);
+  /// Codes of one digit never need splitters.
+  static constexpr bool samples = Job::max_digits > 1;
 
  public:
   union storage {
-    typename counter::storage counts;
+    typename sample::storage sampling;
+    struct {
+      typename counter::storage counts;
+      code splitters[radix];
+    } counting;
     struct {
       typename block_scan<u64, Threads>::storage scan;
       u64 starts[radix + 1];
@@ -48,34 +44,51 @@ class split_level {
     const u32 tiles = load_relaxed(&space_.lists.counts->tiles[level_]);
     for (u64 i = queue.open(ranges); i < ranges; i = queue.next()) prepare(static_cast<u32>(i));
     queue.wait();
-    for (u64 i = queue.open(tiles); i < tiles; i = queue.next()) count_tile(static_cast<u32>(i));
+    // The counters have 16 bits.
+    const u32 fitting = larger(counter::batches_before_overflow * counter::batch / 2 / space_.lists.tile_items, 1);
+    const u32 together = lesser(lesser(ceil_div(tiles, 4 * gridDim.x), most_tiles_counted_together), fitting);
+    const u32 tasks = ceil_div(tiles, together);
+    for (u64 i = queue.open(tasks); i < tasks; i = queue.next()) {
+      const u32 end = lesser(static_cast<u32>(i + 1) * together, tiles);
+      WAVESORT_NO_UNROLL
+      for (auto tile = static_cast<u32>(i) * together; tile < end;) tile = count_tiles(tile, end);
+    }
     queue.wait();
     for (u64 i = queue.open(ranges); i < ranges; i = queue.next()) list_buckets(static_cast<u32>(i));
     return tiles;
   }
 
   /// One thread calls this.
-  [[nodiscard]] WAVESORT_DEVICE tile_task task(u32 tile) const {
+  [[nodiscard]] WAVESORT_DEVICE tile_task<Job> task(u32 tile) const {
     const u32 index = space_.range_of_tile[tile];
     const large_range range = listed(index);
     range_tile items = tile_of(range, tile);
-    item_move move = range.varying == 0 && !job_.is_output(range.items.where) ? item_move::copy : item_move::none;
-    if (is_split(range)) {
-      set_map(range);
-      move = item_move::partition;
-      items.target = target_of(range);
+    if (!is_split(range)) {
+      // Equal keys that are not yet in the output are partitioned into it by a digit of no bits.
+      const bool is_copied = range.varying == 0 && !job_.is_output(range.items.where);
+      map_ = key_map<Job>::of_bits({});
+      return {is_copied ? item_move::partition : item_move::none, 0, items, look_back(items.offset), nullptr};
     }
+    map_ = map_of(range);
+    items.target = target_of(range);
     const bool last = items.offset + items.count == range.items.length;
-    return {move, items, {space_.chains, tile, tile - range.first_tile, last, 0, starts_of(index)}, 0};
+    return {item_move::partition,
+            0,
+            items,
+            {space_.chains, tile, tile - range.first_tile, last, 0, starts_of(index)},
+            splitters_of(range)};
   }
 
  private:
   [[nodiscard]] WAVESORT_DEVICE large_range& entry(u32 index) const { return space_.lists.ranges_of(level_)[index]; }
   [[nodiscard]] WAVESORT_DEVICE u64* starts_of(u32 index) const { return space_.starts + u64{index} * radix; }
+  [[nodiscard]] WAVESORT_DEVICE code* splitters_of(const large_range& range) const {
+    return static_cast<code*>(space_.splitters) + u64{range.first_tile} * splitters_per_tile;
+  }
 
   [[nodiscard]] WAVESORT_DEVICE large_range listed(u32 index) const {
     const large_range& range = entry(index);
-    return {range.items, range.first_tile, range.top, load_relaxed(&range.varying), range.pivot};
+    return {range.items, range.first_tile, range.top, load_relaxed(&range.varying), range.depth};
   }
 
   [[nodiscard]] WAVESORT_DEVICE range_tile tile_of(const large_range& range, u32 tile) const {
@@ -84,81 +97,74 @@ class split_level {
     return {range.items, offset, count, side::output};
   }
 
-  [[nodiscard]] WAVESORT_DEVICE code probe(item_range range, unsigned index, unsigned count = probes) const {
-    return job_.order(job_.at_group(range.begin).keys.at(range.where, range.begin).get(range.length * index / count));
+  [[nodiscard]] WAVESORT_DEVICE key_map<Job> map_of(const large_range& range) const {
+    return range.depth != 0 ? key_map<Job>::of_splitters(range.depth)
+                            : key_map<Job>::of_bits(job_.order.digit_below(range.top));
   }
 
-  [[nodiscard]] WAVESORT_DEVICE digit_place place_of(const large_range& range) const {
-    return range.pivot != 0 ? digit_place{range.top - least_level_bits, least_level_bits}
-                            : job_.order.digit_below(range.top);
-  }
-
-  /// Once it is counted, whether this level's digit is the first in which its keys differ.
+  /// Once it is counted, whether its map tells some of its keys apart, and keeps the order of all.
   [[nodiscard]] WAVESORT_DEVICE bool is_split(const large_range& range) const {
-    return range.varying != 0 && range.varying > place_of(range).shift && range.varying <= range.top;
+    if (range.varying == 0 || range.depth != 0) return range.varying != 0;
+    return range.varying > job_.order.digit_below(range.top).shift && range.varying <= range.top;
   }
 
+  /// Buckets of equal keys are done if they land in the output.
   [[nodiscard]] WAVESORT_DEVICE side target_of(const large_range& range) const {
-    return job_.target(range.items.where, place_of(range).shift == job_.order.begin_bit ? side::output : side::spare);
-  }
-
-  WAVESORT_DEVICE void set_map(const large_range& range) const {
-    const code pivot = range.pivot != 0 ? probe(range.items, range.pivot - 1) : 0;
-    map_ = key_map<Job>::of_prefix(pivot, place_of(range), range.pivot != 0 ? map_kind::codes : map_kind::bits);
-    if (range.pivot != 0) map_.set_pivot(job_.order, pivot);
+    return job_.target(range.items.where, side::output);
   }
 
   WAVESORT_DEVICE void prepare(u32 index) const {
-    const item_range items = entry(index).items;
+    const large_range range = entry(index);
     WAVESORT_NO_UNROLL
     for (unsigned digit = opaque(threadIdx.x); digit < radix; digit += Threads) starts_of(index)[digit] = 0;
-    u32* const range_of_tile = space_.range_of_tile + entry(index).first_tile;
+    const auto tiles = static_cast<u32>(ceil_div(range.items.length, opaque(space_.lists.tile_items)));
     WAVESORT_NO_UNROLL
-    for (u64 tile = threadIdx.x; tile * space_.lists.tile_items < items.length; tile += Threads)
-      range_of_tile[tile] = index;
+    for (u32 tile = threadIdx.x; tile < tiles; tile += Threads) space_.range_of_tile[range.first_tile + tile] = index;
 
-    if (threadIdx.x < wave_size && entry(index).top != 0) read_probes(entry(index));
+    if constexpr (samples) {
+      const unsigned last_digit_top = job_.order.begin_bit + radix_bits;
+      if (range.top <= last_digit_top || level_ >= sampled_levels) return;
+      const unsigned depth = lesser(depth_for(range.items.length, space_.lists.usual_bucket()),
+                                    bit_length(lesser(tiles, radix) * splitters_per_tile) - 1);
+      const sample keys(job_.at_group(range.items.begin), range.items, depth + oversampling_bits, shared_.sampling);
+      // A digit needs no search. The first level bets on the leading one in which the samples differ, if that is the
+      // last or cuts them about as evenly as splitters would. The count shows if the keys differ above it, as keys that
+      // trail off are likely to.
+      const unsigned seen = bit_length(keys.least() ^ keys.greatest());
+      const unsigned top = larger(seen, last_digit_top);
+      const unsigned longest_run = uneven_digit_factor * keys.size() >> depth;
+      const bool by_digit =
+          level_ == 0 && seen != 0 &&
+          (top == last_digit_top || !(keys.trails_off() || keys.has_run(longest_run, top - radix_bits)));
+      if (!by_digit) keys.choose_splitters(job_, {splitters_of(range), depth});
+      if (threadIdx.x == 0) (by_digit ? entry(index).top = top : entry(index).depth = depth);
+    }
   }
 
-  /// One wave calls together.
-  WAVESORT_DEVICE void read_probes(large_range& range) const {
-    const unsigned mine = opaque(threadIdx.x) % probes;
-    const code probed = probe(range.items, mine);
-    const code reference = probe(range.items, 0);
-    code differences = 0;
-    unrolled<probes_for_top / probes>(
-        [&](unsigned i) { differences |= probe(range.items, i * probes + mine, probes_for_top) ^ reference; });
-    unsigned top = range.top;
-    // If no probe differs in the first level's digit, it goes by one lower down. The count shows if that was wrong.
-    const unsigned seen = wave_max(bit_length(differences));
-    if (level_ == 0 && seen != 0 && seen <= job_.order.digit_below(top).shift) top = seen + 1;
-    // Probes are compared by a hash, since any key will do as a pivot.
-    const u32 commonest = wave_max(warp_match<probes, 12>::peers(scrambled(probed)).count * probes + mine);
-    if (threadIdx.x != 0) return;
-    range.top = top;
-    // One digit often parts a common key from the rest of a whole segment, and more cheaply.
-    if (range.items.where == side::input || top <= job_.order.begin_bit + radix_bits) return;
-    if (commonest / probes >= probes_for_pivot) range.pivot = commonest % probes + 1;
-  }
-
-  WAVESORT_DEVICE void count_tile(u32 tile) const {
-    const u32 index = space_.range_of_tile[tile];
+  /// Counts the tiles from `first` that lie in one range, as far as `end`, and returns where it stopped.
+  WAVESORT_DEVICE u32 count_tiles(u32 first, u32 end) const {
+    const u32 index = space_.range_of_tile[first];
     const large_range range = listed(index);
-    if (range.top == 0) return;
-    const range_tile items = tile_of(range, tile);
+    const range_tile items = tile_of(range, first);
+    const u64 last = lesser(items.offset + u64{end - first} * space_.lists.tile_items, range.items.length);
+    end = first + ceil_div(static_cast<u32>(last - items.offset), opaque(space_.lists.tile_items));
+    if (range.top == 0) return end;
     const Job& job = job_.at_group(range.items.begin);
     expect_keys<Threads>(job, items);
-    const code reference = probe(range.items, 0);
-    space_.chains.template clear<Threads>(tile, tile - range.first_tile);
-    if (threadIdx.x == 0) set_map(range);
+    const code reference = job.order(job.keys.at(range.items.where, range.items.begin).get(0));
+    WAVESORT_NO_UNROLL
+    for (u32 tile = first; tile < end; ++tile) space_.chains.template clear<Threads>(tile, tile - range.first_tile);
+    splitter_tree<Job>{splitters_of(range), range.depth}.template copy_to<Threads>(shared_.counting.splitters);
+    if (threadIdx.x == 0) map_ = map_of(range);
     __syncthreads();
-    counter counts(job, map_, reference, shared_.counts);
-    counts.add(range.items, items.offset, items.offset + items.count);
+    counter counts(job, map_, reference, shared_.counting.counts);
+    counts.add(range.items, items.offset, last, counter::batch, +shared_.counting.splitters);
     const u32 varying = wave_max(bit_length(counts.differences));
     if (lane_id() == 0 && varying > range.varying) atomicMax(&entry(index).varying, varying);
     counts.for_counts([&](unsigned /*index*/, unsigned digit, u32 count) {
       if (count != 0) fetch_add(starts_of(index) + digit, count);
     });
+    return end;
   }
 
   WAVESORT_DEVICE void list_buckets(u32 index) const {
@@ -181,7 +187,7 @@ class split_level {
       starts[first + i] = mine[i];
     });
     if (threadIdx.x == 0) starts[radix] = range.items.length;
-    if (threadIdx.x == 0) set_map(range);
+    if (threadIdx.x == 0) map_ = map_of(range);
     __syncthreads();
 
     const item_range moved{range.items.begin, range.items.length, target_of(range)};
@@ -190,9 +196,11 @@ class split_level {
       if (threadIdx.x == 0) space_.lists.push_large(moved, 0, level_ + 1);
       return;
     }
+    // Where segments overlap, keys change under the count, so `varying` alone would not make `top` fall.
+    const unsigned top = lesser(range.varying, range.top);
     space_.lists.template push_partitioned<Threads>(
         moved, [&](unsigned digit) { return starts[digit]; },
-        [&](unsigned digit) { return map_.top_of(job_.order, digit); }, level_ + 1);
+        [&](unsigned digit) { return map_.top_of(job_.order, digit, splitters_of(range), top); }, level_ + 1);
   }
 
   const Job& job_;

@@ -5,38 +5,43 @@
 #include <wavesort/engine/scratch.hpp>
 #include <wavesort/engine/work_lists.hpp>
 #include <wavesort/radix/pass/look_back.hpp>
-#include <wavesort/radix/pass/partition.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// The least that `measure(policy)` is on any GPU that this build can meet.
-template <class Job, class Measure>
-constexpr unsigned least_over_families(Measure measure) {
-  unsigned least = ~0U;
-  for (const gpu_family family : platform_families) least = lesser(least, measure(Job::tuning::on(family)));
-  return least;
-}
-
+/// The least that a class holds on any GPU that this build can meet.
 template <class Job>
 constexpr unsigned least_bucket(unsigned size_class) {
-  return least_over_families<Job>([=](const sort_policy& policy) { return capacity_of(policy.bucket[size_class]); });
+  unsigned least = ~0U;
+  for (const gpu_family family : platform_families)
+    least = lesser(least, capacity_of(Job::tuning::on(family).bucket[size_class]));
+  return least;
 }
 
 /// Enough for `n` items in `ranges` ranges, each of which may end in a short tile.
 template <class Job>
 constexpr u64 most_tiles(u64 n, u64 ranges) {
-  const auto least = [](const sort_policy& policy) { return even_cut::shortest_tile(policy.pass); };
-  const auto most = [](const sort_policy& policy) { return capacity_of(policy.pass); };
-  return even_cut::most_pieces(n, least_over_families<Job>(least), least_over_families<Job>(most)) + ranges;
+  unsigned least = ~0U;
+  unsigned most = ~0U;
+  for (const gpu_family family : platform_families) {
+    const tile_shape tile = Job::pass_tile(family, shared_memory_limit(family));
+    least = lesser(least, even_cut::shortest_tile(tile));
+    most = lesser(most, capacity_of(tile));
+  }
+  return even_cut::most_pieces(n, least, most) + ranges;
+}
+
+/// The longest tile of a pass on any GPU.
+template <class Job>
+constexpr unsigned longest_tile() {
+  unsigned longest = 0;
+  for (const gpu_family family : platform_families) longest = larger(longest, capacity_of(Job::pass_tile(family)));
+  return longest;
 }
 
 template <class Job>
 look_back_state take_chains(scratch_layout& layout, u64 tiles, plan_settings settings) {
-  // A chain has fewer than 2^chain_bits items in the largest tiles of any family.
-  const unsigned tile_bits = 32 - least_over_families<Job>([](const sort_policy& policy) {
-                               return static_cast<unsigned>(std::countl_zero(capacity_of(policy.pass)));
-                             });
-  const unsigned shift = excess(settings.chain_bits, tile_bits);
+  // A chain has fewer than 2^chain_bits items.
+  const unsigned shift = excess(settings.chain_bits, static_cast<unsigned>(std::bit_width(longest_tile<Job>())));
   u32* const status = layout.take<u32>(tiles * radix);
   return {status, layout.take<u64>(((tiles >> shift) + 1) * radix), shift};
 }
@@ -47,6 +52,7 @@ struct split_space {
   look_back_state chains{};
   u64* starts = nullptr;  ///< `radix` words a large range: counts, then tagged starts
   u32* range_of_tile = nullptr;
+  void* splitters = nullptr;  ///< `splitters_per_tile` codes a tile. A range's tree begins at its first tile's
 };
 
 template <class Job>
@@ -72,10 +78,11 @@ class list_workspace : public split_space {
     chains = take_chains<Job>(layout, tiles, settings);
     starts = layout.take<u64>(lists.range_capacity * radix);
     range_of_tile = layout.take<u32>(tiles);
+    if (Job::max_digits > 1) splitters = layout.take<typename Job::wide_code>(tiles * splitters_per_tile);
 
     // A window lists at most two buckets, after a sweep and on each level but the last. Only
     // the first class takes tiny ones.
-    constexpr unsigned levels = 1 + (bits_in<typename Job::code> - 1) / least_level_bits;
+    constexpr unsigned levels = Job::max_digits + (Job::max_digits > 1 ? sampled_levels : 0);
     const unsigned widest = widest_window(least_bucket<Job>(Job::tuning::usual_class));
     const auto most_buckets = [&](u64 items) {
       const u64 windows = even_cut::most_pieces(items, lesser(narrowest_window, widest), widest) +

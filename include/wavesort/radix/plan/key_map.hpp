@@ -1,7 +1,8 @@
 // Maps a key to its step: a number that never falls as keys rise, and whose digits the partition passes go by.
 #pragma once
 
-#include <wavesort/radix/job.hpp>
+#include <wavesort/core/layout.hpp>
+#include <wavesort/radix/plan/splitters.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
@@ -11,50 +12,22 @@ enum class map_kind : u32 {
   /// The code, held between `least` and `greatest`, in steps of 2^`shift` from `least`. Keys outside that window join
   /// its first or its last step, which are its edges.
   codes,
-  /// The logarithm of that step, as a float has it, for keys that crowd toward `least` as sizes and counts do.
-  magnitudes,
   /// A float's value in equal steps. Its own leading bits are an exponent, which parts measurements badly.
   values,
-  /// A few listed keys, each with a step to itself, and a step for what lies between each two.
-  list,
+  /// The bucket that a `splitter_tree` of `step_bits` levels gives it.
+  splitters,
 };
 
-/// The most keys in a `list`, whose steps are one digit.
-inline constexpr unsigned most_listed = radix / 2 - 1;
-
-/// The last code of each step of a `list`, as a search tree: node i, from 1 up, has the children 2i and 2i + 1.
-template <class Job>
-struct list_tree {
-  typename Job::wide_code nodes[radix];
-
-  /// The block's `Threads` threads call together.
-  template <unsigned Threads>
-  WAVESORT_DEVICE void load(const list_tree& from, unsigned depth) {
-    WAVESORT_NO_UNROLL
-    for (unsigned i = threadIdx.x + 1; i < 1U << depth; i += Threads) nodes[i] = from.nodes[i];
-    __syncthreads();
-  }
-};
-
-/// `codes` and `values` may have a pivot: one key that has a step to itself, which needs no more sorting.
-///
-///     steps without a pivot   | 0 | 1 |     2     | 3 |
-///     with one in step 2      | 0 | 1 | 2 | 3 | 4 | 5 |      3 is the pivot, 2 is what is less, and 4 what is greater
 template <class Job>
 struct key_map {
   using key = typename Job::key;
   using code = typename Job::wide_code;
   using order_type = decltype(Job::order);
   static constexpr bool of_floats = sizeof(key) >= 4 && std::same_as<decltype(order_type::codec), float_codec<key>>;
-  static constexpr unsigned steps_for_pivot = 2;
 
   code least;
   code greatest;
-  code last_step;    ///< without the pivot's
-  code below_pivot;  ///< without a pivot, this and `pivot` are all ones
-  code pivot;
-  code pivot_step;  ///< of a `list`, that of its first key
-
+  code last_step;
   float slope;
   float intercept;
   // A NaN stands as the infinity at the end where it belongs.
@@ -62,7 +35,6 @@ struct key_map {
   u32 nan_sets;
   unsigned shift;
   unsigned step_bits;
-  unsigned fraction_bits;  ///< of `magnitudes`, below the exponent
   map_kind kind;
   u32 has_edges;
 
@@ -77,19 +49,14 @@ struct key_map {
 
   /// `first` is a multiple of a step, so that the keys of any step but an edge share their bits from `shift` up.
   static WAVESORT_DEVICE key_map of_window(code first, code last, digit_place place, map_kind kind) {
-    constexpr code none = ~code{0};
     const code last_step = place.width == 0 ? 0 : (last - first) >> place.shift;
-    return {first, last, last_step, none, none, 0, 0, 0, 0, 0, place.shift, place.width, 0, kind, 0};
+    return {first, last, last_step, 0, 0, 0, 0, place.shift, place.width, kind, 0};
   }
 
-  /// The steps must leave `steps_for_pivot` to spare.
-  WAVESORT_DEVICE void set_pivot(const order_type& order, code chosen) {
-    pivot = chosen;
-    below_pivot = chosen - 1;  // for zero this wraps round, and the pivot takes the first step
-    pivot_step = step_of_code(order, chosen);
+  static WAVESORT_DEVICE key_map of_splitters(unsigned depth) {
+    return of_window(0, 0, {0, depth}, map_kind::splitters);
   }
 
-  [[nodiscard]] WAVESORT_HOST_DEVICE bool has_pivot() const { return below_pivot != pivot; }
   [[nodiscard]] WAVESORT_HOST_DEVICE unsigned digits() const { return ceil_div(step_bits, radix_bits); }
 
   [[nodiscard]] WAVESORT_DEVICE unsigned digit_mask(unsigned index) const {
@@ -101,72 +68,67 @@ struct key_map {
     return kind <= map_kind::codes && shift == order.begin_bit;
   }
 
-  /// The keys of `step` agree in their bits from this one up. It is zero if they are equal.
+  /// The keys of `step` agree in their bits from this one up. It is zero if they are equal. Not for `splitters`.
   [[nodiscard]] WAVESORT_DEVICE unsigned top_of(const order_type& order, code step) const {
-    if (kind == map_kind::list) return step % 2 == pivot_step ? 0 : order.end_bit;
-    if (has_pivot() && step == pivot_step) return 0;
-    const bool at_edge = (least != 0 && step <= (has_pivot() ? steps_for_pivot : 0)) || step >= last_step;
+    const bool at_edge = (least != 0 && step == 0) || step >= last_step;
     if (kind == map_kind::values || (has_edges && at_edge)) return order.end_bit;
-    if (kind == map_kind::magnitudes) return step >> fraction_bits <= 1 ? 0 : order.end_bit;
     return is_exact(order) ? 0 : shift;
+  }
+
+  /// The same for any map of one digit. `splitters` are the nodes of its tree, and all the keys agree from `top` up.
+  [[nodiscard]] WAVESORT_DEVICE unsigned top_of(const order_type& order, unsigned digit, code* splitters,
+                                                unsigned top) const {
+    if (kind != map_kind::splitters) return top_of(order, digit);
+    return splitter_tree<Job>{splitters, step_bits}.holds_equal_keys(order, digit) ? 0 : top;
   }
 
   /// Whether keys may lie outside a window that has no edges for them yet.
   [[nodiscard]] WAVESORT_DEVICE bool may_have_strays() const { return kind == map_kind::codes && has_edges == 0; }
 
-  /// Calls `take(first, steps)` with the steps of each `Count` of the first `rows` keys, shifted down by `below`. Those
-  /// of `bits` keep the code's bits above their own. Choosing the kind once for all the keys leaves straight code.
-  /// `tree` is null where the map cannot be a `list`.
-  template <unsigned Count, unsigned Items, class Tree, class Take>
+  /// Calls `take(first, steps)` with the steps of each `Count` of the first `rows` keys, or of the `whole_tile`,
+  /// shifted down by `below`. Those of `bits` keep the code's bits above their own. Choosing the kind once for all the
+  /// keys leaves straight code. `tree` points to the splitters in shared memory, and is `nullptr` where the map cannot
+  /// have any.
+  template <unsigned Count, unsigned Items, class Tree, class Rows, class Take>
   WAVESORT_DEVICE void find_steps(const order_type& order, [[maybe_unused]] Tree tree, const key (&keys)[Items],
-                                  unsigned rows, unsigned below, Take take) const {
+                                  Rows rows, unsigned below, Take take) const {
     const auto key_at = [&](unsigned i) -> const key& { return keys[lesser(i, Items - 1)]; };
     code steps[Count]{};
     if (kind == map_kind::bits) {
-      for_batches<Items, Count>(rows, [&, down = shift + below](unsigned first) {
+      for_each_batch<Items, Count>(rows, [&, down = shift + below](unsigned first) {
         unrolled<Count>([&](unsigned i) { steps[i] = code{order.codec(key_at(first + i))} >> down; });
         take(first, steps);
       });
       return;
     }
-    for_batches<Items, Count>(rows, [&](unsigned first) {
+    for_each_batch<Items, Count>(rows, [&](unsigned first) {
       const auto code_at = [&](unsigned i) { return order(key_at(first + i)); };
-      if (!std::is_null_pointer_v<Tree> && kind == map_kind::list) {
+      if (!std::is_null_pointer_v<Tree> && kind == map_kind::splitters) {
         unrolled<Count>([&](unsigned i) { steps[i] = code_at(i); });
         // A search takes three registers a key, which a pass with eight keys in hand cannot spare.
-        constexpr unsigned part = Count == 8 ? 4 : Count;
-        unrolled<Count / part>([&](unsigned i) { search<part>(tree, steps + i * part); });
+        constexpr unsigned part = Count == 8 && !std::same_as<Rows, whole_tile> ? 4 : Count;
+        unrolled<Count / part>(
+            [&](unsigned i) { splitter_tree<Job>{tree, step_bits}.template classify<part>(steps + i * part); });
       } else {
         if (of_floats && kind == map_kind::values) {
           unrolled<Count>([&](unsigned i) { steps[i] = step_by_value(key_at(first + i)); });
         } else {
           unrolled<Count>([&](unsigned i) { steps[i] = step_by_code(code_at(i)); });
         }
-        if (!of_floats && kind == map_kind::magnitudes)
-          unrolled<Count>([&](unsigned i) { steps[i] = logarithm(steps[i]); });
-        if (has_pivot()) unrolled<Count>([&](unsigned i) { steps[i] += steps_past_pivot(code_at(i)); });
         unrolled<Count>([&](unsigned i) { steps[i] >>= below; });
       }
       take(first, steps);
     });
   }
 
-  /// For the odd key, and not for a `list`. It has no branch, so the loads of a search can overlap.
+  /// Maps a single key, but not by `splitters`. It has no branch, so the loads of a search can overlap.
   [[nodiscard]] WAVESORT_DEVICE code step_of_code(const order_type& order, code coded) const {
     code step = step_by_code(coded);
     if constexpr (of_floats) {
       const code by_value = step_by_value(key_of_code(order, coded));
       step = kind == map_kind::values ? by_value : step;
-    } else {
-      step = kind == map_kind::magnitudes ? logarithm(step) : step;
     }
-    return step + steps_past_pivot(coded);
-  }
-
-  /// Numbers with up to one bit more than the fraction stay as they are.
-  [[nodiscard]] WAVESORT_DEVICE code logarithm(code x) const {
-    const unsigned exponent = bit_length(x >> fraction_bits >> 1);
-    return (exponent << fraction_bits) + static_cast<u32>(x >> exponent);
+    return step;
   }
 
   /// Of a float. Rounding a double keeps its order.
@@ -180,24 +142,13 @@ struct key_map {
   }
 
  private:
-  /// Replaces `codes` by their steps.
-  template <unsigned Count>
-  WAVESORT_DEVICE void search(const list_tree<Job>* tree, code* codes) const {
-    constexpr unsigned node_bytes = sizeof(code);
-    unsigned offsets[Count]{};  // of each key's node
-    unrolled<Count>([&](unsigned i) { offsets[i] = node_bytes; });
-    WAVESORT_NO_UNROLL
-    for (unsigned depth = 0; depth < step_bits; ++depth) {
-      unrolled<Count>([&](unsigned i) {
-        const code node = *reinterpret_cast<const code*>(reinterpret_cast<const std::byte*>(tree->nodes) + offsets[i]);
-        offsets[i] += offsets[i] + (codes[i] > node ? node_bytes : 0);
-      });
+  template <unsigned Items, unsigned Count, class Rows, class Body>
+  static WAVESORT_DEVICE void for_each_batch([[maybe_unused]] Rows rows, Body body) {
+    if constexpr (std::same_as<Rows, whole_tile>) {
+      unrolled<Items / Count>([&](unsigned batch) { body(batch * Count); });
+    } else {
+      for_batches<Items, Count>(rows, body);
     }
-    unrolled<Count>([&](unsigned i) { codes[i] = offsets[i] / node_bytes - (1U << step_bits); });
-  }
-
-  [[nodiscard]] WAVESORT_DEVICE unsigned steps_past_pivot(code coded) const {
-    return (coded > below_pivot ? 1U : 0U) + (coded > pivot ? 1U : 0U);
   }
 
   [[nodiscard]] WAVESORT_DEVICE code step_by_code(code coded) const {

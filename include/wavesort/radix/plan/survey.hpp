@@ -1,4 +1,4 @@
-// The first look at one array: whether it is in order, and what each map would cost. It also clears the counters.
+// The first look at one array: whether it is in order, and which map suits its keys. It also clears the counters.
 #pragma once
 
 #include <wavesort/engine/kernel.hpp>
@@ -6,23 +6,23 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Each of the first blocks prices one map, and the others share out the check for order. None waits for another.
-template <class Job, bool Prices>
+/// If there is a map to choose, the first block does that. The others share out the check for order. None waits for
+/// another.
+template <class Job, bool Chooses>
 struct survey_kernel {
   Job job;
   array_extent extent;
   survey_view<Job> survey;
   zero_kernel counters;
-  unsigned on_chip;
-  unsigned most_digits;
+  plan_limits limits;
 
-  template <gpu_family Family>
+  template <gpu_family>
   struct on {
     static constexpr tile_shape shape = Job::tuning::survey;
     static constexpr unsigned threads = shape.threads;
     static constexpr unsigned items = shape.items;
-    using pricer = map_pricer<Job, threads, sample_rows(Family, threads, sizeof(typename Job::wide_code))>;
-    using storage = std::conditional_t<Prices, typename pricer::storage, no_value>;
+    using chooser = map_chooser<Job, threads>;
+    using storage = std::conditional_t<Chooses, typename chooser::storage, no_value>;
 
     static WAVESORT_DEVICE void run(const survey_kernel& self, [[maybe_unused]] storage& shared) {
       const u64 n = self.extent.count();
@@ -34,14 +34,10 @@ struct survey_kernel {
         const order_finding finding =
             n < 2 ? order_finding{n, 0} : check_order(self.job, n, check, self.survey.findings);
         if (threadIdx.x == 0) self.survey.results->findings[check] = finding;
-      } else if constexpr (Prices) {
-        const map_candidate<Job> candidate(blockIdx.x);
-        priced_map<Job> priced{key_map<Job>::of_bits({}), priced_map<Job>::unfit};
-        if (n > self.on_chip && candidate.digits <= self.most_digits) {
-          priced = pricer(self.job, n, self.on_chip, self.survey.items_a_wait, shared)
-                       .price(candidate, self.survey.results->tree);
-        }
-        if (threadIdx.x == 0) self.survey.results->maps[blockIdx.x] = priced;
+      } else if constexpr (Chooses) {
+        if (n <= self.limits.longest_bucket) return;
+        const key_map<Job> map = chooser(self.job, n, self.limits, shared).choose(self.survey.results->splitters);
+        if (threadIdx.x == 0) self.survey.results->map = map;
       }
     }
 

@@ -15,16 +15,16 @@ struct order_finding {
 
 template <class Job>
 struct survey_results {
-  priced_map<Job> maps[map_candidate<Job>::count];
+  key_map<Job> map;
   order_finding findings[most_order_checks];
-  list_tree<Job> tree;  ///< of the map that is a list
+  typename Job::wide_code splitters[radix];  ///< if the map has any
 };
 
 /// A survey's results, and how many of each kind it has.
 template <class Job>
 struct survey_view {
   survey_results<Job>* results;
-  unsigned maps;
+  unsigned maps;  ///< one, or zero for a plain LSD sort
   unsigned findings;
   unsigned items_a_wait;  ///< a wait for the whole GPU takes as long as a pass over this many items
 };
@@ -35,7 +35,8 @@ struct sweep_stage {
   item_move move;
   side from;
   side to;
-  u16 pass;  ///< how many partitions come before it
+  u8 pass;  ///< how many partitions come before it
+  u8 has_next_pass;
   u8 digit;  ///< of a partition, counted from the least significant
   array_part part;
 };
@@ -67,9 +68,8 @@ struct sweep_plan {
 
   /// The first half of the plan, which says what to count. One wave calls together.
   WAVESORT_DEVICE void choose(const Job& job, u64 count, const survey_view<Job>& survey) {
-    static_assert(map_candidate<Job>::count <= min_wave_size);
-    priced_map<Job> mine{};
-    if (survey.maps != 0) mine = survey.results->maps[lesser(lane_id(), survey.maps - 1)];
+    const digit_place whole{job.order.begin_bit, job.order.end_bit - job.order.begin_bit};
+    const key_map<Job> chosen = survey.maps != 0 ? survey.results->map : key_map<Job>::of_bits(whole);
     u64 descent = 0;  // a complement, so that it is found as the greatest
     bool rises = false;
     for_rows<ceil_div(most_order_checks, wave_size)>(ceil_div(survey.findings, wave_size), [&](unsigned row) {
@@ -77,19 +77,15 @@ struct sweep_plan {
       descent = larger(descent, ~finding.rises_until);
       rises = rises || finding.falls == 0;
     });
-    // The bits of positive floats order as the floats do.
-    const unsigned best =
-        ~wave_max(~(copy_bits<u32>(mine.price) / max_wave_size * max_wave_size + lane_id())) % wave_size;
     const u64 in_order = ~wave_greatest(descent);
     const bool reverses = ballot(rises) == 0 && in_order < count;
-    if (lane_id() != best) return;
+    if (lane_id() != 0) return;
 
     const bool merges = count - in_order <= count / longest_tail && count / waits_for_merging >= survey.items_a_wait;
     n = count;
     falls = reverses ? 1 : 0;
     head = reverses ? count : in_order == count || merges ? in_order : 0;
-    const digit_place whole{job.order.begin_bit, job.order.end_bit - job.order.begin_bit};
-    map = survey.maps != 0 && head == 0 ? mine.map : key_map<Job>::of_bits(whole);
+    map = head == 0 ? chosen : key_map<Job>::of_bits(whole);
   }
 
   /// The second half. `varying` has a bit for each digit that not all the steps share, and `strays` says whether any
@@ -109,7 +105,7 @@ struct sweep_plan {
     // A merge reads all of the head while it writes the output.
     head_side = job.target(side::input, side::output) == side::output ? side::input : side::spare;
     if (merges && head_side == side::spare)
-      stages[stage_count++] = {item_move::copy, side::input, side::spare, 0, 0, array_part::head};
+      stages[stage_count++] = {item_move::copy, side::input, side::spare, 0, 0, 0, array_part::head};
     sweep(job, varying, merges ? side::spare : side::output);
     if (merges && result != side::spare) move_on(item_move::copy, array_part::tail, side::spare);
     if (merges) move_on(item_move::merge, array_part::whole, side::output);
@@ -134,8 +130,10 @@ struct sweep_plan {
   }
 
  private:
-  WAVESORT_DEVICE void move_on(item_move move, array_part moved, side to, unsigned digit = 0) {
-    stages[stage_count++] = {move, result, to, static_cast<u16>(passes), static_cast<u8>(digit), moved};
+  WAVESORT_DEVICE void move_on(item_move move, array_part moved, side to, unsigned digit = 0,
+                               bool has_next_pass = false) {
+    stages[stage_count++] = {
+        move, result, to, static_cast<u8>(passes), static_cast<u8>(has_next_pass), static_cast<u8>(digit), moved};
     result = to;
   }
 
@@ -144,7 +142,8 @@ struct sweep_plan {
     WAVESORT_NO_UNROLL
     for (; varying != 0; varying &= varying - 1, ++passes) {
       const side to = job.target(result, count_ones(varying) % 2 != 0 ? wanted : other(wanted));
-      move_on(item_move::partition, array_part::tail, to, bit_length(varying & (0U - varying)) - 1);
+      move_on(item_move::partition, array_part::tail, to, bit_length(varying & (0U - varying)) - 1,
+              count_ones(varying) > 1);
     }
   }
 };

@@ -1,0 +1,34 @@
+// `partial_barrier` for GPUs that have only a barrier for the whole block. It needs the platform's device functions.
+#pragma once
+
+#include <wavesort/platform/common.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE::detail {
+
+/// Counts the waves that have arrived since it was reset. A wave's turn at the barrier ends at the next multiple of the
+/// number of waves that take part.
+class partial_barrier {
+ public:
+  WAVESORT_DEVICE void reset() { arrived_ = 0; }
+
+  WAVESORT_DEVICE void arrive(unsigned /*id*/, unsigned /*threads*/) { count_in(); }
+
+  WAVESORT_DEVICE void wait(unsigned /*id*/, unsigned threads) {
+    const unsigned waves = threads / wave_size;
+    const u32 complete = (count_in() / waves + 1) * waves;
+    while (lane_id() == 0 && *static_cast<volatile u32*>(&arrived_) < complete) back_off();
+    wave_barrier();
+    __threadfence_block();
+  }
+
+ private:
+  WAVESORT_DEVICE u32 count_in() {
+    __threadfence_block();
+    wave_barrier();
+    return lane_id() == 0 ? atomicAdd(&arrived_, 1U) : 0;
+  }
+
+  u32 arrived_;
+};
+
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -1,0 +1,361 @@
+// The partition pass for a GPU with much shared memory. A block has two tiles in hand at a time:
+//
+//     rankers:   load k+1, rank k+1, wait | stage k+1 | load k+2, rank k+2, wait | ...
+//     storers:   store k                  | look back | store k+1                | ...
+//
+// So stores leave at an even pace, and never hold up the ranking. A tile announces its counts before it waits for
+// anything, and it waits only for tiles with earlier tickets, so one resident block is enough.
+#pragma once
+
+#include <wavesort/radix/pass/column_rank.hpp>
+#include <wavesort/radix/pass/pair_array.hpp>
+#include <wavesort/radix/pass/partition.hpp>
+#include <wavesort/radix/pass/tile_task.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE::detail {
+
+/// The block has `Rankers` threads and then `storing_threads` more.
+template <class Job, unsigned Rankers, unsigned Items>
+class pipelined_partition {
+  using ranker = column_rank<Rankers, Items>;
+  using runs = run_table<Rankers, Items>;
+  using task = tile_task<Job>;
+  using key = typename Job::key;
+  using piece = typename Job::piece;
+  using pair = key_and_value<Job>;
+  static constexpr bool pairs = has_pairable_items<Job>;
+  static constexpr unsigned threads = Rankers + storing_threads;
+  static constexpr unsigned digits_per_storer = radix / storing_threads;
+
+  /// The next tile is described while one is ranked and the one before is stored. A tile's `slot` counts round these.
+  static constexpr unsigned task_slots = 4;
+
+  enum barrier : u8 { of_rankers, of_owners, counted, stage_empty, stage_full, first_turn };
+  static constexpr unsigned barrier_count = first_turn + ranker::most_groups - 1;
+  static_assert(barrier_count <= 15);
+
+ public:
+  /// Its end is `room`, which need only be as long as the tiles are.
+  struct storage {
+    typename ranker::storage ranking;
+    runs table;
+    typename Job::wide_code splitters[radix];
+    partial_barrier barriers[barrier_count];
+    uninitialized_array<paired_sides<Job>, 1> paired;
+    uninitialized_array<task, task_slots> tasks;
+    /// For each digit: where it starts in the stage, below its run's number. Tiles use the two in turn.
+    alignas(16) u32 run_starts[2][radix + 4];
+    i64 shift_of[radix];  ///< for each run: from a position in the stage to one in the range
+    alignas(widest_access) std::byte room[Rankers * Items * (Job::item_bytes + 3)];
+  };
+
+  /// No tile has more than `capacity` items, which is `Items` for each of some groups of 64 rankers.
+  WAVESORT_DEVICE pipelined_partition(const Job& job, unsigned capacity, storage& shared)
+      : job_(job), capacity_(capacity), shared_(shared) {}
+
+  /// Moves tiles for as long as `source` has any. One thread calls its `draw()` for a ticket, and `describe(ticket,
+  /// task)`, which sets `task.move` to `none` once no tile is left. `source.digit_of(task)` gives a `step_digit`, and
+  /// `source.paired()` the `paired_sides`. All the threads call together, and it begins and ends with a barrier.
+  template <class Source>
+  WAVESORT_DEVICE void run(const Source& source, u64 first_ticket) const {
+    __syncthreads();
+    if (threadIdx.x < barrier_count) shared_.barriers[threadIdx.x].reset();
+    if (pairs && threadIdx.x == Rankers) shared_.paired[0] = source.paired();
+    if (threadIdx.x == 0) source.describe(first_ticket, shared_.tasks[0]);
+    __syncthreads();
+    if (shared_.tasks[0].move != item_move::none) {
+      unsigned slot = 0;
+      if (wave_index() < Rankers / wave_size) {
+        for (tile_input input = input_of(slot); rank_tile(source, slot, input); slot = next(slot)) continue;
+      } else {
+        for (; look_back_for(slot); slot = next(slot))
+          store<words_stored_together>(slot, threadIdx.x - Rankers, storing_threads);
+      }
+      // With nothing left to rank, every wave helps to store.
+      store<1>(slot, threadIdx.x, threads);
+    }
+    __syncthreads();
+  }
+
+ private:
+  /// Each wave holds a stretch of positions, dealt out to its lanes, so that its loads coalesce.
+  struct layout {
+    static constexpr unsigned rows = Items;
+    unsigned first;
+    unsigned held;
+
+    WAVESORT_DEVICE explicit layout(unsigned count)
+        : first(opaque(threadIdx.x) / wave_size * wave_size * rows + threadIdx.x % wave_size),
+          held(lesser(ceil_div(excess(count, first), wave_size), Items)) {}
+    [[nodiscard]] WAVESORT_DEVICE unsigned position(unsigned i) const { return first + i * wave_size; }
+  };
+
+  /// Where a tile's items are. It is read before the tile before is staged, so that its loads need not queue behind
+  /// that.
+  struct tile_input {
+    u64 place;       ///< the address of its pairs, or else its position in the array
+    unsigned count;  ///< zero if there is no tile
+    unsigned where;  ///< a `side`, or `in_pairs`
+  };
+  static constexpr unsigned in_pairs = ~0U;
+
+  struct ranker_barriers {
+    const pipelined_partition& pass;
+
+    WAVESORT_DEVICE void among_rankers() const { pass.wait(of_rankers, Rankers); }
+    WAVESORT_DEVICE void among_owners(unsigned owners) const { pass.wait(of_owners, owners); }
+    WAVESORT_DEVICE void await_turn(unsigned group) const { pass.wait(first_turn + group - 1, 2 * max_wave_size); }
+    WAVESORT_DEVICE void pass_turn(unsigned group) const { pass.arrive(first_turn + group - 1, 2 * max_wave_size); }
+  };
+
+  static WAVESORT_DEVICE unsigned next(unsigned slot) { return (slot + 1) % task_slots; }
+
+  WAVESORT_DEVICE void wait(unsigned which, unsigned count = threads) const {
+    shared_.barriers[which].wait(which + 1, count);
+  }
+  WAVESORT_DEVICE void arrive(unsigned which, unsigned count = threads) const {
+    shared_.barriers[which].arrive(which + 1, count);
+  }
+
+  // The room holds the stage, then a byte for each staged item's run, and then the ranking's two bytes an item.
+  template <class Item>
+  [[nodiscard]] WAVESORT_DEVICE Item* in_room(std::size_t bytes_before_each) const {
+    return reinterpret_cast<Item*>(shared_.room + static_cast<unsigned>(bytes_before_each) * capacity_);
+  }
+  /// A word has the runs of one lane's items in four rows.
+  [[nodiscard]] WAVESORT_DEVICE u32* staged_runs() const { return in_room<u32>(Job::item_bytes); }
+
+  [[nodiscard]] WAVESORT_DEVICE tile_input input_of(unsigned slot) const {
+    const range_tile& tile = shared_.tasks[slot].tile;
+    const unsigned count = shared_.tasks[slot].move == item_move::none ? 0 : tile.count;
+    if constexpr (pairs) {
+      if (const pair_array<Job>& from = shared_.paired[0].from; from.exists())
+        return {reinterpret_cast<u64>(from.at(static_cast<u32>(tile.offset))), count, in_pairs};
+    }
+    return {tile.range.begin + tile.offset, count, static_cast<unsigned>(tile.range.where)};
+  }
+
+  /// Ranks and stages the tile of `slot`, and says whether another follows. `input` moves on to that one.
+  template <class Source>
+  WAVESORT_DEVICE bool rank_tile(const Source& source, unsigned slot, tile_input& input) const {
+    const layout tile(input.count);
+    const bool reads_pairs = pairs && input.where == in_pairs;
+    key keys[Items];
+    [[maybe_unused]] piece values[Items]{};
+    load(input, tile, keys, values);
+
+    const task& mine = shared_.tasks[slot];
+    const unsigned groups = wave_max(ceil_div(input.count, ranker::items_per_group));
+    const ranker_barriers barriers{*this};
+    prefetch(mine.tile, reads_pairs);
+
+    ranker ranking(shared_.ranking, in_room<std::byte>(Job::item_bytes + 1), groups);
+    ranking.clear();
+    shared_.table.clear();
+    const step_digit<Job> by = source.digit_of(mine);
+    if (by.template load_splitters<Rankers>(shared_.splitters)) barriers.among_rankers();
+    if (ranking.has_items()) write_digits(by, tile, keys, ranking.digits() + tile.first);
+    // The tile is padded with the last digit, which a stable ranking leaves behind all its items.
+    const auto unpadded = [&](unsigned digit, u32 count) {
+      return digit == radix - 1 ? count + mine.tile.count - groups * ranker::items_per_group : count;
+    };
+    u64 ticket = 0;
+    ranking.count(
+        barriers, [&](unsigned digit, u32 count) { mine.offsets.announce(digit, unpadded(digit, count)); },
+        [&](unsigned digit, u32 count, u32 start, u32 run) {
+          if (unpadded(digit, count) != 0) shared_.table.mark(run, start, unpadded(digit, count), Items);
+          shared_.run_starts[slot % 2][digit] = (run - 1) << 16 | start;
+          if (digit == 0) shared_.run_starts[slot % 2][radix] = mine.tile.count;
+        },
+        [&] { ticket = source.draw(); });
+    arrive(counted);
+    if constexpr (Job::has_values) {
+      if (!reads_pairs)
+        load_values(job_.at_group(mine.tile.range.begin), mine.tile.range, mine.tile.offset, tile, 0, values);
+    }
+    if (threadIdx.x == Rankers - 1) source.describe(ticket, shared_.tasks[next(slot)]);  // its wave's turn is the last
+    u32 run_words[Items / 4]{};
+    if (ranking.has_items()) {
+      ranking.rank(barriers);
+      find_runs(run_words);  // while the later groups take their turns
+    }
+    barriers.among_rankers();
+
+    unsigned ranks[Items]{};
+    if (ranking.has_items()) unrolled<Items>([&](unsigned i) { ranks[i] = ranking.ranks()[tile.position(i)]; });
+    input = input_of(next(slot));
+    wait(stage_empty);  // which also lets the next tile overwrite the ranks and the table
+    if (ranking.has_items()) stage(tile, keys, values, run_words, ranks);
+    if (input.count != 0) {
+      arrive(stage_full);
+    } else {
+      wait(stage_full);
+    }
+    return input.count != 0;
+  }
+
+  /// Loads the keys, and the values if they lie beside them.
+  WAVESORT_DEVICE void load(const tile_input& input, const layout& tile, key (&keys)[Items],
+                            [[maybe_unused]] piece (&values)[Items]) const {
+    if constexpr (pairs) {
+      if (input.where == in_pairs) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        const pair* const from = opaque_address(reinterpret_cast<pair*>(input.place)) + tile.first;
+        unrolled<Items>([&](unsigned i) {
+          pair both{};
+          if (i < tile.held) both = from[i * wave_size];
+          keys[i] = both.key;
+          values[i] = both.value;
+        });
+        return;
+      }
+    }
+    load_keys(job_.at_group(input.place), {input.place, input.count, static_cast<side>(input.where)}, 0, tile, keys);
+  }
+
+  /// Asks L2 for a later tile, whichever block gets it, and for this one's values.
+  WAVESORT_DEVICE void prefetch(const range_tile& items, [[maybe_unused]] bool reads_pairs) const {
+    range_tile ahead = items;
+    ahead.offset += u64{gridDim.x / prefetch_grid_divisor} * ahead.count;
+    if (ahead.offset + ahead.count > ahead.range.length) ahead.count = 0;
+    if constexpr (pairs) {
+      if (reads_pairs) {
+        using view = typename pointer_buffers<pair, 1>::view;
+        expect_items<Rankers, pair>(view{shared_.paired[0].from.at(static_cast<u32>(ahead.offset))}, ahead.count);
+        return;
+      }
+    }
+    const Job& job = job_.at_group(items.range.begin);
+    expect_values<Rankers>(job, items);
+    expect_keys<Rankers>(job, ahead);
+  }
+
+  WAVESORT_DEVICE void write_digits(const step_digit<Job>& by, const layout& tile, const key (&keys)[Items],
+                                    u8* digits) const {
+    constexpr unsigned together = keys_classified_together(Items);
+    const unsigned mask = by.map.digit_mask(by.index);
+    by.map.template find_steps<together>(
+        job_.order, +shared_.splitters, keys, whole_tile{}, by.index * radix_bits,
+        [&](unsigned first, const auto* steps) {
+          unrolled<together>([&](unsigned i) { digits[(first + i) * wave_size] = static_cast<u8>(steps[i] & mask); });
+        });
+    WAVESORT_NO_UNROLL
+    for (unsigned i = tile.held; i < Items; ++i) digits[i * wave_size] = radix - 1;
+  }
+
+  /// Finds the runs of the positions that `layout` gives this thread, counted from zero. That spares the storers, who
+  /// are far fewer.
+  WAVESORT_DEVICE void find_runs(u32 (&run_words)[Items / 4]) const {
+    typename runs::cursor run(shared_.table, opaque(threadIdx.x) / wave_size, threadIdx.x % wave_size);
+    unrolled<Items>([&](unsigned i) { run_words[i / 4] += (run.next() - 1) << i % 4 * 8; });
+  }
+
+  WAVESORT_DEVICE void stage(const layout& tile, const key (&keys)[Items],
+                             [[maybe_unused]] const piece (&values)[Items], const u32 (&run_words)[Items / 4],
+                             const unsigned (&ranks)[Items]) const {
+    const unsigned lane = threadIdx.x % wave_size;
+    u32* const staged_words = staged_runs() + (tile.first - lane) / 4 + lane;
+    unrolled<Items / 4>([&](unsigned i) { staged_words[i * wave_size] = run_words[i]; });
+    unrolled<Items>([&](unsigned i) {
+      if constexpr (pairs) {
+        in_room<pair>(0)[ranks[i]] = {keys[i], values[i]};
+      } else {
+        in_room<key>(0)[ranks[i]] = keys[i];
+        if constexpr (Job::has_values) in_room<piece>(sizeof(key))[ranks[i]] = values[i];
+      }
+    });
+  }
+
+  /// Finds where each run of the tile of `slot` goes, and waits until the tile is staged. Says whether another follows.
+  WAVESORT_DEVICE bool look_back_for(unsigned slot) const {
+    wait(counted);
+    arrive(stage_empty);
+    const task& mine = shared_.tasks[slot];
+    const unsigned first = (opaque(threadIdx.x) - Rankers) * digits_per_storer;
+    const u32* const starts = shared_.run_starts[slot % 2] + first;
+    u32 counts[digits_per_storer];
+    u64 places[digits_per_storer];
+    unrolled<digits_per_storer>([&](unsigned i) { counts[i] = (starts[i + 1] - starts[i]) & 0xffff; });
+    mine.offsets.resolve(first, counts, places);
+    unrolled<digits_per_storer>([&](unsigned i) {
+      if (counts[i] != 0)
+        shared_.shift_of[starts[i] >> 16] = shift_of_run(mine.tile, starts[i] & 0xffff, counts[i], places[i]);
+    });
+    wait(stage_full);
+    return shared_.tasks[next(slot)].move != item_move::none;
+  }
+
+  struct unpaired_item {
+    typename Job::key key;
+    piece value;
+  };
+
+  [[nodiscard]] WAVESORT_DEVICE auto staged_item(unsigned position) const {
+    if constexpr (pairs) {
+      return in_room<pair>(0)[position];
+    } else if constexpr (Job::has_values) {
+      return unpaired_item{in_room<key>(0)[position], in_room<piece>(sizeof(key))[position]};
+    } else {
+      return unpaired_item{in_room<key>(0)[position], {}};
+    }
+  }
+
+  /// Stores the tile of `slot`. This is `thread` of the `workers` that share that work.
+  template <unsigned Words>
+  WAVESORT_DEVICE void store(unsigned slot, unsigned thread, unsigned workers) const {
+    const range_tile tile = shared_.tasks[slot].tile;
+    if constexpr (pairs) {
+      if (const pair_array<Job> to = shared_.paired[0].to; to.exists()) {
+        for_staged<Words>(tile.count, thread, workers, [&](unsigned position) {
+          return [&to, position](i64 shift, const pair& both) { *to.at(position + static_cast<u32>(shift)) = both; };
+        });
+        return;
+      }
+    }
+    const Job& job = job_.at_group(tile.range.begin);
+    for_staged<Words>(tile.count, thread, workers, [&](unsigned position) {
+      const auto keys = job.keys.at(tile.target, tile.range.begin + position);
+      if constexpr (Job::has_values) {
+        return [keys, values = job.values.at(tile.target, tile.range.begin + position)](i64 shift, const auto& item) {
+          keys.set(shift, item.key);
+          values.set(shift, item.value);
+        };
+      } else {
+        return [keys](i64 shift, const auto& item) { keys.set(shift, item.key); };
+      }
+    });
+  }
+
+  /// `writer_at(position)` gives a function that writes an item some distance from that position. A wave has the rows
+  /// of `Words` words of `staged_runs()` in flight, and the workers share what is left over row by row.
+  template <unsigned Words, class WriterAt>
+  WAVESORT_DEVICE void for_staged(unsigned count, unsigned thread, unsigned workers, WriterAt writer_at) const {
+    constexpr unsigned rows = 4 * Words;
+    const unsigned lane = thread % wave_size;
+    const unsigned in_batches = count - count % (rows * wave_size);
+    WAVESORT_NO_UNROLL
+    for (unsigned first = (thread - lane) * rows; first < in_batches; first += workers * rows) {
+      u32 run_words[Words];
+      decltype(staged_item(0)) items[rows];
+      i64 shifts[rows];
+      unrolled<Words>([&](unsigned i) { run_words[i] = staged_runs()[first / 4 + i * wave_size + lane]; });
+      unrolled<rows>([&](unsigned i) { items[i] = staged_item(first + lane + i * wave_size); });
+      unrolled<rows>(
+          [&](unsigned i) { shifts[i] = shared_.shift_of[pick_bytes(run_words[i / 4], 0, 0x4440 + i % 4)]; });
+      const auto write = writer_at(first + lane);
+      unrolled<rows>([&](unsigned i) { write(shifts[i] + i * wave_size, items[i]); });
+    }
+    WAVESORT_NO_UNROLL
+    for (unsigned position = in_batches + thread; position < count; position += workers) {
+      const unsigned row = position / wave_size;
+      const u32 run = pick_bytes(staged_runs()[row / 4 * wave_size + lane], 0, 0x4440 + row % 4);
+      writer_at(position)(shared_.shift_of[run], staged_item(position));
+    }
+  }
+
+  const Job& job_;
+  unsigned capacity_;
+  storage& shared_;
+};
+
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail
