@@ -63,7 +63,7 @@ inline constexpr unsigned few_repeated_keys = 2;
 /// They count as clustered if more than `few_close_keys` pairs of samples are closer than 2^-`cluster_bits` of the span
 /// of the `neighbouring_samples` on either side. The bins of the on-chip sort could not tell such keys apart.
 inline constexpr unsigned few_close_keys = 1;
-inline constexpr unsigned cluster_bits = 20;
+WAVESORT_HOST_DEVICE constexpr unsigned cluster_bits(std::size_t code_bytes) { return code_bytes <= 4 ? 20 : 24; }
 inline constexpr unsigned neighbouring_samples = 7;
 
 /// A shortcut may have one sample in this many overflow its bucket.
@@ -91,7 +91,8 @@ struct step_costs {
 };
 /// A wait for the whole GPU costs `wait`.
 WAVESORT_HOST_DEVICE constexpr step_costs step_costs_for(std::size_t code_bytes, std::size_t item_bytes, float wait) {
-  const auto moved = static_cast<float>(larger<std::size_t>(item_bytes, 8));
+  // The time of a pass, as the bytes of an item. Items of over 8 bytes have shorter tiles, and take a little longer.
+  const auto moved = static_cast<float>(item_bytes <= 8 ? 8 : item_bytes + 2);
   return {.pass = 1 + 2 * wait,
           .by_value = 0.25F,
           .search = 8 / moved,
@@ -99,7 +100,7 @@ WAVESORT_HOST_DEVICE constexpr step_costs step_costs_for(std::size_t code_bytes,
           .level_waits = 10 * wait,
           .on_chip = 1.5F,
           .on_chip_repeats = 2.5F + 6 * wait,
-          .on_chip_clusters = 1.5F + 6 * static_cast<float>(code_bytes) / moved + 6 * wait};
+          .on_chip_clusters = 6 * static_cast<float>(code_bytes + 2) / moved + 6 * wait};
 }
 
 /// The lanes that look for the ends of one bucket together.

@@ -111,7 +111,7 @@ class sample_scanner {
     const code previous = sample_[excess(i, 1)];
     const code span = lesser(previous - sample_[excess(i, 1 + neighbouring_samples)],
                              sample_[lesser(i + neighbouring_samples, sample_.size() - 1)] - sample_[i]);
-    return sample_[i] - previous <= span >> cluster_bits && i != 0;
+    return sample_[i] - previous <= span >> cluster_bits(sizeof(code)) && i != 0;
   }
 
   WAVESORT_DEVICE void note_varying_digits(code differences) {
