@@ -444,8 +444,8 @@ FAULTS = (
     Fault(
         "stored-before-it-is-staged",
         "radix/pass/pipelined_partition.hpp",
-        "wait(stage_full);",
-        "arrive(stage_full);",
+        "}); wait(stage_full);",
+        "}); arrive(stage_full);",
         "Pipelined/HostileMachine.SortsUnderManySchedules/*",
         "instances/radix_pipelined.cpp",
     ),

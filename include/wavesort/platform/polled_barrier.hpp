@@ -1,7 +1,11 @@
-// `partial_barrier` for GPUs that have only a barrier for the whole block. It needs the platform's device functions.
+// `partial_barrier` for GPUs that have only a barrier for the whole block.
 #pragma once
 
-#include <wavesort/platform/common.hpp>
+#if defined(WAVESORT_EMULATOR)
+#include <wavesort/platform/emulator.hpp>
+#else
+#include <wavesort/platform/amd.hpp>
+#endif
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
