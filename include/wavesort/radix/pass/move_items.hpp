@@ -29,22 +29,7 @@ class item_mover {
   static WAVESORT_DEVICE void run(const Job& job, item_move move, range_tile tile, item_range head, storage& shared) {
     const item_range range = tile.range;
     const u64 tail_before = move == item_move::merge ? mark_tail(job, tile, head, shared) : 0;
-    // The sources lie together, or nearly so.
-    range_tile expected = tile;
-    if (move == item_move::reverse) expected.offset = range.length - tile.offset - tile.count;
-    if (move == item_move::merge) {
-      expected = {head, tile.offset - tail_before,
-                  static_cast<unsigned>(lesser<u64>(head.length + tail_before - tile.offset, tile.count)), tile.target};
-    }
-    expect_keys<Threads>(job, expected);
-    expect_values<Threads>(job, expected);
-    // With no other block to fill its waits, it also asks L2 for a later tile, whichever block gets that.
-    const u64 ahead = u64{gridDim.x / prefetch_grid_divisor} * tile.count;
-    expected.offset += move == item_move::reverse ? 0 - ahead : ahead;
-    if (IsAlone && expected.offset < excess(expected.range.length, expected.count)) {
-      expect_keys<Threads>(job, expected);
-      expect_values<Threads>(job, expected);
-    }
+    prefetch(job, move, tile, head, tail_before);
     WAVESORT_NO_UNROLL
     for (unsigned first = opaque(threadIdx.x); first < tile.count; first += Threads * batch) {
       const auto position = [&](unsigned i) { return lesser(first + i * Threads, tile.count - 1); };
@@ -85,6 +70,26 @@ class item_mover {
   }
 
  private:
+  static WAVESORT_DEVICE void prefetch(const Job& job, item_move move, const range_tile& tile, item_range head,
+                                       u64 tail_before) {
+    // The sources lie together, or nearly so.
+    range_tile expected = tile;
+    if (move == item_move::reverse) expected.offset = tile.range.length - tile.offset - tile.count;
+    if (move == item_move::merge) {
+      expected = {head, tile.offset - tail_before,
+                  static_cast<unsigned>(lesser<u64>(head.length + tail_before - tile.offset, tile.count)), tile.target};
+    }
+    expect_keys<Threads>(job, expected);
+    expect_values<Threads>(job, expected);
+    // With no other block to fill its waits, it also asks L2 for a later tile, whichever block gets that.
+    const u64 ahead = u64{gridDim.x / prefetch_grid_divisor} * tile.count;
+    expected.offset += move == item_move::reverse ? 0 - ahead : ahead;
+    if (IsAlone && expected.offset < excess(expected.range.length, expected.count)) {
+      expect_keys<Threads>(job, expected);
+      expect_values<Threads>(job, expected);
+    }
+  }
+
   /// A run of equal keys keeps its own order, so each source is mirrored in the array and then within its run.
   static WAVESORT_DEVICE void reverse(const Job& job, item_range range, u64 (&sources)[batch]) {
     const auto keys = job.keys.at(range.where, 0);

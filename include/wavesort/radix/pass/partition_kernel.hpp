@@ -111,22 +111,13 @@ struct partition_kernel {
       const sweep_plan<Job>& plan = shared.plan;
       if (!load_plan(self, shared.plan)) return;
       task_queue queue(self.space.lists.counts->tasks, shared.queue);
-      const bool splits =
-          Splits && (self.array.sweep == nullptr || plan.leaves_unlisted() || self.space.lists.counts->ranges[0] != 0);
+      const bool splits = has_levels(self, plan);
 
       WAVESORT_NO_UNROLL
       for (unsigned round = 0; splits || round < plan.stage_count; ++round) {
         const bool is_level = Splits && round >= plan.stage_count;
-        u32 tiles = is_level ? 0 : plan.tiles[static_cast<unsigned>(plan.stages[round].part)].count;
-        if constexpr (Splits) {
-          if (round == plan.stage_count) list_first_ranges(self, queue, shared);
-          if (is_level) tiles = level_of(self, round, shared).begin(queue);
-        }
+        const u32 tiles = begin_round(self, round, is_level, queue, shared);
         if (tiles == 0) return;
-        if (threadIdx.x == 0) {
-          shared.round = round;
-          shared.tiles = tiles;
-        }
 
         // The pass is called from right here, since a compiler optimises it again for each function that is between.
         const round_tiles source{self, queue, shared};
@@ -153,6 +144,27 @@ struct partition_kernel {
         }
         if (splits || round + 1 < plan.stage_count) queue.wait();
       }
+    }
+
+    static WAVESORT_DEVICE bool has_levels(const partition_kernel& self, const sweep_plan<Job>& plan) {
+      return Splits &&
+             (self.array.sweep == nullptr || plan.leaves_unlisted() || self.space.lists.counts->ranges[0] != 0);
+    }
+
+    /// Does all that comes before a round's tiles move, and returns how many there are.
+    static WAVESORT_DEVICE u32 begin_round([[maybe_unused]] const partition_kernel& self, unsigned round, bool is_level,
+                                           [[maybe_unused]] task_queue& queue, storage& shared) {
+      const sweep_plan<Job>& plan = shared.plan;
+      u32 tiles = is_level ? 0 : plan.tiles[static_cast<unsigned>(plan.stages[round].part)].count;
+      if constexpr (Splits) {
+        if (round == plan.stage_count) list_first_ranges(self, queue, shared);
+        if (is_level) tiles = level_of(self, round, shared).begin(queue);
+      }
+      if (tiles != 0 && threadIdx.x == 0) {
+        shared.round = round;
+        shared.tiles = tiles;
+      }
+      return tiles;
     }
 
     static WAVESORT_DEVICE level level_of(const partition_kernel& self, unsigned round, storage& shared) {
