@@ -158,6 +158,7 @@ void add_float_arithmetic(handler_table& table) {
   table["s_max_f32"] = plain([](float a, float b) { return std::fmax(a, b); });
   table["s_fma_f32"] = plain([](float a, float b, float c) { return std::fma(a, b, c); });
   table["s_trunc_f32"] = plain([](float a) { return std::trunc(a); });
+  table["s_rndne_f32"] = plain([](float a) { return std::nearbyint(a); });
   table["s_cvt_f32_u32"] = plain([](u32 a) { return static_cast<float>(a); });
   table["s_cvt_f32_i32"] = plain([](i32 a) { return static_cast<float>(a); });
   table["s_cvt_f32_f16"] = plain([](f16 a) { return static_cast<float>(a); });
@@ -166,6 +167,7 @@ void add_float_arithmetic(handler_table& table) {
   table["s_cvt_i32_f32"] = plain([](float a) { return to_integer<i32>(a); });
   table["v_s_rcp_f32"] = plain([](float a) { return 1 / a; });
   table["v_s_sqrt_f32"] = plain([](float a) { return std::sqrt(a); });
+  table["v_s_exp_f32"] = plain([](float a) { return std::exp2(a); });
 }
 
 template <class Condition>
