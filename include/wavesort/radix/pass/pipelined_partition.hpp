@@ -289,8 +289,9 @@ class pipelined_partition {
     typename Job::key key;
     piece value;
   };
+  using staged = std::conditional_t<pairs, pair, unpaired_item>;
 
-  [[nodiscard]] WAVESORT_DEVICE auto staged_item(unsigned position) const {
+  [[nodiscard]] WAVESORT_DEVICE staged staged_item(unsigned position) const {
     if constexpr (pairs) {
       return in_room<pair>(0)[position];
     } else if constexpr (Job::has_values) {
@@ -336,7 +337,7 @@ class pipelined_partition {
     WAVESORT_NO_UNROLL
     for (unsigned first = (thread - lane) * rows; first < in_batches; first += workers * rows) {
       u32 run_words[Words];
-      decltype(staged_item(0)) items[rows];
+      staged items[rows];
       i64 shifts[rows];
       unrolled<Words>([&](unsigned i) { run_words[i] = staged_runs()[first / 4 + i * wave_size + lane]; });
       unrolled<rows>([&](unsigned i) { items[i] = staged_item(first + lane + i * wave_size); });

@@ -65,7 +65,9 @@ class sample_scanner {
       shared_.bulk_end = 0;
     }
     const auto is_new = [&](unsigned i) { return !equals_earlier(i, 1); };
-    const auto [distinct, heavy] = count(is_new, [&](unsigned i) { return equals_earlier(i, too_many); });
+    const two_counts counts = count(is_new, [&](unsigned i) { return equals_earlier(i, too_many); });
+    const unsigned distinct = counts.first;
+    const unsigned heavy = counts.second;
     unsigned listed = counted_before_ & 0xffff;
     code differences = 0;
     for_my_samples([&](unsigned i) {
