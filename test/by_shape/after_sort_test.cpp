@@ -7,7 +7,7 @@ namespace {
 using testing::HasSubstr;
 
 TEST(GatherAndScatter, MoveItemsInEveryShape) {
-  for_shapes<some_count, some_rows, some_axis, some_segments>(
+  for_shapes<some_count, some_rows, some_ragged_rows, some_axis, some_segments>(
       25, 9000, [](const auto& groups, random_source& random) { expect_moves(groups, random); });
 }
 
@@ -77,7 +77,7 @@ TEST(GatherAndScatter, RefuseWhatIsWrong) {
 }
 
 TEST(Bounds, AreFoundInEveryShapeAndOrder) {
-  for_shapes<some_count, some_rows, some_axis, some_segments>(
+  for_shapes<some_count, some_rows, some_ragged_rows, some_axis, some_segments>(
       25, 2000, [](const auto& groups, random_source& random) { expect_finds_bounds<float>(groups, random); });
   for_shapes<some_array>(25, 2000, [](const auto& array, random_source& random) {
     expect_finds_bounds<std::int8_t>(array, random);

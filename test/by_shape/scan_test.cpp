@@ -7,7 +7,7 @@ namespace wavesort::test::sums {
 namespace {
 
 TEST(ScansByShape, KeepTheOrderOfEachGroupsItems) {
-  for_shapes<some_count, some_rows, some_axis, some_segments>(
+  for_shapes<some_count, some_rows, some_ragged_rows, some_axis, some_segments>(
       40, 60'000, [](const auto& groups, random_source& random) { expect_scans<1>(groups, random); });
 }
 

@@ -12,7 +12,7 @@ struct tiny : default_config {
 };
 
 TEST(SortBy, PairsInRowsAndSegments) {
-  for_shapes<some_rows, some_segments>(60, 4000, [](const auto& groups, random_source& random) {
+  for_shapes<some_rows, some_ragged_rows, some_segments>(60, 4000, [](const auto& groups, random_source& random) {
     expect_sorts_by<sorted_by::pairs, u32, u32, tiny>(groups, random);
   });
 }

@@ -17,7 +17,4 @@ void for_shapes(u64 trials, std::size_t longest, Check check) {
   }
 }
 
-/// The message of a call that was refused.
-inline std::string refusal(hipError_t error) { return error == hipErrorInvalidValue ? last_error_message() : "none"; }
-
 }  // namespace wavesort::test

@@ -86,6 +86,10 @@ struct as_axis {
   static arguments names() { return {choice("outer", {1, 2, 700}), size("length"), size("inner")}; }
   static axis of(const u64* given) { return {given[0], given[1], given[2]}; }
 };
+struct as_ragged {
+  static arguments names() { return {size("count"), size("stride")}; }
+  static ragged_rows of(const u64* given) { return {given[0], given[1], no_integers}; }
+};
 struct as_segments {
   static arguments names() { return {size("n"), size("segments")}; }
   static auto of(const u64* given) { return segments{given[0], given[1], no_integers, no_integers}; }
@@ -111,8 +115,7 @@ void expect_never_falls_for(const char* function, const arguments& own, SizeOf s
 
 template <class SizeOf>
 void expect_never_falls_in_any_shape(const char* function, const arguments& own, SizeOf size_of) {
-  expect_never_falls_for<as_array, as_counted, as_rows, as_axis, as_segments, as_counted_segments>(function, own,
-                                                                                                   size_of);
+  expect_never_falls_for<as_array, as_counted, as_rows, as_ragged, as_axis, as_segments, as_counted_segments>(function, own, size_of);
 }
 
 using detail::groups_of;
@@ -150,31 +153,39 @@ TEST(ScratchGrowth, OfRadixSorts) {
   });
 }
 
-template <class Config, class Keys, class Indices>
-std::size_t selection_size(const auto& shape, const detail::ask& asked, const Keys& keys, const Indices& indices) {
-  return scratch_of(detail::selection<Config>{{}, asked}, groups_of(shape), keys, indices);
+template <class Config, bool PerGroup = false, class Keys, class Indices>
+std::size_t top_k_size(const auto& shape, const u64* own, const Keys& keys, const Indices& indices) {
+  const detail::head_selection<Config, PerGroup> head{{{}, {{own[0], {}}, own[1] != 0}}};
+  return scratch_of(head, groups_of(shape), keys, indices);
 }
 
 TEST(ScratchGrowth, OfTopK) {
   const arguments own{size("k"), choice("sorted", {0, 1})};
-  const auto head = [](const u64* given) { return detail::ask{detail::ask::head, given[1] != 0 ? 1U : 0U, given[0]}; };
   expect_never_falls_in_any_shape("only indices", own, [&](const auto& shape, const u64* given) {
-    return selection_size<default_config>(shape, head(given),
-                                          detail::with_width<true>(detail::keys_of(none<float>), given[0]),
-                                          detail::positions_in(none<i64>));
+    return top_k_size<default_config>(shape, given, detail::keys_of(none<float>), detail::positions_in(none<i64>));
   });
   expect_never_falls_for<as_array, as_rows, as_segments>("both", own, [&](const auto& shape, const u64* given) {
-    return selection_size<default_config>(shape, head(given), in_and_out<u16>(), detail::positions_in(none<u32>));
+    return top_k_size<default_config>(shape, given, in_and_out<u16>(), detail::positions_in(none<u32>));
   });
   expect_never_falls_for<as_array, as_rows, as_segments>("only keys", own, [&](const auto& shape, const u64* given) {
-    return selection_size<tiny_config>(shape, head(given), in_and_out<u64>(), detail::keys_only{});
+    return top_k_size<tiny_config>(shape, given, in_and_out<u64>(), detail::keys_only{});
+  });
+  expect_never_falls_for<as_rows, as_ragged>("per_group", own, [&](const auto& shape, const u64* given) {
+    return top_k_size<default_config, true>(shape, given, in_and_out<u16>(), detail::positions_in(none<u32>));
+  });
+}
+
+TEST(ScratchGrowth, OfTopP) {
+  expect_never_falls_in_any_shape("top_p", {}, [](const auto& shape, const u64* /*own*/) {
+    const auto left_out = detail::group_argument_of("", nullptr);
+    return scratch_of(detail::top_p_for<default_config>(0.5), groups_of(shape), in_and_out<float>(), left_out, left_out);
   });
 }
 
 TEST(ScratchGrowth, OfSelectNth) {
-  const auto size_for = [](const auto& shape, const detail::ask& asked) {
-    return selection_size<default_config>(shape, asked, detail::with_width<true>(detail::keys_of(none<float>), 1),
-                                          detail::positions_in(none<i64>));
+  const auto size_for = [](const auto& shape, const detail::rank_ask& asked) {
+    return scratch_of(detail::rank_selection<default_config>{{{}, asked}}, groups_of(shape), detail::keys_of(none<float>),
+                      detail::positions_in(none<i64>));
   };
   expect_never_falls_in_any_shape("rank", {size("rank")}, [&](const auto& shape, const u64* own) {
     return size_for(shape, detail::ask_for(own[0]));

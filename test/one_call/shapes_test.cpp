@@ -215,6 +215,23 @@ TYPED_TEST(Shapes, SegmentsPastACountOnTheDeviceAreNotRead) {
   }
 }
 
+TEST(RaggedRows, AreSortedUpToTheirLengths) {
+  random_source random;
+  for (const std::size_t stride : {1U, 64U, 65U, 300U, 1500U}) {
+    for (const call_kind kind : call_kinds) {
+      std::vector<short> lengths(stride < 100 ? 200 : 4);
+      placement places{{}, lengths.size() * stride};
+      for (std::size_t row = 0; row < lengths.size(); ++row) {
+        lengths[row] = static_cast<short>(random.below(stride + stride / 4 + 4) - 2);
+        const auto length = static_cast<std::size_t>(std::max<int>(lengths[row], 0));
+        places.groups.push_back({row * stride, row * stride, std::min(length, stride)});
+      }
+      const device_array<short> on_device(lengths);
+      EXPECT_TRUE(sorts_groups<tiny_config>(ragged_rows{lengths.size(), stride, on_device.data()}, places, kind, random));
+    }
+  }
+}
+
 TEST(Shapes, RowsMayBeSortedIntoTheirOwnPadding) {
   const device_array<float> matrix(std::vector<float>{2, 1, 0, 0, 4, 3, 0, 0});
   const device_array<u32> indices(8);
@@ -238,6 +255,11 @@ TEST(Shapes, AreRefusedByName) {
       {refusal(rows{4, 10, 10, 11}), "in place, their strides"},
       {refusal(rows{4, 10, 20}, 11), "overlaps keys_out"},
       {refusal(rows{1 << 20, 1, 1 << 20}), "are more than"},
+      {refusal(ragged_rows{4, -1, none}), "the stride is -1"},
+      {refusal(ragged_rows{1 << 20, 1 << 20, none}), "are more than"},
+      {refusal(ragged_rows{1, (u64{1} << 32) + 1, none}), "too narrow"},
+      {refusal(ragged_rows{4, 10, none}), "lengths is null"},
+      {refusal(ragged_rows{4, 10, indices.data()}), "overlaps lengths"},
       {refusal(axis{2, 3, -4}), "inner is -4"},
       {refusal(axis{u64{1} << 32, 1, u64{1} << 32}), "are more than"},
       {refusal(axis{1 << 15, 1 << 15, 1 << 15}), "are more than"},

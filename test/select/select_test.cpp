@@ -1,47 +1,14 @@
 // `top_k` and `select_nth`, across every threshold.
 #include <numeric>
 
+#include "select/configs.hpp"
 #include "support/select_trial.hpp"
-#include "support/sizes.hpp"
 
 namespace wavesort::test::selection {
 namespace {
-
-/// A block holds 640 keys, and streams a head of up to 160. A small block holds 320, and the sort on chip 384.
-struct tiny : default_config {
-  static constexpr tile_shape tile{128, 5};
-  static constexpr tile_shape on_chip{128, 3};
-  static constexpr unsigned small_segment = 64;
-};
-
-/// A block takes at most 1,501 items at a time, as it otherwise does 2^31.
-struct short_pieces : tiny {
-  static constexpr detail::plan_settings settings() { return {.small_segment = small_segment, .reach = 3001}; }
-};
-
-}  // namespace
-}  // namespace wavesort::test::selection
-
-template <>
-inline constexpr wavesort::detail::plan_settings
-    wavesort::detail::settings_of<wavesort::test::selection::short_pieces> =
-        wavesort::test::selection::short_pieces::settings();
-
-namespace wavesort::test::selection {
-namespace {
-
-template <class Key>
-key_vector keys_of(distribution kind, std::size_t n, random_source& random) {
-  return make_keys(key_type_of<Key>(), kind, n, random);
-}
 
 radix_order random_order(random_source& random) {
   return {.descending = random.one_in(2), .nans = static_cast<nan_order>(random.below(4))};
-}
-
-/// Lengths and heads lie on both sides of the limits of `tiny` as often as anywhere else.
-std::size_t near_a_limit(std::initializer_list<std::size_t> limits, std::size_t most, random_source& random) {
-  return random.one_in(2) ? random.length_up_to(most) : limits.begin()[random.below(limits.size())] + random.below(2);
 }
 
 request random_request(std::size_t length, random_source& random) {
@@ -55,19 +22,29 @@ request random_request(std::size_t length, random_source& random) {
     if (random.one_in(4)) asked.order = {random.one_in(2), 3, 29, nan_order::by_bits};
     return asked;
   }
-  asked.k =
-      near_a_limit({0, 128, 160, length / 4, length / 2, std::max<std::size_t>(length, 1) - 1}, length + 5, random);
+  asked.k = near_a_limit({0, 16, 64, 128, length / 4, length / 4 * 3, std::max<std::size_t>(length, 1) - 1}, length + 5,
+                         random);
   asked.sorted = !random.one_in(4);
   return asked;
 }
 
-std::size_t random_length(random_source& random) { return near_a_limit({64, 320, 384, 640, 1280, 2900}, 5000, random); }
-submission either_way(random_source& random) { return random.one_in(5) ? submission::captured : submission::direct; }
-u64 trials(u64 on_a_cpu) { return (on_cpu ? on_a_cpu : 10 * on_a_cpu) * test_scale(); }
+request without_bit_range(request asked) {
+  asked.order.begin_bit = 0;
+  asked.order.end_bit = all_bits;
+  return asked;
+}
+
+/// Some are out of range.
+std::vector<int> random_ks(std::size_t count, std::size_t most, random_source& random) {
+  std::vector<int> ks(count);
+  for (int& k : ks) k = static_cast<int>(random.below(most + 6)) - 2;
+  return ks;
+}
 
 TEST(Selection, OfPaddedRows) {
   random_source random;
-  for (u64 trial = 0; trial < trials(250); ++trial) {
+  for (u64 trial = 0; trial < trials(300); ++trial) {
+    const some_machine machine(random);
     const std::size_t length = random_length(random);
     const std::size_t count = 1 + random.below(length <= 65 ? 40 : 3);
     const std::size_t stride = length + random.below(3);
@@ -83,6 +60,7 @@ TEST(Selection, OfPaddedRows) {
 TEST(Selection, OfAnArrayWhoseCountMayBeOnTheDevice) {
   random_source random;
   for (u64 trial = 0; trial < trials(150); ++trial) {
+    const some_machine machine(random);
     const std::size_t capacity = random_length(random);
     const std::size_t live = random.one_in(2) ? capacity : random.length_up_to(capacity);
     const device_array<u64> count(std::vector<u64>{live});
@@ -97,25 +75,62 @@ TEST(Selection, OfAnArrayWhoseCountMayBeOnTheDevice) {
 TEST(Selection, OfSegmentsInAnyOrder) {
   random_source random;
   for (u64 trial = 0; trial < trials(100); ++trial) {
-    std::vector<group> groups(random.one_in(4) ? 300 : 1 + random.below(8));
-    std::size_t n = 0;
-    for (group& each : groups) {
-      each = {n + random.below(3),
-              groups.size() > 8 && !random.one_in(100) ? random.length_up_to(66) : random_length(random)};
-      n = each.first + each.length;
-    }
-    random.shuffle(groups);
-    const some_segments listed(groups, random.below(2));
-    const select_trial<float> data(keys_of<float>(random.pick(all_distributions), n, random), listed.in,
-                                   random_request(groups.size() > 8 ? 200 : random_length(random), random), 1,
-                                   groups.size() - listed.in.size());
+    const some_machine machine(random);
+    const some_segments listed(random_segments(random), random.below(2));
+    const select_trial<float> data(keys_of<float>(random.pick(all_distributions), listed.in_size, random), listed.in,
+                                   random_request(listed.capacity > 8 ? 200 : random_length(random), random), 1,
+                                   listed.capacity - listed.in.size());
     ASSERT_TRUE(data.selects<tiny>(listed.shape(), either_way(random))) << "trial " << trial;
+  }
+}
+
+TEST(Selection, OfRaggedRowsThatEachHaveTheirOwnK) {
+  random_source random;
+  for (u64 trial = 0; trial < trials(200); ++trial) {
+    const some_machine machine(random);
+    const some_ragged_rows ragged(random_length(random), random);
+    request asked = random_request(random.one_in(2) ? 16 : ragged.stride, random);
+    if (asked.is_head()) asked.ks = random_ks(ragged.capacity, asked.k, random);
+    const select_trial<bfloat16, int> data(keys_of<bfloat16>(random.pick(all_distributions), ragged.in_size, random),
+                                           ragged.in, without_bit_range(asked));
+    ASSERT_TRUE((data.selects<tiny, true>(ragged.shape(), either_way(random)))) << ragged;
+  }
+}
+
+// A wave takes each row. Rows of two values have more ties than it has lanes.
+TEST(Selection, OfAFewItemsOfShortRows) {
+  random_source random;
+  for (u64 trial = 0; trial < trials(78); ++trial) {
+    const std::size_t length = 65 + random.below(448);
+    const distribution kind = all_distributions[trial % all_distributions.size()];
+    const select_trial<float> data(keys_of<float>(kind, 5 * length, random), rows_of(5, length, length),
+                                   {.k = 1 + random.below(16), .order = random_order(random)});
+    ASSERT_TRUE(data.selects<tiny>(rows{5, length})) << name_of(kind) << ' ' << length;
+  }
+}
+
+// The best keys are NaNs, zeros of both signs and infinities, which the maxima must order as the keys are ordered.
+TEST(Selection, OfLongRowsOfUnusualFloats) {
+  random_source random;
+  for (u64 trial = 0; trial < trials(64); ++trial) {
+    const some_machine machine(random);
+    const std::size_t length = 1000 + random.below(4000);
+    key_vector keys(length, random.pick(std::array{0xbf80'0000U, 0x3f80'0000U, 0xffc0'0000U}));
+    for (int i = 0; i < 60; ++i) {
+      keys[random.below(length)] =
+          random.pick(std::array{0U, 1U, 0x7f80'0000U, 0x7f80'0001U, 0x7fff'ffffU}) | random.below(2) << 31;
+    }
+    const select_trial<float> data(
+        keys, {{0, length}},
+        {.k = 1 + random.below(40), .order = {.descending = trial % 2 == 0, .nans = static_cast<nan_order>(trial / 2 % 4)}});
+    ASSERT_TRUE(data.selects<tiny>(rows{1, length})) << length;
   }
 }
 
 template <class Config>
 testing::AssertionResult selects_in_windows(const std::vector<group>& windows, const request& asked,
                                             random_source& random) {
+  const some_machine machine(random);
   const some_segments listed(windows, random.below(2));
   const select_trial<float> data(keys_of<float>(random.pick(all_distributions), listed.in_size, random), listed.in,
                                  asked, 1, windows.size() - listed.in.size());
@@ -133,48 +148,52 @@ TEST(Selection, OfSegmentsThatOverlap) {
   }
 }
 
-// Each class of block gets more windows than its list holds, and then the longest have too many chunks.
+// There are too many windows to go by their numbers, and each class of them in turn overflows its list. The longest are
+// then not cut, though 32 bits may not count them.
 TEST(Selection, OfWindowsPastEachLimitOfTheLists) {
   random_source random;
-  std::vector<group> mixed = rows_of(7, 3100, 1);
-  mixed.insert(mixed.begin(), {{0, 1501}, {1, 1502}, {2, 640}, {3, 641}, {4, 300}, {5, 64}});
-  for (const auto& windows : {rows_of(4, 65, 1), rows_of(4, 321, 1), rows_of(4, 641, 1), rows_of(4, 6000, 1), mixed}) {
-    for (const request& asked :
-         std::vector<request>{{.k = 3}, {.k = 140}, {.k = 200, .sorted = false}, {.fraction = 0.5}}) {
-      EXPECT_TRUE(selects_in_windows<tiny>(windows, asked, random));
+  for (const std::size_t length : {65U, 1025U, 2100U}) {
+    std::vector<group> windows = rows_of(66, length, 1);
+    windows.insert(windows.begin() + 9, {{0, 1501}, {1, 1502}, {2, 1024}, {3, 0}, {4, 300}, {5, 64}, {0, 2500}});
+    for (const request& asked : std::vector<request>{{.k = 3}, {.k = 140}, {.fraction = 0.5}})
       EXPECT_TRUE(selects_in_windows<short_pieces>(windows, asked, random));
+  }
+  for (const std::size_t length : {65U, 1025U, 1400U})
+    EXPECT_TRUE(selects_in_windows<tiny>(rows_of(130, length, 1), {.k = 3}, random));
+}
+
+// Their maxima would be many times what the scratch holds, if the stretches did not grow.
+TEST(Selection, OfFewLongWindowsThatNearlyCoincide) {
+  random_source random;
+  for (const std::size_t k : {1U, 20U, 128U}) EXPECT_TRUE(selects_in_windows<tiny>(rows_of(24, 5000, 3), {.k = k}, random));
+}
+
+TEST(Selection, AlongAnAxis) {
+  random_source random;
+  for (u64 trial = 0; trial < trials(60); ++trial) {
+    const some_axis lines(4000, random);
+    request asked = random_request(lines.length, random);
+    const bool each_has_k = asked.is_head() && trial % 3 == 0;
+    if (each_has_k) asked.ks = random_ks(lines.capacity, asked.k, random);
+    const select_trial<float> data(keys_of<float>(random.pick(all_distributions), lines.in_size, random), lines.in, asked,
+                                   lines.inner);
+    if (trial % 3 == 1) {
+      submit_with_scratch(submission::direct, data.call<tiny>(lines.shape(), data.in(), nullptr, data.indices()));
+      ASSERT_TRUE(data.is_right(false)) << lines;
+    } else {
+      ASSERT_TRUE(each_has_k ? (data.selects<tiny, true>(lines.shape())) : data.selects<tiny>(lines.shape())) << lines;
     }
   }
 }
-
-TEST(Selection, AlongAnAxisWithOnlyTheIndices) {
-  random_source random;
-  for (u64 trial = 0; trial < trials(40); ++trial) {
-    const std::size_t length = random_length(random);
-    const std::size_t inner = 1 + random.below(3);
-    std::vector<group> lines(2 * inner);
-    for (std::size_t i = 0; i < lines.size(); ++i) lines[i] = {i / inner * length * inner + i % inner, length, inner};
-    const select_trial<float> data(keys_of<float>(random.pick(all_distributions), lines.size() * length, random), lines,
-                                   random_request(length, random), inner);
-    submit_with_scratch(submission::direct,
-                        data.call<tiny>(axis{2, length, inner}, data.in(), nullptr, data.indices()));
-    ASSERT_TRUE(data.is_right(false)) << length << " x " << inner;
-  }
-}
-
-/// It streams a head of up to 80, which is less than a larger block ranks.
-struct one_wave : tiny {
-  static constexpr tile_shape tile{64, 5};
-};
 
 TEST(Selection, OfOnlyTheKeys) {
   random_source random;
   for (u64 trial = 0; trial < trials(40); ++trial) {
     const std::size_t length = random_length(random);
-    request asked = trial % 4 == 0 ? request{.k = 80 + random.below(50)} : random_request(length, random);
+    request asked = trial % 4 == 0 ? request{.k = 50 + random.below(30)} : random_request(length, random);
     asked.sorted = true;
     const select_trial<i128> data(keys_of<i128>(random.pick(all_distributions), length, random), {{0, length}}, asked);
-    submit_with_scratch(submission::direct, data.call<one_wave>(length, data.in(), data.out(), nullptr));
+    submit_with_scratch(submission::direct, data.call<short_pieces>(length, data.in(), data.out(), nullptr));
     ASSERT_TRUE(data.is_right(true, false)) << length;
   }
 }
@@ -183,7 +202,7 @@ TEST(Selection, InTheTunedShapes) {
   random_source random;
   const std::size_t long_row = on_cpu ? 40'000 : 3'000'000;
   for (const std::size_t length :
-       {std::size_t{256}, std::size_t{257}, std::size_t{8192}, std::size_t{8193}, long_row}) {
+       {std::size_t{256}, std::size_t{257}, std::size_t{4096}, std::size_t{4097}, long_row}) {
     for (const request& asked :
          {request{.k = 50}, request{.k = 2048}, request{.k = 2049, .sorted = false}, request{.fraction = 0.5}}) {
       const distribution kind = random.pick(std::array{distribution::measured, distribution::sorted,
@@ -194,19 +213,59 @@ TEST(Selection, InTheTunedShapes) {
   }
 }
 
-// The keys rise. Those that are sampled are made the best, so that too few pass the guess, or the worst, so that more
-// pass than there is room for.
-TEST(Selection, OfKeysThatMisleadItsSample) {
-  constexpr unsigned k = 100;
-  for (const unsigned length : {1500U, 3200U}) {
-    const detail::bound_sample sample(length, k, tiny::tile.threads, tiny::tile.items);
-    ASSERT_LT(sample.rank, k);
-    for (const u64 sampled : {u64{1} << 40, u64{0}}) {
-      key_vector keys(length);
-      std::iota(keys.begin(), keys.end(), length);
-      for (unsigned i = 0; i < sample.rows * tiny::tile.threads; ++i) keys[sample.position(i)] = sampled + i;
-      const select_trial<u64, i64> data(keys, {{0, length}}, {.k = k});
-      EXPECT_TRUE(data.selects<tiny>(length)) << length << ' ' << sampled;
+// The row is long enough to be cut, in either way.
+TEST(Selection, OfOneLongRowInTheTunedShapes) {
+  random_source random;
+  constexpr std::size_t length = 270'001;
+  for (const request& asked : {request{.k = 50}, request{.k = 5000}, request{.fraction = 0.5}}) {
+    const distribution kind = asked.k == 50 ? distribution::reversed : distribution::measured;
+    const select_trial<float> data(keys_of<float>(kind, length, random), {{0, length}}, asked);
+    EXPECT_TRUE(data.selects<default_config>(rows{1, length}));
+  }
+}
+
+// Every key of the best stretches reaches the bound, which is more than the list holds.
+TEST(Selection, OfKeysThatRise) {
+  for (const std::size_t length : {1000U, 5000U}) {
+    key_vector keys(length);
+    std::iota(keys.begin(), keys.end(), length);
+    EXPECT_TRUE((select_trial<u64, i64>(keys, {{0, length}}, {.k = 100}).selects<tiny>(length))) << length;
+  }
+}
+
+template <class Key, class Index, bool PerGroup>
+std::size_t launches_of_top_50(const auto& groups) {
+  const device_buffer scratch(1 << 20);
+  const select_trial<Key, Index> data(key_vector(groups.in_size), groups.in,
+                                      {.k = 50, .ks = std::vector<int>(groups.capacity)});
+  const two_call call = data.template call<tiny, PerGroup>(groups.shape(), data.in(), data.out(), data.indices());
+  std::size_t bytes = scratch.bytes();
+  return captured_graph([&](hipStream_t stream) { return call(scratch.data(), bytes, stream); }).operations();
+}
+
+TEST(Selection, TakesOneOrTwoLaunchesForRaggedRowsAndFewSegments) {
+  EXPECT_EQ((launches_of_top_50<bfloat16, int, true>(some_ragged_rows(300, 600))), 1U);
+  EXPECT_EQ((launches_of_top_50<bfloat16, int, true>(some_ragged_rows(300, 60))), 2U);
+  EXPECT_EQ((launches_of_top_50<bfloat16, int, true>(some_ragged_rows(1, 50'000))), 2U);
+  EXPECT_EQ((launches_of_top_50<float, u32, false>(some_segments(groups_of({7, 50'000, 900})))), 2U);
+}
+
+TEST(Selection, ReplaysOnNewLengths) {
+  random_source random;
+  some_ragged_rows ragged(3, 5000);
+  for (const request& asked : {request{.k = 30, .ks = {30, 0, 7}}, request{.k = 500, .ks = {500, 1, 300}}}) {
+    const some_machine machine(random);
+    select_trial<bfloat16, int> data(key_vector(ragged.in_size), ragged.in, asked);
+    const device_buffer scratch(1 << 20);
+    captured_graph graph([&](hipStream_t stream) {
+      std::size_t bytes = scratch.bytes();
+      return data.call<tiny, true>(ragged.shape(), data.in(), data.out(), data.indices())(scratch.data(), bytes, stream);
+    });
+    for (int replay = 0; replay < 5; ++replay) {
+      ragged.draw_lengths(random);
+      data.load(keys_of<bfloat16>(distribution::masked_logits, ragged.in_size, random), ragged.in);
+      graph.replay();
+      EXPECT_TRUE(data.is_right()) << ragged;
     }
   }
 }
@@ -245,9 +304,6 @@ TEST(Selection, ReportsABadSegmentAndMarksItsIndices) {
 
 TEST(Selection, RefusesWhatIsWrong) {
   const select_trial<float> data(key_vector(100), {}, {.k = 10}, 1, 1);
-  const auto refusal = [](hipError_t error) {
-    return std::string(error == hipErrorInvalidValue ? last_error_message() : "none");
-  };
   const rows shape{1, 100};
   const auto has = [](const std::string& text, const char* words) { return text.find(words) != std::string::npos; };
   EXPECT_PRED2(has, refusal(top_k<tiny>(data.in(), data.out(), data.indices(), shape, -1)), "k is -1");
@@ -270,6 +326,12 @@ TEST(Selection, RefusesWhatIsWrong) {
             "out_stride is 20, but this call's output is dense, with a stride of 5");
   EXPECT_EQ(refusal(select_nth<tiny>(data.in(), data.out(), data.indices(), rows{2, 20, 50, 5}, 5)),
             "out_stride is 5, but this call's output is dense, with a stride of 1");
+  const int* const none = nullptr;
+  EXPECT_PRED2(has, refusal(top_k<tiny>(data.in(), data.out(), data.indices(), shape, per_group{none, 10})), "ks is null");
+  EXPECT_PRED2(has, refusal(top_k<tiny>(data.in(), data.out(), data.indices(), shape, per_group{data.indices(), 10})),
+               "overlaps indices");
+  EXPECT_PRED2(has, refusal(top_k<tiny>(data.in(), data.out(), data.indices(), shape, per_group{none, -1})),
+               "the most k is -1");
   std::size_t needed = 0;
   const auto with_length = [&](u64 length) {
     return top_k<tiny>(data.in(), data.out(), data.indices(), rows{1, length}, 10, {.scratch_needed = &needed});

@@ -19,6 +19,8 @@ struct request {
   radix_order order{.descending = true, .nans = nan_order::last};
   i64 rank = -1;
   double fraction = -1;
+  /// For a call with `per_group`, whose most is `k`.
+  std::vector<int> ks{};  // NOLINT(readability-redundant-member-init): lets an initialiser omit it unwarned
 
   [[nodiscard]] bool is_head() const { return rank < 0 && fraction < 0; }
 
@@ -41,7 +43,8 @@ class select_trial {
         inner_(inner),
         in_(typed_keys<Key>(keys_)),
         out_((groups_.size() + spare) * asked.k),
-        indices_(out_.size()) {
+        indices_(out_.size()),
+        ks_(asked.ks) {
     clear_outputs();
   }
 
@@ -57,9 +60,9 @@ class select_trial {
   }
 
   /// The call, in the form of the two-call functions.
-  template <class Config>
+  template <class Config, bool PerGroup = false>
   [[nodiscard]] two_call call(auto shape, auto keys_in, auto keys_out, auto indices) const {
-    return [=, asked = asked_](void* scratch, std::size_t& bytes, hipStream_t stream) {
+    return [=, asked = asked_, ks = ks_.data()](void* scratch, std::size_t& bytes, hipStream_t stream) {
       const radix_order& order = asked.order;
       const options how{order.descending,
                         order.begin_bit,
@@ -68,17 +71,22 @@ class select_trial {
                         stream,
                         {scratch, bytes},
                         scratch == nullptr ? &bytes : nullptr};
+      const top_k_options head{!order.descending, asked.sorted, order.nans, stream, how.scratch, how.scratch_needed};
       if (asked.rank >= 0) return select_nth<Config>(keys_in, keys_out, indices, shape, asked.rank, how);
       if (asked.fraction >= 0)
         return select_nth<Config>(keys_in, keys_out, indices, shape, quantile{asked.fraction}, how);
-      return top_k<Config>(keys_in, keys_out, indices, shape, asked.k,
-                           {!order.descending, asked.sorted, order.nans, stream, how.scratch, how.scratch_needed});
+      if constexpr (PerGroup) {
+        return top_k<Config>(keys_in, keys_out, indices, shape, per_group{ks, asked.k}, head);
+      } else {
+        static_cast<void>(ks);
+        return top_k<Config>(keys_in, keys_out, indices, shape, asked.k, head);
+      }
     };
   }
 
-  template <class Config>
+  template <class Config, bool PerGroup = false>
   [[nodiscard]] testing::AssertionResult selects(auto shape, submission how = submission::direct) const {
-    submit_with_scratch(how, call<Config>(shape, in(), out(), indices()));
+    submit_with_scratch(how, call<Config, PerGroup>(shape, in(), out(), indices()));
     return is_right();
   }
 
@@ -89,6 +97,7 @@ class select_trial {
     for (std::size_t g = 0; g < groups_.size(); ++g) {
       const auto place = [&](std::size_t j) { return (g / inner_ * asked_.k + j) * inner_ + g % inner_; };
       std::vector<std::size_t> positions = expected_positions(groups_[g]);
+      if (!asked_.ks.empty()) positions.resize(std::min(positions.size(), static_cast<std::size_t>(std::max(asked_.ks[g], 0))));
       if (!asked_.sorted && has_indices) {
         std::vector<std::size_t> theirs(positions.size());
         for (std::size_t j = 0; j < theirs.size(); ++j) theirs[j] = static_cast<std::size_t>(found[place(j)]);
@@ -154,6 +163,7 @@ class select_trial {
   device_array<Key> in_;
   device_array<Key> out_;
   device_array<Index> indices_;
+  device_array<int> ks_;
 };
 
 }  // namespace wavesort::test::selection

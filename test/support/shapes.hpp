@@ -132,6 +132,36 @@ struct some_axis : laid_out {
   [[nodiscard]] axis shape() const { return {capacity / inner, length, inner}; }
 };
 
+/// Some of their lengths on the device are out of range.
+struct some_ragged_rows : laid_out {
+  std::size_t stride;
+  device_array<int> lengths;
+
+  some_ragged_rows(std::size_t count, std::size_t each)
+      : laid_out{.in = rows_of(count, 0, each), .in_size = count * each}, stride(each), lengths(std::vector<int>(count)) {}
+  some_ragged_rows(std::size_t most, random_source& random)
+      : some_ragged_rows(most, random.one_in(2) ? most : some_length(most, random), random) {}
+
+  void draw_lengths(random_source& random) {
+    std::vector<int> given(capacity);
+    for (std::size_t g = 0; g < capacity; ++g) {
+      const std::size_t length = random.one_in(2) ? random.below(stride + 1) : random.length_up_to(stride);
+      in[g].length = out[g].length = random.one_in(5) ? stride : length;
+      given[g] = static_cast<int>(in[g].length);
+      if (random.one_in(2)) given[g] += in[g].length == 0 ? -7 : in[g].length == stride ? 7 : 0;
+    }
+    lengths.buffer().write(given.data());
+  }
+
+  [[nodiscard]] ragged_rows shape() const { return {capacity, stride, lengths.data()}; }
+
+ private:
+  some_ragged_rows(std::size_t most, std::size_t each, random_source& random)
+      : some_ragged_rows(1 + random.length_up_to(std::clamp<std::size_t>(std::max<std::size_t>(most, 4000) / (each + 1), 2, 300)), each) {
+    draw_lengths(random);
+  }
+};
+
 /// Their number is on the device, and may leave the last of them out.
 struct some_segments : laid_out {
   device_array<int> bounds;
@@ -218,6 +248,9 @@ class expected_array {
   std::vector<T> items_;
   device_array<T> on_device_;
 };
+
+/// The message of a call that was refused.
+inline std::string refusal(hipError_t error) { return error == hipErrorInvalidValue ? last_error_message() : "none"; }
 
 /// Submits a one-call function, given as `call(call_options)`, as `submit_with_scratch` does. One in four is captured.
 template <class Call>

@@ -34,8 +34,10 @@ TEST(Columns, AreSortedUpToACountOnTheDevice) {
   for_tables<some_count>(30, [](table_trial& table, const auto& array) { table.expect_sorts<tiny>(array); });
 }
 
-TEST(Columns, AreSortedInSegments) {
-  for_tables<some_segments>(30, [](table_trial& table, const auto& groups) { table.expect_sorts<tiny, u16>(groups); });
+TEST(Columns, AreSortedInSegmentsAndRaggedRows) {
+  const auto expect_sorts = [](table_trial& table, const auto& groups) { table.expect_sorts<tiny, u16>(groups); };
+  for_tables<some_segments>(30, expect_sorts);
+  for_tables<some_ragged_rows>(8, expect_sorts);
 }
 
 // Each string differs from the next only at its end, so a round tells only a few apart and the comparator does the

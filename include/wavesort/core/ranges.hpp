@@ -90,8 +90,10 @@ struct array_extent {
   integer_array live;
 
   [[nodiscard]] bool is_on_device() const { return live.element_bytes() != 0; }
-  [[nodiscard]] WAVESORT_DEVICE u64 count() const {
-    return live.data() == nullptr ? capacity : lesser(static_cast<u64>(larger(live[0], 0)), capacity);
+  /// Where there is a count for each group, `group` says which.
+  [[nodiscard]] WAVESORT_DEVICE u64 count(u64 group = 0) const {
+    if (live.data() == nullptr) return capacity;
+    return lesser(static_cast<u64>(larger(live[static_cast<std::ptrdiff_t>(group)], 0)), capacity);
   }
 };
 

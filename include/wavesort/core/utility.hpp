@@ -69,6 +69,9 @@ WAVESORT_DEVICE unsigned count_ones(u32 x) {
   return static_cast<unsigned>(__popc(x));  // NOLINT(readability-redundant-casting): it is signed in CUDA
 }
 
+/// `x` is not zero.
+WAVESORT_DEVICE unsigned count_trailing_zeros(u32 x) { return count_ones(~x & (x - 1)); }
+
 /// The number of bits up to and including the highest one that is set.
 template <class Unsigned>
 WAVESORT_DEVICE unsigned bit_length(Unsigned x) {

@@ -7,6 +7,7 @@
 #include <wavesort/device/options.hpp>
 #include <wavesort/device/shapes.hpp>
 #include <wavesort/select/operation.hpp>
+#include <wavesort/select/top_p.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE {
 
@@ -24,23 +25,52 @@ struct quantile {
   double fraction;
 };
 
+/// In place of `k`, gives group i its own: `ks[i]`, read on the device and clamped to [0, `most`]. The outputs have
+/// `most` places for each group.
+struct per_group {
+  template <detail::count_type Count>
+  per_group(const Count* ks, detail::any_count most) : k{most.value, detail::integer_array(ks)} {}
+
+  detail::array_extent k;
+};
+
 namespace detail {
 
-inline ask ask_for(any_count rank) { return {ask::at_rank, 0, rank.value}; }
-inline ask ask_for(quantile rank) { return {ask::at_quantile, 0, 0, rank.fraction}; }
+inline array_extent head_for(any_count k) { return {k.value, {}}; }
+inline array_extent head_for(const per_group& each) { return each.k; }
+
+template <class T>
+concept head_type = count_type<T> || std::same_as<T, per_group>;
+
+inline rank_ask ask_for(any_count rank) { return {rank.value, 0, false}; }
+inline rank_ask ask_for(quantile rank) { return {0, rank.fraction, true}; }
 
 template <class T>
 concept rank_type = count_type<T> || std::same_as<T, quantile>;
+
+template <class Config>
+top_p_selection<Config, float> top_p_for(double p) {
+  return {{p, nullptr}, false};
+}
+template <class Config, class Number>
+top_p_selection<Config, Number> top_p_for(const Number* p) {
+  return {{0, p}, true};
+}
+
+/// A number, or a pointer to floats.
+template <class T>
+concept fraction_type =
+    std::is_arithmetic_v<T> || (std::is_pointer_v<T> && float_key<std::remove_cv_t<std::remove_pointer_t<T>>>);
 
 }  // namespace detail
 
 /// The first `k` items of each group's stable `argsort`, which is descending unless `smallest`.
 template <config Config = default_config, detail::indexable KeysIn, detail::optional_output KeysOut,
-          detail::optional_output Indices, detail::call_shape Shape, detail::count_type Count>
+          detail::optional_output Indices, detail::call_shape Shape, detail::head_type Count>
 [[nodiscard]] static hipError_t top_k(KeysIn keys_in, KeysOut keys_out, Indices indices, const Shape& shape, Count k,
                                       const top_k_options& how = {}) {
-  const detail::selection<Config> head{{{!how.smallest, 0, all_bits, how.nans}},
-                                       {detail::ask::head, how.sorted ? 1U : 0U, detail::any_count(k).value}};
+  const detail::head_selection<Config, std::same_as<Count, per_group>> head{
+      {{{!how.smallest, 0, all_bits, how.nans}}, {detail::head_for(k), how.sorted}}};
   return detail::select(detail::context_of(how), head, detail::groups_of(shape), keys_in, keys_out, indices);
 }
 
@@ -49,8 +79,20 @@ template <config Config = default_config, detail::indexable KeysIn, detail::opti
           detail::optional_output Indices, detail::call_shape Shape, detail::rank_type Rank>
 [[nodiscard]] static hipError_t select_nth(KeysIn keys_in, KeysOut keys_out, Indices indices, const Shape& shape,
                                            Rank rank, const options& how = {}) {
-  const detail::selection<Config> one{{detail::order_of(how)}, detail::ask_for(rank)};
+  const detail::rank_selection<Config> one{{{detail::order_of(how)}, detail::ask_for(rank)}};
   return detail::select(detail::context_of(how), one, detail::groups_of(shape), keys_in, keys_out, indices);
+}
+
+/// Finds in each group the shortest head of the stable descending order whose weights add up to `p` times the group's
+/// total. It writes the head's last weight, the position of that, and the head's length. Negative weights and NaNs
+/// count as zero. `p` is a number from 0 to 1, or a pointer to one for each group.
+template <config Config = default_config, detail::indexable Weights, detail::optional_output Cuts,
+          detail::optional_output Indices, detail::optional_output Counts, detail::call_shape Shape,
+          detail::fraction_type Fraction>
+[[nodiscard]] static hipError_t top_p(Weights weights, Cuts cuts, Indices cut_indices, Counts counts,
+                                      const Shape& shape, Fraction p, const call_options& how = {}) {
+  return detail::select_top_p(detail::context_of(how), detail::top_p_for<Config>(p), detail::groups_of(shape), weights,
+                              cuts, cut_indices, counts);
 }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE

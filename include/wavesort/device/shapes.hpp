@@ -27,6 +27,16 @@ struct rows {
   detail::equal_rows groups;
 };
 
+/// `count` rows that begin `stride` items apart. Row i has `lengths[i]` items, read on the device and clamped to
+/// [0, `stride`]. The rest of a row is neither read nor written.
+struct ragged_rows {
+  template <detail::count_type Length>
+  ragged_rows(detail::any_count count, detail::any_count stride, const Length* lengths)
+      : groups(count.value, {stride.value, detail::integer_array(lengths)}) {}
+
+  detail::ragged_groups groups;
+};
+
 /// The lines along the middle dimension of a dense [`outer`, `length`, `inner`] array.
 struct axis {
   axis(detail::any_count outer, detail::any_count length, detail::any_count inner)

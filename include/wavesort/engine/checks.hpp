@@ -105,4 +105,13 @@ using memory_uses = std::array<memory_use, 3>;
   return error;
 }
 
+/// Checks an operation's `own` arrays, alone and against each of the call's `others`.
+[[nodiscard]] inline hipError_t check_beside(const memory_uses& own, std::span<const memory_uses> others) {
+  for (const memory_uses& other : others) {
+    const hipError_t error = check_arrays(std::array{own, other});
+    if (error != hipSuccess) return error;
+  }
+  return hipSuccess;
+}
+
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -29,7 +29,8 @@ struct alignas(8) small_segment {
   [[nodiscard]] WAVESORT_DEVICE unsigned length_bits() const { return bit_length(last); }
 };
 
-/// Small segments in shared memory. Their origin is a position.
+/// Small segments in shared memory. Their origin is a position. For them and for `small_rows`, group j has the number
+/// `number_at(origin) + number_of(j)`, and begins at `position_of(origin) + in_input(begin)` in the input.
 struct listed_segments {
   const small_segment* first;
   const u16* numbers;  ///< counted from `first_number`
@@ -37,6 +38,8 @@ struct listed_segments {
 
   WAVESORT_DEVICE small_segment operator()(unsigned j) const { return first[j]; }
   [[nodiscard]] WAVESORT_DEVICE u64 number_of(unsigned j) const { return first_number + numbers[j]; }
+  static WAVESORT_DEVICE u64 number_at(u64 /*origin*/) { return 0; }
+  static WAVESORT_DEVICE u64 position_of(u64 origin) { return origin; }
   static WAVESORT_DEVICE u32 in_input(u32 begin) { return begin; }
   static WAVESORT_DEVICE u32 in_output(u32 begin, u32 place) { return begin + place; }
   static WAVESORT_DEVICE bool writes(u32 /*begin*/, u32 /*place*/) { return true; }
@@ -45,18 +48,16 @@ struct listed_segments {
 /// Small rows. Their origin is a row, and a `begin` counts rows from there. A wave takes only as many as 32 bits reach.
 struct small_rows {
   unsigned length;
-  u32 in_stride;
+  u64 in_stride;
   u32 out_stride;
-  place_range written;
 
   WAVESORT_DEVICE small_segment operator()(unsigned j) const { return {j, length - 1}; }
-  [[nodiscard]] WAVESORT_DEVICE u32 in_input(u32 begin) const { return begin * in_stride; }
-  [[nodiscard]] WAVESORT_DEVICE u32 in_output(u32 begin, u32 place) const {
-    return begin * out_stride + (place - written.first);
-  }
-  [[nodiscard]] WAVESORT_DEVICE bool writes(u32 /*begin*/, u32 place) const {
-    return place - written.first < written.count;
-  }
+  static WAVESORT_DEVICE u64 number_of(unsigned j) { return j; }
+  static WAVESORT_DEVICE u64 number_at(u64 origin) { return origin; }
+  [[nodiscard]] WAVESORT_DEVICE u64 position_of(u64 origin) const { return origin * in_stride; }
+  [[nodiscard]] WAVESORT_DEVICE u32 in_input(u32 begin) const { return begin * static_cast<u32>(in_stride); }
+  [[nodiscard]] WAVESORT_DEVICE u32 in_output(u32 begin, u32 place) const { return begin * out_stride + place; }
+  static WAVESORT_DEVICE bool writes(u32 /*begin*/, u32 /*place*/) { return true; }
 };
 
 template <class Step>

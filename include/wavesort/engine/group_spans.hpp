@@ -38,12 +38,18 @@ struct row_spans {
   array_extent count;
   array_extent row;
   row_strides strides;
+  bool is_ragged = false;  ///< whether `row` has a length for each group
 
   explicit row_spans(const regular_groups& rows) : count{rows.count, {}}, row(rows.length), strides(rows) {}
+  explicit row_spans(const ragged_groups& rows) : count(rows.count), row(rows.lengths), is_ragged(true) {
+    strides.in = strides.out = rows.longest();
+  }
+
+  [[nodiscard]] WAVESORT_HOST_DEVICE bool have_one_length() const { return !is_ragged; }
 
   /// Says whether the group is valid. Only one thread `reports` that it is not.
   WAVESORT_DEVICE bool find(u64 number, bool /*reports*/, group_span& span) const {
-    span = {number, number * strides.in, number * strides.out, row.count()};
+    span = {number, number * strides.in, number * strides.out, row.count(is_ragged ? number : 0)};
     return true;
   }
 };
@@ -53,6 +59,8 @@ struct segment_spans {
   array_extent count;
   Offsets offsets;
   fault_reporter faults;
+
+  static WAVESORT_HOST_DEVICE bool have_one_length() { return false; }
 
   WAVESORT_DEVICE bool find(u64 number, bool reports, group_span& span) const {
     const auto bounds = offsets[number];

@@ -23,16 +23,18 @@ struct any_count {
   u64 value;
 };
 
-inline memory_use use_of_count(const array_extent& extent) {
+/// The memory of the counts that an extent has on the device, if it has any.
+inline memory_use use_of_count(const array_extent& extent, const char* name = "the count", u64 counts = 1) {
   const unsigned bytes = extent.live.element_bytes();
-  return {"the count", reinterpret_cast<std::uintptr_t>(extent.live.data()), {bytes}, bytes, bytes};
+  return {name, reinterpret_cast<std::uintptr_t>(extent.live.data()), {counts * bytes}, counts * bytes, bytes};
 }
 
-/// Some consecutive places in a group that fits on chip.
-struct place_range {
-  u32 first = 0;
-  u32 count = 1U << 30;
-};
+[[nodiscard]] inline hipError_t check_indexable(u64 length, u64 length_limit) {
+  if (length <= length_limit) return hipSuccess;
+  return fail(hipErrorInvalidValue,
+              "the index type is too narrow: it serves up to %" PRIu64 " items, and there are %" PRIu64, length_limit,
+              length);
+}
 
 struct regular_groups {
   u64 count;
@@ -40,9 +42,6 @@ struct regular_groups {
   u64 in_stride;
   u64 out_stride;
   u64 length_limit = max_count;
-  /// A sort of rows that stay on chip writes only these, from the start of each output row. Past a wave's rows, they
-  /// must begin at zero.
-  place_range written_places{};
 
   [[nodiscard]] u64 most_groups() const { return count; }
   [[nodiscard]] bool is_empty() const { return count == 0 || longest() == 0; }
@@ -51,13 +50,7 @@ struct regular_groups {
   [[nodiscard]] footprint read() const { return {longest(), count, in_stride}; }
   [[nodiscard]] footprint written() const { return {longest(), count, out_stride}; }
   [[nodiscard]] memory_uses own_arrays() const { return {use_of_count(length)}; }
-
-  [[nodiscard]] hipError_t check_indices() const {
-    if (longest() <= length_limit) return hipSuccess;
-    return fail(hipErrorInvalidValue,
-                "the index type is too narrow: it serves up to %" PRIu64 " items, and there are %" PRIu64, length_limit,
-                longest());
-  }
+  [[nodiscard]] hipError_t check_indices() const { return check_indexable(longest(), length_limit); }
 };
 
 // The three kinds of regular groups are types, so that a call compiles only the kernels of its own.
@@ -192,6 +185,45 @@ struct listed_groups {
   }
 };
 
+/// The offsets of rows that begin `stride` apart. With no `lengths` they are the begins, and with them the ends.
+struct row_offsets {
+  u64 stride;
+  array_extent lengths{};
+
+  WAVESORT_DEVICE i64 operator[](std::ptrdiff_t row) const {
+    return static_cast<i64>(static_cast<u64>(row) * stride + lengths.count(static_cast<u64>(row)));
+  }
+};
+
+/// Rows whose lengths are on the device are segments whose offsets are computed. None of them can be a fault.
+template <>
+struct listed_groups<row_offsets, row_offsets> {
+  u64 n;
+  array_extent count;
+  array_extent lengths;  ///< one for each row. Their capacity is the stride
+  u64 length_limit = max_count;
+
+  listed_groups(u64 rows, array_extent each) : n(rows * each.capacity), count{rows, {}}, lengths(each) {}
+
+  [[nodiscard]] hipError_t check() const {
+    const hipError_t error = check_counts({{"the number of rows", count.capacity}, {"the stride", longest()}});
+    return error != hipSuccess ? error : check_product("rows", count.capacity, longest());
+  }
+  [[nodiscard]] hipError_t check_indices() const { return check_indexable(longest(), length_limit); }
+  [[nodiscard]] bool is_empty() const { return n == 0; }
+  [[nodiscard]] u64 most_groups() const { return count.capacity; }
+  [[nodiscard]] u64 items() const { return n; }
+  [[nodiscard]] u64 longest() const { return lengths.capacity; }
+  [[nodiscard]] footprint read() const { return {n}; }
+  [[nodiscard]] footprint written() const { return {n}; }
+  [[nodiscard]] memory_uses own_arrays() const { return {use_of_count(lengths, "lengths", count.capacity)}; }
+
+  [[nodiscard]] segment_offsets<row_offsets, row_offsets> offsets() const {
+    return {{longest()}, {longest(), lengths}, count, n, longest()};
+  }
+};
+using ragged_groups = listed_groups<row_offsets, row_offsets>;
+
 /// One array whose length is on the device, for a call that plans for that as for rows.
 struct counted_array : whole_array {};
 
@@ -205,7 +237,7 @@ constexpr u64 most_in() {
 /// The same groups, for a call that writes positions in them as `Index`. Some also write the position `past_end`.
 template <class Index, class Groups>
 Groups indexed_by(Groups groups, bool past_end = false) {
-  groups.length_limit = lesser(most_in<Index>() + (past_end ? 0 : 1), max_count);
+  groups.length_limit = lesser(most_in<Index>() + (past_end ? 0 : 1), groups.length_limit);
   return groups;
 }
 

@@ -1,6 +1,7 @@
 // The vocabulary that the three platforms share.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <wavesort/version.hpp>
@@ -36,6 +37,10 @@ template <>
 inline constexpr u64 infinity_bits<float> = 0x7f80'0000;
 template <>
 inline constexpr u64 infinity_bits<double> = 0x7ff0'0000'0000'0000;
+
+/// The bits of a floating-point type that lie below its exponent. E4M3, whose greatest number is 0x7e, has three.
+template <class T>
+inline constexpr unsigned fraction_bits = infinity_bits<T> == 0x7e ? 3 : std::countr_zero(infinity_bits<T>);
 
 /// Marks an 8-bit float whose one NaN has the bits that -0 would.
 template <class T>

@@ -25,6 +25,11 @@ template <>
 inline constexpr u64 infinity_bits<::__hip_fp8_e5m2_fnuz> = 0x7f;
 
 template <>
+inline constexpr unsigned fraction_bits<::__hip_fp8_e4m3_fnuz> = 3;
+template <>
+inline constexpr unsigned fraction_bits<::__hip_fp8_e5m2_fnuz> = 2;
+
+template <>
 inline constexpr bool has_unsigned_zero<::__hip_fp8_e4m3_fnuz> = true;
 template <>
 inline constexpr bool has_unsigned_zero<::__hip_fp8_e5m2_fnuz> = true;

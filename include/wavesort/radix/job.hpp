@@ -66,8 +66,7 @@ template <class Job>
 struct row_job : Job {
   double rows_an_item;
   u64 in_padding;
-  u64 out_padding;  ///< wraps round where a row is cut short
-  u32 places_written;
+  u64 out_padding;
 
   [[nodiscard]] WAVESORT_DEVICE row_job at_row(u64 row) const {
     row_job job = *this;

@@ -152,8 +152,7 @@ struct radix_sort {
     if constexpr (std::same_as<Groups, equal_rows> || std::same_as<Groups, axis_lines>) {
       const u64 length = groups.longest();
       const double rows_an_item = 1 / static_cast<double>(larger(length, 1));
-      return row_job<Job>{job, rows_an_item, groups.in_stride - length, groups.out_stride - length,
-                          groups.written_places.count};
+      return row_job<Job>{job, rows_an_item, groups.in_stride - length, groups.out_stride - length};
     } else {
       return job;
     }

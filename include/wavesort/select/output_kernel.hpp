@@ -1,89 +1,105 @@
-// Completes a selection's output, once for each of its places.
+// Work on a selection's output that the selecting kernels do not do themselves.
 #pragma once
 
-#include <wavesort/engine/groups.hpp>
-#include <wavesort/engine/kernel.hpp>
-#include <wavesort/radix/tile_io.hpp>
-#include <wavesort/select/ask.hpp>
+#include <wavesort/engine/group_spans.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// The lengths of regular groups, in the form of segments' offsets.
-struct row_lengths {
-  array_extent count;
-  array_extent row;
-
-  [[nodiscard]] WAVESORT_DEVICE u64 length_of(u64 /*group*/) const { return row.count(); }
-};
-
-/// Marks the places that a group has no item for. It may also copy the others from groups that were sorted whole, and
-/// say where each head that still needs sorting lies.
-template <class Job, class Lengths>
+/// Calls `visit(span, first, step)` for every group, from as many threads as suit `width` places. Each takes every
+/// `step`-th place from its own `first`. A bad segment is empty.
+template <class Spans, class Visitor>
 struct output_kernel {
-  Job job;
-  ask asked;
-  Lengths lengths;
-  u64 first_place;             ///< before which no group needs anything
-  u64 sorted_stride = 0;       ///< of groups in the spare array
-  u64* head_bounds = nullptr;  ///< all the groups' begins, and then their ends
-  u64 sorted_already = 0;      ///< the longest group whose head is in order
+  static constexpr unsigned places_per_thread = 4;
+
+  Spans spans;
+  u64 width;
+  Visitor visit;
 
   template <gpu_family>
   struct on {
-    static constexpr tile_shape shape{256, 4, 6};
+    static constexpr tile_shape shape{256, places_per_thread, 6};
     struct storage {};
 
     static WAVESORT_DEVICE void run(const output_kernel& self, storage& /*shared*/) {
-      const u64 width = self.asked.width();
-      const u64 groups = self.lengths.count.count();
       // Threads stand in a grid of groups and places, which spares them a division.
       const unsigned across_bits =
-          lesser(bit_length((width - self.first_place - 1) / shape.items), bit_length(gridDim.x * shape.threads) - 1);
+          lesser(bit_length((self.width - 1) / shape.items), bit_length(gridDim.x * shape.threads) - 1);
       const u64 thread = u64{blockIdx.x} * shape.threads + threadIdx.x;
       const u64 down = u64{gridDim.x} * shape.threads >> across_bits;
       if (thread >> across_bits >= down) return;
-      for (u64 group = thread >> across_bits; group < groups; group += down) {
-        const u64 length = self.lengths.length_of(group);
-        const u64 found = self.asked.found(length);
-        const u64 column = thread & low_bits<u64>(across_bits);
-        if (self.head_bounds != nullptr && column == 0) {
-          self.head_bounds[group] = group * width;
-          self.head_bounds[self.lengths.count.capacity + group] =
-              group * width + (length > self.sorted_already ? found : 0);
-        }
-        for (u64 place = self.first_place + column; place < width; place += u64{shape.items} << across_bits) {
-          complete_places(self, group, found, place, 1U << across_bits);
-        }
+      for (u64 group = thread >> across_bits; group < self.spans.count.count(); group += down) {
+        group_span span{};
+        if (!self.spans.find(group, false, span)) span.length = 0;
+        self.visit(span, thread & low_bits<u64>(across_bits), 1U << across_bits);
       }
     }
+  };
+};
 
-    /// All of a thread's loads are on their way before its first store.
-    static WAVESORT_DEVICE void complete_places(const output_kernel& self, u64 group, u64 found, u64 first, u32 step) {
-      const Job& job = self.job;
-      const u64 width = self.asked.width();
-      const u64 from = group * self.sorted_stride;
-      const u64 copied = self.sorted_stride != 0 ? found : 0;
-      const auto for_places = [&](auto body) {
-        unrolled<shape.items>([&](unsigned i) { body(i, first + u64{i} * step); });
-      };
-      typename Job::key keys[shape.items]{};
-      [[maybe_unused]] typename Job::piece positions[shape.items]{};
+template <class Spans, class Visitor>
+void visit_output(launcher& run, const char* stage, const Spans& spans, u64 width, const Visitor& visit) {
+  using kernel = output_kernel<Spans, Visitor>;
+  const u64 threads = spans.count.capacity * std::bit_ceil(ceil_div(width, kernel::places_per_thread));
+  run.launch(stage, ceil_div(threads, run.shape_of<kernel>().threads), kernel{spans, width, visit});
+}
+
+template <class Query>
+struct mark_missing {
+  Query query;
+
+  WAVESORT_DEVICE void operator()(const group_span& span, u64 first, u32 step) const {
+    query.mark_missing(span, first, step);
+  }
+};
+
+/// Says how long each head is, for the sort that follows.
+template <class Query>
+struct measure_heads {
+  Query query;
+  u64* lengths;
+
+  WAVESORT_DEVICE void operator()(const group_span& span, u64 /*first*/, u32 /*step*/) const {
+    lengths[span.number] = query.found(span);
+  }
+};
+
+/// Copies heads from rows in the spare array to an output of the shape [outer, width, `inner`], and marks the rest.
+template <class Query>
+struct copy_heads {
+  static constexpr unsigned at_once = 4;
+
+  Query query;
+  u64 stride;  ///< in the spare array
+  u64 inner = 1;
+
+  WAVESORT_DEVICE void operator()(const group_span& span, u64 first, u32 step) const {
+    using job_type = decltype(query.job);
+    const job_type& job = query.job;
+    const u64 width = query.asked.width();
+    const u64 found = query.found(span);
+    const u64 from = span.number * stride;
+    const u64 to = inner == 1 ? span.number * width : span.number / inner * width * inner + span.number % inner;
+    WAVESORT_NO_UNROLL
+    for (; first < width; first += u64{at_once} * step) {
+      const auto for_places = [&](auto body) { unrolled<at_once>([&](unsigned i) { body(i, first + u64{i} * step); }); };
+      // All of a thread's loads are on their way before its first store.
+      typename job_type::key keys[at_once]{};
+      [[maybe_unused]] typename job_type::piece positions[at_once]{};
       for_places([&](unsigned i, u64 place) {
-        if (place < copied && job.wants_keys) keys[i] = job.keys.at(side::spare, from).get(place);
-        if constexpr (Job::has_values) {
-          positions[i] = position_as_value<Job>(~u64{0});
-          if (place < copied) positions[i] = job.values.at(side::spare, from).get(place);
+        if (place < found && job.wants_keys) keys[i] = job.keys.at(side::spare, from).get(place);
+        if constexpr (job_type::has_values) {
+          positions[i] = copy_bits<typename job_type::piece>(~u64{0});
+          if (place < found) positions[i] = job.values.at(side::spare, from).get(place);
         }
       });
       for_places([&](unsigned i, u64 place) {
-        if (place < copied && job.wants_keys) job.keys.at(side::output, group * width).set(place, keys[i]);
-        if constexpr (Job::has_values) {
-          if (place < copied || (place >= found && place < width))
-            job.values.at(side::output, group * width).set(place, positions[i]);
+        if (place < found && job.wants_keys) job.keys.at(side::output, to).set(place * inner, keys[i]);
+        if constexpr (job_type::has_values) {
+          if (place < width) job.values.at(side::output, to).set(place * inner, positions[i]);
         }
       });
     }
-  };
+  }
 };
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -1,314 +1,233 @@
-// Selects from long groups whatever is asked, by a bounded number of reads in one launch.
+// All the blocks of one launch find the cuts of a few long groups, by a bounded number of reads.
 #pragma once
 
-#include <wavesort/select/ask.hpp>
-#include <wavesort/select/segment_lists.hpp>
-#include <wavesort/select/source.hpp>
+#include <wavesort/engine/task_queue.hpp>
+#include <wavesort/select/cut_search.hpp>
+#include <wavesort/select/selected_groups.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// What a chunk has seen of its group's window.
-template <class Code>
-struct chunk_findings {
-  Code least;
-  Code greatest;
-  u32 below;
-  u32 inside;
+/// Starts as zero.
+struct round_counters {
+  task_counters tasks;
+  u32 is_unsettled[sizeof(u128) + 1];  ///< after each round, which takes at least eight bits off every window
 };
 
-/// Each round counts every group's window into bins, and narrows it to one. Then each chunk counts what it will keep,
-/// which tells the later ones where to write, and a last read writes it in the order of its positions.
-template <class Job, class Shape, class Groups>
-struct rounds_kernel {
-  using code = typename Job::wide_code;
-  static constexpr unsigned bins = Shape::shape.threads * select_bins_a_thread;
-  static_assert(std::extent_v<decltype(group_counts::flags)> >= sizeof(code), "a round takes at least eight bits");
+/// What is known of a group that is cut. It has a piece in each of the chunks from `first_chunk` to `last_chunk`.
+template <class Code>
+struct cut_group {
+  code_window<Code, u64> within;
+  u32 first_chunk;
+  u32 last_chunk;
+};
 
-  Job job;
-  ask asked;
-  Groups groups;
-  u32 piece;                   ///< of a segment that one block takes alone
-  code_window<code>* windows;  ///< null in a launch that is only for such segments
-  u64* counts;                 ///< `bins` a group
-  chunk_findings<code>* findings;
+/// What a block has seen of a piece, which is the part of a group that lies in one chunk.
+template <class Code>
+struct piece_findings {
+  Code best;             ///< no code of the piece is less
+  code_span<Code> seen;  ///< in the last window
+  u64 below;             ///< keys before the settled window
+  u64 inside;
+};
+
+template <class Code>
+struct round_memory {
+  round_counters* counters;
+  cut_group<Code>* groups;       ///< for each slot
+  u64* counts;                   ///< a histogram for each slot
+  piece_findings<Code>* pieces;  ///< at the sum of a piece's chunk and its slot, which no other piece shares
+};
+
+/// Each round makes a histogram of every group's window, and narrows the window to one bin. Then each piece is tallied,
+/// which tells the later ones where to write, and a last read writes the result.
+template <class Query, class Shape, class Spans>
+struct rounds_kernel {
+  using code = typename Query::code;
+  static constexpr unsigned bins = Shape::shape.threads * select_bins_per_thread;
+
+  Query query;
+  selected_groups<Spans> groups;
+  round_memory<code> memory;
+  u32 chunks;
+  u32 piece;  ///< the most keys that 32 bits are trusted to count
 
   template <gpu_family>
   struct on {
     static constexpr tile_shape shape = Shape::shape;
-    using selector = selector_for<Job, Shape>;
-    using window = code_window<code>;
+    static constexpr unsigned own_bins = select_bins_per_thread;
+    using search = cut_search<Query, Shape>;
+    using selector = typename search::selector;
+    using window = typename search::window;
 
-    /// What is known of a group before one of its chunks.
-    struct progress {
-      long_group group;
-      window within;
-      u64 place;  ///< of its output
-      u64 below;  ///< codes below the window, in the earlier chunks
-      u64 inside;
+    /// The part of a group that a block is working on.
+    struct task {
+      group_span span;
+      u64 first;
+      u64 length;
+      unsigned slot;
+      unsigned chunk;
     };
 
     struct storage {
       task_queue::storage queue;
-      uninitialized_array<progress, 1>
-          alone;  ///< of a segment that this block takes alone, where it takes no registers
+      u64 starts[lesser(shape.threads, most_cut_groups) + 1];
+      u64 chunk_length;
+      task current;  ///< here it takes no registers while the block reads
+      u32 stage;
       typename selector::storage selecting;
     };
 
     static WAVESORT_DEVICE void run(const rounds_kernel& self, storage& shared) {
-      // These are read again for each phase, which spares their registers.
-      const auto groups = [&] { return self.groups.count(in_chunks); };
-      const auto chunks = [&] { return self.groups.chunks(); };
-      if constexpr (Groups::takes_any_overlap) {
-        if (self.groups.takes_cut()) {
-          select_unlisted(self, shared);
-          return;
-        }
-        if (self.windows == nullptr || blockIdx.x >= chunks()) return;
-      }
-      if (groups() == 0) return;
+      if (!self.groups.cuts()) return;
       selector block(shared.selecting);
-      task_queue queue(self.groups.counts->tasks, shared.queue);
-      const auto phase = [&](auto tasks, auto body) {
-        // Opaque, a task's number keeps the kernel for rows of 8-byte keys from spilling.
-        for (u64 task = queue.open(tasks()); task < tasks(); task = queue.next()) body(opaque(static_cast<u32>(task)));
+      const cut_line line(block.totals, self.groups, shared.starts);
+      if (line.length() == 0) return;
+      if (threadIdx.x == 0) shared.chunk_length = ceil_div(line.length(), self.chunks);
+      block.clear();
+
+      task_queue queue(self.memory.counters->tasks, shared.queue);
+      const auto for_groups = [&](auto body) {
+        for (u64 slot = queue.open(line.slots()); slot < line.slots(); slot = queue.next()) {
+          if (line.length_of(static_cast<unsigned>(slot)) != 0) body(static_cast<unsigned>(slot));
+        }
+        queue.wait();
       };
-      phase(groups, [&](u64 i) { prepare(self, i); });
-      queue.wait();
+      const auto for_pieces = [&](auto body) {
+        for (u64 chunk = queue.open(self.chunks); chunk < self.chunks; chunk = queue.next()) {
+          line.for_pieces(chunk, shared.chunk_length, [&](unsigned slot, u64 first, u64 end) {
+            if (threadIdx.x == 0)
+              shared.current = {self.groups.at(slot), first, end - first, slot, static_cast<unsigned>(chunk)};
+            __syncthreads();
+            if (self.query.wanted(shared.current.span) != 0) body(shared.current);
+            __syncthreads();
+          });
+        }
+      };
+
+      for_groups([&](unsigned slot) { prepare(self, line, slot, shared.chunk_length); });
       WAVESORT_NO_UNROLL
       for (unsigned round = 0;; ++round) {
-        phase(chunks, [&](u64 i) { count_chunk(self, block, i); });
+        for_pieces([&](const task& part) { count(self, block, part, round == 0); });
         queue.wait();
-        phase(groups, [&](u64 i) { choose(self, block, i, self.groups.counts->flags + opaque(round)); });
-        queue.wait();
-        if (load_relaxed(self.groups.counts->flags + opaque(round)) == 0) break;
+        for_groups([&](unsigned slot) { choose(self, block, slot, round); });
+        if (load_relaxed(self.memory.counters->is_unsettled + opaque(round)) == 0) break;
       }
-      phase(chunks, [&](u64 i) { tally_chunk(self, block, i); });
+      for_pieces([&](const task& part) { tally(self, block, part); });
       queue.wait();
-      phase(chunks, [&](u64 i) { write_chunk(self, block, i); });
+      for_pieces([&](const task& part) { write(self, block, part, shared); });
     }
 
-    static WAVESORT_DEVICE bool is_one(const rounds_kernel& self) { return self.asked.what != ask::head; }
+    static WAVESORT_DEVICE auto keys_of(const rounds_kernel& self, const task& part) {
+      return self.query.template keys<shape.items>(part.span.in + part.first, part.length);
+    }
+    static WAVESORT_DEVICE piece_findings<code>& findings_of(const rounds_kernel& self, const task& part) {
+      return self.memory.pieces[part.chunk + part.slot];
+    }
+    static WAVESORT_DEVICE u64* own_counts(const rounds_kernel& self, unsigned slot) {
+      return self.memory.counts + slot * bins + opaque(threadIdx.x) * own_bins;
+    }
 
-    static WAVESORT_DEVICE select_source<Job> source_of(const rounds_kernel& self, const group_chunk& chunk) {
-      return {self.job, {chunk.group.begin + chunk.offset, chunk.length, side::input}, chunk.offset};
+    /// Calls `body(chunk, findings)` for this thread's share of a group's pieces.
+    template <class Body>
+    static WAVESORT_DEVICE void for_findings(const rounds_kernel& self, unsigned slot, Body body) {
+      const cut_group<code>& group = self.memory.groups[slot];
+      WAVESORT_NO_UNROLL
+      for (u32 chunk = group.first_chunk + threadIdx.x; chunk <= group.last_chunk; chunk += shape.threads)
+        body(chunk, self.memory.pieces[chunk + slot]);
     }
 
     /// A group that has nothing to give gets a window that is settled.
-    static WAVESORT_DEVICE window first_window(const rounds_kernel& self, u64 wanted, u64 length) {
-      return {0, wanted == 0 ? code{0} : code{self.job.order.in_range}, wanted, length};
-    }
-
-    static WAVESORT_DEVICE void prepare(const rounds_kernel& self, u64 i) {
-      const u64 length = self.groups.group(in_chunks, i).length;
-      if (threadIdx.x == 0) self.windows[i] = first_window(self, self.asked.end(length), length);
-      unrolled<select_bins_a_thread>([&](unsigned j) { self.counts[i * bins + j * shape.threads + threadIdx.x] = 0; });
-    }
-
-    /// Counts into the block's bins, and returns the span of the codes in the window. It ends with a barrier.
-    static WAVESORT_DEVICE window count_into_bins(const rounds_kernel& self, selector& block, const group_chunk& chunk,
-                                                  const window& within) {
-      // Distances into the window from each end. Those of a code outside it wrap round, or pass the other end.
-      code above_low = within.high - within.low;
-      code below_high = above_low;
-      source_of(self, chunk)
-          .template for_tiles<selector>(0, chunk.length, [&](u32 /*start*/, const auto& mine, const auto& codes) {
-            block.count(mine, codes, within);
-            unrolled<shape.items>([&](unsigned row) {
-              above_low = lesser(above_low, codes[row] - within.low);
-              below_high = lesser(below_high, within.high - codes[row]);
-            });
-          });
-      return block.span_of(within.low + above_low, within.high - below_high);
-    }
-
-    static WAVESORT_DEVICE void count_chunk(const rounds_kernel& self, selector& block, u64 i) {
-      const group_chunk chunk = self.groups.chunk(i);
-      const window within = self.windows[chunk.index];
-      if (within.is_settled(is_one(self))) return;
-      const window seen = count_into_bins(self, block, chunk, within);
-      if (threadIdx.x == 0) self.findings[i] = {seen.low, seen.high, 0, 0};
-      u32 counts[select_bins_a_thread];
-      selector::take_counts(block.bins, counts);
-      unrolled<select_bins_a_thread>([&](unsigned j) {
-        if (counts[j] != 0)
-          fetch_add(self.counts + chunk.index * bins + threadIdx.x * select_bins_a_thread + j, counts[j]);
-      });
-    }
-
-    /// Keys that are few or close together fill only a part of their bin, and the next window is no wider than that.
-    static WAVESORT_DEVICE window tightened(const window& chosen, const window& seen) {
-      return {larger(chosen.low, seen.low), lesser(chosen.high, seen.high), chosen.wanted, chosen.inside};
-    }
-
-    static WAVESORT_DEVICE void choose(const rounds_kernel& self, selector& block, u64 i, u32* unsettled) {
-      window within = self.windows[i];
-      if (within.is_settled(is_one(self))) return;
-      const long_group group = self.groups.group(in_chunks, i);
-      code least = within.high;
-      code greatest = within.low;
-      WAVESORT_NO_UNROLL
-      for (u64 c = threadIdx.x; c < self.groups.chunks_of(group); c += shape.threads) {
-        least = lesser(least, self.findings[group.first_chunk + c].least);
-        greatest = larger(greatest, self.findings[group.first_chunk + c].greatest);
-      }
-      const window seen = block.span_of(least, greatest);
-      within = block.choose(self.counts + i * bins, within);
+    static WAVESORT_DEVICE void prepare(const rounds_kernel& self, const cut_line& line, unsigned slot,
+                                        u64 chunk_length) {
+      const group_span span = self.groups.at(slot);
+      self.query.mark_missing(span, threadIdx.x, shape.threads);
+      unrolled<own_bins>([&](unsigned i) { own_counts(self, slot)[i] = 0; });
       if (threadIdx.x != 0) return;
-      within = tightened(within, seen);
-      self.windows[i] = within;
-      if (!within.is_settled(is_one(self))) store_relaxed(unsettled, u32{1});
+      self.memory.groups[slot] = {self.query.wanted(span) != 0 ? self.query.first_window(span) : window{},
+                                  static_cast<u32>(line.start_of(slot) / chunk_length),
+                                  static_cast<u32>((line.start_of(slot + 1) - 1) / chunk_length)};
     }
 
-    /// No chunk needs the tally of its group's last.
-    static WAVESORT_DEVICE void tally_chunk(const rounds_kernel& self, selector& block, u64 i) {
-      const group_chunk chunk = self.groups.chunk(i);
-      const window within = self.windows[chunk.index];
-      if (is_last(chunk) || within.wanted == 0) return;
-      const chunk_findings<code> found = tally(self, block, chunk, within);
-      if (threadIdx.x == 0) self.findings[i] = found;
+    /// A piece whose best key is past the window is not read again.
+    static WAVESORT_DEVICE void count(const rounds_kernel& self, selector& block, const task& part, bool is_first) {
+      const window within = self.memory.groups[part.slot].within;
+      const bool is_settled = search::is_settled(self.query, within);
+      code_span<code> seen{within.high, within.low};
+      if (!is_settled && (is_first || findings_of(self, part).best <= within.high)) {
+        seen = block.template count<typename search::measure>(keys_of(self, part), within, self.piece);
+        typename search::counts counts;
+        block.take_counts(counts);
+        unrolled<own_bins>([&](unsigned i) {
+          if (counts[i] != 0) fetch_add(own_counts(self, part.slot) + i, counts[i]);
+        });
+      }
+      if (threadIdx.x != 0) return;
+      findings_of(self, part).seen = seen;
+      if (is_first) findings_of(self, part).best = is_settled ? 0 : seen.low;
     }
 
-    static WAVESORT_DEVICE bool is_last(const group_chunk& chunk) {
-      return chunk.offset + chunk.length >= chunk.group.length;
+    static WAVESORT_DEVICE void choose(const rounds_kernel& self, selector& block, unsigned slot, unsigned round) {
+      window within = self.memory.groups[slot].within;
+      if (search::is_settled(self.query, within)) return;
+      code_span<code> own{within.high, within.low};
+      for_findings(self, slot, [&](u32 /*chunk*/, const piece_findings<code>& found) {
+        own = {lesser(own.low, found.seen.low), larger(own.high, found.seen.high)};
+      });
+      const code_span<code> seen = block.totals.cover(own);
+      typename search::counts counts;
+      unrolled<own_bins>([&](unsigned i) {
+        counts[i] = own_counts(self, slot)[i];
+        own_counts(self, slot)[i] = 0;
+      });
+      within = self.query.choose(block, counts, within, seen, self.groups.at(slot).number);
+      if (threadIdx.x != 0) return;
+      self.memory.groups[slot].within = within;
+      if (!search::is_settled(self.query, within)) store_relaxed(self.memory.counters->is_unsettled + round, u32{1});
     }
 
-    static WAVESORT_DEVICE chunk_findings<code> tally(const rounds_kernel& self, selector& block,
-                                                      const group_chunk& chunk, const window& within) {
-      u32 below = 0;
-      u32 through = 0;
-      source_of(self, chunk)
-          .template for_tiles<selector>(0, chunk.length, [&](u32 /*start*/, const auto& mine, const auto& codes) {
-            below += count_ones(mine.rows_where(codes, [&](code each) { return each < within.low; }));
-            through += count_ones(mine.rows_where(codes, [&](code each) { return each <= within.high; }));
-          });
-      below = block.across_waves(wave_inclusive_sum(below)).total;
-      through = block.across_waves(wave_inclusive_sum(through)).total;
-      return {0, 0, below, through - below};
+    static WAVESORT_DEVICE void tally(const rounds_kernel& self, selector& block, const task& part) {
+      const window within = self.memory.groups[part.slot].within;
+      u64 below = 0;
+      u64 through = 0;
+      if (findings_of(self, part).best <= within.high) {
+        for_tiles(keys_of(self, part), [&](u64 /*first*/, const auto& tile) {
+          below += count_ones(tile.where([&](code each) { return each < within.low; }));
+          through += count_ones(tile.where([&](code each) { return each <= within.high; }));
+          return true;
+        });
+        below = block.totals.across_threads(below).total;
+        through = block.totals.across_threads(through).total;
+      }
+      if (threadIdx.x != 0) return;
+      findings_of(self, part).below = below;
+      findings_of(self, part).inside = through - below;
     }
 
-    static WAVESORT_DEVICE void write_chunk(const rounds_kernel& self, selector& block, u64 i) {
-      const group_chunk chunk = self.groups.chunk(i);
-      const window within = self.windows[chunk.index];
-      if (chunk.length == 0 || within.wanted == 0) return;
+    /// A head goes after what the earlier pieces hold. A cut is the last of what all the pieces hold.
+    static WAVESORT_DEVICE void write(const rounds_kernel& self, selector& block, const task& part, storage& shared) {
+      const u64 own_inside = findings_of(self, part).inside;
+      if (own_inside == 0 && (!Query::writes_head() || findings_of(self, part).below == 0)) return;
       u64 below = 0;
       u64 inside = 0;
-      WAVESORT_NO_UNROLL
-      for (u64 c = chunk.group.first_chunk + threadIdx.x; c < i; c += shape.threads) {
-        below += self.findings[c].below;
-        inside += self.findings[c].inside;
-      }
-      below = block.across_waves(warp_scan<u64, wave_size>::inclusive(below)).total;
-      inside = block.across_waves(warp_scan<u64, wave_size>::inclusive(inside)).total;
-      write(self, block, {chunk.group, within, chunk.group.number * self.asked.width(), below, inside}, chunk,
-            is_last(chunk) ? within.inside - inside : self.findings[i].inside, is_one(self));
-    }
-
-    /// The chunk has `tied` codes in the window.
-    static WAVESORT_DEVICE void write(const rounds_kernel& self, selector& block, const progress& before,
-                                      const group_chunk& chunk, u64 tied, bool one) {
-      const window& within = before.within;
-      const u64 ties = excess(within.wanted, before.inside);
-      if (one && (ties == 0 || ties > tied)) return;
-
-      const select_source<Job> source = source_of(self, chunk);
-      u32 cut = ties == 0 ? 0 : chunk.length;  // the codes in the window are kept up to here
-      if (ties != 0 && (one || ties < tied)) cut = position_of_tie(block, source, within, static_cast<u32>(ties)) + 1;
-      u64 place = before.place;
-      if (one) {
-        if (threadIdx.x == 0) source.put(cut - 1, side::output, place);
-        return;
-      }
-      place += before.below + lesser(before.inside, within.wanted);
-      const u32 end = within.low == 0 ? cut : chunk.length;
-      unsigned tiles = 1;
-      WAVESORT_NO_UNROLL
-      for (u32 next = 0; next < end; place += block.held) {
-        block.held = 0;
-        next = source.admit(block, next, next < cut ? cut : end, 0, next < cut ? within.high : within.low - 1, tiles);
-        __syncthreads();
-        WAVESORT_NO_UNROLL
-        for (unsigned j = threadIdx.x; j < block.held; j += shape.threads) {
-          source.put(block.candidates[j], side::output, place + j);
-        }
-      }
-    }
-
-    /// Of the key that has the place `tie`, from one, among those in the window.
-    static WAVESORT_DEVICE u32 position_of_tie(selector& block, const select_source<Job>& source, const window& within,
-                                               u32 tie) {
-      unsigned tiles = 1;
-      WAVESORT_NO_UNROLL
-      for (u32 next = 0; next < source.length(); tie -= block.held) {
-        block.held = 0;
-        next = source.admit(block, next, source.length(), within.low, within.high, tiles);
-        if (tie > block.held) continue;
-        __syncthreads();
-        return block.candidates[tie - 1];
-      }
-      return 0;
-    }
-
-    /// Each block makes all the rounds of a segment by itself, in pieces. Nothing sorts a head that is short enough to
-    /// be ranked, so each of its places is then a task.
-    static WAVESORT_DEVICE void select_unlisted(const rounds_kernel& self, storage& shared) {
-      const ask& asked = self.asked;
-      const bool by_places = !is_one(self) && asked.sorted != 0 && asked.number <= most_ranked;
-      const bool one = by_places || is_one(self);
-      const auto places = [&] { return by_places ? asked.number : 1; };
-      selector block(shared.selecting);
-      for (u64 task = blockIdx.x; task < self.groups.offsets.count.count() * places(); task += gridDim.x) {
-        const long_group group = self.groups.find(in_chunks, task / places());
-        const u64 place = task % places();
-        const u64 wanted = by_places ? ask{ask::at_rank, 0, place}.end(group.length) : asked.end(group.length);
-        if (wanted == 0) continue;
-        progress& known = shared.alone[0];
-        update([&] {
-          known = {group, first_window(self, wanted, group.length), group.number * asked.width() + place, 0, 0};
-        });
-        WAVESORT_NO_UNROLL
-        while (!known.within.is_settled(one)) narrow_alone(self, block, known);
-        write_alone(self, block, known, one);
-      }
-    }
-
-    /// Changes what the block's threads all read.
-    template <class Change>
-    static WAVESORT_DEVICE void update(Change change) {
-      __syncthreads();
-      if (threadIdx.x == 0) change();
-      __syncthreads();
-    }
-
-    template <class Body>
-    static WAVESORT_DEVICE void for_pieces(const rounds_kernel& self, const long_group& group, Body body) {
-      WAVESORT_NO_UNROLL
-      for (u32 i = 0; u64{i} * self.piece < group.length; ++i) body(long_groups::part_of(group, 0, i, self.piece));
-    }
-
-    static WAVESORT_DEVICE void narrow_alone(const rounds_kernel& self, selector& block, progress& known) {
-      u64 totals[select_bins_a_thread]{};
-      window seen{known.within.high, known.within.low, 0, 0};
-      for_pieces(self, known.group, [&](const group_chunk& piece) {
-        const window own = count_into_bins(self, block, piece, window{known.within});
-        seen = {lesser(seen.low, own.low), larger(seen.high, own.high), 0, 0};
-        u32 counts[select_bins_a_thread];
-        selector::take_counts(block.bins, counts);
-        unrolled<select_bins_a_thread>([&](unsigned j) { totals[j] += counts[j]; });
-        __syncthreads();
+      for_findings(self, part.slot, [&](u32 chunk, const piece_findings<code>& found) {
+        if (chunk < part.chunk || !Query::writes_head()) below += found.below;
+        if (chunk < part.chunk) inside += found.inside;
       });
-      const window chosen = block.choose_by(totals, known.within);
-      update([&] { known.within = tightened(chosen, seen); });
-    }
+      below = block.totals.across_threads(below).total;
+      inside = block.totals.across_threads(inside).total;
 
-    static WAVESORT_DEVICE void write_alone(const rounds_kernel& self, selector& block, progress& known, bool one) {
-      for_pieces(self, known.group, [&](const group_chunk& piece) {
-        const auto found = is_last(piece) ? chunk_findings<code>{} : tally(self, block, piece, window{known.within});
-        write(self, block, known, piece, is_last(piece) ? known.within.inside - known.inside : found.inside, one);
-        update([&] {
-          known.below += found.below;
-          known.inside += found.inside;
-        });
-      });
+      const window within = self.memory.groups[part.slot].within;
+      if constexpr (Query::writes_head()) {
+        search::write_head(self.query, block, part.span, keys_of(self, part), part.first, within.high,
+                           excess(within.wanted, inside), below + lesser(inside, within.wanted));
+      } else {
+        const u64 place = search::place_of_cut(within);
+        if (place <= inside || place - inside > own_inside) return;
+        search::find_cut(
+            block, keys_of(self, part), within, place - inside, &shared.stage,
+            [&, size = below + place](u64 position) { self.query.put_cut(part.span, part.first + position, size); },
+            [](const auto& /*tile*/) { return false; });
+      }
     }
   };
 };

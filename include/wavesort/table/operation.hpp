@@ -48,11 +48,8 @@ struct by_columns {
       static_cast<void>(
           std::snprintf(name.data(), name.size(), "column %zu%s", i, column.has_strings() ? "'s offsets" : ""));
       static_cast<void>(std::snprintf(valid_name.data(), valid_name.size(), "column %zu's valid", i));
-      for (const memory_uses& other : others) {
-        const hipError_t error =
-            check_arrays(std::array{column.uses(groups.items(), name.data(), valid_name.data()), other});
-        if (error != hipSuccess) return error;
-      }
+      const hipError_t error = check_beside(column.uses(groups.items(), name.data(), valid_name.data()), others);
+      if (error != hipSuccess) return error;
     }
     return hipSuccess;
   }

@@ -1,60 +1,69 @@
-// The blocks of `top_k` and `select_nth`.
+// The blocks of `top_k`, `select_nth` and `top_p`.
 #pragma once
 
+#include <bit>
 #include <wavesort/tuning/tuning.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// The largest block, whose threads hold 64 bytes of codes each. It is the same on every GPU. `Tile` is a Config's.
+/// The largest block, whose threads hold 64 bytes of codes each. It is the same on every GPU. Both numbers are powers
+/// of two. `Tile` is a Config's.
 template <class Tile>
-constexpr tile_shape select_shape(std::size_t code_bytes) {
-  if (Tile::given) return {lesser(Tile::shape.threads, 512), lesser(larger(Tile::shape.items, 4), 16), 1};
-  return {512, 64 / static_cast<unsigned>(larger(code_bytes, 4)), 2};
+constexpr tile_shape select_shape(std::size_t code_bytes, unsigned least_threads) {
+  const auto items = static_cast<unsigned>(64 / larger(code_bytes, 4));
+  if (!Tile::given) return {512, items, 2};
+  return {larger(std::bit_floor(lesser(Tile::shape.threads, 512)), least_threads),
+          lesser(std::bit_floor(larger(Tile::shape.items, 4)), items), 1};
 }
 
-inline constexpr unsigned select_bins_a_thread = 4;
+inline constexpr unsigned select_bins_per_thread = 4;
 
-/// One read of a group is enough for a head of up to this part of what a block holds. A longer one would leave too
-/// little room for new candidates.
-inline constexpr unsigned streamed_part = 4;
+/// A thread has this many vector loads in flight.
+inline constexpr unsigned select_loads = 4;
 
-/// A block sorts a head of up to this many items itself, by counting ranks, which saves a launch.
-inline constexpr unsigned most_ranked = 128;
+/// At most this many groups are cut, which means that several blocks read each. More groups fill a GPU by themselves.
+/// Up to this many segments are not classified.
+inline constexpr unsigned most_cut_groups = 256;
 
-/// It ranks up to this many candidates for that. Narrowing them first would cost every thread more.
-WAVESORT_HOST_DEVICE constexpr unsigned most_ranked_candidates(unsigned wanted, unsigned threads) {
-  return larger(wanted + wanted / 4 + 16, 64 + threads * 3 / 8);
+/// For a head that is sorted on chip, a group is cut only if it is longer than this many tiles of the largest block.
+/// That costs one more launch.
+inline constexpr unsigned tiles_before_maxima = 2;
+
+/// The same for any other selection, where cutting costs two waits for the whole grid in each round.
+template <class Tile>
+inline constexpr unsigned tiles_before_rounds = Tile::given ? 4 : 32;
+
+/// The rounds divide the groups that are cut into at most this many chunks.
+inline constexpr unsigned most_select_chunks = 1024;
+
+/// Among many segments, those of up to this many tiles of the smallest block get a small block.
+inline constexpr unsigned tiles_of_small_block = 4;
+
+/// A launch with few groups gives each more threads, until a multiprocessor has this many.
+inline constexpr unsigned filling_threads = 1024;
+
+/// log2 of the length of a stretch, for a head of `k`. It balances the maxima against the keys that are read again, and
+/// leaves at least four stretches for each place of the head.
+WAVESORT_HOST_DEVICE constexpr unsigned balanced_stretch_bits(unsigned length_bits, unsigned k_bits) {
+  const unsigned ratio_bits = excess(length_bits, k_bits + 1);
+  return lesser(ratio_bits / 2 + 1, excess(ratio_bits, 2));
 }
 
-/// Much of a block's work is the same in every thread, whatever the length. So a head that is ranked gets no more
-/// threads than this, from up to so many times what the largest block holds. Few groups get no fewer.
-inline constexpr unsigned usual_select_threads = 256;
-inline constexpr unsigned tiles_for_usual_threads = 4;
+/// How many more stretches than `k` may be chosen. One histogram seldom leaves more, and a second costs more than
+/// reading them.
+WAVESORT_HOST_DEVICE constexpr unsigned spare_stretches(unsigned k) { return k / 8 + 8; }
 
-/// Past this part of a group that fits on chip, or of one that does not, the group is sorted whole.
-inline constexpr unsigned sorted_part_on_chip = 4;
+/// A bin of candidates is crowded if it holds this many more than there are splitters. Counting within it then costs
+/// more than sampling those.
+inline constexpr unsigned most_in_sparse_bin = 32;
+
+/// A wave takes a head of up to this many items, from a row of more than `longest_packed_row` items and at most
+/// `longest_wave_row`. The sorting network is faster on shorter rows, since it packs several into a wave.
+inline constexpr unsigned longest_wave_head = 16;
+inline constexpr unsigned longest_packed_row = 64;
+constexpr unsigned longest_wave_row(std::size_t code_bytes) { return code_bytes <= 4 ? 512 : 256; }
+
+/// A group is sorted whole if a head that is too long for the chip is three quarters of it.
 constexpr u64 longest_sorted_whole(u64 head) { return head + head / 3; }
-
-/// Long groups are cut into about this many chunks in all, at most.
-inline constexpr unsigned most_chunks = 2 * even_cut::longest_round;
-
-/// A launch for segments has this many blocks a multiprocessor, even if n items hold fewer segments that do not
-/// overlap.
-inline constexpr unsigned least_select_blocks = 4;
-
-/// A chunk is at least this many times as long as its head, which the next launch must select from again.
-inline constexpr unsigned heads_a_chunk = 32;
-
-/// The sample for a bound takes one key in this many, but no fewer rows than this. A group with no more rows than that
-/// is narrowed at once.
-inline constexpr unsigned keys_a_bound_sample = 64;
-inline constexpr unsigned least_sampled_rows = 4;
-
-/// A key is common if it is the best of more than one thread's sample in this many.
-inline constexpr unsigned common_part = 4;
-
-/// A bound lets in this many more samples than the `expected` number that belong to the head. Chance then makes about
-/// one in 10^5 too tight.
-WAVESORT_HOST_DEVICE float bound_margin(float expected) { return 4 * sqrtf(expected) + 5; }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

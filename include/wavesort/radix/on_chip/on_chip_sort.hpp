@@ -144,9 +144,7 @@ class on_chip_sort {
   template <class Item, class View>
   static WAVESORT_DEVICE void gather(const staged& range, const Item* from, const View& to, unsigned part) {
     const u32* const entries = range.words + range.tile.position(0);
-    unsigned written = range.count;
-    if constexpr (requires { range.job.places_written; }) written = lesser(written, range.job.places_written);
-    written = excess(written, opaque(range.tile.first));
+    const unsigned written = excess(range.count, opaque(range.tile.first));
     const u32 position_mask = staged::position_mask();
     range.for_items([&](unsigned i) {
       const Item item = from[entries[i * wave_size] & position_mask];

@@ -15,6 +15,7 @@ class ranked_code {
  public:
   ranked_code() = default;
   WAVESORT_DEVICE ranked_code(Code code, unsigned position) : word_(word{code} << shift | position) {}
+  [[nodiscard]] WAVESORT_DEVICE Code code() const { return static_cast<Code>(word_ >> shift); }
   [[nodiscard]] WAVESORT_DEVICE unsigned position() const { return static_cast<u16>(word_); }
   WAVESORT_DEVICE bool operator<(const ranked_code& other) const { return word_ < other.word_; }
 
@@ -30,6 +31,7 @@ class ranked_code<Code, false> {
  public:
   ranked_code() = default;
   WAVESORT_DEVICE ranked_code(Code code, unsigned position) : code_(copy_bits<words>(code)), position_(position) {}
+  [[nodiscard]] WAVESORT_DEVICE Code code() const { return copy_bits<Code>(code_); }
   [[nodiscard]] WAVESORT_DEVICE unsigned position() const { return position_; }
   WAVESORT_DEVICE bool operator<(const ranked_code& other) const {
     const auto mine = copy_bits<Code>(code_);

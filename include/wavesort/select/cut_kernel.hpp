@@ -1,0 +1,107 @@
+// One block finds the cut of a group. It narrows a window by a histogram of the whole group for each round. Where only
+// the cut is written, it lists the window's keys as soon as they fit on chip, and goes on there.
+#pragma once
+
+#include <wavesort/select/cut_search.hpp>
+#include <wavesort/select/selected_groups.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE::detail {
+
+template <class Query, class Shape, class Spans>
+struct cut_kernel {
+  Query query;
+  selected_groups<Spans> groups;
+  u32 piece;  ///< the most keys that 32 bits are trusted to count
+
+  template <gpu_family>
+  struct on {
+    static constexpr tile_shape shape = Shape::shape;
+    using search = cut_search<Query, Shape>;
+    using code = typename search::code;
+    using selector = typename search::selector;
+    using window = typename search::window;
+    static constexpr bool counts_head = search::measure::is_weighted;
+
+    struct storage {
+      u64 cut;
+      u32 stage;
+      typename selector::storage selecting;
+
+      static constexpr std::size_t unused_bytes(unsigned threads) { return selector::unused_bytes(threads); }
+    };
+
+    static WAVESORT_DEVICE void run(const cut_kernel& self, storage& shared) {
+      selector block(shared.selecting);
+      WAVESORT_NO_UNROLL
+      for (u64 slot = blockIdx.x; slot < self.groups.slots(); slot += gridDim.x) {
+        group_span span{};
+        if (!self.groups.find(slot, threadIdx.x == 0, span) || self.groups.is_cut(span)) continue;
+        self.query.mark_missing(span, threadIdx.x, blockDim.x);
+        if (self.query.wanted(span) == 0) continue;
+        block.clear();
+        select(self, block, span, shared);
+      }
+    }
+
+    static WAVESORT_DEVICE void select(const cut_kernel& self, selector& block, const group_span& span,
+                                       storage& shared) {
+      const auto keys = self.query.template keys<shape.items>(span.in, span.length);
+      const unsigned capacity = self.query.writes_head() || span.length > self.piece ? 0 : selector::list_capacity();
+      window within = narrow(self, block, keys, span.number, self.query.first_window(span), capacity);
+      if constexpr (Query::writes_head()) {
+        search::write_head(self.query, block, span, keys, 0, within.high, within.wanted, 0);
+      } else {
+        u64 below = 0;  // this thread's keys that are before the window
+        const auto count_below = [&](const auto& tile) {
+          if constexpr (counts_head) below += count_ones(tile.where([&](code each) { return each < within.low; }));
+          return counts_head;
+        };
+        if (search::is_settled(self.query, within)) {
+          search::find_cut(
+              block, keys, within, search::place_of_cut(within), &shared.stage,
+              [&](u64 position) { shared.cut = position; }, count_below);
+        } else {
+          const auto listed = list_window(block, keys, within, count_below);
+          within = narrow(self, block, listed, span.number, within, 0);
+          search::find_cut(
+              block, listed, within, search::place_of_cut(within), &shared.stage,
+              [&](u32 place) { shared.cut = block.listed_positions()[place]; }, count_below);
+        }
+        if constexpr (counts_head) below = block.totals.across_threads(below).total;
+        __syncthreads();
+        if (threadIdx.x == 0) self.query.put_cut(span, shared.cut, below + search::place_of_cut(within));
+      }
+    }
+
+    /// Narrows the window until it is settled, or has at most `capacity` items.
+    template <class Source>
+    static WAVESORT_DEVICE window narrow(const cut_kernel& self, selector& block, const Source& source, u64 number,
+                                         window within, unsigned capacity) {
+      WAVESORT_NO_UNROLL
+      while (!search::is_settled(self.query, within) && !search::holds_at_most(within, capacity)) {
+        const code_span<code> seen = block.template count<typename search::measure>(source, within, self.piece);
+        typename search::counts counts;
+        block.take_counts(counts);
+        within = self.query.choose(block, counts, within, seen, number);
+      }
+      return within;
+    }
+
+    /// Lists the positions and the codes of the window's keys, and returns the codes.
+    template <class Source, class Visit>
+    static WAVESORT_DEVICE auto list_window(selector& block, const Source& keys, const window& within, Visit visit) {
+      const unsigned capacity = selector::list_capacity();
+      const u32 size = code_filter<code, u32>{within.low, within.high, 0, capacity}.list(
+          block.totals, keys, block.listed_positions(), capacity, visit);
+      __syncthreads();
+      code* const codes = block.template area<code>();
+      WAVESORT_NO_UNROLL
+      for (unsigned i = opaque(threadIdx.x); i < size; i += blockDim.x)
+        codes[i] = keys.code_at(block.listed_positions()[i]);
+      __syncthreads();
+      return array_source<selector::listed_per_thread>(codes, code_order<code>{}, size);
+    }
+  };
+};
+
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

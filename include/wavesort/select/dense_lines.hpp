@@ -1,0 +1,49 @@
+// Gives a selection along an axis its keys as rows, so that no selecting kernel has a stride.
+#pragma once
+
+#include <wavesort/engine/axis_view.hpp>
+#include <wavesort/engine/scratch.hpp>
+#include <wavesort/engine/transpose.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE::detail {
+
+/// It takes its scratch when it is made. Lines that are rows already stay where they are.
+template <class Input>
+class dense_lines {
+  using key = element_of<Input>;
+
+ public:
+  dense_lines(scratch_layout& layout, const axis_lines& lines, const array_argument<Input>& input)
+      : lines_(lines), input_(input), spare_(layout.take<key>(stays() ? 0 : lines.items())) {}
+
+  [[nodiscard]] array_argument<const key*> rows() const {
+    if constexpr (std::is_pointer_v<Input>) {
+      if (stays()) return input_;
+    }
+    return {input_.name, spare_};
+  }
+
+  /// The plan that fills the rows, and then runs `on_rows`.
+  template <class Plan>
+  [[nodiscard]] auto followed_by(Plan on_rows) const {
+    return [*this, on_rows](auto& run) mutable {
+      this->fill(run);
+      on_rows(run);
+    };
+  }
+
+ private:
+  void fill(launcher& run) const {
+    if (stays()) return;
+    transpose_matrices(run, make_buffers<bits_of<key>>(input_.items, spare_, spare_), side::input, side::spare,
+                       lines_.outer, lines_.longest(), lines_.inner);
+  }
+
+  [[nodiscard]] bool stays() const { return (std::is_pointer_v<Input> && lines_.inner == 1) || lines_.items() == 0; }
+
+  axis_lines lines_;
+  array_argument<Input> input_;
+  key* spare_;
+};
+
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

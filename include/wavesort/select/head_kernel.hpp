@@ -1,0 +1,170 @@
+// A block finds the head of a group and sorts it on chip: it chooses the best stretches by their maxima, lists the keys
+// in them that can belong to the head, and ranks those.
+#pragma once
+
+#include <wavesort/select/code_filter.hpp>
+#include <wavesort/select/list_sort.hpp>
+#include <wavesort/select/maxima.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE::detail {
+
+/// The keys of the chosen stretches, one stretch after another. With none chosen, all the keys.
+template <class Keys>
+class chosen_keys {
+ public:
+  using index = u32;
+  using code = typename Keys::code;
+  using tile = typename Keys::tile;
+
+  WAVESORT_DEVICE chosen_keys(const Keys& keys, const u32* chosen, u32 count, unsigned stretch_bits)
+      : keys_(keys), chosen_(chosen), count_(count), bits_(stretch_bits) {}
+
+  static WAVESORT_DEVICE unsigned lead() { return 0; }
+  [[nodiscard]] WAVESORT_DEVICE u32 end() const {
+    return count_ != 0 ? count_ << bits_ : static_cast<u32>(keys_.end());
+  }
+  [[nodiscard]] WAVESORT_DEVICE u32 length() const { return end(); }
+
+  [[nodiscard]] WAVESORT_DEVICE u64 position_in_group(u32 i) const { return index_in_group(i) - keys_.lead(); }
+  [[nodiscard]] WAVESORT_DEVICE code code_at(u32 i) const { return keys_.code_at(position_in_group(i)); }
+
+  template <class IndexOf>
+  [[nodiscard]] WAVESORT_DEVICE tile load(unsigned rows, IndexOf index_of) const {
+    return keys_.load(rows,
+                      [&](unsigned row) { return index_of(row) < end() ? index_in_group(index_of(row)) : keys_.end(); });
+  }
+
+ private:
+  [[nodiscard]] WAVESORT_DEVICE u64 index_in_group(u32 i) const {
+    return count_ != 0 ? u64{chosen_[i >> bits_]} << bits_ | (i & low_bits<u32>(bits_)) : i;
+  }
+
+  const Keys& keys_;
+  const u32* chosen_;
+  u32 count_;
+  unsigned bits_;
+};
+
+/// A head must fill at most half the block's list, unless the list can hold its whole group. A group that is not cut
+/// must have at most 2^31 keys.
+template <class Query, class Shape, class Spans>
+struct head_kernel {
+  using code = typename Query::code;
+
+  Query query;
+  selected_groups<Spans> groups;
+  maxima_store<code> store;
+
+  template <gpu_family>
+  struct on {
+    static constexpr tile_shape shape = Shape::shape;
+    using selector = radix_select<code, u32, Shape>;
+    using window = typename selector::window;
+
+    struct storage {
+      typename list_sort<code, Shape>::storage sorting;
+      typename selector::storage selecting;
+
+      static constexpr std::size_t unused_bytes(unsigned threads) { return selector::unused_bytes(threads); }
+    };
+
+    static WAVESORT_DEVICE void run(const head_kernel& self, storage& shared) {
+      selector block(shared.selecting);
+      WAVESORT_NO_UNROLL
+      for (u64 slot = blockIdx.x; slot < self.groups.slots(); slot += gridDim.x) {
+        group_span span{};
+        if (!self.groups.find(slot, threadIdx.x == 0, span)) continue;
+        self.query.mark_missing(span, threadIdx.x, blockDim.x);
+        const auto k = static_cast<unsigned>(self.query.wanted(span));
+        if (k == 0) continue;
+        block.clear();
+        select(self, block, static_cast<unsigned>(slot), span, k, shared);
+      }
+    }
+
+    static WAVESORT_DEVICE void select(const head_kernel& self, selector& block, unsigned slot, const group_span& span,
+                                       unsigned k, storage& shared) {
+      const auto keys = self.query.template keys<shape.items>(span.in, span.length);
+      code* maxima = block.template area<code>();
+      const stretches cut = find_maxima(self, block, slot, span, k, maxima);
+      code_span<code> bounds{0, ~code{0}};
+      const u32 count = cut.are_worth_choosing(k) ? choose_stretches(self, block, maxima, cut.count, k, bounds) : 0;
+      const chosen_keys<std::remove_const_t<decltype(keys)>> chosen(keys, block.extra(), count, cut.bits);
+
+      const unsigned size = list_candidates(block, chosen, {bounds.low, bounds.high, k, chosen.length()}, count != 0);
+      const auto put = [&](unsigned rank, u32 i) { self.query.put(span, rank, chosen.position_in_group(i)); };
+      if (size == k && !self.query.is_sorted()) {
+        WAVESORT_NO_UNROLL
+        for (unsigned i = opaque(threadIdx.x); i < size; i += blockDim.x) put(i, block.listed_positions()[i]);
+      } else {
+        list_sort<code, Shape>(block, shared.sorting, size).run(chosen, k, put);
+      }
+    }
+
+    /// Reads the group and leaves its `maxima` on chip, unless `maxima_kernel` has left them in device memory.
+    static WAVESORT_DEVICE stretches find_maxima(const head_kernel& self, selector& block, unsigned slot,
+                                                 const group_span& span, unsigned k, code*& maxima) {
+      const auto keys = self.query.template rough_keys<shape.items>(span);
+      if (self.groups.is_cut(span)) {
+        const cut_line line(block.totals, self.groups, block.template area<u64>());
+        maxima = self.store.of_slot(line, slot);
+        return {keys, k, self.store.least_bits(line)};
+      }
+      const stretches cut(keys, k, excess(bit_length(keys.end() - 1), bit_length(blockDim.x * shape.items) - 1));
+      if (cut.are_worth_choosing(k)) {
+        leave_maxima(keys, cut, 0, span.length, maxima);
+        __syncthreads();
+      }
+      return cut;
+    }
+
+    /// Lists a few more than the best `k` stretches in ascending order, and returns how many. The head's codes lie
+    /// within the `bounds`.
+    static WAVESORT_DEVICE u32 choose_stretches(const head_kernel& self, selector& block, code* stored, u32 count,
+                                                unsigned k, code_span<code>& bounds) {
+      const auto maxima = array_source<shape.items>(stored, self.query.order_of_maxima(), count);
+      // Every vector has a maximum that is as good as the worst of the vectors' best.
+      code_span<code> own{~code{0}, 0};
+      for_tiles(maxima, [&](u32 /*first*/, const auto& tile) {
+        tile.for_vectors([&](unsigned row) {
+          if ((tile.valid >> row * tile.width & tile.vector_mask) == 0) return;
+          const code best = tile.least_of(row);
+          own = {lesser(own.low, best), larger(own.high, best)};
+        });
+        return true;
+      });
+      bounds = block.totals.cover(own);
+      if (count / maxima.width < k) bounds.high = ~code{0};
+
+      const window within = block.narrow_to_head(maxima, {bounds.low, bounds.high, k, count}, spare_stretches(k));
+      bounds.high = within.high;
+      const u32 chosen = list_head(block, maxima, within, block.extra(), ~u32{0});
+      __syncthreads();
+      return chosen;
+    }
+
+    /// Lists the head and at most a few other keys, and returns how many. Few keys reach the last chosen maximum, so a
+    /// window that `is_tight` is narrowed only if they overflow the list, as those of a rising group do.
+    template <class Source>
+    static WAVESORT_DEVICE unsigned list_candidates(selector& block, const Source& keys, window within, bool is_tight) {
+      const unsigned capacity = selector::list_capacity();
+      const unsigned spare = lesser((within.wanted + blockDim.x) / 2, capacity - within.wanted);
+      WAVESORT_NO_UNROLL
+      for (;; is_tight = false) {
+        if (!is_tight) within = block.narrow_to_head(keys, within, spare);
+        const unsigned size = list_head(block, keys, within, block.listed_positions(), capacity);
+        __syncthreads();
+        if (size <= capacity) return size;
+      }
+    }
+
+    template <class Source>
+    static WAVESORT_DEVICE u32 list_head(selector& block, const Source& source, const window& within, u32* list,
+                                         u32 capacity) {
+      return code_filter<code, u32>{0, within.high, 0, within.wanted}.list(block.totals, source, list, capacity,
+                                                                           [](const auto& /*tile*/) {});
+    }
+  };
+};
+
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

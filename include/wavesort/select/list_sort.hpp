@@ -1,0 +1,154 @@
+// Finds the ranks of a block's listed candidates: one counting pass into bins, and then each candidate counts the
+// better ones in its own bin.
+#pragma once
+
+#include <wavesort/core/search.hpp>
+#include <wavesort/select/radix_select.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE::detail {
+
+/// The bins divide the candidates' span of codes evenly. If that crowds one, they lie between sampled splitters
+/// instead, which also divide equal codes. All the threads call together.
+template <class Code, class Shape>
+class list_sort {
+  using block = radix_select<Code, u32, Shape>;
+  static constexpr unsigned items = block::listed_per_thread;
+  static constexpr unsigned own_bins = select_bins_per_thread;
+  static constexpr unsigned threads_per_splitter = 4;
+
+  /// No two are equal.
+  struct candidate {
+    Code code;
+    u32 position;
+
+    WAVESORT_DEVICE bool operator<(const candidate& other) const {
+      return code < other.code || (code == other.code && position < other.position);
+    }
+  };
+
+ public:
+  struct storage {
+    candidate splitters[Shape::shape.threads / threads_per_splitter];
+  };
+
+  /// The block's list must have `size` positions in ascending order, and be ready to read.
+  WAVESORT_DEVICE list_sort(block& selecting, storage& shared, unsigned size)
+      : block_(selecting), shared_(shared), size_(size) {}
+
+  /// Calls `put(rank, position)` for each rank below `wanted`. It leaves the block's bins in use.
+  template <class Source, class Put>
+  WAVESORT_DEVICE void run(const Source& source, unsigned wanted, Put put) {
+    candidate mine[items]{};
+    code_span<Code> own{~Code{0}, 0};
+    for_rows<items, 2>(rows(), [&](unsigned i) {
+      const u32 position = positions()[lesser(number_of(i), size_ - 1)];
+      mine[i] = {source.code_at(position), position};
+      own = {lesser(own.low, mine[i].code), larger(own.high, mine[i].code)};
+    });
+    const code_span<Code> all = block_.totals.cover(own);
+    low_ = all.low;
+    shift_ = block::bin_shift(all.high - all.low);
+
+    u32 places[items]{};  // the bin in the high half, and the place in that bin in the low half
+    WAVESORT_NO_UNROLL
+    for (;;) {
+      for_mine([&](unsigned i) {
+        const unsigned bin = bin_of(mine[i]);
+        places[i] = bin << 16 | atomicAdd(block_.bins() + bin, 1U);
+      });
+      if (!scan_bins(wanted) || by_splitters_) break;
+      choose_splitters(source);
+    }
+    for_mine([&](unsigned i) {
+      const unsigned place = block_.bins()[places[i] >> 16] + (places[i] & 0xffff);
+      codes()[place] = mine[i].code;
+      positions()[place] = mine[i].position;
+    });
+    __syncthreads();
+
+    WAVESORT_NO_UNROLL
+    for (unsigned place = opaque(threadIdx.x); place < size_; place += blockDim.x) {
+      const candidate its = at(place);
+      const unsigned bin = bin_of(its);
+      const unsigned start = block_.bins()[bin];
+      if (start >= wanted) break;
+      const unsigned end = bin + 1 < blockDim.x * own_bins ? block_.bins()[bin + 1] : size_;
+      const unsigned rank = start + count_before(its, start, end);
+      if (rank < wanted) put(rank, its.position);
+    }
+  }
+
+ private:
+  [[nodiscard]] WAVESORT_DEVICE Code* codes() const { return block_.template area<Code>(); }
+  [[nodiscard]] WAVESORT_DEVICE u32* positions() const { return block_.listed_positions(); }
+  [[nodiscard]] WAVESORT_DEVICE candidate at(unsigned place) const { return {codes()[place], positions()[place]}; }
+
+  static WAVESORT_DEVICE unsigned splitters() { return blockDim.x / threads_per_splitter; }
+  static WAVESORT_DEVICE unsigned number_of(unsigned row) { return row * blockDim.x + opaque(threadIdx.x); }
+  [[nodiscard]] WAVESORT_DEVICE unsigned rows() const { return ((size_ - 1) >> (bit_length(blockDim.x) - 1)) + 1; }
+
+  template <class Body>
+  WAVESORT_DEVICE void for_mine(Body body) const {
+    for_rows<items, 2>(rows(), [&](unsigned i) {
+      if (number_of(i) < size_) body(i);
+    });
+  }
+
+  [[nodiscard]] WAVESORT_DEVICE unsigned bin_of(const candidate& each) const {
+    if (!by_splitters_) return static_cast<unsigned>((each.code - low_) >> shift_);
+    return first_where<2>(0U, splitters(), [&](unsigned i) { return each < shared_.splitters[i]; });
+  }
+
+  [[nodiscard]] WAVESORT_DEVICE unsigned count_before(const candidate& its, unsigned first, unsigned end) const {
+    unsigned count = 0;
+    WAVESORT_NO_UNROLL
+    for (unsigned other = first; other < end; ++other) count += at(other) < its ? 1U : 0U;
+    return count;
+  }
+
+  /// Turns the bins' counts into their starts, and says whether one that holds a wanted rank is crowded.
+  WAVESORT_DEVICE bool scan_bins(unsigned wanted) {
+    __syncthreads();
+    u32* const bins = block_.bins() + opaque(threadIdx.x) * own_bins;
+    u32 counts[own_bins];
+    u32 sum = 0;
+    unrolled<own_bins>([&](unsigned i) { sum += counts[i] = bins[i]; });
+    u32 start = block_.totals.across_threads(sum).before;
+    bool is_crowded = false;
+    unrolled<own_bins>([&](unsigned i) {
+      bins[i] = start;
+      is_crowded = is_crowded || (start < wanted && counts[i] > splitters() + most_in_sparse_bin);
+      start += counts[i];
+    });
+    return barrier_any(is_crowded);
+  }
+
+  /// A bin was crowded, so there are more candidates than splitters, and no two samples are the same.
+  template <class Source>
+  WAVESORT_DEVICE void choose_splitters(const Source& source) {
+    by_splitters_ = true;
+    block_.clear_own_bins();
+    const unsigned thread = opaque(threadIdx.x);
+    candidate sample{};
+    if (thread < splitters()) {
+      const u32 position = positions()[thread * size_ >> (bit_length(splitters()) - 1)];
+      shared_.splitters[thread] = sample = {source.code_at(position), position};
+    }
+    __syncthreads();
+    unsigned rank = 0;
+    WAVESORT_NO_UNROLL
+    for (unsigned i = 0; i < splitters() && thread < splitters(); ++i) rank += shared_.splitters[i] < sample ? 1U : 0U;
+    __syncthreads();
+    if (thread < splitters()) shared_.splitters[rank] = sample;
+    __syncthreads();
+  }
+
+  block& block_;
+  storage& shared_;
+  unsigned size_;
+  Code low_ = 0;
+  unsigned shift_ = 0;
+  bool by_splitters_ = false;
+};
+
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

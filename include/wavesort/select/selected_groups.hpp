@@ -1,0 +1,97 @@
+// The groups that one launch of a selection takes, and how the long ones are cut among blocks.
+#pragma once
+
+#include <wavesort/core/search.hpp>
+#include <wavesort/engine/group_spans.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE::detail {
+
+/// Ragged rows share the kernels of other rows.
+auto selected_spans(launcher& run, const auto& groups) { return spans_of(run, groups); }
+inline row_spans selected_spans(launcher& /*run*/, const ragged_groups& rows) { return row_spans(rows); }
+
+/// The numbers of some segments. Only segments that overlap can be more than it has room for.
+struct number_list {
+  u64* numbers = nullptr;
+  u64* size = nullptr;
+  u64 room = 0;
+};
+
+/// A launch goes through the groups on its list, or through all if there is none or it overflowed. Either way it takes
+/// only those from `shortest` to `longest` items. A group's *slot* is its place among those that it goes through.
+template <class Spans>
+struct selected_groups {
+  Spans spans;
+  number_list list{};
+  u64 shortest = 0;
+  u64 longest = max_count;
+  u64 longest_whole = max_count;  ///< a longer group is cut, if there are at most `most_cut` slots
+  unsigned most_cut = 0;
+
+  [[nodiscard]] WAVESORT_DEVICE u64 slots() const { return is_listed() ? *list.size : spans.count.count(); }
+  [[nodiscard]] WAVESORT_DEVICE bool cuts() const { return slots() <= most_cut; }
+  [[nodiscard]] WAVESORT_DEVICE bool is_cut(const group_span& span) const {
+    return span.length > longest_whole && cuts();
+  }
+
+  /// Says whether the launch takes the group. A bad segment is empty, and one thread `reports` it, unless the kernel
+  /// that made the lists has.
+  WAVESORT_DEVICE bool find(u64 slot, bool reports, group_span& span) const {
+    const u64 number = is_listed() ? list.numbers[slot] : slot;
+    if (!spans.find(number, reports && list.size == nullptr, span)) span.length = 0;
+    return span.length >= shortest && span.length <= longest;
+  }
+
+  [[nodiscard]] WAVESORT_DEVICE group_span at(u64 slot) const {
+    group_span span{};
+    find(slot, false, span);
+    return span;
+  }
+
+ private:
+  [[nodiscard]] WAVESORT_DEVICE bool is_listed() const { return list.size != nullptr && *list.size <= list.room; }
+};
+
+/// The groups that are cut, laid end to end. Blocks take equal chunks of that line, so their work is even however the
+/// lengths differ, and whether or not the groups overlap.
+class cut_line {
+ public:
+  /// The whole block calls this, only if `groups.cuts()`. It needs a thread for each slot, and room in shared memory
+  /// for one more of the `starts`.
+  template <class Totals, class Spans>
+  WAVESORT_DEVICE cut_line(Totals& totals, const selected_groups<Spans>& groups, u64* starts)
+      : starts_(starts), slots_(static_cast<unsigned>(groups.slots())) {
+    const unsigned slot = threadIdx.x;
+    group_span span{};
+    const bool is_cut = slot < slots_ && groups.find(slot, false, span) && span.length > groups.longest_whole;
+    const u64 length = is_cut ? span.length : 0;
+    const u64 start = groups.spans.have_one_length() ? slot * length : totals.across_threads(length).before;
+    if (slot < slots_) starts[slot + 1] = start + length;
+    if (slot == 0) starts[0] = 0;
+    __syncthreads();
+  }
+
+  [[nodiscard]] WAVESORT_DEVICE unsigned slots() const { return slots_; }
+  [[nodiscard]] WAVESORT_DEVICE u64 start_of(unsigned slot) const { return starts_[slot]; }
+  [[nodiscard]] WAVESORT_DEVICE u64 length_of(unsigned slot) const { return starts_[slot + 1] - starts_[slot]; }
+  [[nodiscard]] WAVESORT_DEVICE u64 length() const { return starts_[slots_]; }
+
+  /// Calls `body(slot, first, end)` for the positions of each group that lie in a chunk.
+  template <class Body>
+  WAVESORT_DEVICE void for_pieces(u64 chunk, u64 chunk_length, Body body) const {
+    const u64 first = chunk * chunk_length;
+    unsigned slot = first_where<2>(0U, slots_ - 1, [&](unsigned each) { return starts_[each + 1] > first; });
+    WAVESORT_NO_UNROLL
+    for (; slot < slots_ && starts_[slot] < first + chunk_length; ++slot) {
+      const u64 from = excess(first, starts_[slot]);
+      const u64 to = lesser(first + chunk_length - starts_[slot], length_of(slot));
+      if (from < to) body(slot, from, to);
+    }
+  }
+
+ private:
+  const u64* starts_;
+  unsigned slots_;
+};
+
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -1,0 +1,117 @@
+// A wave finds a short head of a short row. The k-th best of its lanes' best keys is a bound that few keys reach, and
+// those are ranked by counting.
+#pragma once
+
+#include <wavesort/engine/group_spans.hpp>
+#include <wavesort/radix/on_chip/ranked_code.hpp>
+#include <wavesort/tuning/select.hpp>
+#include <wavesort/warp/shuffle.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE::detail {
+
+template <class Query>
+struct wave_head_kernel {
+  using code = typename Query::code;
+  static constexpr unsigned threads = 128;
+  static_assert(longest_wave_head <= min_wave_size, "a lane writes each place");
+
+  Query query;
+  row_spans rows;
+
+  template <gpu_family>
+  struct on {
+    static constexpr tile_shape shape{threads, longest_wave_row(sizeof(code)) / min_wave_size, 6};
+    static constexpr unsigned items = longest_wave_row(sizeof(code)) / wave_size;
+    static constexpr unsigned waves = threads / wave_size;
+
+    struct storage {
+      u16 positions[threads];
+      ranked_code<code> candidates[threads];
+    };
+
+    /// What a lane writes, if its rank is wanted.
+    struct found {
+      unsigned rank;
+      unsigned position;
+    };
+
+    static WAVESORT_DEVICE void run(const wave_head_kernel& self, storage& shared) {
+      WAVESORT_NO_UNROLL
+      for (u64 row = u64{blockIdx.x} * waves + wave_index(); row < self.rows.count.capacity;
+           row += u64{gridDim.x} * waves) {
+        group_span span{};
+        self.rows.find(row, false, span);
+        const auto k = static_cast<unsigned>(self.query.wanted(span));
+        self.query.mark_missing(span, lane_id(), wave_size);
+        if (k == 0) continue;
+        const found mine = select(self, span, k, shared);
+        if (mine.rank < k) self.query.put(span, mine.rank, mine.position);
+      }
+    }
+
+    static WAVESORT_DEVICE found select(const wave_head_kernel& self, const group_span& span, unsigned k,
+                                        storage& shared) {
+      const auto keys = self.query.template keys<1>(span.in, span.length);
+      const auto length = static_cast<unsigned>(span.length);
+      const unsigned lane = opaque(threadIdx.x) % wave_size;
+      const unsigned used = ceil_div(length, wave_size);
+      // A score is a complemented code, since a wave finds its greatest in one step.
+      code scores[items]{};
+      for_rows<items>(used, [&](unsigned i) { scores[i] = ~keys.code_at(lesser(i * wave_size + lane, length - 1)); });
+      code best = 0;
+      for_rows<items>(used, [&](unsigned i) { best = larger(best, i * wave_size + lane < length ? scores[i] : 0); });
+
+      code bound = 0;
+      WAVESORT_NO_UNROLL
+      for (unsigned i = 0; i < k; ++i) {
+        bound = wave_greatest(best);
+        if (best == bound) best = 0;
+      }
+      u32 reaching = 0;
+      for_rows<items>(used, [&](unsigned i) { reaching |= scores[i] >= bound ? 1U << i : 0; });
+      reaching &= low_bits<u32>(ceil_div(excess(length, lane), wave_size));
+      const unsigned through = wave_inclusive_sum(count_ones(reaching));
+      const unsigned count = wave_max(through);
+      if (count > wave_size) return take_best_in_turn(scores, reaching, used, k);
+
+      const unsigned first = threadIdx.x - lane;
+      WAVESORT_NO_UNROLL
+      for (unsigned place = first + through; reaching != 0; reaching &= reaching - 1)
+        shared.positions[--place] = static_cast<u16>(count_trailing_zeros(reaching) * wave_size + lane);
+      wave_barrier();
+      const unsigned position = shared.positions[first + lesser(lane, count - 1)];
+      const ranked_code<code> mine(keys.code_at(position), position);
+      shared.candidates[threadIdx.x] = mine;
+      wave_barrier();
+      // The lanes past the candidates repeat the last, and so are not counted.
+      unsigned rank = lane < count ? 0 : k;
+      WAVESORT_NO_UNROLL
+      for (unsigned other = 0; other < count; other += 4) {
+        unrolled<4>([&](unsigned i) { rank += other + i < count && shared.candidates[first + other + i] < mine ? 1U : 0U; });
+      }
+      return {rank, position};
+    }
+
+    /// For a row with many ties. `left` has a bit for each of the lane's scores that may still be taken.
+    static WAVESORT_DEVICE found take_best_in_turn(const code (&scores)[items], u32 left, unsigned used, unsigned k) {
+      found mine{lane_id(), 0};
+      WAVESORT_NO_UNROLL
+      for (unsigned rank = 0; rank < k; ++rank) {
+        code best = 0;
+        unsigned position = ~0U;
+        for_rows<items>(used, [&](unsigned i) {
+          if ((left >> i & 1) == 0 || (position != ~0U && scores[i] <= best)) return;
+          best = scores[i];
+          position = i * wave_size + lane_id();
+        });
+        const bool has_best = best == wave_greatest(best);
+        const unsigned taken = ~wave_max(has_best ? ~position : 0);
+        if (position == taken) left &= ~(1U << taken / wave_size);
+        if (rank == mine.rank) mine.position = taken;
+      }
+      return mine;
+    }
+  };
+};
+
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail
