@@ -32,11 +32,11 @@ class block_totals {
   template <class Sum>
   WAVESORT_DEVICE prefix<Sum> across_waves(Sum of_wave) {
     turn_ ^= 1;
-    if (lane_id() == wave_size - 1) shared_.of_waves[turn_][0][threadIdx.x / wave_size] = of_wave;
+    if (own_lane() == wave_size - 1) shared_.of_waves[turn_][0][own_wave()] = of_wave;
     __syncthreads();
-    const auto mine = static_cast<Sum>(lane_id() < waves() ? shared_.of_waves[turn_][0][lane_id()] : 0);
+    const auto mine = static_cast<Sum>(own_lane() < waves() ? shared_.of_waves[turn_][0][own_lane()] : 0);
     const Sum through = warp_scan<Sum, wave_size>::inclusive(mine);
-    return {item_from<wave_size>(through - mine, threadIdx.x / wave_size),
+    return {item_from<wave_size>(through - mine, own_wave()),
             item_from<wave_size>(through, wave_size - 1)};
   }
 
@@ -55,16 +55,19 @@ class block_totals {
     Code ends[]{~own.low, own.high};  // complemented, so that both are found as the greatest
     unrolled<2>([&](unsigned end) {
       ends[end] = wave_greatest(ends[end]);
-      if (lane_id() == 0) shared_.of_waves[turn_][end][threadIdx.x / wave_size] = ends[end];
+      if (own_lane() == 0) shared_.of_waves[turn_][end][own_wave()] = ends[end];
     });
     __syncthreads();
     unrolled<2>([&](unsigned end) {
-      ends[end] = wave_greatest(static_cast<Code>(shared_.of_waves[turn_][end][lesser(lane_id(), waves() - 1)]));
+      ends[end] = wave_greatest(static_cast<Code>(shared_.of_waves[turn_][end][lesser(own_lane(), waves() - 1)]));
     });
     return {~ends[0], ends[1]};
   }
 
  private:
+  // These are opaque, or the addresses that follow from them take registers all through a kernel.
+  static WAVESORT_DEVICE unsigned own_wave() { return opaque(threadIdx.x) / wave_size; }
+  static WAVESORT_DEVICE unsigned own_lane() { return opaque(threadIdx.x) % wave_size; }
   static WAVESORT_DEVICE unsigned waves() { return blockDim.x / wave_size; }
 
   storage& shared_;

@@ -36,10 +36,8 @@ struct cut_kernel {
       for (u64 slot = blockIdx.x; slot < self.groups.slots(); slot += gridDim.x) {
         group_span span{};
         if (!self.groups.find(slot, threadIdx.x == 0, span) || self.groups.is_cut(span)) continue;
-        self.query.mark_missing(span, threadIdx.x, blockDim.x);
-        if (self.query.wanted(span) == 0) continue;
-        block.clear();
-        select(self, block, span, shared);
+        self.query.mark_missing(span, opaque(threadIdx.x), blockDim.x);
+        if (self.query.wanted(span) != 0) select(self, block, block.begin(span), shared);
       }
     }
 
@@ -47,7 +45,7 @@ struct cut_kernel {
                                        storage& shared) {
       const auto keys = self.query.template keys<shape.items>(span.in, span.length);
       const unsigned capacity = self.query.writes_head() || span.length > self.piece ? 0 : selector::list_capacity();
-      window within = narrow(self, block, keys, span.number, self.query.first_window(span), capacity);
+      window within = narrow(self, block, keys, span, self.query.first_window(span), capacity);
       if constexpr (Query::writes_head()) {
         search::write_head(self.query, block, span, keys, 0, within.high, within.wanted, 0);
       } else {
@@ -62,7 +60,7 @@ struct cut_kernel {
               [&](u64 position) { shared.cut = position; }, count_below);
         } else {
           const auto listed = list_window(block, keys, within, count_below);
-          within = narrow(self, block, listed, span.number, within, 0);
+          within = narrow(self, block, listed, span, within, 0);
           search::find_cut(
               block, listed, within, search::place_of_cut(within), &shared.stage,
               [&](u32 place) { shared.cut = block.listed_positions()[place]; }, count_below);
@@ -75,14 +73,14 @@ struct cut_kernel {
 
     /// Narrows the window until it is settled, or has at most `capacity` items.
     template <class Source>
-    static WAVESORT_DEVICE window narrow(const cut_kernel& self, selector& block, const Source& source, u64 number,
+    static WAVESORT_DEVICE window narrow(const cut_kernel& self, selector& block, const Source& source, const group_span& span,
                                          window within, unsigned capacity) {
       WAVESORT_NO_UNROLL
       while (!search::is_settled(self.query, within) && !search::holds_at_most(within, capacity)) {
         const code_span<code> seen = block.template count<typename search::measure>(source, within, self.piece);
         typename search::counts counts;
         block.take_counts(counts);
-        within = self.query.choose(block, counts, within, seen, number);
+        within = self.query.choose(block, counts, within, seen, span.number);
       }
       return within;
     }

@@ -74,11 +74,10 @@ struct head_kernel {
       for (u64 slot = blockIdx.x; slot < self.groups.slots(); slot += gridDim.x) {
         group_span span{};
         if (!self.groups.find(slot, threadIdx.x == 0, span)) continue;
-        self.query.mark_missing(span, threadIdx.x, blockDim.x);
+        self.query.mark_missing(span, opaque(threadIdx.x), blockDim.x);
         const auto k = static_cast<unsigned>(self.query.wanted(span));
         if (k == 0) continue;
-        block.clear();
-        select(self, block, static_cast<unsigned>(slot), span, k, shared);
+        select(self, block, static_cast<unsigned>(slot), block.begin(span), k, shared);
       }
     }
 

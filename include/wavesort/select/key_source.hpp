@@ -118,8 +118,9 @@ class key_source {
         edge.items[i] = keys_.get(is_key ? first + i : 0);
         if (is_key) loaded.valid |= 1U << (row * width + i);
       });
+      // Opaque, or the compiler makes this an index, and puts the keys in memory.
       unrolled<tile::most_rows>([&](unsigned each) {
-        if (each == row) keys[each] = edge;
+        if (each == opaque(row)) keys[each] = edge;
       });
     }
     loaded.for_codes([&](unsigned i) { loaded.codes[i] = order_(keys[i / width].items[i % width]); });

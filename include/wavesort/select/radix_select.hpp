@@ -2,6 +2,7 @@
 // the wanted place.
 #pragma once
 
+#include <wavesort/engine/group_spans.hpp>
 #include <wavesort/select/block_totals.hpp>
 #include <wavesort/select/key_source.hpp>
 
@@ -65,6 +66,7 @@ class radix_select {
   struct storage {
     typename all_totals::storage totals;
     window chosen;
+    group_span span;
     alignas(16) u32 words[Shape::shape.threads * words_per_thread];
   };
 
@@ -91,11 +93,14 @@ class radix_select {
   /// more for each thread.
   [[nodiscard]] WAVESORT_DEVICE u32* extra() const { return area<u32>() + blockDim.x * area_words; }
 
-  /// Begins a group, once all the threads have ended the last.
-  WAVESORT_DEVICE void clear() const {
+  /// Begins a group, once all the threads have ended the last. Returns a copy of its `span` in shared memory, where that
+  /// takes no registers while the block reads.
+  WAVESORT_DEVICE const group_span& begin(const group_span& span) const {
     __syncthreads();
+    if (threadIdx.x == 0) shared_.span = span;
     clear_own_bins();
     __syncthreads();
+    return shared_.span;
   }
 
   WAVESORT_DEVICE void clear_own_bins() const {

@@ -62,6 +62,7 @@ struct rounds_kernel {
     /// The part of a group that a block is working on.
     struct task {
       group_span span;
+      window within;
       u64 first;
       u64 length;
       unsigned slot;
@@ -83,7 +84,7 @@ struct rounds_kernel {
       const cut_line line(block.totals, self.groups, shared.starts);
       if (line.length() == 0) return;
       if (threadIdx.x == 0) shared.chunk_length = ceil_div(line.length(), self.chunks);
-      block.clear();
+      block.clear_own_bins();
 
       task_queue queue(self.memory.counters->tasks, shared.queue);
       const auto for_groups = [&](auto body) {
@@ -94,9 +95,9 @@ struct rounds_kernel {
       };
       const auto for_pieces = [&](auto body) {
         for (u64 chunk = queue.open(self.chunks); chunk < self.chunks; chunk = queue.next()) {
-          line.for_pieces(chunk, shared.chunk_length, [&](unsigned slot, u64 first, u64 end) {
+          line.for_pieces(static_cast<u32>(chunk), shared.chunk_length, [&](unsigned slot, u64 first, u64 end) {
             if (threadIdx.x == 0)
-              shared.current = {self.groups.at(slot), first, end - first, slot, static_cast<unsigned>(chunk)};
+              shared.current = {self.groups.at(slot), self.memory.groups[slot].within, first, end - first, slot, static_cast<unsigned>(chunk)};
             __syncthreads();
             if (self.query.wanted(shared.current.span) != 0) body(shared.current);
             __syncthreads();
@@ -132,7 +133,7 @@ struct rounds_kernel {
     static WAVESORT_DEVICE void for_findings(const rounds_kernel& self, unsigned slot, Body body) {
       const cut_group<code>& group = self.memory.groups[slot];
       WAVESORT_NO_UNROLL
-      for (u32 chunk = group.first_chunk + threadIdx.x; chunk <= group.last_chunk; chunk += shape.threads)
+      for (u32 chunk = group.first_chunk + opaque(threadIdx.x); chunk <= group.last_chunk; chunk += shape.threads)
         body(chunk, self.memory.pieces[chunk + slot]);
     }
 
@@ -140,7 +141,7 @@ struct rounds_kernel {
     static WAVESORT_DEVICE void prepare(const rounds_kernel& self, const cut_line& line, unsigned slot,
                                         u64 chunk_length) {
       const group_span span = self.groups.at(slot);
-      self.query.mark_missing(span, threadIdx.x, shape.threads);
+      self.query.mark_missing(span, opaque(threadIdx.x), shape.threads);
       unrolled<own_bins>([&](unsigned i) { own_counts(self, slot)[i] = 0; });
       if (threadIdx.x != 0) return;
       self.memory.groups[slot] = {self.query.wanted(span) != 0 ? self.query.first_window(span) : window{},
@@ -150,7 +151,7 @@ struct rounds_kernel {
 
     /// A piece whose best key is past the window is not read again.
     static WAVESORT_DEVICE void count(const rounds_kernel& self, selector& block, const task& part, bool is_first) {
-      const window within = self.memory.groups[part.slot].within;
+      const window& within = part.within;
       const bool is_settled = search::is_settled(self.query, within);
       code_span<code> seen{within.high, within.low};
       if (!is_settled && (is_first || findings_of(self, part).best <= within.high)) {
@@ -186,7 +187,7 @@ struct rounds_kernel {
     }
 
     static WAVESORT_DEVICE void tally(const rounds_kernel& self, selector& block, const task& part) {
-      const window within = self.memory.groups[part.slot].within;
+      const window& within = part.within;
       u64 below = 0;
       u64 through = 0;
       if (findings_of(self, part).best <= within.high) {
@@ -216,7 +217,7 @@ struct rounds_kernel {
       below = block.totals.across_threads(below).total;
       inside = block.totals.across_threads(inside).total;
 
-      const window within = self.memory.groups[part.slot].within;
+      const window& within = part.within;
       if constexpr (Query::writes_head()) {
         search::write_head(self.query, block, part.span, keys_of(self, part), part.first, within.high,
                            excess(within.wanted, inside), below + lesser(inside, within.wanted));

@@ -61,7 +61,7 @@ class cut_line {
   template <class Totals, class Spans>
   WAVESORT_DEVICE cut_line(Totals& totals, const selected_groups<Spans>& groups, u64* starts)
       : starts_(starts), slots_(static_cast<unsigned>(groups.slots())) {
-    const unsigned slot = threadIdx.x;
+    const unsigned slot = opaque(threadIdx.x);
     group_span span{};
     const bool is_cut = slot < slots_ && groups.find(slot, false, span) && span.length > groups.longest_whole;
     const u64 length = is_cut ? span.length : 0;
@@ -76,15 +76,16 @@ class cut_line {
   [[nodiscard]] WAVESORT_DEVICE u64 length_of(unsigned slot) const { return starts_[slot + 1] - starts_[slot]; }
   [[nodiscard]] WAVESORT_DEVICE u64 length() const { return starts_[slots_]; }
 
-  /// Calls `body(slot, first, end)` for the positions of each group that lie in a chunk.
+  /// Calls `body(slot, first, end)` for the positions of each group that lie in a chunk. A `chunk_length` in shared
+  /// memory takes no registers meanwhile.
   template <class Body>
-  WAVESORT_DEVICE void for_pieces(u64 chunk, u64 chunk_length, Body body) const {
-    const u64 first = chunk * chunk_length;
-    unsigned slot = first_where<2>(0U, slots_ - 1, [&](unsigned each) { return starts_[each + 1] > first; });
+  WAVESORT_DEVICE void for_pieces(u32 chunk, const u64& chunk_length, Body body) const {
+    const auto first = [&] { return opaque(chunk) * chunk_length; };
+    unsigned slot = first_where<2>(0U, slots_ - 1, [&](unsigned each) { return starts_[each + 1] > first(); });
     WAVESORT_NO_UNROLL
-    for (; slot < slots_ && starts_[slot] < first + chunk_length; ++slot) {
-      const u64 from = excess(first, starts_[slot]);
-      const u64 to = lesser(first + chunk_length - starts_[slot], length_of(slot));
+    for (; slot < slots_ && starts_[slot] < first() + chunk_length; ++slot) {
+      const u64 from = excess(first(), starts_[slot]);
+      const u64 to = lesser(first() + chunk_length - starts_[slot], length_of(slot));
       if (from < to) body(slot, from, to);
     }
   }

@@ -17,6 +17,10 @@ template <class T, class Move>
 WAVESORT_DEVICE T move_words(const T& item, Move move) {
   if constexpr (std::is_empty_v<T>) {
     return item;
+  } else if constexpr (std::same_as<T, u128>) {
+    // By halves, since nvcc would join its words in memory.
+    const u64 high = move_words(static_cast<u64>(item >> 64), move);
+    return u128{high} << 64 | move_words(static_cast<u64>(item), move);
   } else {
     auto moved = copy_bits<words_of<T>>(item);
     WAVESORT_UNROLL
