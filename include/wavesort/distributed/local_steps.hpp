@@ -4,22 +4,12 @@
 
 #include <algorithm>
 #include <vector>
+#include <wavesort/compare/by_codes.hpp>
 #include <wavesort/compare/operations.hpp>
 #include <wavesort/table/search.hpp>
 #include <wavesort/tuning/mpi.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
-
-/// Compares keys as a radix sort does.
-template <class Order>
-struct by_codes {
-  Order order;
-
-  template <class Key>
-  WAVESORT_DEVICE bool operator()(const Key& a, const Key& b) const {
-    return order(copy_bits<typename Order::bits>(a)) < order(copy_bits<typename Order::bits>(b));
-  }
-};
 
 template <class Order>
 struct count_to_probe {
