@@ -12,6 +12,7 @@
 #include <wavesort/device/batched_sort.hpp>
 #include <wavesort/device/columns.hpp>
 #include <wavesort/device/gather.hpp>
+#include <wavesort/device/low_memory_sort.hpp>
 #include <wavesort/device/merge.hpp>
 #include <wavesort/device/radix_sort.hpp>
 #include <wavesort/device/scan.hpp>

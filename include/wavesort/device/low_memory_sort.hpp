@@ -1,0 +1,23 @@
+// Stable sorts in place, for an array that leaves no room for a second copy. Their scratch is at most an eighth of the
+// data plus 4 MiB, and their result is exactly that of `sort_keys` and `sort_pairs`.
+#pragma once
+
+#include <wavesort/device/options.hpp>
+#include <wavesort/device/synchronize.hpp>
+#include <wavesort/radix/low_memory_sort.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE {
+
+template <config Config = default_config, detail::indexable Keys, detail::count_type Count>
+[[nodiscard]] static hipError_t low_memory_sort_keys(Keys keys, Count n, const options& how = {}) {
+  return detail::call(detail::context_of(how), detail::low_memory_sort<Config>{{detail::order_of(how)}},
+                      detail::whole_array(n), detail::in_place("keys", keys), detail::keys_only{});
+}
+
+template <config Config = default_config, detail::indexable Keys, detail::indexable Values, detail::count_type Count>
+[[nodiscard]] static hipError_t low_memory_sort_pairs(Keys keys, Values values, Count n, const options& how = {}) {
+  return detail::call(detail::context_of(how), detail::low_memory_sort<Config>{{detail::order_of(how)}},
+                      detail::whole_array(n), detail::in_place("keys", keys), detail::in_place("values", values));
+}
+
+}  // namespace wavesort::inline WAVESORT_RELEASE
