@@ -94,7 +94,7 @@ template <class Operation, class Groups, class... Arrays>
     }
 
     own_scratch allocated(run.device(), run.pool());
-    error = allocated.allocate(layout.bytes(), run.stream());
+    error = allocated.allocate(layout.bytes(), run.stream(), advice_when_full<Operation, Groups>);
     if (error != hipSuccess) return error;
     scratch_layout placed(allocated.data());
     operation.plan(placed, groups, arrays...)(run);

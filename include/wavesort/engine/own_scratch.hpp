@@ -6,13 +6,17 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
+/// What the message suggests when there is no memory for the scratch of `Operation` on `Groups`.
+template <class Operation, class Groups>
+inline constexpr const char* advice_when_full = nullptr;
+
 /// It is a block from the device's cache. If the cache has no room for it, it is allocated and freed by this call.
 /// Under capture it is an allocation of the graph's own.
 class own_scratch {
  public:
   own_scratch(int device, pool_use pool) : device_(device), pool_(pool) {}
 
-  [[nodiscard]] hipError_t allocate(std::size_t bytes, hipStream_t stream) {
+  [[nodiscard]] hipError_t allocate(std::size_t bytes, hipStream_t stream, const char* advice = nullptr) {
     hipError_t error = query_stream(stream, stream_);
     if (error == hipSuccess && !stream_.is_capturing) error = find_or_add_device_state(device_, state_);
     if (error != hipSuccess) return error;
@@ -22,9 +26,11 @@ class own_scratch {
                   "this call %zu bytes of scratch",
                   bytes);
     }
-    return check_allocation(bytes, despite_captures([&] {
-                              return stream_.is_capturing ? hipMallocAsync(&memory_, bytes, stream) : lease(bytes);
-                            }));
+    const auto take = [&] { return stream_.is_capturing ? hipMallocAsync(&memory_, bytes, stream) : lease(bytes); };
+    error = check_allocation(bytes, despite_captures(take));
+    if (error != hipErrorOutOfMemory || advice == nullptr) return error;
+    const auto cause = error_message();
+    return fail(error, "%s. %s", cause.data(), advice);
   }
 
   [[nodiscard]] void* data() const { return memory_; }

@@ -170,4 +170,8 @@ struct radix_sort {
   }
 };
 
+template <class Config, class Decomposer>
+inline constexpr const char* advice_when_full<radix_sort<Config, Decomposer>, whole_array> =
+    "low_memory_sort_keys and low_memory_sort_pairs sort in place, with scratch of an eighth of the data";
+
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail
