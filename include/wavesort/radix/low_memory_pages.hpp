@@ -137,7 +137,7 @@ struct evict_pages_kernel {
 
   template <gpu_family>
   struct on {
-    static constexpr tile_shape shape = eviction_shape;
+    static constexpr tile_shape shape = eviction_shape(sizeof(typename Keys::piece));
     struct storage {};
 
     static WAVESORT_DEVICE void run(const evict_pages_kernel& self, storage& /*shared*/) {

@@ -42,7 +42,8 @@ constexpr tile_shape page_merge_shape(std::size_t bytes, tile_shape configured) 
 /// The search for splits takes a thread a page, so small blocks spread it over more multiprocessors.
 inline constexpr tile_shape page_split_shape{64, 1, 2};
 
-inline constexpr tile_shape eviction_shape{256, 1, 6};
+/// A thread holds a whole key, so a wide one needs the registers of several blocks.
+constexpr tile_shape eviction_shape(std::size_t key_bytes) { return {256, 1, key_bytes <= 32 ? 6U : 2U}; }
 /// A thread that copies pieces has this many loads in flight.
 WAVESORT_HOST_DEVICE constexpr unsigned pieces_copied_together(std::size_t piece_bytes) {
   return piece_bytes <= 4 ? 8 : piece_bytes <= 8 ? 4 : piece_bytes <= 16 ? 2 : 1;
