@@ -108,12 +108,13 @@ sort_case in_place_case(std::size_t n, distribution keys = distribution::uniform
   return {.n = n, .keys = keys, .storage = storage_plan::in_place};
 }
 
-/// Draws the chunks, the pages, the length and every option.
+/// Draws the chunks, the pages, the blocks, the length and every option.
 testing::AssertionResult sorts_a_random_case(const sorter& sort, random_source& random) {
   const auto chunks = static_cast<unsigned>(2 + random.below(detail::most_merged_chunks - 1));
   const u64 page_items = u64{1} << random.below(9);
   cut_into(sort, chunks, page_items);
-  const u64 pages = 1 + random.below(on_cpu ? std::min<u64>(3000 / page_items, 60) : 2000);
+  if (random.one_in(2)) forced_settings().most_blocks = 1 + random.below(3);
+  const u64 pages = 1 + random.below(on_cpu ? std::min<u64>(3000 / page_items, 100) : 2000);
   const u64 n = pages * page_items - (random.one_in(3) ? 0 : random.below(page_items));
   sort_case input = with_random_options({.n = n}, sort, random);
   input.storage = storage_plan::in_place;

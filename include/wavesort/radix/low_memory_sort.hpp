@@ -70,13 +70,18 @@ class chunk_merge {
   static constexpr std::size_t piece_bytes = sizeof(typename Values::piece);
   static constexpr tile_shape shape =
       page_merge_shape(larger(key_bytes, stages_values<Values> ? piece_bytes : 0), Config::tile);
-  using merge_kernel = merge_pages_kernel<Order, Keys, Values, shape_setting<shape.threads, shape.items, shape.blocks>>;
+  using page_merger = merge_pages_kernel<Order, Keys, Values, shape_setting<shape.threads, shape.items, shape.blocks>>;
 
  public:
   static constexpr u64 item_bytes = key_bytes + piece_bytes * Values::pieces;
 
-  chunk_merge(scratch_layout& layout, Order order, Keys keys, Values values, u64 n, unsigned chunks, u64 page_bytes)
-      : order_(order), keys_(keys), values_(values), table_(layout, n, page_bits(page_bytes), chunks) {
+  chunk_merge(scratch_layout& layout, Order order, Keys keys, Values values, u64 n, unsigned chunks,
+              const low_memory_settings& settings)
+      : order_(order),
+        keys_(keys),
+        values_(values),
+        table_(layout, n, page_bits(settings.largest_page_bytes), chunks),
+        most_blocks_(settings.most_blocks) {
     take_spare(layout, keys_, values_, table_.spare_frames << table_.page_bits);
   }
 
@@ -84,15 +89,15 @@ class chunk_merge {
 
   void run(auto& run) const {
     const whole_array array(table_.n);
-    run.launch("split the runs", ceil_div(table_.pages + 1, page_split_shape.threads),
+    run.launch("split the runs", lesser(ceil_div(table_.pages + 1, page_split_shape.threads), most_blocks_),
                split_runs_kernel<Order, Keys>{order_, keys_, table_});
     for_places(run, "reset the page table", array, {table_.frames(), {}}, reset_frame{table_});
     for (unsigned chunk = 0; chunk < table_.runs; ++chunk) {
       const u64 first = table_.first_page(chunk);
-      const u64 pages = table_.first_page(chunk + 1) - first;
+      const u64 blocks = lesser(table_.first_page(chunk + 1) - first, most_blocks_);
       for_places(run, "list frames", array, {table_.frames() - first, {}}, list_frame{table_, chunk});
-      run.launch("evict pages", pages, evict_pages_kernel<Keys, Values>{keys_, values_, table_, chunk});
-      run.launch("merge pages", pages, merge_kernel{order_, keys_, values_, table_, chunk});
+      run.launch("evict pages", blocks, evict_pages_kernel<Keys, Values>{keys_, values_, table_, chunk});
+      run.launch("merge pages", blocks, page_merger{order_, keys_, values_, table_, chunk});
     }
   }
 
@@ -106,6 +111,7 @@ class chunk_merge {
   Keys keys_;
   Values values_;
   page_table table_;
+  u64 most_blocks_;
 };
 
 /// As an operation for engine/call.hpp.
@@ -132,7 +138,7 @@ struct low_memory_sort {
     auto value_buffers = detail::paged_values(values);
     scratch_layout merging = layout;
     const chunk_merge<Config, decltype(order), decltype(key_buffers), decltype(value_buffers)> merge(
-        merging, order, key_buffers, value_buffers, n, chunks, settings.largest_page_bytes);
+        merging, order, key_buffers, value_buffers, n, chunks, settings);
     static_cast<void>(sort.plan(layout, whole_array(merge.table().chunk_begin(1)), detail::chunk_from(keys, 0),
                                 detail::chunk_from(values, 0)));
     if (chunks > 1) layout.overlay(merging);

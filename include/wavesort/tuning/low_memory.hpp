@@ -16,6 +16,7 @@ struct low_memory_settings {
   u64 largest_page_bytes = u64{128} << 10;
   unsigned fewest_chunks = 1;
   unsigned most_chunks = most_merged_chunks;
+  u64 most_blocks = ~u64{0};  ///< of a launch. With fewer blocks than pages, each takes several
 };
 
 /// Only the tests change them, so that a short array has many pages.
