@@ -10,22 +10,10 @@
 
 namespace wavesort::test::low_memory {
 
-/// A sort under one of these takes the settings that `cut_into` last made.
-struct forced_cut {};
-
-detail::low_memory_settings& forced_settings() {
-  static detail::low_memory_settings settings;
-  return settings;
-}
-
-}  // namespace wavesort::test::low_memory
-
-template <std::derived_from<wavesort::test::low_memory::forced_cut> Config>
-inline const wavesort::detail::low_memory_settings& wavesort::detail::low_memory_settings_of<Config> =
-    wavesort::test::low_memory::forced_settings();
-
-namespace wavesort::test::low_memory {
-namespace {
+/// A Config that derives from this takes its settings, which each test sets.
+struct forced_cut {
+  static inline detail::low_memory_settings settings;
+};
 
 struct tiny : tiny_config, forced_cut {};
 
@@ -34,6 +22,16 @@ template <class Config>
 struct never_waiting : Config, forced_cut {
   static constexpr auto algorithm = radix_algorithm::lsd_multi_level;
 };
+
+}  // namespace wavesort::test::low_memory
+
+template <std::derived_from<wavesort::test::low_memory::forced_cut> Config>
+// NOLINTNEXTLINE(misc-use-internal-linkage): it specialises the library's
+inline constexpr const wavesort::detail::low_memory_settings& wavesort::detail::low_memory_settings_of<Config> =
+    Config::settings;
+
+namespace wavesort::test::low_memory {
+namespace {
 
 /// An iterator that cannot be moved forward, and gives no reference to a part of an item.
 template <class T>
@@ -98,10 +96,10 @@ std::vector<sorter> tiny_sorters() {
 
 /// A page has at most `page_items`. The scratch has no room to spare, so its guards see any overrun.
 void cut_into(const sorter& sort, unsigned chunks, u64 page_items) {
-  forced_settings() = {.fixed_bytes = 0,
-                       .largest_page_bytes = page_items * (sort.key.bytes + sort.value_bytes),
-                       .fewest_chunks = chunks,
-                       .most_chunks = chunks};
+  forced_cut::settings = {.fixed_bytes = 0,
+                          .largest_page_bytes = page_items * (sort.key.bytes + sort.value_bytes),
+                          .fewest_chunks = chunks,
+                          .most_chunks = chunks};
 }
 
 sort_case in_place_case(std::size_t n, distribution keys = distribution::uniform) {
@@ -113,7 +111,7 @@ testing::AssertionResult sorts_a_random_case(const sorter& sort, random_source& 
   const auto chunks = static_cast<unsigned>(2 + random.below(detail::most_merged_chunks - 1));
   const u64 page_items = u64{1} << random.below(9);
   cut_into(sort, chunks, page_items);
-  if (random.one_in(2)) forced_settings().most_blocks = 1 + random.below(3);
+  if (random.one_in(2)) forced_cut::settings.most_blocks = 1 + random.below(3);
   const u64 pages = 1 + random.below(on_cpu ? std::min<u64>(3000 / page_items, 100) : 2000);
   const u64 n = pages * page_items - (random.one_in(3) ? 0 : random.below(page_items));
   sort_case input = with_random_options({.n = n}, sort, random);
@@ -214,7 +212,7 @@ TEST(LowMemoryMerge, ReplaysOnNewKeys) {
 
 TEST(LowMemoryCall, ChoosesItsChunksAndFindsItsOwnScratch) {
   const sorter sort = float_pairs();
-  forced_settings() = {.fixed_bytes = 0};
+  forced_cut::settings = {.fixed_bytes = 0};
   sort_trial trial(sort, in_place_case(5000));
   EXPECT_LT(trial.scratch().bytes(), (scratch_bytes<float, u32, tiny>(5000)));
   sort_call call = trial.call();
@@ -273,7 +271,7 @@ TEST_P(LowMemorySort, SortsUnderManySchedules) {
 TEST(LowMemoryCall, IsNamedByASortThatHasNoRoomAndThenFits) {
   constexpr std::size_t n = 20'000;
   const sorter sort = float_pairs();
-  forced_settings() = {.fixed_bytes = 0};
+  forced_cut::settings = {.fixed_bytes = 0};
   sort_trial trial(sort, in_place_case(n));
   auto* const keys = static_cast<float*>(trial.call().keys.first);
   auto* const values = static_cast<u32*>(trial.call().values.first);
