@@ -115,7 +115,8 @@ void expect_never_falls_for(const char* function, const arguments& own, SizeOf s
 
 template <class SizeOf>
 void expect_never_falls_in_any_shape(const char* function, const arguments& own, SizeOf size_of) {
-  expect_never_falls_for<as_array, as_counted, as_rows, as_ragged, as_axis, as_segments, as_counted_segments>(function, own, size_of);
+  expect_never_falls_for<as_array, as_counted, as_rows, as_ragged, as_axis, as_segments, as_counted_segments>(
+      function, own, size_of);
 }
 
 using detail::groups_of;
@@ -178,14 +179,15 @@ TEST(ScratchGrowth, OfTopK) {
 TEST(ScratchGrowth, OfTopP) {
   expect_never_falls_in_any_shape("top_p", {}, [](const auto& shape, const u64* /*own*/) {
     const auto left_out = detail::group_argument_of("", nullptr);
-    return scratch_of(detail::top_p_for<default_config>(0.5), groups_of(shape), in_and_out<float>(), left_out, left_out);
+    return scratch_of(detail::top_p_for<default_config>(0.5), groups_of(shape), in_and_out<float>(), left_out,
+                      left_out);
   });
 }
 
 TEST(ScratchGrowth, OfSelectNth) {
   const auto size_for = [](const auto& shape, const detail::rank_ask& asked) {
-    return scratch_of(detail::rank_selection<default_config>{{{}, asked}}, groups_of(shape), detail::keys_of(none<float>),
-                      detail::positions_in(none<i64>));
+    return scratch_of(detail::rank_selection<default_config>{{{}, asked}}, groups_of(shape),
+                      detail::keys_of(none<float>), detail::positions_in(none<i64>));
   };
   expect_never_falls_in_any_shape("rank", {size("rank")}, [&](const auto& shape, const u64* own) {
     return size_for(shape, detail::ask_for(own[0]));

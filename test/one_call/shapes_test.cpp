@@ -227,7 +227,8 @@ TEST(RaggedRows, AreSortedUpToTheirLengths) {
         places.groups.push_back({row * stride, row * stride, std::min(length, stride)});
       }
       const device_array<short> on_device(lengths);
-      EXPECT_TRUE(sorts_groups<tiny_config>(ragged_rows{lengths.size(), stride, on_device.data()}, places, kind, random));
+      EXPECT_TRUE(
+          sorts_groups<tiny_config>(ragged_rows{lengths.size(), stride, on_device.data()}, places, kind, random));
     }
   }
 }

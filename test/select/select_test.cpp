@@ -122,7 +122,8 @@ TEST(Selection, OfLongRowsOfUnusualFloats) {
     }
     const select_trial<float> data(
         keys, {{0, length}},
-        {.k = 1 + random.below(40), .order = {.descending = trial % 2 == 0, .nans = static_cast<nan_order>(trial / 2 % 4)}});
+        {.k = 1 + random.below(40),
+         .order = {.descending = trial % 2 == 0, .nans = static_cast<nan_order>(trial / 2 % 4)}});
     ASSERT_TRUE(data.selects<tiny>(rows{1, length})) << length;
   }
 }
@@ -165,7 +166,8 @@ TEST(Selection, OfWindowsPastEachLimitOfTheLists) {
 // Their maxima would be many times what the scratch holds, if the stretches did not grow.
 TEST(Selection, OfFewLongWindowsThatNearlyCoincide) {
   random_source random;
-  for (const std::size_t k : {1U, 20U, 128U}) EXPECT_TRUE(selects_in_windows<tiny>(rows_of(24, 5000, 3), {.k = k}, random));
+  for (const std::size_t k : {1U, 20U, 128U})
+    EXPECT_TRUE(selects_in_windows<tiny>(rows_of(24, 5000, 3), {.k = k}, random));
 }
 
 TEST(Selection, AlongAnAxis) {
@@ -175,8 +177,8 @@ TEST(Selection, AlongAnAxis) {
     request asked = random_request(lines.length, random);
     const bool each_has_k = asked.is_head() && trial % 3 == 0;
     if (each_has_k) asked.ks = random_ks(lines.capacity, asked.k, random);
-    const select_trial<float> data(keys_of<float>(random.pick(all_distributions), lines.in_size, random), lines.in, asked,
-                                   lines.inner);
+    const select_trial<float> data(keys_of<float>(random.pick(all_distributions), lines.in_size, random), lines.in,
+                                   asked, lines.inner);
     if (trial % 3 == 1) {
       submit_with_scratch(submission::direct, data.call<tiny>(lines.shape(), data.in(), nullptr, data.indices()));
       ASSERT_TRUE(data.is_right(false)) << lines;
@@ -259,7 +261,8 @@ TEST(Selection, ReplaysOnNewLengths) {
     const device_buffer scratch(1 << 20);
     captured_graph graph([&](hipStream_t stream) {
       std::size_t bytes = scratch.bytes();
-      return data.call<tiny, true>(ragged.shape(), data.in(), data.out(), data.indices())(scratch.data(), bytes, stream);
+      return data.call<tiny, true>(ragged.shape(), data.in(), data.out(), data.indices())(scratch.data(), bytes,
+                                                                                          stream);
     });
     for (int replay = 0; replay < 5; ++replay) {
       ragged.draw_lengths(random);
@@ -327,7 +330,8 @@ TEST(Selection, RefusesWhatIsWrong) {
   EXPECT_EQ(refusal(select_nth<tiny>(data.in(), data.out(), data.indices(), rows{2, 20, 50, 5}, 5)),
             "out_stride is 5, but this call's output is dense, with a stride of 1");
   const int* const none = nullptr;
-  EXPECT_PRED2(has, refusal(top_k<tiny>(data.in(), data.out(), data.indices(), shape, per_group{none, 10})), "ks is null");
+  EXPECT_PRED2(has, refusal(top_k<tiny>(data.in(), data.out(), data.indices(), shape, per_group{none, 10})),
+               "ks is null");
   EXPECT_PRED2(has, refusal(top_k<tiny>(data.in(), data.out(), data.indices(), shape, per_group{data.indices(), 10})),
                "overlaps indices");
   EXPECT_PRED2(has, refusal(top_k<tiny>(data.in(), data.out(), data.indices(), shape, per_group{none, -1})),

@@ -97,7 +97,8 @@ class select_trial {
     for (std::size_t g = 0; g < groups_.size(); ++g) {
       const auto place = [&](std::size_t j) { return (g / inner_ * asked_.k + j) * inner_ + g % inner_; };
       std::vector<std::size_t> positions = expected_positions(groups_[g]);
-      if (!asked_.ks.empty()) positions.resize(std::min(positions.size(), static_cast<std::size_t>(std::max(asked_.ks[g], 0))));
+      if (!asked_.ks.empty())
+        positions.resize(std::min(positions.size(), static_cast<std::size_t>(std::max(asked_.ks[g], 0))));
       if (!asked_.sorted && has_indices) {
         std::vector<std::size_t> theirs(positions.size());
         for (std::size_t j = 0; j < theirs.size(); ++j) theirs[j] = static_cast<std::size_t>(found[place(j)]);

@@ -138,7 +138,9 @@ struct some_ragged_rows : laid_out {
   device_array<int> lengths;
 
   some_ragged_rows(std::size_t count, std::size_t each)
-      : laid_out{.in = rows_of(count, 0, each), .in_size = count * each}, stride(each), lengths(std::vector<int>(count)) {}
+      : laid_out{.in = rows_of(count, 0, each), .in_size = count * each},
+        stride(each),
+        lengths(std::vector<int>(count)) {}
   some_ragged_rows(std::size_t most, random_source& random)
       : some_ragged_rows(most, random.one_in(2) ? most : some_length(most, random), random) {}
 
@@ -157,7 +159,9 @@ struct some_ragged_rows : laid_out {
 
  private:
   some_ragged_rows(std::size_t most, std::size_t each, random_source& random)
-      : some_ragged_rows(1 + random.length_up_to(std::clamp<std::size_t>(std::max<std::size_t>(most, 4000) / (each + 1), 2, 300)), each) {
+      : some_ragged_rows(
+            1 + random.length_up_to(std::clamp<std::size_t>(std::max<std::size_t>(most, 4000) / (each + 1), 2, 300)),
+            each) {
     draw_lengths(random);
   }
 };

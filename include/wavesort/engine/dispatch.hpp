@@ -28,8 +28,7 @@ constexpr bool blocks_may_wait() {
 /// Gives rows of 1 to `max_small_segment` items to a `Step` of engine/classify.hpp.
 template <class Step>
 void finish_small_rows(launcher& run, const regular_groups& groups, const Step& step, u32 reach) {
-  const small_rows rows{static_cast<unsigned>(groups.longest()), groups.in_stride,
-                        static_cast<u32>(groups.out_stride)};
+  const small_rows rows{static_cast<unsigned>(groups.longest()), groups.in_stride, static_cast<u32>(groups.out_stride)};
   const auto in_reach = static_cast<u32>(larger(reach / larger(groups.in_stride, groups.out_stride), 1));
   run.launch("small rows", ceil_div(groups.count * std::bit_ceil(rows.length), capacity_of(wave_sort_shape)),
              small_rows_kernel<Step>{step, rows, groups.count, in_reach});

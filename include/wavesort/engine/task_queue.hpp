@@ -17,28 +17,31 @@ struct task_counters {
 ///
 /// Every block makes the same calls with the same counts, however late it starts. So a count that one phase leaves for
 /// a later one must never be overwritten.
-class task_queue {
+///
+/// `Ticket` counts all the tasks and the blocks.
+template <class Ticket>
+class basic_task_queue {
  public:
   struct storage {
-    u64 ticket[2];   ///< used in turn, so that one barrier a task is enough
-    u32 unreported;  ///< tasks that this block has ended since its last wait
+    Ticket ticket[2];  ///< used in turn, so that one barrier a task is enough
+    u32 unreported;    ///< tasks that this block has ended since its last wait
   };
 
-  WAVESORT_DEVICE task_queue(task_counters& counters, storage& shared) : counters_(counters), shared_(shared) {
+  WAVESORT_DEVICE basic_task_queue(task_counters& counters, storage& shared) : counters_(counters), shared_(shared) {
     if (threadIdx.x == 0) shared_.unreported = 0;
     take();
   }
 
   /// Adds a phase of `count` tasks. A block takes its share as follows, with a barrier before and after each:
   ///
-  ///     for (u64 task = queue.open(count); task < count; task = queue.next())
-  WAVESORT_DEVICE u64 open(u64 count) {
+  ///     for (Ticket task = queue.open(count); task < count; task = queue.next())
+  WAVESORT_DEVICE Ticket open(Ticket count) {
     first_ = end_;
     end_ += count;
     return ticket_ - first_;
   }
 
-  WAVESORT_DEVICE u64 next() {
+  WAVESORT_DEVICE Ticket next() {
     if (threadIdx.x == 0) ++shared_.unreported;
     take();
     return ticket_ - first_;
@@ -46,12 +49,12 @@ class task_queue {
 
   /// For a block whose threads end a task at different times, one thread calls this in place of `next`. Once it has
   /// drawn a task that is past the phase, it passes that to `keep`, and after a barrier all the threads `resume`.
-  [[nodiscard]] WAVESORT_DEVICE u64 draw() const {
+  [[nodiscard]] WAVESORT_DEVICE Ticket draw() const {
     ++shared_.unreported;
-    return fetch_add(&counters_.tickets, 1) - first_;
+    return new_ticket() - first_;
   }
-  WAVESORT_DEVICE void keep(u64 task) const { shared_.ticket[turn_] = task + first_; }
-  WAVESORT_DEVICE u64 resume() {
+  WAVESORT_DEVICE void keep(Ticket task) const { shared_.ticket[turn_] = task + first_; }
+  WAVESORT_DEVICE Ticket resume() {
     ticket_ = shared_.ticket[turn_];
     return ticket_ - first_;
   }
@@ -70,19 +73,25 @@ class task_queue {
   }
 
  private:
+  [[nodiscard]] WAVESORT_DEVICE Ticket new_ticket() const {
+    return static_cast<Ticket>(fetch_add(&counters_.tickets, 1));
+  }
+
   WAVESORT_DEVICE void take() {
     turn_ ^= 1;
-    if (threadIdx.x == 0) shared_.ticket[turn_] = fetch_add(&counters_.tickets, 1);
+    if (threadIdx.x == 0) shared_.ticket[turn_] = new_ticket();
     __syncthreads();
     ticket_ = shared_.ticket[turn_];
   }
 
   task_counters& counters_;
   storage& shared_;
-  u64 ticket_ = 0;
-  u64 first_ = 0;  ///< the tickets of the phase that is open
-  u64 end_ = 0;
+  Ticket ticket_ = 0;
+  Ticket first_ = 0;  ///< the tickets of the phase that is open
+  Ticket end_ = 0;
   unsigned turn_ = 0;
 };
+
+using task_queue = basic_task_queue<u64>;
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

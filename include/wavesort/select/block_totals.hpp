@@ -36,8 +36,7 @@ class block_totals {
     __syncthreads();
     const auto mine = static_cast<Sum>(own_lane() < waves() ? shared_.of_waves[turn_][0][own_lane()] : 0);
     const Sum through = warp_scan<Sum, wave_size>::inclusive(mine);
-    return {item_from<wave_size>(through - mine, own_wave()),
-            item_from<wave_size>(through, wave_size - 1)};
+    return {item_from<wave_size>(through - mine, own_wave()), item_from<wave_size>(through, wave_size - 1)};
   }
 
   /// Scans what each thread gives.

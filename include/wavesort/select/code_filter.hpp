@@ -53,13 +53,12 @@ struct code_filter {
   WAVESORT_DEVICE u32 append(Totals& totals, const Tile& tile, u32 first, u32* list, u32 capacity) {
     const u32 sure = tile.where([&](Code each) { return each - low < bound - low; });
     const u32 tied = end_tie != 0 ? tile.where([&](Code each) { return each == bound; }) : 0;
-    const auto of_row = [](u32 bits, unsigned row) { return bits >> row * Tile::width & Tile::vector_mask; };
 
     // One word counts the sure codes in its low half and the ties in its high half.
     u32 before[Tile::most_rows]{};
     u32 in_wave = 0;
     tile.for_vectors([&](unsigned row) {
-      const u32 own = count_ones(of_row(sure, row)) | count_ones(of_row(tied, row)) << 16;
+      const u32 own = count_ones(Tile::of_row(sure, row)) | count_ones(Tile::of_row(tied, row)) << 16;
       if (ballot(own != 0) == 0) return;
       const u32 through = wave_inclusive_sum(own);
       before[row] = in_wave + through - own;
@@ -73,10 +72,10 @@ struct code_filter {
     tile.for_vectors([&](unsigned row) {
       u32 counts = waves.before + before[row];
       WAVESORT_NO_UNROLL
-      for (u32 bits = of_row(sure | tied, row); bits != 0; bits &= bits - 1) {
+      for (u32 bits = Tile::of_row(sure | tied, row); bits != 0; bits &= bits - 1) {
         const unsigned column = count_trailing_zeros(bits);
         const u32 place = passed(counts);
-        counts += (of_row(tied, row) >> column & 1) != 0 ? 1U << 16 : 1U;
+        counts += (Tile::of_row(tied, row) >> column & 1) != 0 ? 1U << 16 : 1U;
         if (passed(counts) != place && place < capacity) list[place] = first + row * wave_size * Tile::width + column;
       }
     });

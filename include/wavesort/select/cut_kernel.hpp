@@ -23,6 +23,7 @@ struct cut_kernel {
     static constexpr bool counts_head = search::measure::is_weighted;
 
     struct storage {
+      current_group group;
       u64 cut;
       u32 stage;
       typename selector::storage selecting;
@@ -32,17 +33,14 @@ struct cut_kernel {
 
     static WAVESORT_DEVICE void run(const cut_kernel& self, storage& shared) {
       selector block(shared.selecting);
-      WAVESORT_NO_UNROLL
-      for (u64 slot = blockIdx.x; slot < self.groups.slots(); slot += gridDim.x) {
-        group_span span{};
-        if (!self.groups.find(slot, threadIdx.x == 0, span) || self.groups.is_cut(span)) continue;
-        self.query.mark_missing(span, opaque(threadIdx.x), blockDim.x);
-        if (self.query.wanted(span) != 0) select(self, block, block.begin(span), shared);
-      }
+      self.groups.for_each(shared.group, [&] { block.clear_own_bins(); }, [&] { select(self, block, shared); });
     }
 
-    static WAVESORT_DEVICE void select(const cut_kernel& self, selector& block, const group_span& span,
-                                       storage& shared) {
+    static WAVESORT_DEVICE void select(const cut_kernel& self, selector& block, storage& shared) {
+      const group_span& span = shared.group.span;
+      if (self.groups.is_cut(span)) return;
+      self.query.mark_missing(span, opaque(threadIdx.x), blockDim.x);
+      if (self.query.wanted(span) == 0) return;
       const auto keys = self.query.template keys<shape.items>(span.in, span.length);
       const unsigned capacity = self.query.writes_head() || span.length > self.piece ? 0 : selector::list_capacity();
       window within = narrow(self, block, keys, span, self.query.first_window(span), capacity);
@@ -73,14 +71,12 @@ struct cut_kernel {
 
     /// Narrows the window until it is settled, or has at most `capacity` items.
     template <class Source>
-    static WAVESORT_DEVICE window narrow(const cut_kernel& self, selector& block, const Source& source, const group_span& span,
-                                         window within, unsigned capacity) {
+    static WAVESORT_DEVICE window narrow(const cut_kernel& self, selector& block, const Source& source,
+                                         const group_span& span, window within, unsigned capacity) {
       WAVESORT_NO_UNROLL
       while (!search::is_settled(self.query, within) && !search::holds_at_most(within, capacity)) {
         const code_span<code> seen = block.template count<typename search::measure>(source, within, self.piece);
-        typename search::counts counts;
-        block.take_counts(counts);
-        within = self.query.choose(block, counts, within, seen, span.number);
+        within = self.query.choose(block, within, seen, span.number);
       }
       return within;
     }

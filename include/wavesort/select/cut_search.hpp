@@ -15,7 +15,6 @@ struct cut_search {
   using measure = typename Query::measure;
   using selector = radix_select<code, u64, Shape>;
   using window = typename selector::window;
-  using counts = u64[select_bins_per_thread];
 
   /// Whether the window has at most `items` items. Its last code has the fewest units.
   static WAVESORT_DEVICE bool holds_at_most(const window& within, unsigned items) {

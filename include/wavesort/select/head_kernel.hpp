@@ -20,6 +20,7 @@ class chosen_keys {
       : keys_(keys), chosen_(chosen), count_(count), bits_(stretch_bits) {}
 
   static WAVESORT_DEVICE unsigned lead() { return 0; }
+  static WAVESORT_DEVICE void expect_tile(u32 /*start*/) {}
   [[nodiscard]] WAVESORT_DEVICE u32 end() const {
     return count_ != 0 ? count_ << bits_ : static_cast<u32>(keys_.end());
   }
@@ -28,10 +29,11 @@ class chosen_keys {
   [[nodiscard]] WAVESORT_DEVICE u64 position_in_group(u32 i) const { return index_in_group(i) - keys_.lead(); }
   [[nodiscard]] WAVESORT_DEVICE code code_at(u32 i) const { return keys_.code_at(position_in_group(i)); }
 
-  template <class IndexOf>
-  [[nodiscard]] WAVESORT_DEVICE tile load(unsigned rows, IndexOf index_of) const {
-    return keys_.load(rows,
-                      [&](unsigned row) { return index_of(row) < end() ? index_in_group(index_of(row)) : keys_.end(); });
+  [[nodiscard]] WAVESORT_DEVICE tile load(unsigned rows, u32 first) const {
+    return keys_.gather(rows, [&](unsigned row) {
+      const u32 i = first + row * wave_size * tile::width;
+      return i < end() ? keys_.place_of(index_in_group(i)) : vector_place<u64>{};
+    });
   }
 
  private:
@@ -62,6 +64,7 @@ struct head_kernel {
     using window = typename selector::window;
 
     struct storage {
+      current_group group;
       typename list_sort<code, Shape>::storage sorting;
       typename selector::storage selecting;
 
@@ -70,24 +73,19 @@ struct head_kernel {
 
     static WAVESORT_DEVICE void run(const head_kernel& self, storage& shared) {
       selector block(shared.selecting);
-      WAVESORT_NO_UNROLL
-      for (u64 slot = blockIdx.x; slot < self.groups.slots(); slot += gridDim.x) {
-        group_span span{};
-        if (!self.groups.find(slot, threadIdx.x == 0, span)) continue;
-        self.query.mark_missing(span, opaque(threadIdx.x), blockDim.x);
-        const auto k = static_cast<unsigned>(self.query.wanted(span));
-        if (k == 0) continue;
-        select(self, block, static_cast<unsigned>(slot), block.begin(span), k, shared);
-      }
+      self.groups.for_each(shared.group, [&] { block.clear_own_bins(); }, [&] { select(self, block, shared); });
     }
 
-    static WAVESORT_DEVICE void select(const head_kernel& self, selector& block, unsigned slot, const group_span& span,
-                                       unsigned k, storage& shared) {
-      const auto keys = self.query.template keys<shape.items>(span.in, span.length);
+    static WAVESORT_DEVICE void select(const head_kernel& self, selector& block, storage& shared) {
+      const group_span& span = shared.group.span;
+      self.query.mark_missing(span, opaque(threadIdx.x), blockDim.x);
+      const auto k = static_cast<unsigned>(self.query.wanted(span));
+      if (k == 0) return;
       code* maxima = block.template area<code>();
-      const stretches cut = find_maxima(self, block, slot, span, k, maxima);
+      const stretches cut = find_maxima(self, block, shared.group, k, maxima);
       code_span<code> bounds{0, ~code{0}};
       const u32 count = cut.are_worth_choosing(k) ? choose_stretches(self, block, maxima, cut.count, k, bounds) : 0;
+      const auto keys = self.query.template keys<shape.items>(span.in, span.length);
       const chosen_keys<std::remove_const_t<decltype(keys)>> chosen(keys, block.extra(), count, cut.bits);
 
       const unsigned size = list_candidates(block, chosen, {bounds.low, bounds.high, k, chosen.length()}, count != 0);
@@ -101,12 +99,13 @@ struct head_kernel {
     }
 
     /// Reads the group and leaves its `maxima` on chip, unless `maxima_kernel` has left them in device memory.
-    static WAVESORT_DEVICE stretches find_maxima(const head_kernel& self, selector& block, unsigned slot,
-                                                 const group_span& span, unsigned k, code*& maxima) {
+    static WAVESORT_DEVICE stretches find_maxima(const head_kernel& self, selector& block, const current_group& group,
+                                                 unsigned k, code*& maxima) {
+      const group_span& span = group.span;
       const auto keys = self.query.template rough_keys<shape.items>(span);
       if (self.groups.is_cut(span)) {
         const cut_line line(block.totals, self.groups, block.template area<u64>());
-        maxima = self.store.of_slot(line, slot);
+        maxima = self.store.of_slot(line, static_cast<unsigned>(group.slot));
         return {keys, k, self.store.least_bits(line)};
       }
       const stretches cut(keys, k, excess(bit_length(keys.end() - 1), bit_length(blockDim.x * shape.items) - 1));
@@ -125,10 +124,10 @@ struct head_kernel {
       // Every vector has a maximum that is as good as the worst of the vectors' best.
       code_span<code> own{~code{0}, 0};
       for_tiles(maxima, [&](u32 /*first*/, const auto& tile) {
+        code best[std::remove_cvref_t<decltype(tile)>::most_rows];
+        tile.find_least(best);
         tile.for_vectors([&](unsigned row) {
-          if ((tile.valid >> row * tile.width & tile.vector_mask) == 0) return;
-          const code best = tile.least_of(row);
-          own = {lesser(own.low, best), larger(own.high, best)};
+          if (tile.of_row(tile.valid, row) != 0) own = {lesser(own.low, best[row]), larger(own.high, best[row])};
         });
         return true;
       });

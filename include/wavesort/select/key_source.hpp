@@ -21,6 +21,9 @@ struct code_tile {
 
   [[nodiscard]] WAVESORT_DEVICE bool holds(unsigned i) const { return (valid >> i & 1) != 0; }
 
+  /// One vector's part of a word that has a bit for each code.
+  static WAVESORT_DEVICE u32 of_row(u32 bits, unsigned row) { return bits >> row * Width & vector_mask; }
+
   template <class Body>
   WAVESORT_DEVICE void for_vectors(Body body) const {
     for_rows<Rows, 1>(rows, body);
@@ -39,18 +42,28 @@ struct code_tile {
     return bits & valid;
   }
 
-  /// The least valid code of a vector, or all ones if it has none.
-  [[nodiscard]] WAVESORT_DEVICE Code least_of(unsigned row) const {
-    Code least = ~Code{0};
-    if ((valid >> row * Width & vector_mask) == vector_mask) {
-      unrolled<Width>([&](unsigned i) { least = lesser(least, codes[row * Width + i]); });
-    } else {
-      unrolled<Width>([&](unsigned i) {
-        if (holds(row * Width + i)) least = lesser(least, codes[row * Width + i]);
+  /// The least valid code of each vector, or all ones if it has none.
+  WAVESORT_DEVICE void find_least(Code (&least)[Rows]) const {
+    const auto find = [&](auto code_at) {
+      unrolled<Rows>([&](unsigned row) {
+        least[row] = code_at(row * Width);
+        unrolled<Width>([&](unsigned i) { least[row] = lesser(least[row], code_at(row * Width + i)); });
       });
+    };
+    if (valid == low_bits<u32>(Rows * Width)) {
+      find([&](unsigned i) { return codes[i]; });
+    } else {
+      find([&](unsigned i) { return holds(i) ? codes[i] : ~Code{0}; });
     }
-    return least;
   }
+};
+
+/// Where a vector lies in a `key_source`. Checks against the source's ends then take only 32 bits.
+template <class Index>
+struct vector_place {
+  Index index;
+  u32 left;       ///< the indices from there to the end, or any number that is past a tile
+  bool is_first;  ///< whether the index is zero
 };
 
 template <class View>
@@ -61,7 +74,8 @@ concept pointer_view = std::is_pointer_v<decltype(View::items)>;
 template <class View, class Order, class Index, unsigned Items>
 class key_source {
   using key = typename Order::bits;
-  static constexpr std::size_t widest = larger(std::bit_ceil(sizeof(key)), sizeof(typename Order::code));
+  static constexpr std::size_t widest =
+      larger(std::bit_ceil(sizeof(key)), sizeof(typename Order::code) > 4 ? sizeof(typename Order::code) : 1);
 
  public:
   using index = Index;
@@ -87,61 +101,111 @@ class key_source {
     }
   }
 
-  /// Loads the vectors that begin at `index_of(row)`. Nothing outside the keys is read.
-  template <class IndexOf>
-  [[nodiscard]] WAVESORT_DEVICE tile load(unsigned rows, IndexOf index_of) const {
+  [[nodiscard]] WAVESORT_DEVICE vector_place<Index> place_of(Index at) const {
+    return {at, static_cast<u32>(lesser(excess(end(), at), ~u32{0})), at == 0};
+  }
+
+  /// A hint that the block will soon load the tile at this index. Only a whole group is long enough to need it.
+  WAVESORT_DEVICE void expect_tile([[maybe_unused]] Index start) const {
+    if constexpr (loads_vectors && sizeof(Index) > sizeof(u32)) {
+      const unsigned offset = opaque(threadIdx.x) * ceil_div<unsigned>(128, sizeof(key));
+      if (offset < blockDim.x * tile::most_rows * width && start + offset < length_) keys_.expect(start + offset);
+    }
+  }
+
+  /// Loads `rows` vectors, each a wave's row after the last.
+  [[nodiscard]] WAVESORT_DEVICE tile load(unsigned rows, Index first) const {
+    const vector_place<Index> top = place_of(first);
+    return gather(rows, [&](unsigned row) {
+      const unsigned offset = row * wave_size * width;
+      return vector_place<Index>{first + offset, excess(top.left, offset), row == 0 && top.is_first};
+    });
+  }
+
+  /// Loads the vector at `place_at(row)` for each row. Nothing outside the keys is read.
+  template <class PlaceAt>
+  [[nodiscard]] WAVESORT_DEVICE tile gather(unsigned rows, PlaceAt place_at) const {
     vector keys[tile::most_rows]{};
     if constexpr (!Order::takes_any_bits) {
       const key filler = keys_.get(0);
-      unrolled<tile::most_rows * width>([&](unsigned i) { keys[i / width].items[i % width] = filler; });
+      const vector fillers = vector_of([&](unsigned /*i*/) { return filler; });
+      unrolled<tile::most_rows>([&](unsigned row) { keys[row] = fillers; });
     }
     tile loaded{{}, 0, rows};
     u32 partial = 0;
     loaded.for_vectors([&](unsigned row) {
-      const Index at = index_of(row);
-      if (at - lead() < excess<Index>(length_, width - 1)) {
-        keys[row] = vector_at(at - lead());
+      const vector_place<Index> at = place_at(row);
+      if (at.left >= width && !(at.is_first && lead() != 0)) {
+        keys[row] = vector_at(at.index - lead());
         loaded.valid |= tile::vector_mask << row * width;
-      } else if (at < end()) {
+      } else if (at.left != 0) {
         partial |= 1U << row;
       }
     });
     // Only the first and the last vector can be partial. They come after the others, so that no branch stands between
     // those loads.
-    WAVESORT_NO_UNROLL
-    for (; partial != 0; partial &= partial - 1) {
-      const unsigned row = count_trailing_zeros(partial);
-      const Index first = index_of(row) - lead();
-      vector edge;
-      unrolled<width>([&](unsigned i) {
-        const bool is_key = first + i < length_;
-        edge.items[i] = keys_.get(is_key ? first + i : 0);
-        if (is_key) loaded.valid |= 1U << (row * width + i);
-      });
-      // Opaque, or the compiler makes this an index, and puts the keys in memory.
-      unrolled<tile::most_rows>([&](unsigned each) {
-        if (each == opaque(row)) keys[each] = edge;
+    if (partial != 0) {
+      unrolled<tile::most_rows>([&](unsigned row) {
+        if ((partial >> row & 1) != 0) loaded.valid |= load_partial(place_at(row), keys[row]) << row * width;
       });
     }
-    loaded.for_codes([&](unsigned i) { loaded.codes[i] = order_(keys[i / width].items[i % width]); });
+    loaded.for_codes([&](unsigned i) { loaded.codes[i] = order_(key_in(keys[i / width], i % width)); });
     return loaded;
   }
 
  private:
   static constexpr bool loads_vectors = pointer_view<View> && alignof(key) == sizeof(key);
 
+  // Narrow keys stay packed in words until all the loads are on their way.
+  static constexpr unsigned keys_per_word = loads_vectors && sizeof(key) < 4 ? 4 / sizeof(key) : 1;
+  using word = std::conditional_t<keys_per_word == 1, key, u32>;
+
   struct alignas(loads_vectors ? width * sizeof(key) : alignof(key)) vector {
-    key items[width];
+    word words[width / keys_per_word];
   };
+
+  static WAVESORT_DEVICE key key_in(const vector& keys, unsigned i) {
+    if constexpr (keys_per_word == 1) {
+      return keys.words[i];
+    } else {
+      return static_cast<key>(keys.words[i / keys_per_word] >> i % keys_per_word * bits_in<key>);
+    }
+  }
+
+  template <class KeyAt>
+  static WAVESORT_DEVICE vector vector_of(KeyAt key_at) {
+    vector keys{};
+    unrolled<width>([&](unsigned i) {
+      if constexpr (keys_per_word == 1) {
+        keys.words[i] = key_at(i);
+      } else {
+        keys.words[i / keys_per_word] |= u32{key_at(i)} << i % keys_per_word * bits_in<key>;
+      }
+    });
+    return keys;
+  }
 
   [[nodiscard]] WAVESORT_DEVICE vector vector_at(Index position) const {
     if constexpr (loads_vectors) {
       return *reinterpret_cast<const vector*>(keys_.items + position);
     } else {
-      vector keys;
-      unrolled<width>([&](unsigned i) { keys.items[i] = keys_.get(position + i); });
-      return keys;
+      return vector_of([&](unsigned i) { return keys_.get(position + i); });
     }
+  }
+
+  /// Shifts the keys in one at a time, which takes few registers, and returns a bit for each that the source has.
+  WAVESORT_DEVICE u32 load_partial(const vector_place<Index>& at, vector& keys) const {
+    u32 valid = 0;
+    WAVESORT_NO_UNROLL
+    for (unsigned i = 0; i < width; i = opaque(i + 1)) {
+      key next = key_in(keys, 0);
+      if (at.index + i - lead() < length_) {
+        next = keys_.get(at.index + i - lead());
+        valid |= 1U << i;
+      }
+      keys = vector_of([&](unsigned j) { return j + 1 < width ? key_in(keys, (j + 1) % width) : next; });
+    }
+    return valid;
   }
 
   View keys_;
@@ -175,9 +239,10 @@ WAVESORT_DEVICE void for_tiles(const Source& source, Body body) {
   WAVESORT_NO_UNROLL
   for (typename Source::index start = 0; start < source.end(); start += tile::most_rows << row_bits) {
     const auto rows = static_cast<unsigned>(lesser((source.end() - start - 1) >> row_bits, tile::most_rows - 1)) + 1;
+    source.expect_tile(start + (tile::most_rows << row_bits));
     const unsigned thread = opaque(threadIdx.x);
     const auto first = start + (thread / wave_size * wave_size * rows + thread % wave_size) * tile::width;
-    if (!body(first, source.load(rows, [&](unsigned row) { return first + row * wave_size * tile::width; }))) return;
+    if (!body(first, source.load(rows, first))) return;
   }
 }
 

@@ -93,7 +93,7 @@ class head_launches {
       const u64 k = lesser(k_, groups.longest);
       const u64 listed = lesser(2 * k, groups.longest);
       const u64 maxima = groups.longest >> balanced_stretch_bits(static_cast<unsigned>(std::bit_width(groups.longest)),
-                                                                static_cast<unsigned>(std::bit_width(k - 1)));
+                                                                 static_cast<unsigned>(std::bit_width(k - 1)));
       threads =
           block::threads_for(run, ceil_div(larger(2 * listed, maxima), block::shape.items), slots, groups.longest);
     }

@@ -2,7 +2,6 @@
 // better ones in its own bin.
 #pragma once
 
-#include <wavesort/core/search.hpp>
 #include <wavesort/select/radix_select.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
@@ -22,7 +21,11 @@ class list_sort {
     u32 position;
 
     WAVESORT_DEVICE bool operator<(const candidate& other) const {
-      return code < other.code || (code == other.code && position < other.position);
+      if constexpr (sizeof(Code) == sizeof(u32)) {
+        return (u64{code} << 32 | position) < (u64{other.code} << 32 | other.position);
+      } else {
+        return position < other.position ? code <= other.code : code < other.code;
+      }
     }
   };
 
@@ -96,7 +99,12 @@ class list_sort {
 
   [[nodiscard]] WAVESORT_DEVICE unsigned bin_of(const candidate& each) const {
     if (!by_splitters_) return static_cast<unsigned>((each.code - low_) >> shift_);
-    return first_where<2>(0U, splitters(), [&](unsigned i) { return each < shared_.splitters[i]; });
+    unsigned bin = 0;
+    // Without `opaque`, nvcc unrolls a step for every bit of a word.
+    WAVESORT_NO_UNROLL
+    for (unsigned step = splitters() / 2; step != 0; step = opaque(step / 2))
+      bin += each < shared_.splitters[bin + step] ? 0 : step;
+    return bin;
   }
 
   [[nodiscard]] WAVESORT_DEVICE unsigned count_before(const candidate& its, unsigned first, unsigned end) const {

@@ -3,65 +3,11 @@
 // then by their positions, so only those are read again.
 #pragma once
 
-#include <wavesort/core/key_order.hpp>
 #include <wavesort/select/block_totals.hpp>
 #include <wavesort/select/key_source.hpp>
 #include <wavesort/select/selected_groups.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
-
-/// An order of whole keys that may also tell equal keys apart, and is cheaper to compute. The best key by it is a best
-/// key. `exact` turns one of its codes into the true one.
-template <class Order>
-struct rough_order : Order {
-  WAVESORT_DEVICE explicit rough_order(const Order& order) : Order(order) {}
-
-  [[nodiscard]] WAVESORT_DEVICE typename Order::code exact(typename Order::code rough) const { return rough; }
-};
-
-/// It leaves the two zeros and the NaNs distinct. The codes are rotated so that both kinds of NaN lie at one end.
-template <class Code>
-class rough_order<key_order<float_codec<Code>>> {
- public:
-  using bits = Code;
-  using code = Code;
-  static constexpr bool takes_any_bits = true;
-
-  WAVESORT_DEVICE explicit rough_order(const key_order<float_codec<Code>>& order) : codec_(order.codec) {}
-
-  WAVESORT_DEVICE Code operator()(Code key) const {
-    return static_cast<Code>((key ^ flips_for(key >= top_bit<Code>) ^ codec_.flip) + rotation());
-  }
-
-  [[nodiscard]] WAVESORT_DEVICE Code exact(Code rough) const {
-    const auto ascending = static_cast<Code>((rough - rotation()) ^ codec_.flip);
-    return codec_(static_cast<Code>(ascending ^ flips_for(ascending < top_bit<Code>)));
-  }
-
- private:
-  static WAVESORT_DEVICE Code flips_for(bool is_negative) {
-    return static_cast<Code>((Code{0} - Code{is_negative}) | top_bit<Code>);
-  }
-
-  [[nodiscard]] WAVESORT_DEVICE Code rotation() const {
-    const auto nans_of_one_sign = static_cast<Code>(~codec_.most_ordinary);
-    return static_cast<Code>(codec_.nan_code == 0 ? nans_of_one_sign : 0 - nans_of_one_sign);
-  }
-
-  float_codec<Code> codec_;
-};
-
-/// The order of stored maxima, which are rough codes in words of type `Code`.
-template <class Order, class Code>
-struct maxima_order {
-  using bits = Code;
-  using code = Code;
-  static constexpr bool takes_any_bits = true;
-
-  rough_order<Order> rough;
-
-  WAVESORT_DEVICE Code operator()(Code stored) const { return rough.exact(static_cast<typename Order::code>(stored)); }
-};
 
 /// How a group is divided. Stretch i is the 2^`bits` indices of its `key_source` from i << `bits`.
 struct stretches {
@@ -79,8 +25,8 @@ struct stretches {
   [[nodiscard]] WAVESORT_DEVICE bool are_worth_choosing(unsigned k) const { return count > 2 * k + spare_stretches(0); }
 };
 
-/// Writes the maxima of the stretches that belong to the positions [`first`, `end`). A wave takes a tile at a time, or a
-/// stretch if that is longer, and those belong where they begin.
+/// Writes the maxima of the stretches that belong to the positions [`first`, `end`). A wave takes a tile at a time, or
+/// a stretch if that is longer, and those belong where they begin.
 template <class Source>
 WAVESORT_DEVICE void leave_maxima(const Source& keys, stretches cut, u64 first, u64 end,
                                   typename Source::code* maxima) {
@@ -99,8 +45,9 @@ WAVESORT_DEVICE void leave_maxima(const Source& keys, stretches cut, u64 first, 
     unrolled<rows>([&](unsigned row) { best[row] = ~code{0}; });
     WAVESORT_NO_UNROLL
     for (u64 at = start; at < lesser(start + step, keys.end()); at += rows * row_length) {
-      const auto tile = keys.load(rows, [&](unsigned row) { return at + row * row_length + lane * Source::width; });
-      unrolled<rows>([&](unsigned row) { best[row] = lesser(best[row], tile.least_of(row)); });
+      code least[rows];
+      keys.load(rows, at + lane * Source::width).find_least(least);
+      unrolled<rows>([&](unsigned row) { best[row] = lesser(best[row], least[row]); });
     }
     WAVESORT_UNROLL
     for (unsigned apart = 1; apart < rows; apart *= 2) {

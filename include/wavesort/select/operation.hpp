@@ -2,8 +2,8 @@
 #pragma once
 
 #include <wavesort/radix/operation.hpp>
-#include <wavesort/select/dense_lines.hpp>
 #include <wavesort/select/arguments.hpp>
+#include <wavesort/select/dense_lines.hpp>
 #include <wavesort/select/query.hpp>
 #include <wavesort/select/routing.hpp>
 #include <wavesort/select/wave_head_kernel.hpp>
@@ -49,8 +49,8 @@ struct rank_selection : selection<Config, rank_ask> {
   [[nodiscard]] auto plan(scratch_layout& layout, const Groups& groups, const Keys& keys, const Values& values) const {
     if constexpr (std::same_as<Groups, axis_lines>) {
       const dense_lines lines(layout, groups, keys.input);
-      return lines.followed_by(plan_cuts<Config>(layout, as_rows(groups),
-                                           this->query_for(pair_of(lines.rows(), keys.output), values)));
+      return lines.followed_by(
+          plan_cuts<Config>(layout, as_rows(groups), this->query_for(pair_of(lines.rows(), keys.output), values)));
     } else {
       return plan_cuts<Config>(layout, groups, this->query_for(keys, values));
     }
@@ -91,7 +91,7 @@ struct head_selection : selection<Config, head_ask> {
       auto sort_whole = plan_whole(for_sorting, groups, whole, keys, values);
       auto select = plan_selection(layout, groups, keys, values, on_chip);
       layout.overlay(for_sorting);
-      return [=](auto& run) mutable { sorts && whole == groups.longest() ? sort_whole(run) : select(run); };
+      return [=](auto& run) mutable { sorts&& whole == groups.longest() ? sort_whole(run) : select(run); };
     } else {
       return plan_selection(layout, groups, keys, values, on_chip);
     }
@@ -105,8 +105,7 @@ struct head_selection : selection<Config, head_ask> {
     const dense_lines lines(layout, groups, keys.input);
     auto last = this->query_for(pair_of(lines.rows(), keys.output), values);
     const bool stays = decltype(pair_of(lines.rows(), keys.output))::has_pointers &&
-                       (Values::has_pointers || std::same_as<Values, keys_only>) &&
-                       (groups.inner == 1 || width() == 1);
+                       (Values::has_pointers || std::same_as<Values, keys_only>) && (groups.inner == 1 || width() == 1);
     const auto dense = [&]<class Range>(const array_argument<Range>& output, auto& buffers) {
       auto* items = layout.take<element_of<Range>>(stays || output.is_omitted() ? 0 : groups.count * width());
       buffers.spare = reinterpret_cast<decltype(buffers.spare)>(items);
@@ -157,7 +156,8 @@ struct head_selection : selection<Config, head_ask> {
       on_chip ? routing.run(run, query, heads) : routing.run(run, query, cuts);
       if (!sorts) return;
       if constexpr (!has_equal_heads<Groups>)
-        visit_output(run, "measure heads", selected_spans(run, groups), 1, measure_heads<decltype(query)>{query, lengths});
+        visit_output(run, "measure heads", selected_spans(run, groups), 1,
+                     measure_heads<decltype(query)>{query, lengths});
       sort_heads(run);
     };
   }
@@ -269,8 +269,7 @@ struct head_selection : selection<Config, head_ask> {
 
 template <class Operation, class Groups, indexable KeysIn, optional_output KeysOut, optional_output Indices>
 [[nodiscard]] static hipError_t select(const call_context& how, const Operation& operation, const Groups& groups,
-                                       KeysIn keys_in, KeysOut keys_out,
-                                       [[maybe_unused]] Indices indices) {
+                                       KeysIn keys_in, KeysOut keys_out, [[maybe_unused]] Indices indices) {
   static_assert(indexable<KeysOut> || indexable<Indices>, "wavesort: a selection needs keys_out or indices");
   const u64 width = operation.asked.width();
   const auto keys = detail::selected_keys("keys_in", keys_in, "keys_out", keys_out, width);

@@ -81,7 +81,9 @@ struct copy_heads {
     const u64 to = inner == 1 ? span.number * width : span.number / inner * width * inner + span.number % inner;
     WAVESORT_NO_UNROLL
     for (; first < width; first += u64{at_once} * step) {
-      const auto for_places = [&](auto body) { unrolled<at_once>([&](unsigned i) { body(i, first + u64{i} * step); }); };
+      const auto for_places = [&](auto body) {
+        unrolled<at_once>([&](unsigned i) { body(i, first + u64{i} * step); });
+      };
       // All of a thread's loads are on their way before its first store.
       typename job_type::key keys[at_once]{};
       [[maybe_unused]] typename job_type::piece positions[at_once]{};

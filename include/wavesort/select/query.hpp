@@ -4,17 +4,20 @@
 //   keys<Items>(begin, length)          a `key_source` of the input
 //   wanted(span)                        zero if the group has nothing to give
 //   first_window(span)                  a window of all the group's codes
-//   choose(block, counts, window, seen, group)   narrows a window by its histogram
+//   choose(block, window, seen, group)  narrows a window by the histogram in the block's bins
 //   writes_head()                       whether it has `put(span, place, position)` for each item of the head.
 //                                       Otherwise it has `put_cut(span, position, size of the head)` for the last
 //   width(), is_filled_by(length)       as in select/ask.hpp
-//   marks, mark_missing(span, first, step)       if `marks`, marks every `step`-th place that the group leaves empty
+//   has_marks()                         whether any output shows that a place is empty
+//   mark_missing(span, first, step)     marks every `step`-th place that the group leaves empty, if the member `marks`
+//   least_bins                          that its first histogram needs
 //   wave_step()                         the `Step` of engine/classify.hpp for small groups
 #pragma once
 
+#include <wavesort/engine/group_spans.hpp>
 #include <wavesort/radix/on_chip/wave_sort.hpp>
 #include <wavesort/select/ask.hpp>
-#include <wavesort/select/maxima.hpp>
+#include <wavesort/select/orders.hpp>
 #include <wavesort/select/radix_select.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
@@ -65,12 +68,14 @@ template <class Job, class Ask>
 struct place_query {
   using code = typename Job::wide_code;
   using measure = unit_measure;
-  using order = decltype(Job::order);
+  using narrow = decltype(Job::order);
+  using rough = rough_order<typename widened<narrow>::order>;
   using view = typename decltype(Job::keys)::view;
   static constexpr unsigned least_bins = 0;
 
   Job job;
   Ask asked;
+  wide_order<narrow> order{widened<narrow>::of(job.order)};
   bool marks = true;
 
   static WAVESORT_HOST_DEVICE constexpr bool writes_head() { return Ask::is_head; }
@@ -80,18 +85,16 @@ struct place_query {
   [[nodiscard]] wave_select_step<Job, Ask> wave_step() const { return {{job}, asked}; }
 
   template <unsigned Items>
-  [[nodiscard]] WAVESORT_DEVICE key_source<view, order, u64, Items> keys(u64 begin, u64 length) const {
-    return {job.keys.at(side::input, begin), job.order, length};
+  [[nodiscard]] WAVESORT_DEVICE key_source<view, wide_order<narrow>, u64, Items> keys(u64 begin, u64 length) const {
+    return {job.keys.at(side::input, begin), order, length};
   }
 
   template <unsigned Items>
-  [[nodiscard]] WAVESORT_DEVICE key_source<view, rough_order<order>, u64, Items> rough_keys(
+  [[nodiscard]] WAVESORT_DEVICE key_source<view, wide_order<narrow, rough>, u64, Items> rough_keys(
       const group_span& span) const {
-    return {job.keys.at(side::input, span.in), rough_order<order>(job.order), span.length};
+    return {job.keys.at(side::input, span.in), {{order.wide}}, span.length};
   }
-  [[nodiscard]] WAVESORT_DEVICE maxima_order<order, code> order_of_maxima() const {
-    return {rough_order<order>(job.order)};
-  }
+  [[nodiscard]] WAVESORT_DEVICE maxima_order<rough, code> order_of_maxima() const { return {{order.wide}}; }
 
   [[nodiscard]] WAVESORT_DEVICE bool is_sorted() const { return asked.sorted; }
   [[nodiscard]] WAVESORT_DEVICE u64 wanted(const group_span& span) const { return asked.end(span.number, span.length); }
@@ -99,14 +102,13 @@ struct place_query {
   [[nodiscard]] WAVESORT_DEVICE u64 found(const group_span& span) const { return lesser(wanted(span), asked.width()); }
 
   [[nodiscard]] WAVESORT_DEVICE code_window<code, u64> first_window(const group_span& span) const {
-    return {0, job.order.in_range, wanted(span), span.length};
+    return {0, order.wide.in_range, wanted(span), span.length};
   }
 
-  template <class Block, class Counts>
-  static WAVESORT_DEVICE code_window<code, u64> choose(Block& block, const Counts& counts,
-                                                       const code_window<code, u64>& within, code_span<code> seen,
-                                                       u64 /*group*/) {
-    return block.choose(counts, within, seen);
+  template <class Block>
+  static WAVESORT_DEVICE code_window<code, u64> choose(Block& block, const code_window<code, u64>& within,
+                                                       code_span<code> seen, u64 /*group*/) {
+    return block.choose(within, seen);
   }
 
   WAVESORT_DEVICE void put(const group_span& span, u64 place, u64 position) const {

@@ -2,7 +2,6 @@
 // the wanted place.
 #pragma once
 
-#include <wavesort/engine/group_spans.hpp>
 #include <wavesort/select/block_totals.hpp>
 #include <wavesort/select/key_source.hpp>
 
@@ -66,7 +65,6 @@ class radix_select {
   struct storage {
     typename all_totals::storage totals;
     window chosen;
-    group_span span;
     alignas(16) u32 words[Shape::shape.threads * words_per_thread];
   };
 
@@ -78,7 +76,7 @@ class radix_select {
 
   WAVESORT_DEVICE explicit radix_select(storage& shared) : totals(shared.totals), shared_(shared) {}
 
-  /// All zero, except from `count` to `take_counts`.
+  /// All zero, except from `count` to `choose`.
   [[nodiscard]] WAVESORT_DEVICE u32* bins() const { return shared_.words; }
 
   /// Room for a tile of codes, which the caller may use as it likes. A list has its codes here, and then its positions.
@@ -93,24 +91,6 @@ class radix_select {
   /// more for each thread.
   [[nodiscard]] WAVESORT_DEVICE u32* extra() const { return area<u32>() + blockDim.x * area_words; }
 
-  /// Begins a group, once all the threads have ended the last. Returns a copy of its `span` in shared memory, where that
-  /// takes no registers while the block reads.
-  WAVESORT_DEVICE const group_span& begin(const group_span& span) const {
-    __syncthreads();
-    if (threadIdx.x == 0) shared_.span = span;
-    clear_own_bins();
-    __syncthreads();
-    return shared_.span;
-  }
-
-  WAVESORT_DEVICE void clear_own_bins() const {
-    const unsigned first = opaque(threadIdx.x) * own_bins;
-    unrolled<own_bins>([&](unsigned i) {
-      bins()[first + i] = 0;
-      if constexpr (has_carries) extra()[first + i] = 0;
-    });
-  }
-
   /// How far a code's distance into a span is shifted to give its bin.
   static WAVESORT_DEVICE unsigned bin_shift(Code range) {
     return excess(bit_length(range), bit_length(blockDim.x * own_bins) - 1);
@@ -120,68 +100,77 @@ class radix_select {
   /// may overflow a word.
   template <class Measure, class Source>
   WAVESORT_DEVICE code_span<Code> count(const Source& source, const window& within, [[maybe_unused]] u32 piece) {
-    const Code range = within.high - within.low;
+    const Code low = within.low;  // a window in shared memory would be read again after every atomic
+    const Code range = within.high - low;
     const unsigned shift = bin_shift(range);
     code_span<Code> distances{range, 0};
-    for_tiles(source, [&](auto /*first*/, const auto& tile) {
-      const auto for_inside = [&](auto add) {
-        tile.for_codes([&](unsigned i) {
-          const Code distance = tile.codes[i] - within.low;
-          if (!tile.holds(i) || distance > range) return;
-          distances = {lesser(distances.low, distance), larger(distances.high, distance)};
-          add(static_cast<u32>(distance >> shift), tile.codes[i]);
+    // `add_tile` is given a function that calls `add(bin, code)` for each of a tile's codes in the window.
+    const auto read = [&](auto add_tile) {
+      for_tiles(source, [&](auto /*first*/, const auto& tile) {
+        add_tile([&](auto add) {
+          tile.for_codes([&](unsigned i) {
+            const Code distance = tile.codes[i] - low;
+            if (!tile.holds(i) || distance > range) return;
+            distances = {lesser(distances.low, distance), larger(distances.high, distance)};
+            add(static_cast<u32>(distance >> shift), tile.codes[i]);
+          });
         });
-      };
-      if (Measure::is_weighted || (sizeof(source.length()) > sizeof(u32) && source.length() > piece)) {
-        add_with_carries<Measure>(for_inside);
-      } else {
-        for_inside([&](u32 bin, Code /*each*/) { atomicAdd(bins() + bin, 1U); });
-      }
-      return true;
-    });
-    return totals.cover(code_span<Code>{within.low + distances.low, within.low + distances.high});
+        return true;
+      });
+    };
+    if (Measure::is_weighted || (sizeof(source.length()) > sizeof(u32) && source.length() > piece)) {
+      read([&](auto for_inside) { this->template add_with_carries<Measure>(for_inside); });
+    } else {
+      read([&](auto for_inside) { for_inside([&](u32 bin, Code /*each*/) { atomicAdd(bins() + bin, 1U); }); });
+    }
+    return totals.cover(code_span<Code>{low + distances.low, low + distances.high});
   }
 
-  /// Moves this thread's share of the counts out of the bins.
-  WAVESORT_DEVICE void take_counts(Count (&counts)[own_bins]) const {
-    const unsigned first = opaque(threadIdx.x) * own_bins;
-    unrolled<own_bins>([&](unsigned i) {
-      counts[i] = bins()[first + i];
-      if constexpr (has_carries) counts[i] |= Count{extra()[first + i]} << 32;
-    });
-    clear_own_bins();
+  /// Each thread has `select_bins_per_thread` consecutive bins, of which this is number `i`.
+  [[nodiscard]] WAVESORT_DEVICE Count own_count(unsigned i) const {
+    if constexpr (has_carries) {
+      return Count{extra()[own_bin(i)]} << 32 | bins()[own_bin(i)];
+    } else {
+      return bins()[own_bin(i)];
+    }
+  }
+  WAVESORT_DEVICE void set_own_count(unsigned i, Count count) const {
+    bins()[own_bin(i)] = static_cast<u32>(count);
+    if constexpr (has_carries) extra()[own_bin(i)] = static_cast<u32>(count >> 32);
+  }
+  WAVESORT_DEVICE void clear_own_bins() const {
+    unrolled<own_bins>([&](unsigned i) { set_own_count(i, 0); });
   }
 
-  /// Narrows the window to the bin that holds the last item wanted, and to the span that `count` has `seen`.
-  WAVESORT_DEVICE window choose(const Count (&counts)[own_bins], const window& within, code_span<Code> seen) {
-    return choose(counts, within, seen, one_scale<Count>{within.wanted});
+  /// Narrows the window to the bin that holds the last item wanted, and to the span that `count` has `seen`. It clears
+  /// the bins.
+  WAVESORT_DEVICE window choose(const window& within, code_span<Code> seen) {
+    return choose(within, seen, one_scale<Count>{within.wanted});
   }
 
   /// The same, for bins whose units differ. `scale` is like a `one_scale`, and knows a bin by its first code. The new
   /// window is in its own bin's units.
   template <class Scale>
-  WAVESORT_DEVICE window choose(const Count (&counts)[own_bins], const window& within, code_span<Code> seen,
-                                const Scale& scale) {
+  WAVESORT_DEVICE window choose(const window& within, code_span<Code> seen, const Scale& scale) {
     using sum = decltype(scale.worth(Count{}, Code{}));
     const unsigned shift = bin_shift(within.high - within.low);
-    const auto low_of = [&](unsigned i) { return within.low + (Code{opaque(threadIdx.x) * own_bins + i} << shift); };
-    const auto worth_of = [&](unsigned i) { return scale.worth(counts[i], low_of(i)); };
+    const auto low_of = [&](unsigned i) { return within.low + (Code{own_bin(i)} << shift); };
+    const auto worth_of = [&](unsigned i) { return scale.worth(own_count(i), low_of(i)); };
     sum own = 0;
     unrolled<own_bins>([&](unsigned i) { own += worth_of(i); });
     const auto sums = totals.across_threads(own);
     // It wraps round in the threads that are past the wanted bin.
     sum skipped = scale.wanted_of(sums.total) - 1 - sums.before;
     if (skipped < own) {
-      unrolled<own_bins>([&](unsigned i) {
-        if (skipped < worth_of(i)) {
-          const Code low = low_of(i);
-          const Code high = low + lesser(within.high - low, low_bits<Code>(shift));
-          shared_.chosen = {larger(low, seen.low), lesser(high, seen.high),
-                            scale.whole_units(skipped, low) + 1, counts[i]};
-        }
-        skipped -= worth_of(i);
-      });
+      unsigned i = 0;
+      WAVESORT_NO_UNROLL
+      for (; skipped >= worth_of(i); i = opaque(i + 1)) skipped -= worth_of(i);
+      const Code low = low_of(i);
+      const Code high = low + lesser(within.high - low, low_bits<Code>(shift));
+      shared_.chosen = {larger(low, seen.low), lesser(high, seen.high), scale.whole_units(skipped, low) + 1,
+                        own_count(i)};
     }
+    clear_own_bins();
     __syncthreads();
     return shared_.chosen;
   }
@@ -190,16 +179,13 @@ class radix_select {
   template <class Source>
   WAVESORT_DEVICE window narrow_to_head(const Source& source, window within, Count spare) {
     WAVESORT_NO_UNROLL
-    while (!within.bounds_head(spare)) {
-      const code_span<Code> seen = count<unit_measure>(source, within, ~u32{0});
-      Count counts[own_bins];
-      take_counts(counts);
-      within = choose(counts, within, seen);
-    }
+    while (!within.bounds_head(spare)) within = choose(within, count<unit_measure>(source, within, ~u32{0}));
     return within;
   }
 
  private:
+  static WAVESORT_DEVICE unsigned own_bin(unsigned i) { return opaque(threadIdx.x) * own_bins + i; }
+
   /// A thread's codes that follow each other into one bin share an atomic, or equal keys would all wait for one word.
   template <class Measure, class ForInside>
   WAVESORT_DEVICE void add_with_carries(ForInside for_inside) const {

@@ -53,7 +53,9 @@ struct rounds_kernel {
 
   template <gpu_family>
   struct on {
-    static constexpr tile_shape shape = Shape::shape;
+    /// With wide codes, two blocks would have too few registers.
+    static constexpr tile_shape shape{Shape::shape.threads, Shape::shape.items,
+                                      sizeof(code) > 4 ? 1 : Shape::shape.blocks};
     static constexpr unsigned own_bins = select_bins_per_thread;
     using search = cut_search<Query, Shape>;
     using selector = typename search::selector;
@@ -62,7 +64,6 @@ struct rounds_kernel {
     /// The part of a group that a block is working on.
     struct task {
       group_span span;
-      window within;
       u64 first;
       u64 length;
       unsigned slot;
@@ -70,10 +71,12 @@ struct rounds_kernel {
     };
 
     struct storage {
-      task_queue::storage queue;
+      basic_task_queue<u32>::storage queue;
       u64 starts[lesser(shape.threads, most_cut_groups) + 1];
       u64 chunk_length;
-      task current;  ///< here it takes no registers while the block reads
+      // Here these take no registers while the block reads.
+      task current;
+      window within;
       u32 stage;
       typename selector::storage selecting;
     };
@@ -86,20 +89,22 @@ struct rounds_kernel {
       if (threadIdx.x == 0) shared.chunk_length = ceil_div(line.length(), self.chunks);
       block.clear_own_bins();
 
-      task_queue queue(self.memory.counters->tasks, shared.queue);
+      basic_task_queue<u32> queue(self.memory.counters->tasks, shared.queue);
       const auto for_groups = [&](auto body) {
-        for (u64 slot = queue.open(line.slots()); slot < line.slots(); slot = queue.next()) {
-          if (line.length_of(static_cast<unsigned>(slot)) != 0) body(static_cast<unsigned>(slot));
+        for (u32 slot = queue.open(line.slots()); slot < line.slots(); slot = queue.next()) {
+          if (line.length_of(slot) != 0) body(slot);
         }
         queue.wait();
       };
       const auto for_pieces = [&](auto body) {
-        for (u64 chunk = queue.open(self.chunks); chunk < self.chunks; chunk = queue.next()) {
-          line.for_pieces(static_cast<u32>(chunk), shared.chunk_length, [&](unsigned slot, u64 first, u64 end) {
-            if (threadIdx.x == 0)
-              shared.current = {self.groups.at(slot), self.memory.groups[slot].within, first, end - first, slot, static_cast<unsigned>(chunk)};
+        for (u32 chunk = queue.open(self.chunks); chunk < self.chunks; chunk = queue.next()) {
+          line.for_pieces(chunk, shared.chunk_length, [&](unsigned slot, u64 first, u64 end) {
+            if (threadIdx.x == 0) {
+              shared.current = {self.groups.at(slot), first, end - first, slot, chunk};
+              shared.within = self.memory.groups[slot].within;
+            }
             __syncthreads();
-            if (self.query.wanted(shared.current.span) != 0) body(shared.current);
+            if (self.query.wanted(shared.current.span) != 0) body(shared.current, shared.within);
             __syncthreads();
           });
         }
@@ -108,14 +113,14 @@ struct rounds_kernel {
       for_groups([&](unsigned slot) { prepare(self, line, slot, shared.chunk_length); });
       WAVESORT_NO_UNROLL
       for (unsigned round = 0;; ++round) {
-        for_pieces([&](const task& part) { count(self, block, part, round == 0); });
+        for_pieces([&](const task& part, const window& within) { count(self, block, part, within, round == 0); });
         queue.wait();
         for_groups([&](unsigned slot) { choose(self, block, slot, round); });
         if (load_relaxed(self.memory.counters->is_unsettled + opaque(round)) == 0) break;
       }
-      for_pieces([&](const task& part) { tally(self, block, part); });
+      for_pieces([&](const task& part, const window& within) { tally(self, block, part, within); });
       queue.wait();
-      for_pieces([&](const task& part) { write(self, block, part, shared); });
+      for_pieces([&](const task& part, const window& within) { write(self, block, part, within, &shared.stage); });
     }
 
     static WAVESORT_DEVICE auto keys_of(const rounds_kernel& self, const task& part) {
@@ -150,17 +155,16 @@ struct rounds_kernel {
     }
 
     /// A piece whose best key is past the window is not read again.
-    static WAVESORT_DEVICE void count(const rounds_kernel& self, selector& block, const task& part, bool is_first) {
-      const window& within = part.within;
+    static WAVESORT_DEVICE void count(const rounds_kernel& self, selector& block, const task& part,
+                                      const window& within, bool is_first) {
       const bool is_settled = search::is_settled(self.query, within);
       code_span<code> seen{within.high, within.low};
       if (!is_settled && (is_first || findings_of(self, part).best <= within.high)) {
         seen = block.template count<typename search::measure>(keys_of(self, part), within, self.piece);
-        typename search::counts counts;
-        block.take_counts(counts);
         unrolled<own_bins>([&](unsigned i) {
-          if (counts[i] != 0) fetch_add(own_counts(self, part.slot) + i, counts[i]);
+          if (block.own_count(i) != 0) fetch_add(own_counts(self, part.slot) + i, block.own_count(i));
         });
+        block.clear_own_bins();
       }
       if (threadIdx.x != 0) return;
       findings_of(self, part).seen = seen;
@@ -168,26 +172,26 @@ struct rounds_kernel {
     }
 
     static WAVESORT_DEVICE void choose(const rounds_kernel& self, selector& block, unsigned slot, unsigned round) {
-      window within = self.memory.groups[slot].within;
+      const window& within = self.memory.groups[slot].within;
       if (search::is_settled(self.query, within)) return;
       code_span<code> own{within.high, within.low};
       for_findings(self, slot, [&](u32 /*chunk*/, const piece_findings<code>& found) {
         own = {lesser(own.low, found.seen.low), larger(own.high, found.seen.high)};
       });
       const code_span<code> seen = block.totals.cover(own);
-      typename search::counts counts;
       unrolled<own_bins>([&](unsigned i) {
-        counts[i] = own_counts(self, slot)[i];
+        block.set_own_count(i, own_counts(self, slot)[i]);
         own_counts(self, slot)[i] = 0;
       });
-      within = self.query.choose(block, counts, within, seen, self.groups.at(slot).number);
+      const window chosen = self.query.choose(block, within, seen, self.groups.number_at(slot));
+      __syncthreads();  // all have read the old window
       if (threadIdx.x != 0) return;
-      self.memory.groups[slot].within = within;
-      if (!search::is_settled(self.query, within)) store_relaxed(self.memory.counters->is_unsettled + round, u32{1});
+      self.memory.groups[slot].within = chosen;
+      if (!search::is_settled(self.query, chosen)) store_relaxed(self.memory.counters->is_unsettled + round, u32{1});
     }
 
-    static WAVESORT_DEVICE void tally(const rounds_kernel& self, selector& block, const task& part) {
-      const window& within = part.within;
+    static WAVESORT_DEVICE void tally(const rounds_kernel& self, selector& block, const task& part,
+                                      const window& within) {
       u64 below = 0;
       u64 through = 0;
       if (findings_of(self, part).best <= within.high) {
@@ -205,7 +209,8 @@ struct rounds_kernel {
     }
 
     /// A head goes after what the earlier pieces hold. A cut is the last of what all the pieces hold.
-    static WAVESORT_DEVICE void write(const rounds_kernel& self, selector& block, const task& part, storage& shared) {
+    static WAVESORT_DEVICE void write(const rounds_kernel& self, selector& block, const task& part,
+                                      const window& within, [[maybe_unused]] u32* stage) {
       const u64 own_inside = findings_of(self, part).inside;
       if (own_inside == 0 && (!Query::writes_head() || findings_of(self, part).below == 0)) return;
       u64 below = 0;
@@ -217,7 +222,6 @@ struct rounds_kernel {
       below = block.totals.across_threads(below).total;
       inside = block.totals.across_threads(inside).total;
 
-      const window& within = part.within;
       if constexpr (Query::writes_head()) {
         search::write_head(self.query, block, part.span, keys_of(self, part), part.first, within.high,
                            excess(within.wanted, inside), below + lesser(inside, within.wanted));
@@ -225,7 +229,7 @@ struct rounds_kernel {
         const u64 place = search::place_of_cut(within);
         if (place <= inside || place - inside > own_inside) return;
         search::find_cut(
-            block, keys_of(self, part), within, place - inside, &shared.stage,
+            block, keys_of(self, part), within, place - inside, stage,
             [&, size = below + place](u64 position) { self.query.put_cut(part.span, part.first + position, size); },
             [](const auto& /*tile*/) { return false; });
       }

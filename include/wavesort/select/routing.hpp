@@ -151,8 +151,8 @@ class select_routing {
   }
 
   [[nodiscard]] auto selected(launcher& run, u64 least_cut) const {
-    return selected_groups<decltype(selected_spans(run, groups_))>{selected_spans(run, groups_), {}, 0, groups_.longest(),
-                                                             longest_whole(run, least_cut), block::most_cut};
+    return selected_groups<decltype(selected_spans(run, groups_))>{
+        selected_spans(run, groups_), {}, 0, groups_.longest(), longest_whole(run, least_cut), block::most_cut};
   }
 
   Groups groups_;

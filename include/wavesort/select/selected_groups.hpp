@@ -3,6 +3,7 @@
 
 #include <wavesort/core/search.hpp>
 #include <wavesort/engine/group_spans.hpp>
+#include <wavesort/tuning/select.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
@@ -15,6 +16,14 @@ struct number_list {
   u64* numbers = nullptr;
   u64* size = nullptr;
   u64 room = 0;
+};
+
+/// The group that a block is working on, in shared memory.
+struct current_group {
+  group_span span;
+  u64 slot;
+  bool is_found;
+  bool may_have_next;
 };
 
 /// A launch goes through the groups on its list, or through all if there is none or it overflowed. Either way it takes
@@ -34,11 +43,12 @@ struct selected_groups {
     return span.length > longest_whole && cuts();
   }
 
+  [[nodiscard]] WAVESORT_DEVICE u64 number_at(u64 slot) const { return is_listed() ? list.numbers[slot] : slot; }
+
   /// Says whether the launch takes the group. A bad segment is empty, and one thread `reports` it, unless the kernel
   /// that made the lists has.
   WAVESORT_DEVICE bool find(u64 slot, bool reports, group_span& span) const {
-    const u64 number = is_listed() ? list.numbers[slot] : slot;
-    if (!spans.find(number, reports && list.size == nullptr, span)) span.length = 0;
+    if (!spans.find(number_at(slot), reports && list.size == nullptr, span)) span.length = 0;
     return span.length >= shortest && span.length <= longest;
   }
 
@@ -46,6 +56,30 @@ struct selected_groups {
     group_span span{};
     find(slot, false, span);
     return span;
+  }
+
+  /// For a kernel that gives each group a block. Calls `prepare()`, and after a barrier `body()`, for each of this
+  /// block's groups. One thread finds the group and leaves it in `current`, so that it takes no registers.
+  template <class Prepare, class Body>
+  WAVESORT_DEVICE void for_each(current_group& current, Prepare prepare, Body body) const {
+    if (threadIdx.x == 0) current.slot = blockIdx.x;
+    WAVESORT_NO_UNROLL
+    for (;;) {
+      if (threadIdx.x == 0) {
+        group_span span{};
+        u64 slot = current.slot;
+        WAVESORT_NO_UNROLL
+        while (slot < slots() && !find(slot, true, span)) slot += gridDim.x;
+        current = {span, slot, slot < slots(), slot + gridDim.x < slots()};
+      }
+      prepare();
+      __syncthreads();
+      if (!current.is_found) return;
+      body();
+      if (!current.may_have_next) return;
+      __syncthreads();
+      if (threadIdx.x == 0) current.slot += gridDim.x;
+    }
   }
 
  private:
@@ -81,7 +115,9 @@ class cut_line {
   template <class Body>
   WAVESORT_DEVICE void for_pieces(u32 chunk, const u64& chunk_length, Body body) const {
     const auto first = [&] { return opaque(chunk) * chunk_length; };
-    unsigned slot = first_where<2>(0U, slots_ - 1, [&](unsigned each) { return starts_[each + 1] > first(); });
+    // The bound keeps the search short where a compiler unrolls it.
+    unsigned slot = first_where<2>(0U, lesser(slots_ - 1, most_cut_groups - 1),
+                                   [&](unsigned each) { return starts_[each + 1] > first(); });
     WAVESORT_NO_UNROLL
     for (; slot < slots_ && starts_[slot] < first() + chunk_length; ++slot) {
       const u64 from = excess(first(), starts_[slot]);

@@ -4,8 +4,8 @@
 #include <wavesort/engine/call.hpp>
 #include <wavesort/engine/wave_slots.hpp>
 #include <wavesort/radix/on_chip/ranked_code.hpp>
-#include <wavesort/select/dense_lines.hpp>
 #include <wavesort/select/arguments.hpp>
+#include <wavesort/select/dense_lines.hpp>
 #include <wavesort/select/routing.hpp>
 #include <wavesort/select/weights.hpp>
 #include <wavesort/warp/bitonic_sort.hpp>
@@ -49,7 +49,7 @@ struct wave_top_p_step {
       sorted[i] = {first + i < span.length ? order{}(weights.get(first + i)) : order::zero, first + i};
     });
     warp_bitonic_sort<ranked_code<code>, wave_size, lane_items>().sort_runs(sorted, lane_items << slots.lane_bits,
-                                                                           distinct_less{});
+                                                                            distinct_less{});
 
     const unsigned first_lane = lane_id() - first / lane_items;
     const auto scale = query.scale_of(item_from<wave_size>(sorted[0].code(), first_lane), span.number);
@@ -100,7 +100,7 @@ struct top_p_query {
 
   template <unsigned Items>
   [[nodiscard]] WAVESORT_DEVICE key_source<typename Weights::view, measure, u64, Items> keys(u64 begin,
-                                                                                            u64 length) const {
+                                                                                             u64 length) const {
     return {weights.at(side::input, begin), measure{}, length};
   }
 
@@ -111,12 +111,11 @@ struct top_p_query {
     return {top, p, group};
   }
 
-  template <class Block, class Sums>
-  WAVESORT_DEVICE window choose(Block& block, const Sums& sums, const window& within, code_span<code> seen,
-                                u64 group) const {
-    if (within.wanted != 0) return block.choose(sums, within, seen);
+  template <class Block>
+  WAVESORT_DEVICE window choose(Block& block, const window& within, code_span<code> seen, u64 group) const {
+    if (within.wanted != 0) return block.choose(within, seen);
     if (seen.low == measure::zero) return {measure::zero, measure::zero, 1, 1};
-    return block.choose(sums, within, seen, scale_of(seen.low, group));
+    return block.choose(within, seen, scale_of(seen.low, group));
   }
 
   /// A weight that counts as zero is written as zero.
@@ -142,7 +141,9 @@ struct group_argument {
   array_argument<Range> array;
 
   [[nodiscard]] group_output<Range> output() const { return {array.items}; }
-  [[nodiscard]] memory_uses uses(const auto& groups) const { return {array.use({groups.most_groups()}, access::write)}; }
+  [[nodiscard]] memory_uses uses(const auto& groups) const {
+    return {array.use({groups.most_groups()}, access::write)};
+  }
 };
 
 template <>

@@ -87,7 +87,8 @@ struct wave_head_kernel {
       unsigned rank = lane < count ? 0 : k;
       WAVESORT_NO_UNROLL
       for (unsigned other = 0; other < count; other += 4) {
-        unrolled<4>([&](unsigned i) { rank += other + i < count && shared.candidates[first + other + i] < mine ? 1U : 0U; });
+        unrolled<4>(
+            [&](unsigned i) { rank += other + i < count && shared.candidates[first + other + i] < mine ? 1U : 0U; });
       }
       return {rank, position};
     }

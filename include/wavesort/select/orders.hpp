@@ -1,0 +1,94 @@
+// The forms of a key's order that a selection computes for every key, and so needs to be cheap.
+#pragma once
+
+#include <wavesort/core/key_order.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE::detail {
+
+/// Keys are ordered as they are, unless they are floats of under 32 bits.
+template <class Order>
+struct widened {
+  using order = Order;
+
+  static Order of(const Order& narrow) { return narrow; }
+  static WAVESORT_DEVICE const typename Order::bits& key_of(const typename Order::bits& key) { return key; }
+};
+
+/// Those move to the top of a word, or every step of their codec would need a mask.
+template <class Bits>
+  requires(sizeof(Bits) < sizeof(u32))
+struct widened<key_order<float_codec<Bits>>> {
+  using order = key_order<float_codec<u32>>;
+  static constexpr unsigned shift = bits_in<u32> - bits_in<Bits>;
+
+  static order of(const key_order<float_codec<Bits>>& narrow) {
+    const auto filled = [](Bits all_or_none) { return all_or_none != 0 ? ~u32{0} : 0; };
+    return {{filled(narrow.codec.flip), key_of(narrow.codec.most_ordinary), filled(narrow.codec.nan_code)},
+            key_of(narrow.in_range),
+            narrow.begin_bit + shift,
+            narrow.end_bit + shift};
+  }
+  static WAVESORT_HOST_DEVICE u32 key_of(Bits key) { return u32{key} << shift; }
+};
+
+/// Orders the keys of `Order` by `Wide`, which takes them `widened`.
+template <class Order, class Wide = typename widened<Order>::order>
+struct wide_order {
+  using bits = typename Order::bits;
+  using code = typename Wide::code;
+  static constexpr bool takes_any_bits = Order::takes_any_bits;
+
+  Wide wide;
+
+  WAVESORT_DEVICE code operator()(const bits& key) const { return wide(widened<Order>::key_of(key)); }
+};
+
+/// An order of whole keys that may also tell equal keys apart, and is cheaper to compute. The best key by it is a best
+/// key. `exact` turns one of its codes into the true one.
+template <class Order>
+struct rough_order {
+  using code = typename Order::code;
+
+  Order order;
+
+  WAVESORT_DEVICE code operator()(const typename Order::bits& key) const { return order(key); }
+  static WAVESORT_DEVICE code exact(code rough) { return rough; }
+};
+
+/// It leaves the two zeros and the NaNs distinct. The codes are rotated so that both kinds of NaN lie at one end.
+template <class Code>
+struct rough_order<key_order<float_codec<Code>>> {
+  using code = Code;
+
+  key_order<float_codec<Code>> order;
+
+  WAVESORT_DEVICE Code operator()(Code key) const {
+    return (key ^ flips_for(key >= top_bit<Code>) ^ order.codec.flip) + rotation();
+  }
+
+  [[nodiscard]] WAVESORT_DEVICE Code exact(Code rough) const {
+    const Code ascending = (rough - rotation()) ^ order.codec.flip;
+    return order(ascending ^ flips_for(ascending < top_bit<Code>));
+  }
+
+  static WAVESORT_DEVICE Code flips_for(bool is_negative) { return (Code{0} - Code{is_negative}) | top_bit<Code>; }
+
+  [[nodiscard]] WAVESORT_DEVICE Code rotation() const {
+    const Code nans_of_one_sign = ~order.codec.most_ordinary;
+    return order.codec.nan_code == 0 ? nans_of_one_sign : 0 - nans_of_one_sign;
+  }
+};
+
+/// The order of stored maxima, which are rough codes in words of the type `Code`.
+template <class Rough, class Code>
+struct maxima_order {
+  using bits = Code;
+  using code = Code;
+  static constexpr bool takes_any_bits = true;
+
+  Rough rough;
+
+  WAVESORT_DEVICE Code operator()(Code stored) const { return rough.exact(static_cast<typename Rough::code>(stored)); }
+};
+
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail
