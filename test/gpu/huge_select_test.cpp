@@ -42,6 +42,13 @@ TEST(HugeCounts, SelectionsPastTwoToThe32) {
   require(select_nth(keys.data(), nullptr, index.data(), n, two_to_the_32 + 7));
   require(synchronize());
   EXPECT_EQ(index.read()[0], two_to_the_32 + 7);
+
+  // As bfloat16, only the multiples of 1,000 before 2^32 are zero, and a p of 1 keeps every other weight.
+  const device_array<u64> count(1);
+  require(top_p(reinterpret_cast<const bfloat16*>(keys.data()), nullptr, index.data(), count.data(), n, 1));
+  require(synchronize());
+  EXPECT_EQ(count.read()[0], n - (two_to_the_32 + 999) / 1000);
+  EXPECT_EQ(index.read()[0], two_to_the_32 / 1000 * 1000 + 1);
 }
 
 }  // namespace

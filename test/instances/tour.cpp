@@ -10,6 +10,7 @@
 #include "support/select_trial.hpp"
 #include "support/sizes.hpp"
 #include "support/sort_trial.hpp"
+#include "support/top_p_trial.hpp"
 
 namespace wavesort::test {
 namespace {
@@ -204,19 +205,21 @@ struct word_functions {
   }
 };
 
-/// Segments for a wave, for each block and for chunks.
+/// A segment for a wave, one for a block and one that is cut, and then enough empty ones that all are classified.
+template <class Trial, class Key>
 class select_stop : public checked_call {
  public:
-  explicit select_stop(const selection::request& asked)
-      : trial_(keys(0), groups(), asked),
-        call_(trial_.call<tiny_config>(segments{n, 3, offsets_.data(), offsets_.data() + 1}, trial_.in(), trial_.out(),
-                                       trial_.indices())) {
+  static constexpr std::size_t count = 70;
+
+  template <class Request>
+  explicit select_stop(const Request& asked)
+      : trial_(keys(0), listed_.in, asked), call_(trial_.template call<tiny_config>(listed_.shape())) {
     std::size_t bytes = 0;
     require(call_(nullptr, bytes, nullptr));
     scratch_ = device_buffer(bytes);
   }
 
-  void load(u64 salt) override { trial_.load(keys(salt), groups()); }
+  void load(u64 salt) override { trial_.load(keys(salt), listed_.in); }
   hipError_t enqueue(hipStream_t stream) override {
     std::size_t bytes = scratch_.bytes();
     return call_(scratch_.data(), bytes, stream);
@@ -224,19 +227,23 @@ class select_stop : public checked_call {
   testing::AssertionResult is_right() const override { return trial_.is_right(); }
 
  private:
-  static constexpr std::size_t n = 1400;
-
-  static std::vector<group> groups() { return {{0, 9}, {9, 291}, {300, n - 300}}; }
-  static key_vector keys(u64 salt) {
+  static std::vector<group> groups() {
+    std::vector<std::size_t> lengths{9, 291, 1100};
+    lengths.resize(count);
+    return groups_of(lengths);
+  }
+  [[nodiscard]] key_vector keys(u64 salt) const {
     random_source random(salt);
-    return make_keys(key_type_of<u16>(), distribution::zipf, n, random);
+    return make_keys(key_type_of<Key>(), distribution::zipf, listed_.in_size, random);
   }
 
-  device_array<int> offsets_{std::vector<int>{0, 9, 300, n}};
-  selection::select_trial<u16> trial_;
+  some_segments listed_{groups()};
+  Trial trial_;
   two_call call_;
   device_buffer scratch_;
 };
+using place_stop = select_stop<selection::select_trial<u16>, u16>;
+using top_p_stop = select_stop<selection::top_p_trial<bfloat16>, bfloat16>;
 
 /// The functions that the table of sorters lacks. `several` items fill a few tiles of any of them.
 template <class Config>
@@ -280,9 +287,10 @@ std::vector<tour_stop> short_tour() {
   }
   for (const std::size_t length : {20U, 200U, 500U}) add_rows(stops, sorter_named("segmented_tiny_u64_u32"), 3, length);
   add_other_functions<tiny_config>(stops, "tiny", 1500);
-  stops.push_back({"top_k_in_one_read", [] { return std::make_unique<select_stop>(selection::request{.k = 20}); }});
-  stops.push_back({"top_k_in_rounds", [] { return std::make_unique<select_stop>(selection::request{.k = 200}); }});
-  stops.push_back({"median", [] { return std::make_unique<select_stop>(selection::request{.fraction = 0.5}); }});
+  stops.push_back({"top_k_by_maxima", [] { return std::make_unique<place_stop>(selection::request{.k = 20}); }});
+  stops.push_back({"top_k_in_rounds", [] { return std::make_unique<place_stop>(selection::request{.k = 200}); }});
+  stops.push_back({"top_p", [] { return std::make_unique<top_p_stop>(std::vector(top_p_stop::count, 0.9F)); }});
+  stops.push_back({"median", [] { return std::make_unique<place_stop>(selection::request{.fraction = 0.5}); }});
   return stops;
 }
 

@@ -8,6 +8,7 @@
 #include "support/select_trial.hpp"
 #include "support/shape_checks.hpp"
 #include "support/table_trial.hpp"
+#include "support/top_p_trial.hpp"
 
 namespace wavesort::test::kernels {
 namespace {
@@ -150,28 +151,68 @@ TEST(EveryKernel, SortsAlongAnAxis) {
   });
 }
 
+// Few segments go by their numbers, and many are classified. The longest is cut.
 TEST(EveryKernel, Selects) {
   random_source random;
-  const std::vector<group> groups = groups_of({7, 200, 900, 5000, 50'000});
-  const device_array<int> bounds(std::vector{0, 7, 207, 1107, 6107, 56'107});
-  const key_vector keys = make_keys(key_type_of<float>(), masked_logits, 56'107, random);
-  for (const selection::request& asked : std::vector<selection::request>{{.k = 50}, {.k = 3000}, {.fraction = 0.5}}) {
-    EXPECT_TRUE(selection::select_trial<float>(keys, groups, asked)
-                    .selects<default_config>(segments{keys.size(), 5, bounds.data(), bounds.data() + 1}));
-    EXPECT_TRUE(selection::select_trial<float>(keys, rows_of(2, 20'000, 20'001), asked)
-                    .selects<default_config>(rows{2, 20'000, 20'001}));
+  const some_segments few(groups_of({7, 200, 900, 5000, 270'000}));
+  std::vector<std::size_t> lengths(300, 9);
+  lengths.insert(lengths.end(), {0, 200, 900, 5000, 20'000});
+  const some_segments many(groups_of(lengths));
+  const key_vector keys = make_keys(key_type_of<float>(), masked_logits, few.in_size, random);
+  for (const selection::request& asked : std::vector<selection::request>{{.k = 50}, {.k = 2100}, {.fraction = 0.5}}) {
+    EXPECT_TRUE(selection::select_trial<float>(keys, few.in, asked).selects<default_config>(few.shape()));
+    if (asked.k < 100) {
+      EXPECT_TRUE(selection::select_trial<float>(keys, many.in, asked).selects<default_config>(many.shape()));
+    }
+    for (const std::size_t length : {30U, 20'000U}) {
+      EXPECT_TRUE(selection::select_trial<float>(keys, rows_of(2, length, length + 1), asked)
+                      .selects<default_config>(rows{2, length, length + 1}));
+    }
+  }
+  for (const distribution kind : {measured, two_values}) {
+    EXPECT_TRUE(selection::select_trial<float>(make_keys(key_type_of<float>(), kind, 1500, random),
+                                               rows_of(5, 300, 300), {.k = 8})
+                    .selects<default_config>(rows{5, 300}));
+  }
+}
+
+TEST(EveryKernel, SelectsAlongAnAxis) {
+  random_source random;
+  const key_vector keys = make_keys(key_type_of<float>(), measured, 2100, random);
+  for (const std::size_t k : {40U, 701U}) {
+    EXPECT_TRUE(selection::select_trial<float>(keys, {{0, 700, 3}, {1, 700, 3}, {2, 700, 3}}, {.k = k}, 3)
+                    .selects<default_config>(axis{1, 700, 3}));
+  }
+}
+
+TEST(EveryKernel, FindsNuclei) {
+  random_source random;
+  for (const std::size_t length : {0U, 100U, 3000U, 270'000U}) {
+    const selection::top_p_trial<bfloat16> data(make_keys(key_type_of<bfloat16>(), relu, length, random), {{0, length}},
+                                                {0.9F});
+    EXPECT_TRUE(data.selects<default_config>(rows{1, length}));
   }
 }
 
 TEST(EveryKernel, SelectsInSegmentsThatOverlap) {
   random_source random;
-  for (const auto& windows : {rows_of(3, 257, 1), rows_of(3, 8200, 1), rows_of(2, 30'000, 1)}) {
+  for (const auto& windows : {rows_of(260, 257, 1), rows_of(2, 30'000, 1)}) {
     const some_segments listed(windows);
     const key_vector keys = make_keys(key_type_of<float>(), measured, listed.in_size, random);
     for (const selection::request& asked : std::vector<selection::request>{{.k = 50}, {.fraction = 0.5}}) {
       EXPECT_TRUE(selection::select_trial<float>(keys, windows, asked).selects<default_config>(listed.shape()));
     }
   }
+}
+
+// Over 5 MB each, so that their ordinary sort does not fit the bound on scratch.
+TEST(EveryKernel, SortsInLittleMemory) {
+  expect_sorts<float, u32>(relu, groups_of({700'001}), [](float* keys, u32* values, std::size_t n) {
+    return low_memory_sort_pairs(keys, values, n);
+  });
+  expect_sorts<u32, wide_value>(zipf, groups_of({150'001}), [](u32* keys, wide_value* values, std::size_t n) {
+    return low_memory_sort_pairs(keys, values, n);
+  });
 }
 
 TEST(EveryKernel, SortsBatches) {

@@ -104,6 +104,31 @@ void expect_orders_every_byte(unsigned greatest, unsigned odd_nan = 256) {
   }
 }
 
+/// The bytes 1 to 32 grow faster with fewer bits of fraction. The rest are negative or NaN.
+template <class Weight>
+void expect_half_of_the_weight_in(int count) {
+  std::vector<u8> bytes(32);
+  std::iota(bytes.begin(), bytes.end(), u8{1});
+  bytes.insert(bytes.end(), {0x80, 0x85, 0xff});
+  const device_array<u8> weights(bytes);
+  const device_array<int> counts(1);
+  require(top_p(reinterpret_cast<const Weight*>(weights.data()), nullptr, nullptr, counts.data(), bytes.size(), 0.5));
+  require(synchronize());
+  EXPECT_EQ(counts.read()[0], count);
+}
+
+TEST(PeerTypes, FloatsOf8BitsAreWeights) {
+#if defined(__CUDACC__)
+  expect_half_of_the_weight_in<__nv_fp8_e4m3>(8);
+  expect_half_of_the_weight_in<__nv_fp8_e5m2>(4);
+#else
+  expect_half_of_the_weight_in<__hip_fp8_e4m3>(8);
+  expect_half_of_the_weight_in<__hip_fp8_e5m2>(4);
+  expect_half_of_the_weight_in<__hip_fp8_e4m3_fnuz>(8);
+  expect_half_of_the_weight_in<__hip_fp8_e5m2_fnuz>(4);
+#endif
+}
+
 TEST(PeerTypes, FloatsOf8BitsAreKeys) {
 #if defined(__CUDACC__)
   expect_orders_every_byte<__nv_fp8_e4m3>(0x7e);

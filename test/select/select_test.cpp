@@ -170,6 +170,21 @@ TEST(Selection, OfFewLongWindowsThatNearlyCoincide) {
     EXPECT_TRUE(selects_in_windows<tiny>(rows_of(24, 5000, 3), {.k = k}, random));
 }
 
+// Eight of them fill a vector, and a row may begin anywhere in one.
+TEST(Selection, OfBytes) {
+  random_source random;
+  for (u64 trial = 0; trial < trials(12); ++trial) {
+    const std::size_t length = 1 + random.below(trial % 2 == 0 ? 40 : 30'000);
+    const device_array<int> lengths(std::vector(3, static_cast<int>(length)));
+    const key_vector keys = keys_of<std::int8_t>(random.pick(all_distributions), 3 * (length + 300), random);
+    const select_trial<std::int8_t> data(keys, rows_of(3, length, length + 300), {.fraction = 0.375});
+    require(select_nth(data.in(), data.out(), data.indices(), ragged_rows{3, length + 300, lengths.data()},
+                       quantile{0.375}, {.descending = true}));
+    require(hipDeviceSynchronize());
+    ASSERT_TRUE(data.is_right()) << length;
+  }
+}
+
 TEST(Selection, AlongAnAxis) {
   random_source random;
   for (u64 trial = 0; trial < trials(60); ++trial) {
@@ -240,7 +255,7 @@ std::size_t launches_of_top_50(const auto& groups) {
   const device_buffer scratch(1 << 20);
   const select_trial<Key, Index> data(key_vector(groups.in_size), groups.in,
                                       {.k = 50, .ks = std::vector<int>(groups.capacity)});
-  const two_call call = data.template call<tiny, PerGroup>(groups.shape(), data.in(), data.out(), data.indices());
+  const two_call call = data.template call<tiny, PerGroup>(groups.shape());
   std::size_t bytes = scratch.bytes();
   return captured_graph([&](hipStream_t stream) { return call(scratch.data(), bytes, stream); }).operations();
 }
@@ -261,8 +276,7 @@ TEST(Selection, ReplaysOnNewLengths) {
     const device_buffer scratch(1 << 20);
     captured_graph graph([&](hipStream_t stream) {
       std::size_t bytes = scratch.bytes();
-      return data.call<tiny, true>(ragged.shape(), data.in(), data.out(), data.indices())(scratch.data(), bytes,
-                                                                                          stream);
+      return data.call<tiny, true>(ragged.shape())(scratch.data(), bytes, stream);
     });
     for (int replay = 0; replay < 5; ++replay) {
       ragged.draw_lengths(random);
@@ -282,8 +296,7 @@ TEST(Selection, ReplaysOnNewKeysAndANewCount) {
     const device_buffer scratch(1 << 20);
     captured_graph graph([&](hipStream_t stream) {
       std::size_t bytes = scratch.bytes();
-      return data.call<tiny>(device_count{count.data(), capacity}, data.in(), data.out(), data.indices())(
-          scratch.data(), bytes, stream);
+      return data.call<tiny>(device_count{count.data(), capacity})(scratch.data(), bytes, stream);
     });
     for (const u64 live : {4000U, 0U, 7U, 2000U}) {
       data.load(keys_of<u64>(distribution::zipf, capacity, random), {{0, live}});
@@ -291,6 +304,29 @@ TEST(Selection, ReplaysOnNewKeysAndANewCount) {
       graph.replay();
       EXPECT_TRUE(data.is_right()) << live;
     }
+  }
+}
+
+/// It has no pointer to load vectors by.
+template <class T>
+struct backwards {
+  T* last;
+  __host__ __device__ T& operator[](std::ptrdiff_t i) const { return last[-i]; }
+};
+
+TEST(Selection, TakesIteratorsAndKeysOfAnySize) {
+  random_source random;
+  for (u64 trial = 0; trial < trials(30); ++trial) {
+    const some_machine machine(random);
+    const std::size_t length = 1 + random_length(random);
+    const request asked = without_bit_range(random_request(length, random));
+    key_vector keys = keys_of<grid_cell>(random.pick(all_distributions), length, random);
+    const select_trial<grid_cell> data(keys, {{0, length}}, asked);
+    std::reverse(keys.begin(), keys.end());
+    const device_array<grid_cell> reversed(typed_keys<grid_cell>(keys));
+    const backwards<const grid_cell> input{reversed.data() + length - 1};
+    submit_with_scratch(submission::direct, data.call<tiny>(length, input, data.out(), data.indices()));
+    ASSERT_TRUE(data.is_right()) << length;
   }
 }
 

@@ -85,8 +85,13 @@ class select_trial {
   }
 
   template <class Config, bool PerGroup = false>
+  [[nodiscard]] two_call call(auto shape) const {
+    return call<Config, PerGroup>(shape, in(), out(), indices());
+  }
+
+  template <class Config, bool PerGroup = false>
   [[nodiscard]] testing::AssertionResult selects(auto shape, submission how = submission::direct) const {
-    submit_with_scratch(how, call<Config, PerGroup>(shape, in(), out(), indices()));
+    submit_with_scratch(how, call<Config, PerGroup>(shape));
     return is_right();
   }
 
