@@ -10,8 +10,9 @@ struct pipelined_config : tiny_config {
 
 }  // namespace wavesort::test
 
-template <>
-inline constexpr bool wavesort::detail::pipelines_tile<wavesort::test::pipelined_config> = true;
+// A Config that forces an algorithm derives from the one that it is given.
+template <std::derived_from<wavesort::test::pipelined_config> Config>
+inline constexpr bool wavesort::detail::pipelines_tile<Config> = true;
 
 namespace wavesort::test {
 
