@@ -13,6 +13,8 @@ struct settings {
   /// The blocks that run at once. With one, no block spins, so the counts are those of the work alone.
   unsigned resident_blocks = 24;
   bool counting = false;
+  /// Stops at two accesses to LDS that nothing orders, by different waves. It takes several times as long.
+  bool finds_races = false;
 };
 
 /// They may be changed between launches.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <memory>
 #include <random>
 #include <utility>
@@ -10,6 +11,7 @@
 #include "caches.hpp"
 #include "counts.hpp"
 #include "device_memory.hpp"
+#include "races.hpp"
 
 namespace wavesort::interpreter {
 namespace {
@@ -87,14 +89,22 @@ class scheduler {
     if (self.awaited_barrier > self.owner->barriers) return;
     running_wave = &self;
     self.ends_turn = false;
+    race_finder* const races = races_.empty() ? nullptr : &races_.at(self.owner);
     for (u64 left = (roll >> 32) % longest_turn + 1; left != 0 && !self.ends_turn; --left) {
       const instruction& inst = *self.next++;
       if (counts_ != nullptr) count(*counts_, self, inst);
-      inst.run(self, inst);
+      if (races == nullptr) {
+        inst.run(self, inst);
+      } else {
+        races->run(self, inst);
+      }
     }
     running_wave = nullptr;
     if (!self.done) return;
-    if (self.owner->waves == 0) std::erase_if(blocks_, [&](const auto& each) { return each.get() == self.owner; });
+    if (self.owner->waves == 0) {
+      races_.erase(self.owner);
+      std::erase_if(blocks_, [&](const auto& each) { return each.get() == self.owner; });
+    }
     spare_waves.push_back(std::exchange(chosen, std::move(waves_.back())));
     waves_.pop_back();
   }
@@ -103,12 +113,13 @@ class scheduler {
     block& owner = *blocks_.emplace_back(std::make_unique<block>());
     owner.compute_unit = static_cast<unsigned>(index % current_settings().compute_units);
     owner.lds.resize(work_.lds_bytes);
+    if (current_settings().finds_races) races_.emplace(&owner, work_.lds_bytes);
     auto junk = static_cast<u32>(dice()());
     for (u8& byte : owner.lds) byte = static_cast<u8>((junk += 0x9e37'79b9) >> 24);
     for (u64 thread = 0; thread < volume(work_.block); thread += target.lanes) {
       wave& self = new_wave();
       self.owner = &owner;
-      ++owner.waves;
+      self.index = static_cast<u8>(owner.waves++);
       set_scalar_registers(self, position_in(work_.grid, index));
       set_thread_ids(self, thread);
     }
@@ -187,6 +198,7 @@ class scheduler {
   launch_counts* counts_ = nullptr;
   std::vector<std::unique_ptr<block>> blocks_;
   std::vector<std::unique_ptr<wave>> waves_;
+  std::map<const block*, race_finder> races_;  ///< of every block, or of none
 };
 
 }  // namespace

@@ -24,6 +24,7 @@ struct block {
 struct wave {
   alignas(64) u32 v[512][most_lanes];
   u32 s[128];
+  u8 index = 0;  ///< in its block
   bool scc = false;
   bool ends_turn = false;
   bool done = false;
