@@ -2,7 +2,9 @@
 #pragma once
 
 #include <wavesort/block/scan.hpp>
+#include <wavesort/block/static_memory.hpp>
 #include <wavesort/core/sort_interface.hpp>
+#include <wavesort/warp/match.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE {
 
@@ -94,15 +96,27 @@ class block_radix_rank {
   WAVESORT_DEVICE digit_counts count(const layout& tile, DigitAt digit_at, OnCount on_count) {
     clear();
     if (thread() == 0) shared_.common = ~0U;
-    const team_words words(shared_);
-    for_slots(tile, digit_at, [&](unsigned /*i*/, unsigned slot) { atomicAdd(&words(slot), 1U); });
+    count_in_teams(tile, digit_at);
     __syncthreads();
 
     digit_counts counts{};
+    [[maybe_unused]] detail::u32 packed[packs_counts ? team_pairs : 1]{};
+    const auto counts_of = [&](unsigned pair, [[maybe_unused]] unsigned digit) -> word_pair {
+      if constexpr (packs_counts) {
+        return {{packed[pair] & count_mask, packed[pair] >> 16}};
+      } else {
+        return shared_.words[pair][digit];
+      }
+    };
     for_owned_digits([&](unsigned i, unsigned digit) {
+      if constexpr (packs_counts) {
+        const unsigned word = detail::opaque(digit);
+        detail::unrolled<team_pairs>(
+            [&](unsigned pair) { packed[pair] = reinterpret_cast<const detail::u32*>(shared_.words[pair])[word]; });
+      }
       WAVESORT_UNROLL
       for (unsigned pair = 0; pair < team_pairs; ++pair) {
-        const word_pair both = shared_.words[pair][digit];
+        const word_pair both = counts_of(pair, digit);
         counts.count[i] += both.of_team[0] + both.of_team[1];
       }
       counts.start[i] = counts.count[i] + (counts.count[i] != 0 ? 1U << 16 : 0);  // one scan sums both
@@ -116,7 +130,7 @@ class block_radix_rank {
       detail::u32 next = counts.start[i];
       WAVESORT_UNROLL
       for (unsigned pair = 0; pair < team_pairs; ++pair) {
-        const word_pair both = shared_.words[pair][digit];
+        const word_pair both = counts_of(pair, digit);
         shared_.words[pair][digit] = {{next, next + both.of_team[0]}};
         next += both.of_team[0] + both.of_team[1];
       }
@@ -130,7 +144,7 @@ class block_radix_rank {
   WAVESORT_DEVICE void place(const layout& tile, DigitAt digit_at, OnRank on_rank) {
     const unsigned common = shared_.common;
     const detail::u32 my_bit = (count_mask + 1) << (detail::opaque(thread()) % team_size);
-    const team_words words(shared_);
+    const team_words<> words(shared_);
     detail::u32 voted = 0;
     detail::u32 seen[rows_at_once]{};
     detail::for_batches<Items, rows_at_once>(tile.rows, [&](unsigned first) {
@@ -165,7 +179,7 @@ class block_radix_rank {
   /// unless the tile `has_common_digit`.
   template <class DigitAt, class OnRank>
   WAVESORT_DEVICE void place_unstably(const layout& tile, DigitAt digit_at, OnRank on_rank) {
-    const team_words words(shared_);
+    const team_words<> words(shared_);
     for_slots(tile, digit_at, [&](unsigned i, unsigned slot) {
       const unsigned rank = atomicAdd(&words(slot), 1U);
       if (i < tile.held) on_rank(i, rank);
@@ -188,19 +202,26 @@ class block_radix_rank {
  private:
   static constexpr detail::u32 count_mask = 0xffff;
   static constexpr unsigned rows_at_once = 4;
+  /// Whether a pair of teams counts in the halves of one word, which the digit's owner then keeps in a register across
+  /// the scan. That halves the accesses for each digit. A block this large has an AMD compute unit to itself, and so
+  /// has the registers.
+  static constexpr bool packs_counts = detail::built_for_amd && Bits == 8 && threads > 512 && threads % 64 == 0;
 
   static WAVESORT_DEVICE unsigned thread() { return detail::flat_thread_id<DimX, DimY, DimZ>(); }
   static WAVESORT_DEVICE unsigned team_lane() { return thread() % wave_size / team_size * team_size; }
 
-  /// This thread's team's words. The offset is opaque so that an address takes one instruction.
+  /// This thread's team's words, or if `Packed` those in which its pair of teams counts. The offset is opaque so that
+  /// an address takes one instruction.
+  template <bool Packed = false>
   class team_words {
    public:
     WAVESORT_DEVICE explicit team_words(storage& shared)
         : bytes_(reinterpret_cast<unsigned char*>(shared.words)),
-          team_(detail::opaque(thread() / (2 * team_size) * (digits + 1) * 8 + thread() / team_size % 2 * 4)) {}
+          team_(detail::opaque(thread() / (2 * team_size) * (digits + 1) * 8 +
+                               (Packed ? 0 : thread() / team_size % 2 * 4))) {}
 
     WAVESORT_DEVICE detail::u32& operator()(unsigned slot) const {
-      return *reinterpret_cast<detail::u32*>(bytes_ + (team_ + slot * 8));
+      return *reinterpret_cast<detail::u32*>(bytes_ + (team_ + slot * (Packed ? 4 : 8)));
     }
 
    private:
@@ -222,13 +243,39 @@ class block_radix_rank {
     });
   }
 
+  /// AMD's LDS takes a turn for each lane that adds to one word. So a wave there first looks for a common digit, which
+  /// shows as threads whose first two items agree, and counts that digit in registers.
+  template <class DigitAt>
+  WAVESORT_DEVICE void count_in_teams(const layout& tile, DigitAt digit_at) {
+    const team_words<packs_counts> words(shared_);
+    const detail::u32 one = packs_counts && detail::opaque(thread()) / team_size % 2 != 0 ? 1U << 16 : 1U;
+    if constexpr (detail::built_for_amd && Bits == 8 && Items >= 4 && threads % detail::max_wave_size == 0) {
+      const unsigned first = slot_of(tile, 0, digit_at(0));
+      const detail::lane_mask agreeing = detail::ballot(first == slot_of(tile, 1, digit_at(1)));
+      if (detail::count_lanes(agreeing) > wave_size / 32) {
+        const unsigned guess = detail::read_lane(first, detail::count_lanes(~agreeing & (agreeing - 1)));
+        detail::u32 mine = 0;
+        for_slots(tile, digit_at, [&](unsigned /*i*/, unsigned slot) {
+          mine += slot == guess ? one : 0;
+          if (slot != guess) atomicAdd(&words(slot), one);
+        });
+        // A team's sum is the inclusive sum of its last lane, less the exclusive sum of its first.
+        const detail::u32 through = detail::wave_inclusive_sum(mine);
+        const unsigned member = detail::opaque(thread()) % team_size;
+        if (member == 0 || member == team_size - 1) atomicAdd(&words(guess), member == 0 ? mine - through : through);
+        return;
+      }
+    }
+    for_slots(tile, digit_at, [&](unsigned /*i*/, unsigned slot) { atomicAdd(&words(slot), one); });
+  }
+
   /// Each pair of teams clears its own words, so a wave barrier is enough.
   WAVESORT_DEVICE void clear() {
     constexpr unsigned both = 2 * team_size;
     const unsigned pair = thread() / both;
     if constexpr (threads % both == 0) {
       WAVESORT_UNROLL
-      for (unsigned first = 0; first < digits; first += both) {
+      for (unsigned first = 0; first < (packs_counts ? digits / 2 : digits); first += both) {
         const unsigned digit = first + thread() % both;
         if (digit < digits) shared_.words[pair][digit] = {};
       }

@@ -94,6 +94,11 @@ WAVESORT_DEVICE u32 shuffle_up(u32 value, unsigned delta) {
   return ::rocprim::warp_shuffle_up(value, delta, static_cast<int>(Width));
 }
 
+// A shuffle goes through LDS, and this does not.
+WAVESORT_DEVICE u32 read_lane(u32 value, unsigned lane) {
+  return static_cast<u32>(__builtin_amdgcn_readlane(static_cast<int>(value), static_cast<int>(lane)));
+}
+
 // Lanes run in step, so this only restrains the compiler. rocPRIM's own lacks the fences in ROCm 5.3.
 template <unsigned Width = wave_size>
 WAVESORT_DEVICE void wave_barrier() {
@@ -183,6 +188,13 @@ WAVESORT_DEVICE u32 opaque(u32 value) {
 template <class T>
 WAVESORT_DEVICE T* opaque_address(T* address) {
   return address;
+}
+
+// A plain cast would give flat accesses, which count as accesses to LDS too, and so lengthen every wait for that.
+template <class T>
+WAVESORT_DEVICE T* device_pointer(u64 address) {
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-cstyle-cast, google-readability-casting): no other cast changes the space
+  return (T*)reinterpret_cast<__attribute__((address_space(1))) T*>(address);
 }
 
 WAVESORT_DEVICE void expect_use(bool /*right*/, const char* /*format*/, auto... /*numbers*/) {}

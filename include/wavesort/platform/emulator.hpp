@@ -109,6 +109,11 @@ T* opaque_address(T* address) {
   return address;
 }
 
+template <class T>
+T* device_pointer(u64 address) {
+  return reinterpret_cast<T*>(address);
+}
+
 inline void expect_use(bool right, const char* format, auto... numbers) {
   if (!right) emulator::fail_launch(format, numbers...);
 }

@@ -198,6 +198,11 @@ WAVESORT_DEVICE T* opaque_address(T* address) {
   return static_cast<T*>(const_cast<void*>(untyped));
 }
 
+template <class T>
+WAVESORT_DEVICE T* device_pointer(u64 address) {
+  return opaque_address(reinterpret_cast<T*>(address));
+}
+
 // `a` is a number, and is not known to be at or past `b`. As assembly it sees denormals even under -ftz=true.
 #if defined(__CUDA_ARCH__)
 WAVESORT_DEVICE bool number_precedes(float a, float b, bool descending) {

@@ -13,6 +13,7 @@
 //   is_first_active_lane()                        true in at least one of the lanes that happen to call together
 //   ballot<Width>(bool)                           bit i is the vote of lane i of the caller's group
 //   shuffle<Width>(u32, lane), shuffle_xor<Width>(u32, mask), shuffle_up<Width>(u32, delta)
+//   read_lane(u32, lane)                          a shuffle in which the whole wave names the same lane
 //   wave_barrier<Width>()                         orders the group's accesses to shared memory
 //   barrier_count(bool)                           a block barrier that counts the votes
 //   partial_barrier                               for some of a block's waves; it belongs in shared memory. After
@@ -25,6 +26,7 @@
 //   release_fence(), acquire_fence()              at device scope; engine/handover.hpp says who calls them
 //   finish_stores()                               waits for this wave's stores, where a barrier does not
 //   opaque(u32), opaque_address(T* in device memory)  its argument, hidden from the optimiser
+//   device_pointer<T>(u64)                        an address in device memory as a pointer, with that known of it
 //   pick_bytes(low, high, picks)                  each nibble of `picks` chooses one of the eight bytes
 //   prefetch(const void*)                         a hint to bring a line toward the chip
 //   number_precedes(a, b, descending)             `less` or `greater` on floats, only where hardware does it exactly
@@ -92,6 +94,12 @@ template <>
 inline constexpr u64 infinity_bits<half_type> = 0x7c00;
 template <>
 inline constexpr u64 infinity_bits<bfloat16_type> = 0x7f80;
+
+/// Where the platform has nothing better.
+template <class Word>
+WAVESORT_DEVICE u32 read_lane(Word value, unsigned lane) {
+  return shuffle(value, lane);
+}
 
 /// For any number of words, where the platform has nothing better.
 template <unsigned Count>

@@ -37,20 +37,39 @@ class run_table {
     WAVESORT_DEVICE cursor(const run_table& table, unsigned stretch, unsigned lane)
         : row_(table.begins_ + stretch * row_room),
           up_to_me_(~lane_mask{0} >> (wave_size - 1 - lane)),
-          runs_(stretch == 0 ? 0 : table.runs_before_[stretch]) {}
+          runs_(stretch == 0 ? 0 : table.runs_before_[stretch]),
+          my_row_(lanes_hold_rows ? row_[lesser(lane, Rows - 1)] : 0) {}
 
     /// The run of this lane's item in the next row: the number of runs that begin at or before it.
-    WAVESORT_DEVICE unsigned next() {
-      const lane_mask begins = *row_++;
+    WAVESORT_DEVICE unsigned next() { return pass_row(*row_); }
+
+    /// The same, where the whole wave calls together.
+    WAVESORT_DEVICE unsigned next_together() {
+      if constexpr (lanes_hold_rows) {
+        return pass_row(u64{read_lane(static_cast<u32>(my_row_ >> 32), rows_passed_)} << 32 |
+                        read_lane(static_cast<u32>(my_row_), rows_passed_));
+      } else {
+        return next();
+      }
+    }
+
+   private:
+    /// For 64 lanes to read one mask takes LDS as long as a row of 8-byte items. So lane i keeps the mask of row i.
+    static constexpr bool lanes_hold_rows = wave_size == 64 && Rows <= wave_size;
+
+    WAVESORT_DEVICE unsigned pass_row(lane_mask begins) {
+      ++row_;
+      ++rows_passed_;
       const unsigned run = runs_ + count_lanes(begins & up_to_me_);
       runs_ += count_lanes(begins);
       return run;
     }
 
-   private:
     const lane_mask* row_;
     lane_mask up_to_me_;
     unsigned runs_;
+    u64 my_row_;
+    unsigned rows_passed_ = 0;
   };
 
  private:
