@@ -466,6 +466,29 @@ FAULTS = (
         "instances/radix_pipelined.cpp",
     ),
     Fault(
+        "pairs-begin-too-late",
+        "radix/pass/pair_array.hpp",
+        "sizeof(pair)) * sizeof(pair);",
+        "sizeof(pair)) * sizeof(pair) + sizeof(pair);",
+        "PairedItems.*Plain*",
+        "radix/pairs_test.cpp",
+    ),
+    Fault(
+        "padding-encoded",
+        "radix/pass/pair_array.hpp",
+        "filler.key = tile->key;",
+        "filler.key = 0;",
+        "PairedItems.*Pipelined*",
+        "radix/pairs_test.cpp",
+    ),
+    Fault(
+        "common-digit-counted-for-the-wave",
+        "block/radix_rank.hpp",
+        "member == 0 ? mine - through : through",
+        "member == 0 ? 0 : through",
+        "AnyArraySort.KeepsKeysThatEqualThePadding/lsd_tiny_u64_u32",
+    ),
+    Fault(
         "zeros-in-any-order",
         "radix/plan/sweep_plan.hpp",
         "&& !shared_codes ?",
@@ -617,6 +640,13 @@ AMD_FAULTS = (
         "from, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT",
         "from, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP",
         "sort_pairs",
+    ),
+    Fault(
+        "task-described-over-a-live-one",
+        "radix/pass/pipelined_partition.hpp",
+        "task_slots = 4",
+        "task_slots = 2",
+        "handover_test",
     ),
     Fault(
         "ballot-of-32-bits",

@@ -41,7 +41,7 @@ class array_sort {
       work_.lists.counts = counts;
       work_.chains = take_chains<Job>(layout, most_tiles<Job>(extent.capacity, 0), settings);
     }
-    if constexpr (keeps_pairs<Job>())
+    if constexpr (has_pairable_items<Job>)
       spare_pairs_ =
           layout.take<key_and_value<Job>>(pair_array<Job>::scratch_pairs(extent.capacity, longest_tile<Job>()));
   }
@@ -82,11 +82,11 @@ class array_sort {
     const u64 tiles = ceil_div(extent_.capacity, capacity_of(run.shape_of<kernel>()));
     const u64 resident = run.resident_blocks<kernel>();
     const u64 checks = lesser(lesser(larger(excess(resident, maps), ceil_div(resident, 2)), tiles), most_order_checks);
-    const unsigned items_a_wait = capacity_of(tile) * run.multiprocessors() / waits_a_tile;
-    const survey_view<Job> view{surveyed_, maps, static_cast<unsigned>(checks), items_a_wait};
+    const unsigned items_per_grid_barrier = capacity_of(tile) * run.multiprocessors() / grid_barriers_per_tile;
+    const survey_view<Job> view{surveyed_, maps, static_cast<unsigned>(checks), items_per_grid_barrier};
     // Forced, MSB sorts keys as LSD only if they have two digits at most.
     const plan_limits limits{work_.lists.longest_bucket, work_.lists.usual_bucket(),
-                             Algorithm == radix_algorithm::msb ? 2 : Job::max_digits, items_a_wait};
+                             Algorithm == radix_algorithm::msb ? 2 : Job::max_digits, items_per_grid_barrier};
     const zero_kernel clear{reinterpret_cast<u64*>(counters_), sizeof(counters) / sizeof(u64)};
     run.launch("survey", maps + checks, kernel{job, extent_, view, clear, limits});
     return view;

@@ -71,6 +71,9 @@ struct range_tile {
   side target;
 };
 
+/// How many items ahead a block that is alone on its multiprocessor prefetches, where tiles have `count` items.
+WAVESORT_DEVICE u64 prefetch_distance(unsigned count) { return u64{gridDim.x / prefetch_grid_divisor} * count; }
+
 /// A hint that the keys of `tile` will soon be read. The block's `Threads` threads call together.
 template <unsigned Threads, class Job>
 WAVESORT_DEVICE void expect_keys(const Job& job, const range_tile& tile) {

@@ -28,9 +28,9 @@ inline constexpr unsigned most_tiles_counted_together = 4;
 /// slower.
 WAVESORT_HOST_DEVICE constexpr unsigned keys_mapped_together(std::size_t key_bytes) { return key_bytes <= 4 ? 8 : 4; }
 
-/// It stores this many rows of its tile at a time.
+/// It stores this many rows of its stage at a time, and what is left over one by one.
 WAVESORT_HOST_DEVICE constexpr unsigned rows_stored_together(unsigned pass_items) {
-  return pass_items % 8 == 0 ? 8 : 4;
+  return pass_items % 8 == 0 ? 8 : pass_items < 12 && pass_items % 3 == 0 ? 3 : 4;
 }
 
 /// A thread copies this many of its `items` at a time. A block that is alone on its multiprocessor needs more in
@@ -114,7 +114,7 @@ inline constexpr unsigned probes = 32;
 /// An array in order but for one part in this many, at its end, is sorted by merging that tail with the rest.
 inline constexpr unsigned longest_tail = 8;
 /// A tile on each multiprocessor takes as long as this many waits for the whole GPU.
-inline constexpr unsigned waits_a_tile = 2;
+inline constexpr unsigned grid_barriers_per_tile = 2;
 
 /// The tail's passes are mostly waiting, so the array must have the work of this many waits.
 inline constexpr unsigned waits_for_merging = 4;

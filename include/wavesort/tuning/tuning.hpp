@@ -33,7 +33,13 @@ constexpr std::size_t room_for_pass(gpu_family family, unsigned blocks) {
                                 : family == gpu_family::turing ? 98 / lesser(blocks, 2)
                                 : family == gpu_family::rdna   ? 128 / blocks
                                                                : 64 / blocks;
-  return excess(lesser(kibibytes * 1024, shared_memory_limit(family)), 1024);
+  return excess(lesser(kibibytes * 1024, shared_memory_limit(family)) + extra_shared_memory / blocks, 1024);
+}
+
+/// Whether a plain pass moves a key and its value, of `item_bytes` together, as one item. It then holds both in
+/// registers while it ranks, and with 16 bytes that spills on NVIDIA.
+constexpr bool pairs_in_plain_pass(gpu_family family, std::size_t item_bytes) {
+  return item_bytes <= 8 || family == gpu_family::cdna || family == gpu_family::rdna;
 }
 
 /// A `tile_shape` as a type, which nvcc needs of a kernel's template argument.

@@ -82,7 +82,7 @@ class item_mover {
     expect_keys<Threads>(job, expected);
     expect_values<Threads>(job, expected);
     // With no other block to fill its waits, it also asks L2 for a later tile, whichever block gets that.
-    const u64 ahead = u64{gridDim.x / prefetch_grid_divisor} * tile.count;
+    const u64 ahead = prefetch_distance(tile.count);
     expected.offset += move == item_move::reverse ? 0 - ahead : ahead;
     if (IsAlone && expected.offset < excess(expected.range.length, expected.count)) {
       expect_keys<Threads>(job, expected);

@@ -4,7 +4,8 @@
 // costs much more than a whole one. One array has half as many such sectors as two.
 #pragma once
 
-#include <wavesort/radix/job.hpp>
+#include <wavesort/block/static_memory.hpp>
+#include <wavesort/radix/tile_io.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
@@ -14,14 +15,6 @@ concept has_pairable_items =
     Job::value_pieces == 1 && !hides_its_input<decltype(Job::keys)> && !hides_its_input<decltype(Job::values)> &&
     std::same_as<typename Job::key, typename Job::piece> &&
     (std::same_as<typename Job::key, u32> || std::same_as<typename Job::key, u64>);
-
-/// Whether any GPU that this build can meet pairs them. Only the pipelined pass does.
-template <class Job>
-constexpr bool keeps_pairs() {
-  bool is_pipelined = false;
-  for (const gpu_family family : platform_families) is_pipelined = is_pipelined || Job::is_pipelined(family);
-  return has_pairable_items<Job> && is_pipelined;
-}
 
 template <class Job>
 struct alignas(has_pairable_items<Job> ? 2 * sizeof(typename Job::key) : alignof(typename Job::key)) key_and_value {
@@ -55,8 +48,14 @@ class pair_array {
   [[nodiscard]] WAVESORT_DEVICE bool exists() const { return first_ != 0; }
 
   [[nodiscard]] WAVESORT_DEVICE pair* at(u32 i) const {
-    const u64 base = i < half_ ? first_ : i < 2 * half_ ? second_ : rest_;
-    return opaque_address(reinterpret_cast<pair*>(base + u64{i} * sizeof(pair)));  // NOLINT(performance-no-int-to-ptr)
+    // A choice among the members themselves is one of addresses, which puts this object in AMD's scratch memory. So
+    // there it is among copies.
+    using part = std::conditional_t<built_for_amd, const u64, const u64&>;
+    part first = first_;
+    part second = second_;
+    part rest = rest_;
+    const u64 base = i < half_ ? first : i < 2 * half_ ? second : rest;
+    return device_pointer<pair>(base + u64{i} * sizeof(pair));
   }
 
  private:
@@ -79,5 +78,47 @@ struct paired_sides {
   pair_array<Job> from;
   pair_array<Job> to;
 };
+
+/// As `load_keys` and `load_values` together, for a tile of pairs that is not empty.
+template <class Job, class Layout, unsigned Items>
+WAVESORT_DEVICE void load_pairs(const key_and_value<Job>* tile, const Layout& layout, typename Job::key (&keys)[Items],
+                                typename Job::piece (&values)[Items]) {
+  key_and_value<Job> filler{};
+  if constexpr (!Job::takes_any_bits) filler.key = tile->key;
+  const key_and_value<Job>* const from = tile + layout.first;
+  unrolled<Items>([&](unsigned i) {
+    key_and_value<Job> both = filler;
+    if (i < layout.held) both = from[i * layout.stride];
+    keys[i] = both.key;
+    values[i] = both.value;
+  });
+}
+
+/// Calls `body(writer_at)` to store a tile whose items each have a `key` and a `value`. `writer_at(position)` gives a
+/// function `(shift, item)` that writes an item `shift` places on from that position in the range. The items go to
+/// `pairs` if that exists, and otherwise to the keys and values of the tile's target.
+template <class Job, class Body>
+WAVESORT_DEVICE void with_item_writer(const Job& job, const range_tile& tile,
+                                      [[maybe_unused]] const pair_array<Job>& pairs, Body body) {
+  if constexpr (has_pairable_items<Job>) {
+    if (const pair_array<Job> to = pairs; to.exists()) {
+      body([&](unsigned position) {
+        return [&to, position](i64 shift, const auto& both) { *to.at(position + static_cast<u32>(shift)) = both; };
+      });
+      return;
+    }
+  }
+  body([&](unsigned position) {
+    const auto keys = job.keys.at(tile.target, tile.range.begin + position);
+    if constexpr (Job::has_values) {
+      return [keys, values = job.values.at(tile.target, tile.range.begin + position)](i64 shift, const auto& item) {
+        keys.set(shift, item.key);
+        values.set(shift, item.value);
+      };
+    } else {
+      return [keys](i64 shift, const auto& item) { keys.set(shift, item.key); };
+    }
+  });
+}
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

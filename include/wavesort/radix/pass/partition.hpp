@@ -2,6 +2,7 @@
 #pragma once
 
 #include <wavesort/block/radix_rank.hpp>
+#include <wavesort/radix/pass/pair_array.hpp>
 #include <wavesort/radix/pass/run_table.hpp>
 #include <wavesort/radix/plan/key_map.hpp>
 #include <wavesort/radix/tile_io.hpp>
@@ -36,12 +37,24 @@ WAVESORT_DEVICE i64 shift_of_run(const range_tile& tile, unsigned start, u32 cou
 ///
 /// Long runs need a long tile. Where `Room` bytes cannot hold one beside the ranking, the ranks wait in registers and
 /// the stage takes the ranking's place. If that is still too small, the tile passes through it in several rounds.
-template <class Job, unsigned Threads, unsigned Items, std::size_t Room>
+///
+/// With `Pairs`, a key and its value pass through the stage as one item, and may be read from or written to a
+/// `pair_array`.
+template <class Job, unsigned Threads, unsigned Items, std::size_t Room, bool Pairs = false>
 class partition_pass {
   using ranker = block_radix_rank<Threads, Items, radix_bits>;
   using layout = typename ranker::layout;
   using key = typename Job::key;
   using piece = typename Job::piece;
+  /// What is staged first.
+  using lead = std::conditional_t<Pairs, key_and_value<Job>, key>;
+  static constexpr bool values_follow = Job::has_values && !Pairs;
+
+  template <unsigned Capacity>
+  union stage_of {
+    lead leads[Capacity];
+    piece values[values_follow ? Capacity : 1];
+  };
 
   union run_shifts {
     i64 shift_of[radix + 1];                   ///< for each run: from a position in the tile to one in the range
@@ -51,7 +64,7 @@ class partition_pass {
   /// The digits of this many rows fill a word.
   static constexpr unsigned batch = 32 / radix_bits;
   static constexpr unsigned batches = ceil_div(Items, batch);
-  static constexpr std::size_t row_bytes = Threads * sizeof(tile_stage<Job, 1>);
+  static constexpr std::size_t row_bytes = Threads * sizeof(stage_of<1>);
   static constexpr std::size_t ranking_bytes = sizeof(typename ranker::storage);
   static constexpr std::size_t stage_room = excess(Room, sizeof(run_table<Threads, Items>) + sizeof(run_shifts));
   static constexpr bool stages_as_it_ranks = ranking_bytes + Items * row_bytes <= stage_room;
@@ -62,12 +75,12 @@ class partition_pass {
 
   struct side_by_side {
     typename ranker::storage ranking;
-    tile_stage<Job, Threads * stage_rows> stage;
+    stage_of<Threads * stage_rows> stage;
   };
 
   union in_turn {
     typename ranker::storage ranking;
-    tile_stage<Job, Threads * stage_rows> stage;
+    stage_of<Threads * stage_rows> stage;
   };
 
  public:
@@ -75,6 +88,8 @@ class partition_pass {
     runs table;
     run_shifts shifts;
     bool any_order;
+    /// The caller sets this, before a barrier.
+    std::conditional_t<Pairs, uninitialized_array<paired_sides<Job>, 1>, no_value> paired;
     std::conditional_t<stages_as_it_ranks, side_by_side, in_turn> tile;
   };
 
@@ -90,8 +105,9 @@ class partition_pass {
     ranked.held = Items;
     unsorted.held = lesser(ceil_div(excess(tile.count, unsorted.first), unsorted.stride), unsorted.rows);
     key keys[Items];
-    load_keys(job, tile.range, tile.offset, unsorted, keys);
-    if (threadIdx.x == 0) shared.any_order = tile.count == padded && has_no_order_to_keep(job, tile, by);
+    [[maybe_unused]] piece values[Items]{};
+    load(job, tile, unsorted, shared, keys, values);
+    if (!Pairs && threadIdx.x == 0) shared.any_order = tile.count == padded && has_no_order_to_keep(job, tile, by);
     shared.table.clear();
     u32 digits[batches]{};
     if (by.template load_splitters<Threads>(shared.shifts.splitters)) __syncthreads();
@@ -113,12 +129,19 @@ class partition_pass {
         ranked, digit_at, [&](unsigned digit, u32 count) { offsets.announce(digit, unpadded(digit, count)); });
     repack();
 
-    // The values are loaded only when the keys have left the registers, by which time they can be in L2.
-    expect_values<Threads>(job, tile);
+    // Values that follow are loaded only when the keys have left the registers, by which time they can be in L2.
+    if constexpr (values_follow) expect_values<Threads>(job, tile);
+    const auto lead_at = [&](unsigned i) -> lead {
+      if constexpr (Pairs) {
+        return {keys[i], values[i]};
+      } else {
+        return keys[i];
+      }
+    };
     [[maybe_unused]] u32 rank_pairs[ceil_div(Items, 2)]{};
     const auto keep_rank = [&](unsigned i, unsigned rank) {
-      if constexpr (stages_as_it_ranks) shared.tile.stage.keys[rank] = keys[i];
-      if constexpr (Job::has_values || !stages_as_it_ranks) rank_pairs[i / 2] += rank << i % 2 * 16;
+      if constexpr (stages_as_it_ranks) shared.tile.stage.leads[rank] = lead_at(i);
+      if constexpr (values_follow || !stages_as_it_ranks) rank_pairs[i / 2] += rank << i % 2 * 16;
     };
     if (!Job::has_values && shared.any_order && !ranking.has_common_digit()) {
       ranking.place_unstably(ranked, digit_at, keep_rank);
@@ -128,9 +151,8 @@ class partition_pass {
 
     const unsigned rows = lesser(ranked.rows, stage_rows);
     const way_out out{tile, ranked.rows, rank_pairs, shared};
-    if constexpr (!stages_as_it_ranks) out.fill_stage(shared.tile.stage.keys, keys, 0);
-    [[maybe_unused]] piece values[Items]{};
-    if constexpr (Job::has_values && rounds == 1) load_values(job, tile.range, tile.offset, unsorted, 0, values);
+    if constexpr (!stages_as_it_ranks) out.fill_stage(shared.tile.stage.leads, lead_at, 0);
+    if constexpr (values_follow && rounds == 1) load_values(job, tile.range, tile.offset, unsorted, 0, values);
     ranker::for_owned_digits([&](unsigned i, unsigned digit) {
       const unsigned run = counts.lesser_digits[i] + 1;
       const u32 count = unpadded(digit, counts.count[i]);
@@ -138,47 +160,77 @@ class partition_pass {
       const u64 place = offsets.resolve(digit, count);
       if (count != 0) shared.shifts.shift_of[run] = shift_of_run(tile, counts.start[i], count, place);
     });
-    out.send(shared.tile.stage.keys, keys, job.keys, 0);
-    if constexpr (Job::has_values) {
+    if constexpr (Pairs) {
+      with_item_writer(job, tile, shared.paired[0].to,
+                       [&](auto writer_at) { out.send(shared.tile.stage.leads, lead_at, writer_at); });
+    } else {
+      out.send(shared.tile.stage.leads, lead_at, writer_of(job.keys, tile, 0));
+    }
+    if constexpr (values_follow) {
+      const auto value_at = [&](unsigned i) { return values[i]; };
       WAVESORT_NO_UNROLL
       for (unsigned part = 0; part < Job::value_pieces; ++part) {
         if (part != 0 || rounds != 1) load_values(job, tile.range, tile.offset, unsorted, part, values);
-        out.fill_stage(shared.tile.stage.values, values, 0);
-        out.send(shared.tile.stage.values, values, job.values, part);
+        out.fill_stage(shared.tile.stage.values, value_at, 0);
+        out.send(shared.tile.stage.values, value_at, writer_of(job.values, tile, part));
       }
     }
   }
 
  private:
-  /// Takes the ranked tile's keys, or one piece of its values, through the stage.
+  /// Loads the keys, and with `Pairs` the values too.
+  static WAVESORT_DEVICE void load(const Job& job, const range_tile& tile, const layout& unsorted,
+                                   [[maybe_unused]] const storage& shared, key (&keys)[Items],
+                                   [[maybe_unused]] piece (&values)[Items]) {
+    if constexpr (Pairs) {
+      if (const pair_array<Job>& from = shared.paired[0].from; from.exists()) {
+        load_pairs(from.at(static_cast<u32>(tile.offset)), unsorted, keys, values);
+        return;
+      }
+    }
+    load_keys(job, tile.range, tile.offset, unsorted, keys);
+    if constexpr (Pairs) load_values(job, tile.range, tile.offset, unsorted, 0, values);
+  }
+
+  /// A `writer_at`, as in `with_item_writer`, for the keys or for one piece of the values.
+  template <class Buffers>
+  static WAVESORT_DEVICE auto writer_of(const Buffers& buffers, const range_tile& tile, unsigned part) {
+    return [&buffers, &tile, part](unsigned position) {
+      return [to = buffers.at(tile.target, tile.range.begin + position), part](i64 shift, const auto& item) {
+        to.set(shift, item, part);
+      };
+    };
+  }
+
+  /// Takes the ranked tile's pairs, its keys, or one piece of its values through the stage.
   struct way_out {
     const range_tile& tile;
     unsigned ranked_rows;
     const u32 (&rank_pairs)[ceil_div(Items, 2)];
     const storage& shared;
 
-    template <class Item>
-    WAVESORT_DEVICE void fill_stage(Item* stage, const Item (&items)[Items], unsigned round) const {
+    template <class Item, class ItemAt>
+    WAVESORT_DEVICE void fill_stage(Item* stage, ItemAt item_at, unsigned round) const {
       __syncthreads();
       for_rows<Items>(ranked_rows, [&](unsigned i) {
         const unsigned place = (rank_pairs[i / 2] >> i % 2 * 16 & 0xffff) - round * stage_rows * Threads;
-        if (rounds == 1 || place < stage_rows * Threads) stage[place] = items[i];
+        if (rounds == 1 || place < stage_rows * Threads) stage[place] = item_at(i);
       });
     }
 
     /// The first round's stage is filled already.
-    template <class Item, class Buffers>
-    WAVESORT_DEVICE void send(Item* stage, const Item (&items)[Items], const Buffers& buffers, unsigned part) const {
+    template <class Item, class ItemAt, class WriterAt>
+    WAVESORT_DEVICE void send(Item* stage, ItemAt item_at, WriterAt writer_at) const {
       WAVESORT_NO_UNROLL
       for (unsigned round = 0; round < rounds && (round == 0 || round * stage_rows < ranked_rows); ++round) {
-        if (round != 0) fill_stage(stage, items, round);
+        if (round != 0) fill_stage(stage, item_at, round);
         __syncthreads();
-        empty_stage(round, stage, buffers, part);
+        empty_stage(round, stage, writer_at);
       }
     }
 
-    template <class Item, class Buffers>
-    WAVESORT_DEVICE void empty_stage(unsigned round, const Item* stage, const Buffers& buffers, unsigned part) const {
+    template <class Item, class WriterAt>
+    WAVESORT_DEVICE void empty_stage(unsigned round, const Item* stage, WriterAt writer_at) const {
       constexpr unsigned rows_at_once = rows_stored_together(stage_rows);
       const unsigned rows = lesser(ranked_rows, stage_rows);
       const unsigned thread = opaque(threadIdx.x);
@@ -191,10 +243,12 @@ class partition_pass {
       unsigned row = 0;
       const auto move_rows = [&]<unsigned Count>(std::integral_constant<unsigned, Count> /*rows*/) {
         const unsigned mine = first + row * wave_size + lane;
-        const auto to = buffers.at(tile.target, tile.range.begin + mine);
+        const auto write = writer_at(mine);
         const Item* const from = stage + (mine - round * rows * Threads);
-        unrolled<Count>(
-            [&](unsigned i) { to.set(shared.shifts.shift_of[run.next()] + i * wave_size, from[i * wave_size], part); });
+        unrolled<Count>([&](unsigned i) {
+          write(shared.shifts.shift_of[Count == 1 ? run.next() : run.next_together()] + i * wave_size,
+                from[i * wave_size]);
+        });
         row += Count;
       };
       WAVESORT_NO_UNROLL
@@ -220,8 +274,9 @@ class partition_pass {
     by.map.template find_steps<count>(job.order, splitters, keys, tile.rows, by.index * radix_bits, pack);
   }
 
-  /// Bare keys whose ties are identical have none, if they agree in the digits that earlier passes ordered. The tile's
-  /// first and last keys show that. In a long array's second pass, nearly every tile's do.
+  /// Without values, stability cannot be seen if equal keys have equal bits. The tile may then be ranked unstably if
+  /// its keys all agree in the digits that earlier passes ordered, which its first and last keys show. In a long
+  /// array's second pass, nearly every tile qualifies.
   static WAVESORT_DEVICE bool has_no_order_to_keep(const Job& job, const range_tile& tile, const step_digit<Job>& by) {
     if (Job::has_values || !by.ties_are_identical) return false;
     if (by.index == 0) return true;

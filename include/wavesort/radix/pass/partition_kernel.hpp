@@ -16,7 +16,8 @@ struct array_space {
   key_and_value<Job>* spare_pairs = nullptr;  ///< for `pair_array`, or null
 };
 
-/// A round is a stage or a level. They share one loop, so that the partition pass is compiled once.
+/// A round is one stage of the array's plan, or one level of splitting. Both kinds share one loop, so that the
+/// partition pass is compiled once.
 template <class Job, bool Splits>
 struct partition_kernel {
   Job job;
@@ -25,16 +26,19 @@ struct partition_kernel {
   array_space<Job> array;
   u64 rows;  ///< if not zero, the first large ranges are this many rows
   u64 row_length;
-  bool joins_last = false;  ///< which sorts buckets that this adds none to
+  bool joins_last = false;  ///< may overlap the previous launch, to whose list of buckets this never appends
 
   template <gpu_family Family>
   struct on {
     static constexpr bool is_pipelined = Job::is_pipelined(Family);
+    static constexpr bool plain_pairs =
+        !is_pipelined && has_pairable_items<Job> && pairs_in_plain_pass(Family, Job::item_bytes);
     static constexpr tile_shape tile = Job::pass_tile(Family);
     static constexpr unsigned threads = tile.threads + (is_pipelined ? storing_threads : 0);
     static constexpr tile_shape shape{threads, tile.items, tile.blocks};
-    using partition = std::conditional_t<is_pipelined, pipelined_partition<Job, tile.threads, tile.items>,
-                                         partition_pass<Job, threads, tile.items, room_for_pass(Family, tile.blocks)>>;
+    using partition =
+        std::conditional_t<is_pipelined, pipelined_partition<Job, tile.threads, tile.items>,
+                           partition_pass<Job, threads, tile.items, room_for_pass(Family, tile.blocks), plain_pairs>>;
     using level = split_level<Job, threads>;
     using mover = item_mover<Job, threads, ceil_div(capacity_of(tile), threads), is_pipelined>;
 
@@ -57,7 +61,7 @@ struct partition_kernel {
     static_assert(!is_pipelined ||
                   sizeof(storage) + 16 <= pipelined_fixed_bytes + capacity_of(tile) * (Job::item_bytes + 3));
 
-    /// The tiles of the round in progress. That is in shared memory, where it takes no registers from the pass.
+    /// The tiles of the current round. The round's state is in shared memory, so it takes no registers from the pass.
     struct round_tiles {
       const partition_kernel& self;
       const task_queue& queue;
@@ -119,7 +123,7 @@ struct partition_kernel {
         const u32 tiles = begin_round(self, round, is_level, queue, shared);
         if (tiles == 0) return;
 
-        // The pass is called from right here, since a compiler optimises it again for each function that is between.
+        // The pass is called directly from here: each function between would have the compiler optimise it again.
         const round_tiles source{self, queue, shared};
         u64 index = queue.open(tiles);
         if constexpr (is_pipelined) {
@@ -131,6 +135,9 @@ struct partition_kernel {
         }
         for (; index < tiles; index = queue.next()) {
           if (threadIdx.x == 0) shared.next[0] = source.task(static_cast<u32>(index));
+          if constexpr (plain_pairs) {
+            if (threadIdx.x == 0) shared.task.pass.paired[0] = source.paired();
+          }
           __syncthreads();
           const tile_task<Job>& task = shared.next[0];
           const Job& job = self.job.at_group(task.tile.range.begin);
@@ -171,7 +178,7 @@ struct partition_kernel {
       return {self.job, self.space, opaque(round) - shared.plan.stage_count, shared.level_map, shared.task.splitting};
     }
 
-    /// Says whether there is anything to do. Many groups have a plan with no stages.
+    /// Says whether there is anything to do. A sort of rows or segments gets a plan with no stages.
     static WAVESORT_DEVICE bool load_plan(const partition_kernel& self, sweep_plan<Job>& plan) {
       if (self.array.sweep != nullptr) {
         copy_plan<threads>(plan, self.array.sweep->plan);
@@ -201,7 +208,7 @@ struct partition_kernel {
               self.array.splitters};
     }
 
-    /// Lists the rows, or what the stages left.
+    /// Lists the ranges of the first level: the rows, or the buckets that the array's passes left.
     static WAVESORT_DEVICE void list_first_ranges(const partition_kernel& self, task_queue& queue, storage& shared) {
       const work_lists& lists = self.space.lists;
       const swept_buckets<Job> swept(self.job, shared.plan, lists);

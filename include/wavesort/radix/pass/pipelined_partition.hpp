@@ -27,7 +27,8 @@ class pipelined_partition {
   static constexpr unsigned threads = Rankers + storing_threads;
   static constexpr unsigned digits_per_storer = radix / storing_threads;
 
-  /// The next tile is described while one is ranked and the one before is stored. A tile's `slot` counts round these.
+  /// Three tasks are live: one being described, one being ranked and one being stored. They form a ring, in which a
+  /// tile's index is its `slot`.
   static constexpr unsigned task_slots = 4;
 
   enum barrier : u8 { of_rankers, of_owners, counted, stage_empty, stage_full, first_turn };
@@ -35,7 +36,7 @@ class pipelined_partition {
   static_assert(barrier_count <= 15);
 
  public:
-  /// Its end is `room`, which need only be as long as the tiles are.
+  /// `room` comes last, so that a device with less shared memory can cut it short and use shorter tiles.
   struct storage {
     typename ranker::storage ranking;
     runs table;
@@ -43,13 +44,13 @@ class pipelined_partition {
     partial_barrier barriers[barrier_count];
     uninitialized_array<paired_sides<Job>, 1> paired;
     uninitialized_array<task, task_slots> tasks;
-    /// For each digit: where it starts in the stage, below its run's number. Tiles use the two in turn.
+    /// For each digit: its start in the stage in the low 16 bits, and its run in the high 16. Double-buffered by tile.
     alignas(16) u32 run_starts[2][radix + 4];
     i64 shift_of[radix];  ///< for each run: from a position in the stage to one in the range
     alignas(widest_access) std::byte room[Rankers * Items * (Job::item_bytes + 3)];
   };
 
-  /// No tile has more than `capacity` items, which is `Items` for each of some groups of 64 rankers.
+  /// No tile has more than `capacity` items, which is a multiple of 64 * `Items`.
   WAVESORT_DEVICE pipelined_partition(const Job& job, unsigned capacity, storage& shared)
       : job_(job), capacity_(capacity), shared_(shared) {}
 
@@ -81,6 +82,7 @@ class pipelined_partition {
   /// Each wave holds a stretch of positions, dealt out to its lanes, so that its loads coalesce.
   struct layout {
     static constexpr unsigned rows = Items;
+    static constexpr unsigned stride = wave_size;
     unsigned first;
     unsigned held;
 
@@ -90,8 +92,8 @@ class pipelined_partition {
     [[nodiscard]] WAVESORT_DEVICE unsigned position(unsigned i) const { return first + i * wave_size; }
   };
 
-  /// Where a tile's items are. It is read before the tile before is staged, so that its loads need not queue behind
-  /// that.
+  /// Where a tile's items are. It is read from shared memory before the previous tile is staged, so that this tile's
+  /// loads need not queue behind those writes.
   struct tile_input {
     u64 place;       ///< the address of its pairs, or else its position in the array
     unsigned count;  ///< zero if there is no tile
@@ -199,14 +201,7 @@ class pipelined_partition {
                             [[maybe_unused]] piece (&values)[Items]) const {
     if constexpr (pairs) {
       if (input.where == in_pairs) {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        const pair* const from = opaque_address(reinterpret_cast<pair*>(input.place)) + tile.first;
-        unrolled<Items>([&](unsigned i) {
-          pair both{};
-          if (i < tile.held) both = from[i * wave_size];
-          keys[i] = both.key;
-          values[i] = both.value;
-        });
+        load_pairs(device_pointer<pair>(input.place), tile, keys, values);
         return;
       }
     }
@@ -216,7 +211,7 @@ class pipelined_partition {
   /// Asks L2 for a later tile, whichever block gets it, and for this one's values.
   WAVESORT_DEVICE void prefetch(const range_tile& items, [[maybe_unused]] bool reads_pairs) const {
     range_tile ahead = items;
-    ahead.offset += u64{gridDim.x / prefetch_grid_divisor} * ahead.count;
+    ahead.offset += prefetch_distance(ahead.count);
     if (ahead.offset + ahead.count > ahead.range.length) ahead.count = 0;
     if constexpr (pairs) {
       if (reads_pairs) {
@@ -243,8 +238,8 @@ class pipelined_partition {
     for (unsigned i = tile.held; i < Items; ++i) digits[i * wave_size] = radix - 1;
   }
 
-  /// Finds the runs of the positions that `layout` gives this thread, counted from zero. That spares the storers, who
-  /// are far fewer.
+  /// Finds the run, counted from zero, of each staged position that `layout` gives this thread. The rankers do this
+  /// because there are far more of them than storers.
   WAVESORT_DEVICE void find_runs(u32 (&run_words)[Items / 4]) const {
     typename runs::cursor run(shared_.table, opaque(threadIdx.x) / wave_size, threadIdx.x % wave_size);
     unrolled<Items>([&](unsigned i) { run_words[i / 4] += (run.next() - 1) << i % 4 * 8; });
@@ -305,30 +300,12 @@ class pipelined_partition {
   template <unsigned Words>
   WAVESORT_DEVICE void store(unsigned slot, unsigned thread, unsigned workers) const {
     const range_tile tile = shared_.tasks[slot].tile;
-    if constexpr (pairs) {
-      if (const pair_array<Job> to = shared_.paired[0].to; to.exists()) {
-        for_staged<Words>(tile.count, thread, workers, [&](unsigned position) {
-          return [&to, position](i64 shift, const pair& both) { *to.at(position + static_cast<u32>(shift)) = both; };
-        });
-        return;
-      }
-    }
-    const Job& job = job_.at_group(tile.range.begin);
-    for_staged<Words>(tile.count, thread, workers, [&](unsigned position) {
-      const auto keys = job.keys.at(tile.target, tile.range.begin + position);
-      if constexpr (Job::has_values) {
-        return [keys, values = job.values.at(tile.target, tile.range.begin + position)](i64 shift, const auto& item) {
-          keys.set(shift, item.key);
-          values.set(shift, item.value);
-        };
-      } else {
-        return [keys](i64 shift, const auto& item) { keys.set(shift, item.key); };
-      }
-    });
+    with_item_writer(job_.at_group(tile.range.begin), tile, shared_.paired[0].to,
+                     [&](auto writer_at) { for_staged<Words>(tile.count, thread, workers, writer_at); });
   }
 
-  /// `writer_at(position)` gives a function that writes an item some distance from that position. A wave has the rows
-  /// of `Words` words of `staged_runs()` in flight, and the workers share what is left over row by row.
+  /// `writer_at` is that of `with_item_writer`. A wave has the rows of `Words` words of `staged_runs()` in flight, and
+  /// the workers share what is left over row by row.
   template <unsigned Words, class WriterAt>
   WAVESORT_DEVICE void for_staged(unsigned count, unsigned thread, unsigned workers, WriterAt writer_at) const {
     constexpr unsigned rows = 4 * Words;

@@ -12,10 +12,10 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// What the choice needs to know besides the keys.
 struct plan_limits {
-  unsigned longest_bucket;  ///< that fits on chip
-  unsigned usual_bucket;    ///< that splitters aim for
-  unsigned most_passes;     ///< of an LSD sort
-  unsigned items_a_wait;    ///< a wait for the whole GPU takes as long as a pass over this many items
+  unsigned longest_bucket;          ///< that fits on chip
+  unsigned usual_bucket;            ///< that splitters aim for
+  unsigned most_passes;             ///< of an LSD sort
+  unsigned items_per_grid_barrier;  ///< a wait for the whole GPU takes as long as a pass over this many items
 };
 
 /// All the block's threads call together, and get the same answers.
@@ -36,7 +36,7 @@ class map_chooser {
       : job_(job),
         n_(n),
         limits_(limits),
-        cost_(step_costs_for(sizeof(code), Job::item_bytes, ratio(limits.items_a_wait, n))),
+        cost_(step_costs_for(sizeof(code), Job::item_bytes, ratio(limits.items_per_grid_barrier, n))),
         sample_(job, {0, n, side::input}, survey_sample_bits(bit_length(n - 1)), shared.sample),
         just_fits_(ratio(u64{limits.longest_bucket} * sample_.size(), n)),
         too_many_(too_many_samples(just_fits_, ratio(sample_.size(), radix))),

@@ -26,10 +26,10 @@ struct survey_view {
   survey_results<Job>* results;
   unsigned maps;  ///< one, or zero for a plain LSD sort
   unsigned findings;
-  unsigned items_a_wait;  ///< a wait for the whole GPU takes as long as a pass over this many items
+  unsigned items_per_grid_barrier;  ///< a wait for the whole GPU takes as long as a pass over this many items
 };
 
-/// The tail is all of an array that has no head.
+/// The head is the sorted prefix, which may be empty. The tail is the rest.
 enum class array_part : u8 { tail, head, whole };
 struct sweep_stage {
   item_move move;
@@ -81,7 +81,8 @@ struct sweep_plan {
     const bool reverses = ballot(rises) == 0 && in_order < count;
     if (lane_id() != 0) return;
 
-    const bool merges = count - in_order <= count / longest_tail && count / waits_for_merging >= survey.items_a_wait;
+    const bool merges =
+        count - in_order <= count / longest_tail && count / waits_for_merging >= survey.items_per_grid_barrier;
     n = count;
     falls = reverses ? 1 : 0;
     head = reverses ? count : in_order == count || merges ? in_order : 0;
