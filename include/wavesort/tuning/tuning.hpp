@@ -37,9 +37,9 @@ constexpr std::size_t room_for_pass(gpu_family family, unsigned blocks) {
 }
 
 /// Whether a plain pass moves a key and its value, of `item_bytes` together, as one item. It then holds both in
-/// registers while it ranks, and with 16 bytes that spills on NVIDIA.
+/// registers while it ranks. With 16 bytes that spills on sm_86, and leaves a gfx1030 two blocks in place of three.
 constexpr bool pairs_in_plain_pass(gpu_family family, std::size_t item_bytes) {
-  return item_bytes <= 8 || family == gpu_family::cdna || family == gpu_family::rdna;
+  return item_bytes <= 8 || family == gpu_family::cdna;
 }
 
 /// A `tile_shape` as a type, which nvcc needs of a kernel's template argument.

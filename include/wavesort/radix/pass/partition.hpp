@@ -213,7 +213,9 @@ class partition_pass {
     WAVESORT_DEVICE void fill_stage(Item* stage, ItemAt item_at, unsigned round) const {
       __syncthreads();
       for_rows<Items>(ranked_rows, [&](unsigned i) {
-        const unsigned place = (rank_pairs[i / 2] >> i % 2 * 16 & 0xffff) - round * stage_rows * Threads;
+        // Opaque, or the compiler unpacks all the ranks before the rounds, for which pairs leave too few registers.
+        const u32 two_ranks = Pairs && rounds > 1 ? opaque(rank_pairs[i / 2]) : rank_pairs[i / 2];
+        const unsigned place = (two_ranks >> i % 2 * 16 & 0xffff) - round * stage_rows * Threads;
         if (rounds == 1 || place < stage_rows * Threads) stage[place] = item_at(i);
       });
     }
