@@ -84,6 +84,7 @@ FAULTS = (
         "tile.range.length - count",
         "~u64{0}",
         "SegmentedSort.StaysInBoundsWhenACountIsStale",
+        "segmented/segments_test.cpp",
     ),
     Fault(
         "work-list-bound",

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <bitset>
 #include <limits>
 #include <numeric>
 #include <wavesort/core/error.hpp>
@@ -7,6 +8,28 @@
 #include "instances/radix_instance.hpp"
 #include "support/sizes.hpp"
 #include "support/sort_trial.hpp"
+
+#if defined(WAVESORT_EMULATOR)
+namespace wavesort::test {
+
+/// Once every key has been read, all have the greatest code.
+struct fading_key {
+  static constexpr u32 count = 3072;
+  static inline std::bitset<count> was_read;
+  u32 index;
+};
+
+}  // namespace wavesort::test
+
+template <>
+struct wavesort::key_traits<wavesort::test::fading_key> {
+  static std::uint16_t encode(const test::fading_key& key) {
+    return test::fading_key::was_read.set(key.index % test::fading_key::count).all()
+               ? std::uint16_t{0xffff}
+               : static_cast<std::uint16_t>(key.index * 0x9e37U);
+  }
+};
+#endif
 
 namespace wavesort::test {
 namespace {
@@ -101,25 +124,24 @@ TEST_P(AnySegmentedSort, StaysInBoundsWhenSegmentsOverlap) {
   }
 }
 
-// The outer segment's first level swaps its halves into the spare copy. The inner one, whose keys share that digit,
-// moves there a level later, over a bucket that has been counted. Its keys have digits that the count places past the
-// end.
+#if defined(WAVESORT_EMULATOR)
+// A segment that overlaps another may have its keys replaced between their count and their move. Here all of them then
+// belong in the last bucket, which the count has left too little room.
 TEST(SegmentedSort, StaysInBoundsWhenACountIsStale) {
-  constexpr i64 half_length = 1500;
-  key_vector keys(4 * half_length);
-  for (std::size_t i = 0; i < half_length; ++i) {
-    keys[i] = u128{0x100U + i % 2} << 48 | i;
-    keys[half_length + i] = u128{i == 1 ? 0xffU : 0xfeU} << 48;  // no sample sees them differ
-  }
-  const segment outer{0, 2 * half_length};
-  const segment inner{half_length, 2 * half_length};
-  for (const segment_list& segments : {segment_list{outer, inner}, segment_list{inner, outer}}) {
-    sort_trial trial(sorter_named("segmented_tiny_u64_u32"),
-                     {.n = keys.size(), .given_keys = keys, .segments = segments, .storage = storage_plan::in_place});
-    submit(submission::direct, [&](hipStream_t stream) { return trial.enqueue(stream); });
-    EXPECT_TRUE(trial.stayed_in_bounds());
-  }
+  constexpr int n = fading_key::count;
+  fading_key::was_read.reset();
+  std::vector<fading_key> keys(n);
+  for (u32 i = 0; i < n; ++i) keys[i].index = i;
+  const device_array<fading_key> in(keys);
+  const device_array<fading_key> out(n);
+  const device_array<int> offsets(std::vector{0, n});
+  submit_with_scratch(submission::direct, [&](void* scratch, std::size_t& bytes, hipStream_t stream) {
+    return segmented_radix_sort_keys<tiny_config>(scratch, bytes, in.data(), out.data(), n, 1, offsets.data(),
+                                                  offsets.data() + 1, 0, 16, stream);
+  });
+  EXPECT_TRUE(out.guards_intact());
 }
+#endif
 
 /// Its last key is another at each read, as it may be where a segment that overlaps it is sorted at the same time.
 struct changing_keys {
