@@ -83,11 +83,12 @@ struct paired_sides {
 template <class Job, class Layout, unsigned Items>
 WAVESORT_DEVICE void load_pairs(const key_and_value<Job>* tile, const Layout& layout, typename Job::key (&keys)[Items],
                                 typename Job::piece (&values)[Items]) {
-  key_and_value<Job> filler{};
+  [[maybe_unused]] key_and_value<Job> filler{};
   if constexpr (!Job::takes_any_bits) filler.key = tile->key;
   const key_and_value<Job>* const from = tile + layout.first;
   unrolled<Items>([&](unsigned i) {
-    key_and_value<Job> both = filler;
+    key_and_value<Job> both{};  // from a copy of zeros, AMD's compiler would load the key and the value apart
+    if constexpr (!Job::takes_any_bits) both = filler;
     if (i < layout.held) both = from[i * layout.stride];
     keys[i] = both.key;
     values[i] = both.value;
