@@ -13,9 +13,10 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 /// fewer cache lines its runs touch.
 inline constexpr tuning_row cdna_table[] = {
     // key, value   pass            buckets
-    // The pass: the most that one round holds: 17 lines for 64 items, where 256 x 12 touches 26.
+    // The pass: the most that one round holds: 17 lines for 64 items, where 256 x 12 touches 26. Pairs take
+    // two rounds, and 14 lines in a sort of two passes.
     {4,  4,  {{768, 18, 1}, {{64, 6, 20}, {64, 14, 8}, {128, 14, 4}, {256, 14, 2}, {512, 14, 1}}}},
-    // The pass: two rounds: 21 lines. With more items it spills on some GPUs.
+    // The pass: two rounds, or three for pairs: 21 lines. With more items it spills on some GPUs.
     {8,  8,  {{768, 12, 1}, {{64, 6, 13}, {64, 10, 8}, {128, 10, 4}, {256, 10, 2}, {512, 10, 1}}}},
     // The pass: the registers of the row above.
     {16, 16, {{768, 8, 1}, {{64, 6, 8},  {128, 6, 4}, {192, 6, 2},  {256, 6, 2},  {512, 6, 1}}}},
@@ -24,7 +25,7 @@ inline constexpr tuning_row cdna_table[] = {
 /// A work-group processor has 128 KiB of LDS. Also serves NVIDIA's smaller multiprocessors, two blocks at a time.
 inline constexpr tuning_row rdna_table[] = {
     // key, value   pass            buckets
-    // The pass: the stage takes the ranking's place, and three blocks fit.
+    // The pass: the stage takes the ranking's place, and three blocks fit. Pairs take two rounds.
     {4,  4,  {{256, 32, 3}, {{64, 6, 32}, {64, 14, 18}, {128, 14, 9}, {256, 14, 4}, {512, 14, 2}}}},
     // The pass: two rounds on a Radeon, and one on NVIDIA.
     {8,  8,  {{256, 22, 3}, {{64, 6, 24}, {64, 10, 16}, {128, 10, 8}, {256, 10, 4}, {512, 10, 2}}}},
