@@ -131,13 +131,7 @@ class partition_pass {
 
     // Values that follow are loaded only when the keys have left the registers, by which time they can be in L2.
     if constexpr (values_follow) expect_values<Threads>(job, tile);
-    const auto lead_at = [&](unsigned i) -> lead {
-      if constexpr (Pairs) {
-        return {keys[i], values[i]};
-      } else {
-        return keys[i];
-      }
-    };
+    const auto lead_at = [&](unsigned i) { return lead_of(keys[i], values[i]); };
     [[maybe_unused]] u32 rank_pairs[ceil_div(Items, 2)]{};
     const auto keep_rank = [&](unsigned i, unsigned rank) {
       if constexpr (stages_as_it_ranks) shared.tile.stage.leads[rank] = lead_at(i);
@@ -160,12 +154,7 @@ class partition_pass {
       const u64 place = offsets.resolve(digit, count);
       if (count != 0) shared.shifts.shift_of[run] = shift_of_run(tile, counts.start[i], count, place);
     });
-    if constexpr (Pairs) {
-      with_item_writer(job, tile, shared.paired[0].to,
-                       [&](auto writer_at) { out.send(shared.tile.stage.leads, lead_at, writer_at); });
-    } else {
-      out.send(shared.tile.stage.leads, lead_at, writer_of(job.keys, tile, 0));
-    }
+    out.send_leads(job, shared.tile.stage.leads, lead_at);
     if constexpr (values_follow) {
       const auto value_at = [&](unsigned i) { return values[i]; };
       WAVESORT_NO_UNROLL
@@ -190,6 +179,14 @@ class partition_pass {
     }
     load_keys(job, tile.range, tile.offset, unsorted, keys);
     if constexpr (Pairs) load_values(job, tile.range, tile.offset, unsorted, 0, values);
+  }
+
+  static WAVESORT_DEVICE lead lead_of(const key& bits, [[maybe_unused]] const piece& value) {
+    if constexpr (Pairs) {
+      return {bits, value};
+    } else {
+      return bits;
+    }
   }
 
   /// A `writer_at`, as in `with_item_writer`, for the keys or for one piece of the values.
@@ -228,6 +225,15 @@ class partition_pass {
         if (round != 0) fill_stage(stage, item_at, round);
         __syncthreads();
         empty_stage(round, stage, writer_at);
+      }
+    }
+
+    template <class LeadAt>
+    WAVESORT_DEVICE void send_leads(const Job& job, lead* stage, LeadAt lead_at) const {
+      if constexpr (Pairs) {
+        with_item_writer(job, tile, shared.paired[0].to, [&](auto writer_at) { send(stage, lead_at, writer_at); });
+      } else {
+        send(stage, lead_at, writer_of(job.keys, tile, 0));
       }
     }
 

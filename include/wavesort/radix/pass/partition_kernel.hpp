@@ -97,6 +97,12 @@ struct partition_kernel {
         return sides;
       }
 
+      /// For a tile that the whole block moves together. One thread calls this, before a barrier.
+      WAVESORT_DEVICE void set_next(u32 index) const {
+        shared.next[0] = task(index);
+        if constexpr (plain_pairs) shared.task.pass.paired[0] = paired();
+      }
+
       [[nodiscard]] WAVESORT_DEVICE u64 draw() const { return queue.draw(); }
 
       /// Skips the tiles that stay where they are.
@@ -134,10 +140,7 @@ struct partition_kernel {
           }
         }
         for (; index < tiles; index = queue.next()) {
-          if (threadIdx.x == 0) shared.next[0] = source.task(static_cast<u32>(index));
-          if constexpr (plain_pairs) {
-            if (threadIdx.x == 0) shared.task.pass.paired[0] = source.paired();
-          }
+          if (threadIdx.x == 0) source.set_next(static_cast<u32>(index));
           __syncthreads();
           const tile_task<Job>& task = shared.next[0];
           const Job& job = self.job.at_group(task.tile.range.begin);
