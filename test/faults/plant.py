@@ -28,6 +28,7 @@ FOLDERS = (
     "select",
     "by_shape",
     "table",
+    "low_memory",
 )
 HANG_SECONDS = 600
 PROGRAM_HANG_SECONDS = 60

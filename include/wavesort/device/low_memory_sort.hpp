@@ -4,7 +4,7 @@
 
 #include <wavesort/device/options.hpp>
 #include <wavesort/device/synchronize.hpp>
-#include <wavesort/radix/low_memory_sort.hpp>
+#include <wavesort/radix/low_memory/sort.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE {
 

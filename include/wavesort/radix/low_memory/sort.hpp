@@ -1,19 +1,19 @@
 // The sort of one array in place, with scratch of an eighth of the data. It is a multiway merge sort of a few *chunks*:
 //
-//     sort      each chunk in turn becomes a run, by the ordinary radix sort              sort.hpp
-//     split     finds the slice of every run that belongs in each page of the output      low_memory_splits.hpp
+//     sort      each chunk in turn becomes a run, by the ordinary radix sort              radix/sort.hpp
+//     split     finds the slice of every run that belongs in each page of the output      splits.hpp
 //
 // Then, for each chunk from the first:
 //
-//     evict     moves what the chunk still holds of the runs to memory that is free       low_memory_pages.hpp
-//     merge     fills the chunk with its part of the output, which frees as much again    low_memory_merge.hpp
+//     evict     moves what the chunk still holds of the runs to memory that is free       pages.hpp
+//     merge     fills the chunk with its part of the output, which frees as much again    merge.hpp
 //
 // So beyond the radix sort, it moves at most twice the data, whatever the keys are. No block waits for another in those
 // steps, and their launches follow from `n` alone.
 #pragma once
 
-#include <wavesort/radix/low_memory_merge.hpp>
-#include <wavesort/radix/low_memory_splits.hpp>
+#include <wavesort/radix/low_memory/merge.hpp>
+#include <wavesort/radix/low_memory/splits.hpp>
 #include <wavesort/radix/operation.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

@@ -6,7 +6,7 @@
 // which makes the merge stable. A stride takes about two probes a run, whatever the keys are.
 #pragma once
 
-#include <wavesort/radix/low_memory_pages.hpp>
+#include <wavesort/radix/low_memory/pages.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

@@ -7,7 +7,7 @@
 
 #include <wavesort/block/merge_sort.hpp>
 #include <wavesort/compare/by_codes.hpp>
-#include <wavesort/radix/low_memory_pages.hpp>
+#include <wavesort/radix/low_memory/pages.hpp>
 #include <wavesort/warp/scan.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
