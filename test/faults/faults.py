@@ -576,7 +576,7 @@ FAULTS = (
         "select/head_kernel.hpp",
         "if (count / maxima.width < k) bounds.high = ~code{0};",
         "",
-        "Selection.*",
+        "Selection.OfKeysWithFewerPeaksThanTheHead",
         "select/select_test.cpp",
     ),
     Fault(

@@ -22,11 +22,37 @@ struct scratch_span : std::span<std::byte> {
   static std::byte* as_bytes(void* memory) { return static_cast<std::byte*>(memory); }
 };
 
-call_context context_of(const auto& how) { return {how.stream, how.scratch, how.scratch_needed}; }
+template <class T>
+concept a_stream = std::convertible_to<T, hipStream_t>;
+
+/// What a function with these `Options` takes in their place. A stream stands for options that set nothing else.
+template <class T, class Options>
+concept options_argument = std::convertible_to<T, Options> || a_stream<T>;
+
+template <class Options, options_argument<Options> How>
+Options options_from(const How& how) {
+  if constexpr (std::convertible_to<How, Options>) {
+    return how;
+  } else {
+    return {.stream = how};
+  }
+}
+
+template <class How>
+call_context context_of(const How& how) {
+  if constexpr (a_stream<How>) {
+    return {how};
+  } else {
+    return {how.stream, how.scratch, how.scratch_needed};
+  }
+}
+
+template <class Config>
+inline constexpr bool arguments_match = false;
 
 /// A function object, as opposed to the count or the options that may stand in its place.
 template <class Op>
-concept operator_argument = order_argument<Op> && !requires(Op how) { how.scratch_needed; };
+concept operator_argument = order_argument<Op> && !a_stream<Op> && !requires(Op how) { how.scratch_needed; };
 
 }  // namespace detail
 
@@ -38,3 +64,12 @@ struct call_options {
 };
 
 }  // namespace wavesort::inline WAVESORT_RELEASE
+
+/// An overload that is chosen only when no other matches, and gives one error that says what to write.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are a name and a literal
+#define WAVESORT_USAGE(name, usage)                                                            \
+  template <class Config = default_config>                                                     \
+  hipError_t name(...) { /* NOLINT(cert-dcl50-cpp): an ellipsis is the worst match */          \
+    static_assert(detail::arguments_match<Config>, "wavesort: wrong arguments. Write " usage); \
+    return hipErrorInvalidValue;                                                               \
+  }

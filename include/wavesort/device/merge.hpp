@@ -1,11 +1,12 @@
 // Stable sort and merge by a comparator, which must be a strict weak order that device code can call. If it is not one,
 // or a merge's inputs are not sorted, the output is the input in an unspecified order.
 //
-// With a null `scratch` a call only sets `bytes`. The template parameters are in rocPRIM's order, and `Config` may be
-// one of rocPRIM's, which is ignored.
+// With a null `scratch` a two-call form only sets `bytes`. Its template parameters are in rocPRIM's order, and `Config`
+// may be one of rocPRIM's, which is ignored.
 #pragma once
 
 #include <wavesort/compare/operations.hpp>
+#include <wavesort/device/call_options.hpp>
 #include <wavesort/device/shapes.hpp>
 #include <wavesort/device/synchronize.hpp>
 
@@ -55,5 +56,50 @@ template <class Config = default_config, detail::indexable KeysA, detail::indexa
                       detail::merge_arrays_of({"keys_a", "keys_b", "keys_out"}, keys_a, keys_b, keys_out),
                       detail::merge_arrays_of({"values_a", "values_b", "values_out"}, values_a, values_b, values_out));
 }
+
+// The same in one call.
+template <config Config = default_config, detail::indexable KeysA, detail::indexable KeysB, detail::indexable KeysOut,
+          detail::count_type SizeA, detail::count_type SizeB, detail::operator_argument Less,
+          detail::options_argument<call_options> How = call_options>
+[[nodiscard]] static hipError_t merge(KeysA keys_a, KeysB keys_b, KeysOut keys_out, SizeA n_a, SizeB n_b, Less less,
+                                      const How& how = {}) {
+  return detail::call(detail::context_of(how), detail::by_comparator<Config, Less>{less}, detail::two_inputs(n_a, n_b),
+                      detail::merge_arrays_of({"keys_a", "keys_b", "keys_out"}, keys_a, keys_b, keys_out),
+                      detail::keys_only{});
+}
+
+template <config Config = default_config, detail::indexable KeysA, detail::indexable KeysB, detail::indexable KeysOut,
+          detail::indexable ValuesA, detail::indexable ValuesB, detail::indexable ValuesOut, detail::count_type SizeA,
+          detail::count_type SizeB, detail::operator_argument Less,
+          detail::options_argument<call_options> How = call_options>
+[[nodiscard]] static hipError_t merge(KeysA keys_a, KeysB keys_b, KeysOut keys_out, ValuesA values_a, ValuesB values_b,
+                                      ValuesOut values_out, SizeA n_a, SizeB n_b, Less less, const How& how = {}) {
+  return detail::call(detail::context_of(how), detail::by_comparator<Config, Less>{less}, detail::two_inputs(n_a, n_b),
+                      detail::merge_arrays_of({"keys_a", "keys_b", "keys_out"}, keys_a, keys_b, keys_out),
+                      detail::merge_arrays_of({"values_a", "values_b", "values_out"}, values_a, values_b, values_out));
+}
+
+// Without a comparator, they take ascending inputs.
+template <config Config = default_config, detail::indexable KeysA, detail::indexable KeysB, detail::indexable KeysOut,
+          detail::count_type SizeA, detail::count_type SizeB, detail::options_argument<call_options> How = call_options>
+[[nodiscard]] static hipError_t merge(KeysA keys_a, KeysB keys_b, KeysOut keys_out, SizeA n_a, SizeB n_b,
+                                      const How& how = {}) {
+  return wavesort::merge<Config>(keys_a, keys_b, keys_out, n_a, n_b, less<>{}, how);
+}
+
+template <config Config = default_config, detail::indexable KeysA, detail::indexable KeysB, detail::indexable KeysOut,
+          detail::indexable ValuesA, detail::indexable ValuesB, detail::indexable ValuesOut, detail::count_type SizeA,
+          detail::count_type SizeB, detail::options_argument<call_options> How = call_options>
+[[nodiscard]] static hipError_t merge(KeysA keys_a, KeysB keys_b, KeysOut keys_out, ValuesA values_a, ValuesB values_b,
+                                      ValuesOut values_out, SizeA n_a, SizeB n_b, const How& how = {}) {
+  return wavesort::merge<Config>(keys_a, keys_b, keys_out, values_a, values_b, values_out, n_a, n_b, less<>{}, how);
+}
+
+WAVESORT_USAGE(
+    merge,
+    "merge([scratch, bytes,] keys_a, keys_b, keys_out, [values_a, values_b, values_out,] n_a, n_b, less = {}, ...)")
+WAVESORT_USAGE(merge_sort,
+               "merge_sort(scratch, bytes, keys_in, keys_out, [values_in, values_out,] n, less = {}, stream = 0). In "
+               "one call, use sort_keys_by or sort_pairs_by")
 
 }  // namespace wavesort::inline WAVESORT_RELEASE

@@ -39,14 +39,21 @@ struct options {
   detail::scratch_span scratch{};  // NOLINT(readability-redundant-member-init): lets an initialiser omit it unwarned
   /// If this is set, the call only stores here how much scratch it needs.
   std::size_t* scratch_needed = nullptr;
+
+  /// So one set of options serves a sort and the calls round it, which have no use for its order.
+  operator call_options() const { return {stream, scratch, scratch_needed}; }
 };
 
 namespace detail {
 
-template <class T>
-concept a_stream = std::convertible_to<T, hipStream_t>;
-
-radix_order order_of(const auto& how) { return {how.descending, how.begin_bit, how.end_bit, how.nans}; }
+template <class How>
+radix_order order_of([[maybe_unused]] const How& how) {
+  if constexpr (a_stream<How>) {
+    return order_of(options{});
+  } else {
+    return {how.descending, how.begin_bit, how.end_bit, how.nans};
+  }
+}
 
 }  // namespace detail
 }  // namespace wavesort::inline WAVESORT_RELEASE

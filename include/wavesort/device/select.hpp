@@ -18,6 +18,8 @@ struct top_k_options {
   hipStream_t stream = nullptr;
   detail::scratch_span scratch{};  // NOLINT(readability-redundant-member-init): lets an initialiser omit it unwarned
   std::size_t* scratch_needed = nullptr;
+
+  operator call_options() const { return {stream, scratch, scratch_needed}; }
 };
 
 /// The rank `floor(fraction * (length - 1))` of each group.
@@ -66,19 +68,22 @@ concept fraction_type =
 
 /// The first `k` items of each group's stable `argsort`, which is descending unless `smallest`.
 template <config Config = default_config, detail::indexable KeysIn, detail::optional_output KeysOut,
-          detail::optional_output Indices, detail::call_shape Shape, detail::head_type Count>
+          detail::optional_output Indices, detail::call_shape Shape, detail::head_type Count,
+          detail::options_argument<top_k_options> How = top_k_options>
 [[nodiscard]] static hipError_t top_k(KeysIn keys_in, KeysOut keys_out, Indices indices, const Shape& shape, Count k,
-                                      const top_k_options& how = {}) {
+                                      const How& how = {}) {
+  const auto given = detail::options_from<top_k_options>(how);
   const detail::head_selection<Config, std::same_as<Count, per_group>> head{
-      {{{!how.smallest, 0, all_bits, how.nans}}, {detail::head_for(k), how.sorted}}};
+      {{{!given.smallest, 0, all_bits, given.nans}}, {detail::head_for(k), given.sorted}}};
   return detail::select(detail::context_of(how), head, detail::groups_of(shape), keys_in, keys_out, indices);
 }
 
 /// The item at `rank`, from zero, of each group's stable `argsort` with the same options.
 template <config Config = default_config, detail::indexable KeysIn, detail::optional_output KeysOut,
-          detail::optional_output Indices, detail::call_shape Shape, detail::rank_type Rank>
+          detail::optional_output Indices, detail::call_shape Shape, detail::rank_type Rank,
+          detail::options_argument<options> How = options>
 [[nodiscard]] static hipError_t select_nth(KeysIn keys_in, KeysOut keys_out, Indices indices, const Shape& shape,
-                                           Rank rank, const options& how = {}) {
+                                           Rank rank, const How& how = {}) {
   const detail::rank_selection<Config> one{{{detail::order_of(how)}, detail::ask_for(rank)}};
   return detail::select(detail::context_of(how), one, detail::groups_of(shape), keys_in, keys_out, indices);
 }
@@ -88,11 +93,18 @@ template <config Config = default_config, detail::indexable KeysIn, detail::opti
 /// count as zero. `p` is a number from 0 to 1, or a pointer to one for each group.
 template <config Config = default_config, detail::indexable Weights, detail::optional_output Cuts,
           detail::optional_output Indices, detail::optional_output Counts, detail::call_shape Shape,
-          detail::fraction_type Fraction>
+          detail::fraction_type Fraction, detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t top_p(Weights weights, Cuts cuts, Indices cut_indices, Counts counts,
-                                      const Shape& shape, Fraction p, const call_options& how = {}) {
+                                      const Shape& shape, Fraction p, const How& how = {}) {
   return detail::select_top_p(detail::context_of(how), detail::top_p_for<Config>(p), detail::groups_of(shape), weights,
                               cuts, cut_indices, counts);
 }
+
+WAVESORT_USAGE(top_k, "top_k(keys_in, keys_out, indices, shape, k, top_k_options = {}), where an output may be nullptr")
+WAVESORT_USAGE(select_nth,
+               "select_nth(keys_in, keys_out, indices, shape, rank, options = {}), where an output may be nullptr, and "
+               "a rank is an integer or quantile{q}")
+WAVESORT_USAGE(top_p,
+               "top_p(weights, cuts, cut_indices, counts, shape, p, call_options = {}), where an output may be nullptr")
 
 }  // namespace wavesort::inline WAVESORT_RELEASE

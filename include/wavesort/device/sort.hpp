@@ -8,17 +8,18 @@
 
 namespace wavesort::inline WAVESORT_RELEASE {
 
-template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut, detail::call_shape Shape>
-[[nodiscard]] static hipError_t sort_keys(KeysIn keys_in, KeysOut keys_out, const Shape& shape,
-                                          const options& how = {}) {
+template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut, detail::call_shape Shape,
+          detail::options_argument<options> How = options>
+[[nodiscard]] static hipError_t sort_keys(KeysIn keys_in, KeysOut keys_out, const Shape& shape, const How& how = {}) {
   return detail::call(detail::context_of(how), detail::radix_sort<Config>{detail::order_of(how)},
                       detail::groups_of(shape), detail::keys_of(keys_in, keys_out), detail::keys_only{});
 }
 
 template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut,
-          detail::indexable ValuesIn, detail::indexable ValuesOut, detail::call_shape Shape>
+          detail::indexable ValuesIn, detail::indexable ValuesOut, detail::call_shape Shape,
+          detail::options_argument<options> How = options>
 [[nodiscard]] static hipError_t sort_pairs(KeysIn keys_in, KeysOut keys_out, ValuesIn values_in, ValuesOut values_out,
-                                           const Shape& shape, const options& how = {}) {
+                                           const Shape& shape, const How& how = {}) {
   return detail::call(detail::context_of(how), detail::radix_sort<Config>{detail::order_of(how)},
                       detail::groups_of(shape), detail::keys_of(keys_in, keys_out),
                       detail::values_of(values_in, values_out));
@@ -26,47 +27,21 @@ template <config Config = default_config, detail::indexable KeysIn, detail::inde
 
 /// Sorts the keys, and writes where each came from in its group. The index type must hold a group's last position.
 template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut,
-          detail::indexable Indices, detail::call_shape Shape>
+          detail::indexable Indices, detail::call_shape Shape, detail::options_argument<options> How = options>
 [[nodiscard]] static hipError_t argsort(KeysIn keys_in, KeysOut keys_out, Indices indices, const Shape& shape,
-                                        const options& how = {}) {
+                                        const How& how = {}) {
   return detail::call(detail::context_of(how), detail::radix_sort<Config>{detail::order_of(how)},
                       detail::indexed_by<detail::element_of<Indices>>(detail::groups_of(shape)),
                       detail::keys_of(keys_in, keys_out), detail::positions_in(indices));
 }
 
 /// The same, for the indices alone.
-template <config Config = default_config, detail::indexable KeysIn, detail::indexable Indices, detail::call_shape Shape>
-[[nodiscard]] static hipError_t argsort(KeysIn keys_in, Indices indices, const Shape& shape, const options& how = {}) {
+template <config Config = default_config, detail::indexable KeysIn, detail::indexable Indices, detail::call_shape Shape,
+          detail::options_argument<options> How = options>
+[[nodiscard]] static hipError_t argsort(KeysIn keys_in, Indices indices, const Shape& shape, const How& how = {}) {
   return detail::call(detail::context_of(how), detail::radix_sort<Config>{detail::order_of(how)},
                       detail::indexed_by<detail::element_of<Indices>>(detail::groups_of(shape)),
                       detail::keys_of(keys_in), detail::positions_in(indices));
-}
-
-// A stream may stand for options that set nothing else.
-template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut, detail::call_shape Shape>
-[[nodiscard]] static hipError_t sort_keys(KeysIn keys_in, KeysOut keys_out, const Shape& shape,
-                                          detail::a_stream auto stream) {
-  return wavesort::sort_keys<Config>(keys_in, keys_out, shape, {.stream = stream});
-}
-
-template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut,
-          detail::indexable ValuesIn, detail::indexable ValuesOut, detail::call_shape Shape>
-[[nodiscard]] static hipError_t sort_pairs(KeysIn keys_in, KeysOut keys_out, ValuesIn values_in, ValuesOut values_out,
-                                           const Shape& shape, detail::a_stream auto stream) {
-  return wavesort::sort_pairs<Config>(keys_in, keys_out, values_in, values_out, shape, {.stream = stream});
-}
-
-template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut,
-          detail::indexable Indices, detail::call_shape Shape>
-[[nodiscard]] static hipError_t argsort(KeysIn keys_in, KeysOut keys_out, Indices indices, const Shape& shape,
-                                        detail::a_stream auto stream) {
-  return wavesort::argsort<Config>(keys_in, keys_out, indices, shape, {.stream = stream});
-}
-
-template <config Config = default_config, detail::indexable KeysIn, detail::indexable Indices, detail::call_shape Shape>
-[[nodiscard]] static hipError_t argsort(KeysIn keys_in, Indices indices, const Shape& shape,
-                                        detail::a_stream auto stream) {
-  return wavesort::argsort<Config>(keys_in, indices, shape, {.stream = stream});
 }
 
 /// The scratch of `sort_keys`, of `sort_pairs`, or of `argsort` with `keys_out`, whose `Value` is its index type. It
@@ -85,5 +60,15 @@ template <class Key, class Index, config Config = default_config, detail::call_s
                             detail::indexed_by<Index>(detail::groups_of(shape)), detail::keys_of<Key*>(nullptr),
                             detail::positions_in<Index*>(nullptr));
 }
+
+WAVESORT_USAGE(sort_keys,
+               "sort_keys(keys_in, keys_out, shape, options = {}), where a shape may be a count. To sort in place, "
+               "pass one array twice. For a comparator, use sort_keys_by")
+WAVESORT_USAGE(sort_pairs,
+               "sort_pairs(keys_in, keys_out, values_in, values_out, shape, options = {}), where a shape may be a "
+               "count. To sort in place, pass each array twice. For a comparator, use sort_pairs_by")
+WAVESORT_USAGE(argsort,
+               "argsort(keys_in, [keys_out,] indices, shape, options = {}), where a shape may be a count. For a "
+               "comparator, use argsort_by")
 
 }  // namespace wavesort::inline WAVESORT_RELEASE
