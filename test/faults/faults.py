@@ -604,6 +604,14 @@ FAULTS = (
         "select/select_test.cpp",
     ),
     Fault(
+        "unused-heads-sorted",
+        "select/operation.hpp",
+        "heads.count.live = groups.count.live;",
+        "heads.count.live = {};",
+        "Selection.LeavesTheHeadsOfSegmentsPastTheCountAlone",
+        "select/select_test.cpp",
+    ),
+    Fault(
         "every-tie-kept",
         "select/code_filter.hpp",
         "end_tie = excess(end_tie, waves.total >> 16);",
@@ -617,14 +625,6 @@ FAULTS = (
         "position < other.position ? code <= other.code",
         "position > other.position ? code <= other.code",
         "Selection.OfAnArray*",
-        "select/select_test.cpp",
-    ),
-    Fault(
-        "splitters-barrier",
-        "select/list_sort.hpp",
-        "__syncthreads(); if (thread < splitters()) shared_.splitters[rank]",
-        "if (thread < splitters()) shared_.splitters[rank]",
-        "Selection.*",
         "select/select_test.cpp",
     ),
     Fault(
@@ -666,14 +666,6 @@ FAULTS = (
         "(down % 64 == 0 ? 0 : units << (64 - down))",
         "TopP.*",
         "select/top_p_test.cpp",
-    ),
-    Fault(
-        "cut-read-early",
-        "select/cut_kernel.hpp",
-        "__syncthreads(); if (threadIdx.x == 0) self.query.put_cut",
-        "if (threadIdx.x == 0) self.query.put_cut",
-        "Selection.*",
-        "select/select_test.cpp",
     ),
     Fault(
         "one-spare-frame-too-few",

@@ -10,8 +10,8 @@
 
 namespace wavesort::test::selection {
 
-/// A block reads 512 keys at a time, lists 256, and sorts a head of up to 128. A group may be cut past 1,024 keys for
-/// such a head, and past 2,048 otherwise. Over 128 segments are classified. The radix sort holds 384 on chip.
+/// A block reads 512 keys at a time, lists 256, and sorts a head of up to 128. A group may be chunked past 1,024 keys
+/// for such a head, and past 2,048 otherwise. Over 128 segments are classified. The radix sort holds 384 on chip.
 struct tiny : default_config {
   static constexpr tile_shape tile{128, 5};
   static constexpr tile_shape on_chip{128, 3};

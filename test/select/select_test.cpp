@@ -5,6 +5,17 @@
 #include "support/select_trial.hpp"
 
 namespace wavesort::test::selection {
+struct narrow_key {
+  u8 number;
+};
+}  // namespace wavesort::test::selection
+
+template <>
+struct wavesort::key_traits<wavesort::test::selection::narrow_key> {
+  __host__ __device__ static double encode(const test::selection::narrow_key& key) { return key.number; }
+};
+
+namespace wavesort::test::selection {
 namespace {
 
 radix_order random_order(random_source& random) {
@@ -82,6 +93,22 @@ TEST(Selection, OfSegmentsInAnyOrder) {
                                    listed.capacity - listed.in.size());
     ASSERT_TRUE(data.selects<tiny>(listed.shape(), either_way(random))) << "trial " << trial;
   }
+}
+
+// The heads are long enough for the radix sort, and the second holds keys that are not in order.
+TEST(Selection, LeavesTheHeadsOfSegmentsPastTheCountAlone) {
+  random_source random;
+  const some_segments listed(groups_of({900, 900}), 1);
+  const device_array<float> in(typed_keys<float>(keys_of<float>(distribution::uniform, listed.in_size, random)));
+  const std::vector<float> before = typed_keys<float>(keys_of<float>(distribution::timestamps, 600, random));
+  const device_array<float> out(before);
+  const device_array<u32> indices(600);
+  const device_buffer scratch(1 << 20);
+  scratch.fill(std::byte{0x11});
+  require(top_k<tiny>(static_cast<const float*>(in.data()), out.data(), indices.data(), listed.shape(), 300,
+                      {.scratch = {scratch.data(), scratch.bytes()}}));
+  require(hipDeviceSynchronize());
+  EXPECT_TRUE(std::equal(before.begin() + 300, before.end(), out.read().begin() + 300));
 }
 
 TEST(Selection, OfRaggedRowsThatEachHaveTheirOwnK) {
@@ -183,6 +210,17 @@ TEST(Selection, OfBytes) {
     require(hipDeviceSynchronize());
     ASSERT_TRUE(data.is_right()) << length;
   }
+}
+
+// Two of them fill a vector, since their codes are so much wider.
+TEST(Selection, OfNarrowKeysWithWideCodes) {
+  std::vector<narrow_key> keys(1001);
+  for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = {static_cast<u8>(i % 251)};
+  const device_array<narrow_key> in(keys, 1);
+  const device_array<int> index(1);
+  require(select_nth<tiny>(in.data(), nullptr, index.data(), keys.size(), 9));
+  require(hipDeviceSynchronize());
+  EXPECT_EQ(index.read()[0], 2 + 251);
 }
 
 TEST(Selection, AlongAnAxis) {

@@ -148,6 +148,23 @@ TEST(TopP, WritesOnlyWhatIsAskedFor) {
   EXPECT_THAT(refusal(top_p<tiny>(weights.data(), nullptr, nullptr, count.data(), 256, 0.8)), HasSubstr("too narrow"));
 }
 
+TEST(TopP, TakesAPOfAnyWidth) {
+  const device_array<float> weights(std::vector(4 * 64, 1.F));
+  const auto counts_for = [&]<class Number, class Bits>(const Number* /*type*/, const std::vector<Bits>& bits) {
+    const device_array<Bits> p(bits);
+    const device_array<int> counts(4);
+    require(top_p<tiny>(weights.data(), nullptr, nullptr, counts.data(), rows{4, 64},
+                        reinterpret_cast<const Number*>(p.data())));
+    require(hipDeviceSynchronize());
+    return counts.read();
+  };
+  // They are 0.375, the number just above that, the least denormal, and -1.
+  const std::vector expected{24, 25, 1, 1};
+  EXPECT_EQ(counts_for(static_cast<half*>(nullptr), std::vector<u16>{0x3600, 0x3601, 1, 0xbc00}), expected);
+  EXPECT_EQ(counts_for(static_cast<bfloat16*>(nullptr), std::vector<u16>{0x3ec0, 0x3ec1, 1, 0xbf80}), expected);
+  EXPECT_EQ(counts_for(static_cast<double*>(nullptr), std::vector{0.375, 0.375 + 1e-9, 5e-324, -1.}), expected);
+}
+
 TEST(TopP, RefusesWhatIsWrong) {
   const device_array<float> weights(100);
   expected_array<float> cuts(2);

@@ -59,10 +59,13 @@ top_p_selection<Config, Number> top_p_for(const Number* p) {
   return {{0, p}, true};
 }
 
+template <class T>
+concept wide_float = float_key<T> && sizeof(T) >= 2;
+
 /// A number, or a pointer to floats.
 template <class T>
 concept fraction_type =
-    std::is_arithmetic_v<T> || (std::is_pointer_v<T> && float_key<std::remove_cv_t<std::remove_pointer_t<T>>>);
+    std::is_arithmetic_v<T> || (std::is_pointer_v<T> && wide_float<std::remove_cv_t<std::remove_pointer_t<T>>>);
 
 }  // namespace detail
 

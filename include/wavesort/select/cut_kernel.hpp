@@ -11,7 +11,7 @@ template <class Query, class Shape, class Spans>
 struct cut_kernel {
   Query query;
   selected_groups<Spans> groups;
-  u32 piece;  ///< the most keys that 32 bits are trusted to count
+  u32 count_limit;  ///< the most keys that 32 bits are trusted to count
 
   template <gpu_family>
   struct on {
@@ -24,7 +24,6 @@ struct cut_kernel {
 
     struct storage {
       current_group group;
-      u64 cut;
       u32 stage;
       typename selector::storage selecting;
 
@@ -38,15 +37,17 @@ struct cut_kernel {
 
     static WAVESORT_DEVICE void select(const cut_kernel& self, selector& block, storage& shared) {
       const group_span& span = shared.group.span;
-      if (self.groups.is_cut(span)) return;
+      if (self.groups.is_chunked(span)) return;
       self.query.mark_missing(span, opaque(threadIdx.x), blockDim.x);
       if (self.query.wanted(span) == 0) return;
       const auto keys = self.query.template keys<shape.items>(span.in, span.length);
-      const unsigned capacity = self.query.writes_head() || span.length > self.piece ? 0 : selector::list_capacity();
+      const unsigned capacity =
+          self.query.writes_head() || span.length > self.count_limit ? 0 : selector::list_capacity();
       window within = narrow(self, block, keys, span, self.query.first_window(span), capacity);
       if constexpr (Query::writes_head()) {
         search::write_head(self.query, block, span, keys, 0, within.high, within.wanted, 0);
       } else {
+        u64 cut = 0;
         u64 below = 0;  // this thread's keys that are before the window
         const auto count_below = [&](const auto& tile) {
           if constexpr (counts_head) below += count_ones(tile.where([&](code each) { return each < within.low; }));
@@ -54,18 +55,17 @@ struct cut_kernel {
         };
         if (search::is_settled(self.query, within)) {
           search::find_cut(
-              block, keys, within, search::place_of_cut(within), &shared.stage,
-              [&](u64 position) { shared.cut = position; }, count_below);
+              block, keys, within, search::place_of_cut(within), &shared.stage, [&](u64 position) { cut = position; },
+              count_below);
         } else {
           const auto listed = list_window(block, keys, within, count_below);
           within = narrow(self, block, listed, span, within, 0);
           search::find_cut(
               block, listed, within, search::place_of_cut(within), &shared.stage,
-              [&](u32 place) { shared.cut = block.listed_positions()[place]; }, count_below);
+              [&](u32 place) { cut = block.listed_positions()[place]; }, count_below);
         }
         if constexpr (counts_head) below = block.totals.across_threads(below).total;
-        __syncthreads();
-        if (threadIdx.x == 0) self.query.put_cut(span, shared.cut, below + search::place_of_cut(within));
+        if (threadIdx.x == 0) self.query.put_cut(span, cut, below + search::place_of_cut(within));
       }
     }
 
@@ -75,7 +75,7 @@ struct cut_kernel {
                                          const group_span& span, window within, unsigned capacity) {
       WAVESORT_NO_UNROLL
       while (!search::is_settled(self.query, within) && !search::holds_at_most(within, capacity)) {
-        const code_span<code> seen = block.template count<typename search::measure>(source, within, self.piece);
+        const code_span<code> seen = block.template count<typename search::measure>(source, within, self.count_limit);
         within = self.query.choose(block, within, seen, span.number);
       }
       return within;

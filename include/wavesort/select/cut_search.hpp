@@ -41,8 +41,8 @@ struct cut_search {
         [](const auto& /*tile*/, u64 /*done*/) { return true; });
   }
 
-  /// Calls `put(position)` in one thread, for the item of a settled window that has this `place` among the source's
-  /// keys in it. `visit(tile)` says whether it needs to see the tiles after that item's.
+  /// Calls `put(position)` in the first thread, for the item of a settled window that has this `place` among the
+  /// source's keys in it. `visit(tile)` says whether it needs to see the tiles after that item's.
   template <class Source, class Put, class Visit>
   static WAVESORT_DEVICE void find_cut(selector& block, const Source& source, const window& within, u64 place,
                                        u32* stage, Put put, Visit visit) {

@@ -47,8 +47,8 @@ class chosen_keys {
   unsigned bits_;
 };
 
-/// A head must fill at most half the block's list, unless the list can hold its whole group. A group that is not cut
-/// must have at most 2^31 keys.
+/// A head must fill at most half the block's list, unless the list can hold its whole group. A group that is not
+/// chunked must have at most 2^31 keys.
 template <class Query, class Shape, class Spans>
 struct head_kernel {
   using code = typename Query::code;
@@ -82,11 +82,12 @@ struct head_kernel {
       const auto k = static_cast<unsigned>(self.query.wanted(span));
       if (k == 0) return;
       code* maxima = block.template area<code>();
-      const stretches cut = find_maxima(self, block, shared.group, k, maxima);
+      const stretches layout = find_maxima(self, block, shared.group, k, maxima);
       code_span<code> bounds{0, ~code{0}};
-      const u32 count = cut.are_worth_choosing(k) ? choose_stretches(self, block, maxima, cut.count, k, bounds) : 0;
+      const u32 count =
+          layout.are_worth_choosing(k) ? choose_stretches(self, block, maxima, layout.count, k, bounds) : 0;
       const auto keys = self.query.template keys<shape.items>(span.in, span.length);
-      const chosen_keys<std::remove_const_t<decltype(keys)>> chosen(keys, block.extra(), count, cut.bits);
+      const chosen_keys<std::remove_const_t<decltype(keys)>> chosen(keys, block.extra(), count, layout.bits);
 
       const unsigned size = list_candidates(block, chosen, {bounds.low, bounds.high, k, chosen.length()}, count != 0);
       const auto put = [&](unsigned rank, u32 i) { self.query.put(span, rank, chosen.position_in_group(i)); };
@@ -103,17 +104,17 @@ struct head_kernel {
                                                  unsigned k, code*& maxima) {
       const group_span& span = group.span;
       const auto keys = self.query.template rough_keys<shape.items>(span);
-      if (self.groups.is_cut(span)) {
-        const cut_line line(block.totals, self.groups, block.template area<u64>());
+      if (self.groups.is_chunked(span)) {
+        const chunked_line line(block.totals, self.groups, block.template area<u64>());
         maxima = self.store.of_slot(line, static_cast<unsigned>(group.slot));
         return {keys, k, self.store.least_bits(line)};
       }
-      const stretches cut(keys, k, excess(bit_length(keys.end() - 1), bit_length(blockDim.x * shape.items) - 1));
-      if (cut.are_worth_choosing(k)) {
-        leave_maxima(keys, cut, 0, span.length, maxima);
+      const stretches layout(keys, k, excess(bit_length(keys.end() - 1), bit_length(blockDim.x * shape.items) - 1));
+      if (layout.are_worth_choosing(k)) {
+        leave_maxima(keys, layout, 0, span.length, maxima);
         __syncthreads();
       }
-      return cut;
+      return layout;
     }
 
     /// Lists a few more than the best `k` stretches in ascending order, and returns how many. The head's codes lie

@@ -157,7 +157,8 @@ class key_source {
   static constexpr bool loads_vectors = pointer_view<View> && alignof(key) == sizeof(key);
 
   // Narrow keys stay packed in words until all the loads are on their way.
-  static constexpr unsigned keys_per_word = loads_vectors && sizeof(key) < 4 && width != 1 ? 4 / sizeof(key) : 1;
+  static constexpr unsigned keys_per_word =
+      loads_vectors && sizeof(key) < 4 && width * sizeof(key) >= 4 ? 4 / sizeof(key) : 1;
   using word = std::conditional_t<keys_per_word == 1, key, u32>;
 
   struct alignas(loads_vectors ? width * sizeof(key) : alignof(key)) vector {

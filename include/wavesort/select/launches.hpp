@@ -1,6 +1,6 @@
 // The launches that finish groups which are too long for a wave. Each class takes its scratch when it is made, and has:
 //
-//   least_cut                                  no group of up to this length is cut
+//   least_chunked                                  no group of up to this length is chunked
 //   operator()(run, query, groups, slots)      finishes some `selected_groups`, which have at most `slots`
 #pragma once
 
@@ -31,8 +31,13 @@ struct select_block {
   static constexpr tile_shape shape = select_shape<tile_setting<Config>>(sizeof(typename Query::code), least_threads);
   using setting = shape_setting<shape.threads, shape.items, shape.blocks>;
   static constexpr u64 tile = capacity_of(shape);
-  static constexpr unsigned most_cut = lesser(shape.threads, most_cut_groups);
-  static constexpr u32 piece = longest_piece(settings_of<Config>.reach);
+  static constexpr unsigned most_chunked = lesser(shape.threads, most_chunked_groups);
+  static constexpr u32 count_limit = longest_piece(settings_of<Config>.reach);
+
+  /// The slots that need scratch, where no group of up to `least_chunked` items is chunked.
+  static u64 chunked_slots(const group_bounds& groups, u64 least_chunked) {
+    return groups.longest > lesser(least_chunked, count_limit) ? lesser(groups.count, most_chunked) : 0;
+  }
 
   /// At least the `needed` threads, and more if there are too few groups to fill the GPU.
   static unsigned threads_for(const launcher& run, u64 needed, u64 groups, u64 longest) {
@@ -57,22 +62,22 @@ class head_launches {
   static constexpr u64 longest_head = list_capacity / 2;
 
  public:
-  static constexpr u64 least_cut = tiles_before_maxima * block::tile;
+  static constexpr u64 least_chunked = tiles_before_maxima * block::tile;
 
-  /// A group that 32 bits cannot count must be sure to be cut.
+  /// A group that 32 bits cannot count must be sure to be chunked.
   static bool takes(const group_bounds& groups, u64 k) {
     return (k <= longest_head || groups.longest <= list_capacity) &&
-           (groups.longest <= block::piece || groups.count <= block::most_cut);
+           (groups.longest <= block::count_limit || groups.count <= block::most_chunked);
   }
 
   /// A longer head than it takes gets the scratch of the longest, so that scratch never falls as `k` grows.
   head_launches(scratch_layout& layout, const group_bounds& groups, u64 k)
       : items_(groups.items), k_(lesser(k, groups.longest)) {
-    if (groups.longest <= lesser(least_cut, block::piece)) return;
+    const u64 slots = block::chunked_slots(groups, least_chunked);
+    if (slots == 0) return;
     const u64 head = lesser(k_, longest_head);
-    const u64 slots = lesser(groups.count, block::most_cut);
     // Balanced stretches leave about the geometric mean of a length and a head. Twice as many groups share that room.
-    const u64 typical = lesser(slots, block::most_cut / 2);
+    const u64 typical = lesser(slots, block::most_chunked / 2);
     const auto items = static_cast<double>(lesser(groups.items, typical * groups.longest));
     const auto balanced = static_cast<u64>(std::sqrt(items * static_cast<double>(typical * head)) / 2);
     const u64 four_per_place = lesser(4 * head * slots, groups.items / 4);
@@ -85,7 +90,7 @@ class head_launches {
   template <class Spans>
   void operator()(launcher& run, const Query& query, const selected_groups<Spans>& groups, u64 slots) const {
     unsigned threads = block::shape.threads;
-    if (groups.most_cut != 0) {
+    if (groups.most_chunked != 0) {
       using maxima = maxima_kernel<Query, typename block::setting, Spans>;
       run.launch_resident("find maxima", ceil_div(items_, capacity_of(run.shape_of<maxima>())),
                           maxima{query, groups, store_});
@@ -114,29 +119,29 @@ class cut_launches {
   using code = typename Query::code;
 
  public:
-  static constexpr u64 least_cut = tiles_before_rounds<tile_setting<Config>> * block::tile;
+  static constexpr u64 least_chunked = tiles_before_rounds<tile_setting<Config>> * block::tile;
 
   cut_launches(scratch_layout& layout, const group_bounds& groups) {
-    if (groups.longest <= lesser(least_cut, block::piece)) return;
-    const u64 slots = lesser(groups.count, block::most_cut);
+    const u64 slots = block::chunked_slots(groups, least_chunked);
+    if (slots == 0) return;
     chunks_ = lesser(ceil_div(groups.items, block::tile), most_select_chunks);
-    memory_ = {layout.take<round_counters>(1), layout.take<cut_group<code>>(slots),
+    memory_ = {layout.take<round_counters>(1), layout.take<chunked_group<code>>(slots),
                layout.take<u64>(slots * block::shape.threads * select_bins_per_thread),
                layout.take<piece_findings<code>>(chunks_ + slots)};
   }
 
   template <class Spans>
   void operator()(launcher& run, const Query& query, const selected_groups<Spans>& groups, u64 slots) const {
-    if (groups.most_cut != 0) {
+    if (groups.most_chunked != 0) {
       using rounds = rounds_kernel<Query, typename block::setting, Spans>;
       const auto chunks = static_cast<u32>(lesser(chunks_, run.resident_blocks<rounds>()));
       run.zero(memory_.counters);
-      run.launch("select in rounds", chunks, rounds{query, groups, memory_, chunks, block::piece});
+      run.launch("select in rounds", chunks, rounds{query, groups, memory_, chunks, block::count_limit});
       if (groups.spans.have_one_length() && groups.shortest > groups.longest_whole) return;
     }
     const u64 needed = groups.longest / (2 * block::shape.items);
-    block::launch(run, "select", cut_kernel<Query, typename block::setting, Spans>{query, groups, block::piece}, slots,
-                  block::threads_for(run, needed, slots, groups.longest));
+    block::launch(run, "select", cut_kernel<Query, typename block::setting, Spans>{query, groups, block::count_limit},
+                  slots, block::threads_for(run, needed, slots, groups.longest));
   }
 
  private:

@@ -139,7 +139,9 @@ class list_sort {
     const unsigned thread = opaque(threadIdx.x);
     candidate sample{};
     if (thread < splitters()) {
-      const u32 position = positions()[thread * size_ >> (bit_length(splitters()) - 1)];
+      // One is drawn from each stratum, at a place that the golden ratio picks, or periodic keys would fool them all.
+      const unsigned bits = bit_length(splitters()) - 1;
+      const u32 position = positions()[(thread * size_ >> bits) + __umulhi(thread * 0x9e37'79b9U, size_ >> bits)];
       shared_.splitters[thread] = sample = {source.code_at(position), position};
     }
     __syncthreads();

@@ -81,19 +81,23 @@ struct head_selection : selection<Config, head_ask> {
   template <class Groups, class Keys, class Values>
     requires(!std::same_as<Groups, axis_lines>)
   [[nodiscard]] auto plan(scratch_layout& layout, const Groups& groups, const Keys& keys, const Values& values) const {
-    using query = decltype(this->query_for(keys, values));
-    const bool on_chip = head_launches<Config, query>::takes(group_bounds::of(groups), width());
-    const bool sorts = this->asked.sorted && !on_chip;
     if constexpr (has_equal_heads<Groups>) {
+      const bool sorts = needs_radix_sort(groups, keys, values);
       // Laid out even for a group that is too long for this way, so that scratch never falls as the groups grow.
       const u64 whole = sorts ? lesser(groups.longest(), longest_sorted_whole(width())) : 0;
       scratch_layout for_sorting = layout;
       auto sort_whole = plan_whole(for_sorting, groups, whole, keys, values);
-      auto select = plan_selection(layout, groups, keys, values, on_chip);
+      auto select = plan_selection(layout, groups, keys, values);
       layout.overlay(for_sorting);
-      return [=](auto& run) mutable { sorts&& whole == groups.longest() ? sort_whole(run) : select(run); };
+      return [=](auto& run) mutable {
+        if (sorts && whole == groups.longest()) {
+          sort_whole(run);
+        } else {
+          select(run);
+        }
+      };
     } else {
-      return plan_selection(layout, groups, keys, values, on_chip);
+      return plan_selection(layout, groups, keys, values);
     }
   }
 
@@ -132,10 +136,18 @@ struct head_selection : selection<Config, head_ask> {
 
   [[nodiscard]] u64 width() const { return this->asked.width(); }
 
+  [[nodiscard]] bool is_sorted_on_chip(const auto& groups, const auto& keys, const auto& values) const {
+    return head_launches<Config, decltype(this->query_for(keys, values))>::takes(group_bounds::of(groups), width());
+  }
+  [[nodiscard]] bool needs_radix_sort(const auto& groups, const auto& keys, const auto& values) const {
+    return this->asked.sorted && !is_sorted_on_chip(groups, keys, values);
+  }
+
   template <class Groups, class Keys, class Values>
   [[nodiscard]] auto plan_selection(scratch_layout& layout, const Groups& groups, const Keys& keys,
-                                    const Values& values, bool on_chip) const {
-    const bool sorts = this->asked.sorted && !on_chip;
+                                    const Values& values) const {
+    const bool on_chip = is_sorted_on_chip(groups, keys, values);
+    const bool sorts = needs_radix_sort(groups, keys, values);
     const group_bounds bounds = group_bounds::of(groups);
     const u64 unsorted = sorts ? bounds.count : 0;
     const auto kept = with_room_for_keys(layout, keys, unsorted * width());
@@ -153,7 +165,11 @@ struct head_selection : selection<Config, head_ask> {
 
     return [=](auto& run) mutable {
       if (select_by_waves(run, groups, query)) return;
-      on_chip ? routing.run(run, query, heads) : routing.run(run, query, cuts);
+      if (on_chip) {
+        routing.run(run, query, heads);
+        return;
+      }
+      routing.run(run, query, cuts);
       if (!sorts) return;
       if constexpr (!has_equal_heads<Groups>)
         visit_output(run, "measure heads", selected_spans(run, groups), 1,
@@ -187,7 +203,9 @@ struct head_selection : selection<Config, head_ask> {
     if constexpr (has_equal_heads<Groups>) {
       return regrouped(groups, count != 0 ? lesser(width(), groups.longest()) : 0, width(), width());
     } else {
-      return ragged_groups(count, {count != 0 ? width() : 0, integer_array(lengths)});
+      ragged_groups heads(count, {count != 0 ? width() : 0, integer_array(lengths)});
+      if constexpr (!std::derived_from<Groups, regular_groups>) heads.count.live = groups.count.live;
+      return heads;
     }
   }
 

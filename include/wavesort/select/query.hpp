@@ -11,6 +11,7 @@
 //   has_marks()                         whether any output shows that a place is empty
 //   mark_missing(span, first, step)     marks every `step`-th place that the group leaves empty, if the member `marks`
 //   least_bins                          that its first histogram needs
+//   found(span), is_sorted(), rough_keys<Items>(span), order_of_maxima()     only if it writes a head
 //   wave_step()                         the `Step` of engine/classify.hpp for small groups
 #pragma once
 

@@ -96,10 +96,10 @@ class radix_select {
     return excess(bit_length(range), bit_length(blockDim.x * own_bins) - 1);
   }
 
-  /// Adds the source's codes that lie in the window to the bins, and returns their span. A source of over `piece` keys
-  /// may overflow a word.
+  /// Adds the source's codes that lie in the window to the bins, and returns their span. A source of over `count_limit`
+  /// keys may overflow a word.
   template <class Measure, class Source>
-  WAVESORT_DEVICE code_span<Code> count(const Source& source, const window& within, [[maybe_unused]] u32 piece) {
+  WAVESORT_DEVICE code_span<Code> count(const Source& source, const window& within, [[maybe_unused]] u32 count_limit) {
     const Code low = within.low;  // a window in shared memory would be read again after every atomic
     const Code range = within.high - low;
     const unsigned shift = bin_shift(range);
@@ -118,7 +118,7 @@ class radix_select {
         return true;
       });
     };
-    if (Measure::is_weighted || (sizeof(source.length()) > sizeof(u32) && source.length() > piece)) {
+    if (Measure::is_weighted || (sizeof(source.length()) > sizeof(u32) && source.length() > count_limit)) {
       read([&](auto for_inside) { this->template add_with_carries<Measure>(for_inside); });
     } else {
       read([&](auto for_inside) { for_inside([&](u32 bin, Code /*each*/) { atomicAdd(bins() + bin, 1U); }); });

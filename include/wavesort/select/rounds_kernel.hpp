@@ -13,9 +13,9 @@ struct round_counters {
   u32 is_unsettled[sizeof(u128) + 1];  ///< after each round, which takes at least eight bits off every window
 };
 
-/// What is known of a group that is cut. It has a piece in each of the chunks from `first_chunk` to `last_chunk`.
+/// What is known of a group that is chunked. It has a piece in each of the chunks from `first_chunk` to `last_chunk`.
 template <class Code>
-struct cut_group {
+struct chunked_group {
   code_window<Code, u64> within;
   u32 first_chunk;
   u32 last_chunk;
@@ -33,7 +33,7 @@ struct piece_findings {
 template <class Code>
 struct round_memory {
   round_counters* counters;
-  cut_group<Code>* groups;       ///< for each slot
+  chunked_group<Code>* groups;   ///< for each slot
   u64* counts;                   ///< a histogram for each slot
   piece_findings<Code>* pieces;  ///< at the sum of a piece's chunk and its slot, which no other piece shares
 };
@@ -49,7 +49,7 @@ struct rounds_kernel {
   selected_groups<Spans> groups;
   round_memory<code> memory;
   u32 chunks;
-  u32 piece;  ///< the most keys that 32 bits are trusted to count
+  u32 count_limit;  ///< the most keys that 32 bits are trusted to count
 
   template <gpu_family>
   struct on {
@@ -72,7 +72,7 @@ struct rounds_kernel {
 
     struct storage {
       basic_task_queue<u32>::storage queue;
-      u64 starts[lesser(shape.threads, most_cut_groups) + 1];
+      u64 starts[lesser(shape.threads, most_chunked_groups) + 1];
       u64 chunk_length;
       // Here these take no registers while the block reads.
       task current;
@@ -82,9 +82,9 @@ struct rounds_kernel {
     };
 
     static WAVESORT_DEVICE void run(const rounds_kernel& self, storage& shared) {
-      if (!self.groups.cuts()) return;
+      if (!self.groups.can_chunk()) return;
       selector block(shared.selecting);
-      const cut_line line(block.totals, self.groups, shared.starts);
+      const chunked_line line(block.totals, self.groups, shared.starts);
       if (line.length() == 0) return;
       if (threadIdx.x == 0) shared.chunk_length = ceil_div(line.length(), self.chunks);
       block.clear_own_bins();
@@ -136,14 +136,14 @@ struct rounds_kernel {
     /// Calls `body(chunk, findings)` for this thread's share of a group's pieces.
     template <class Body>
     static WAVESORT_DEVICE void for_findings(const rounds_kernel& self, unsigned slot, Body body) {
-      const cut_group<code>& group = self.memory.groups[slot];
+      const chunked_group<code>& group = self.memory.groups[slot];
       WAVESORT_NO_UNROLL
       for (u32 chunk = group.first_chunk + opaque(threadIdx.x); chunk <= group.last_chunk; chunk += shape.threads)
         body(chunk, self.memory.pieces[chunk + slot]);
     }
 
     /// A group that has nothing to give gets a window that is settled.
-    static WAVESORT_DEVICE void prepare(const rounds_kernel& self, const cut_line& line, unsigned slot,
+    static WAVESORT_DEVICE void prepare(const rounds_kernel& self, const chunked_line& line, unsigned slot,
                                         u64 chunk_length) {
       const group_span span = self.groups.at(slot);
       self.query.mark_missing(span, opaque(threadIdx.x), shape.threads);
@@ -160,7 +160,7 @@ struct rounds_kernel {
       const bool is_settled = search::is_settled(self.query, within);
       code_span<code> seen{within.high, within.low};
       if (!is_settled && (is_first || findings_of(self, part).best <= within.high)) {
-        seen = block.template count<typename search::measure>(keys_of(self, part), within, self.piece);
+        seen = block.template count<typename search::measure>(keys_of(self, part), within, self.count_limit);
         unrolled<own_bins>([&](unsigned i) {
           if (block.own_count(i) != 0) fetch_add(own_counts(self, part.slot) + i, block.own_count(i));
         });

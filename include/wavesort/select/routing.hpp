@@ -8,10 +8,11 @@
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Where engine/classify.hpp puts the segments that are too long for a wave: those for a small block, those for a
-/// large one, and those that are cut.
+/// large one, and those that are chunked.
 struct select_lists {
   static constexpr bool takes_any_overlap = true;
-  static constexpr unsigned classes = 3;
+  enum size_class : u8 { for_small_block, for_large_block, for_all_blocks };
+  static constexpr unsigned classes = for_all_blocks + 1;
 
   struct sizes {
     u64 of_class[classes];
@@ -51,7 +52,7 @@ class select_routing {
     if (are_ragged) return;  // they are classified only if all are small
     const u64 count = groups.most_groups();
     const u64 rooms[]{lesser(count, groups.items() / (settings.small_segment + 1)),
-                      lesser(count, groups.items() / (longest_for_small_block + 1)), block::most_cut};
+                      lesser(count, groups.items() / (longest_for_small_block + 1)), block::most_chunked};
     for (unsigned kind = 0; kind < select_lists::classes; ++kind) {
       lists_.lists[kind] = {layout.take<u64>(rooms[kind]),
                             lists_.counts != nullptr ? lists_.counts->of_class + kind : nullptr, rooms[kind]};
@@ -78,8 +79,8 @@ class select_routing {
         return;
       }
     }
-    auto all = selected(run, Launches::least_cut);
-    if (groups_.most_groups() > block::most_cut || all.longest <= all.longest_whole) all.most_cut = 0;
+    auto all = selected(run, Launches::least_chunked);
+    if (groups_.most_groups() > block::most_chunked || all.longest <= all.longest_whole) all.most_chunked = 0;
     all.shortest = least_length();
     launches(run, selecting, all, groups_.most_groups());
   }
@@ -105,9 +106,10 @@ class select_routing {
 
     [[nodiscard]] select_lists lists(const launcher& run) const {
       select_lists all = routing.lists_;
-      all.longest[1] = routing.longest_whole(run, Launches::least_cut);
-      all.longest[0] = lesser(longest_for_small_block, all.longest[1]);
-      all.longest[2] = max_count;
+      all.longest[select_lists::for_large_block] = routing.longest_whole(run, Launches::least_chunked);
+      all.longest[select_lists::for_small_block] =
+          lesser(longest_for_small_block, all.longest[select_lists::for_large_block]);
+      all.longest[select_lists::for_all_blocks] = max_count;
       return all;
     }
 
@@ -115,11 +117,11 @@ class select_routing {
     void finish_listed(launcher& run, u64 longest) const {
       const select_lists all = lists(run);
       for (unsigned kind = select_lists::classes; kind-- != 0;) {
-        auto some = routing.selected(run, Launches::least_cut);
+        auto some = routing.selected(run, Launches::least_chunked);
         some.list = all.lists[kind];
         some.shortest = larger(kind != 0 ? all.longest[kind - 1] : 0, settings().small_segment) + 1;
         some.longest = lesser(all.longest[kind], longest);
-        if (some.longest <= some.longest_whole) some.most_cut = 0;
+        if (some.longest <= some.longest_whole) some.most_chunked = 0;
         if (some.shortest <= some.longest) launches(run, query, some, routing.groups_.most_groups());
       }
     }
@@ -131,7 +133,7 @@ class select_routing {
 
   [[nodiscard]] bool is_classified() const {
     if (are_ragged) return groups_.longest() <= settings.small_segment;
-    return !are_regular && groups_.most_groups() > block::most_cut;
+    return !are_regular && groups_.most_groups() > block::most_chunked;
   }
 
   /// What every group is sure to have.
@@ -143,16 +145,18 @@ class select_routing {
     }
   }
 
-  /// A group is cut if it is more than a multiprocessor's share of the items. Unless segments overlap, the list of such
-  /// groups has room for all.
-  [[nodiscard]] u64 longest_whole(const launcher& run, u64 least_cut) const {
-    const u64 share = groups_.items() / lesser(run.multiprocessors(), block::most_cut);
-    return lesser(larger(share, least_cut), block::piece);
+  /// A group is chunked if it is more than a multiprocessor's share of the items. Unless segments overlap, the list of
+  /// such groups has room for all. Groups that are fewer than the multiprocessors cannot fill them, whatever their
+  /// lengths on the device turn out to be.
+  [[nodiscard]] u64 longest_whole(const launcher& run, u64 least_chunked) const {
+    const u64 sharing = lesser(run.multiprocessors(), block::most_chunked);
+    const u64 share = groups_.most_groups() < sharing ? 0 : groups_.items() / sharing;
+    return lesser(larger(share, least_chunked), block::count_limit);
   }
 
-  [[nodiscard]] auto selected(launcher& run, u64 least_cut) const {
+  [[nodiscard]] auto selected(launcher& run, u64 least_chunked) const {
     return selected_groups<decltype(selected_spans(run, groups_))>{
-        selected_spans(run, groups_), {}, 0, groups_.longest(), longest_whole(run, least_cut), block::most_cut};
+        selected_spans(run, groups_), {}, 0, groups_.longest(), longest_whole(run, least_chunked), block::most_chunked};
   }
 
   Groups groups_;

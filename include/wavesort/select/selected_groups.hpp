@@ -1,4 +1,4 @@
-// The groups that one launch of a selection takes, and how the long ones are cut among blocks.
+// The groups that one launch of a selection takes, and how the long ones are chunked among blocks.
 #pragma once
 
 #include <wavesort/core/search.hpp>
@@ -34,13 +34,13 @@ struct selected_groups {
   number_list list{};
   u64 shortest = 0;
   u64 longest = max_count;
-  u64 longest_whole = max_count;  ///< a longer group is cut, if there are at most `most_cut` slots
-  unsigned most_cut = 0;
+  u64 longest_whole = max_count;  ///< a longer group is chunked, if there are at most `most_chunked` slots
+  unsigned most_chunked = 0;
 
   [[nodiscard]] WAVESORT_DEVICE u64 slots() const { return is_listed() ? *list.size : spans.count.count(); }
-  [[nodiscard]] WAVESORT_DEVICE bool cuts() const { return slots() <= most_cut; }
-  [[nodiscard]] WAVESORT_DEVICE bool is_cut(const group_span& span) const {
-    return span.length > longest_whole && cuts();
+  [[nodiscard]] WAVESORT_DEVICE bool can_chunk() const { return slots() <= most_chunked; }
+  [[nodiscard]] WAVESORT_DEVICE bool is_chunked(const group_span& span) const {
+    return span.length > longest_whole && can_chunk();
   }
 
   [[nodiscard]] WAVESORT_DEVICE u64 number_at(u64 slot) const { return is_listed() ? list.numbers[slot] : slot; }
@@ -86,19 +86,19 @@ struct selected_groups {
   [[nodiscard]] WAVESORT_DEVICE bool is_listed() const { return list.size != nullptr && *list.size <= list.room; }
 };
 
-/// The groups that are cut, laid end to end. Blocks take equal chunks of that line, so their work is even however the
-/// lengths differ, and whether or not the groups overlap.
-class cut_line {
+/// The groups that are chunked, laid end to end. Blocks take equal chunks of that line, so their work is even however
+/// the lengths differ, and whether or not the groups overlap.
+class chunked_line {
  public:
-  /// The whole block calls this, only if `groups.cuts()`. It needs a thread for each slot, and room in shared memory
-  /// for one more of the `starts`.
+  /// The whole block calls this, only if `groups.can_chunk()`. It needs a thread for each slot, and room in shared
+  /// memory for one more of the `starts`.
   template <class Totals, class Spans>
-  WAVESORT_DEVICE cut_line(Totals& totals, const selected_groups<Spans>& groups, u64* starts)
+  WAVESORT_DEVICE chunked_line(Totals& totals, const selected_groups<Spans>& groups, u64* starts)
       : starts_(starts), slots_(static_cast<unsigned>(groups.slots())) {
     const unsigned slot = opaque(threadIdx.x);
     group_span span{};
-    const bool is_cut = slot < slots_ && groups.find(slot, false, span) && span.length > groups.longest_whole;
-    const u64 length = is_cut ? span.length : 0;
+    const bool is_chunked = slot < slots_ && groups.find(slot, false, span) && span.length > groups.longest_whole;
+    const u64 length = is_chunked ? span.length : 0;
     const u64 start = groups.spans.have_one_length() ? slot * length : totals.across_threads(length).before;
     if (slot < slots_) starts[slot + 1] = start + length;
     if (slot == 0) starts[0] = 0;
@@ -116,7 +116,7 @@ class cut_line {
   WAVESORT_DEVICE void for_pieces(u32 chunk, const u64& chunk_length, Body body) const {
     const auto first = [&] { return opaque(chunk) * chunk_length; };
     // The bound keeps the search short where a compiler unrolls it.
-    unsigned slot = first_where<2>(0U, lesser(slots_ - 1, most_cut_groups - 1),
+    unsigned slot = first_where<2>(0U, lesser(slots_ - 1, most_chunked_groups - 1),
                                    [&](unsigned each) { return starts_[each + 1] > first(); });
     WAVESORT_NO_UNROLL
     for (; slot < slots_ && starts_[slot] < first() + chunk_length; ++slot) {

@@ -1,6 +1,6 @@
 // How `top_p` orders and adds its weights. The sums are of integers, so they do not depend on the order of the work.
 //
-// A weight is its `units` times two to its `scale`. Units are exact up to 24 bits, and a double's are cut to that.
+// A weight is its `units` times two to its `scale`. Units are exact up to 24 bits, and a double's are chunked to that.
 // Weights of one scale add up in 64 bits. A group's total is in 128 bits, in which its greatest weight's scale is 2^64.
 #pragma once
 
@@ -50,19 +50,31 @@ struct weight_order {
   }
 };
 
+/// A float in units of 2^-32, rounded down and clamped to [0, 1]. A NaN is 0. It goes by the bits, since a program may
+/// turn off the conversions of 16-bit floats.
+template <class Number>
+WAVESORT_DEVICE u64 fixed_point_fraction(const Number& number) {
+  constexpr unsigned fraction = fraction_bits<Number>;
+  constexpr auto bias = static_cast<unsigned>(infinity_bits<Number> >> fraction) / 2;
+  const u64 bits = copy_bits<unsigned_of_size<sizeof(Number)>>(number);
+  if (bits > infinity_bits<Number>) return 0;
+  if (bits >> fraction >= bias) return u64{1} << 32;
+  const auto exponent = static_cast<unsigned>(larger(bits >> fraction, 1));
+  const u64 significand = bits - (u64{exponent - 1} << fraction);
+  return significand << (62 - fraction) >> lesser(30 + bias - exponent, 63);
+}
+
 /// A `p` for all the groups, or one for each on the device.
 template <class Number>
 struct top_fraction {
   double for_all;
   const Number* for_each;
 
-  /// `p` times the total, rounded up and at least one. `p` is clamped to [0, 1] and rounded down to 32 bits, and a NaN
-  /// is 0.
+  /// `p` times the total, rounded up and at least one.
   [[nodiscard]] WAVESORT_DEVICE u128 of(u128 total, u64 group) const {
-    const double p = for_each != nullptr ? static_cast<double>(for_each[group]) : for_all;
-    const auto bits = copy_bits<u64>(p);
-    if (bits >= 0x3ff0'0000'0000'0000 && bits <= infinity_bits<double>) return larger(total, 1);
-    const u32 part = bits < infinity_bits<double> ? static_cast<u32>(p * 0x1p32) : 0;
+    const u64 p = for_each != nullptr ? fixed_point_fraction(for_each[group]) : fixed_point_fraction(for_all);
+    if (p >> 32 != 0) return larger(total, 1);
+    const auto part = static_cast<u32>(p);
     return larger((total >> 32) * part + ceil_div(u64{static_cast<u32>(total)} * part, u64{1} << 32), 1);
   }
 };

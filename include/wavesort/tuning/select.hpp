@@ -21,19 +21,19 @@ inline constexpr unsigned select_bins_per_thread = 4;
 /// A thread has this many vector loads in flight.
 inline constexpr unsigned select_loads = 4;
 
-/// At most this many groups are cut, which means that several blocks read each. More groups fill a GPU by themselves.
-/// Up to this many segments are not classified.
-inline constexpr unsigned most_cut_groups = 256;
+/// At most this many groups are chunked, which means that several blocks read each. More groups fill a GPU by
+/// themselves. Up to this many segments are not classified.
+inline constexpr unsigned most_chunked_groups = 256;
 
-/// For a head that is sorted on chip, a group is cut only if it is longer than this many tiles of the largest block.
-/// That costs one more launch.
+/// For a head that is sorted on chip, a group is chunked only if it is longer than this many tiles of the largest
+/// block. That costs one more launch.
 inline constexpr unsigned tiles_before_maxima = 2;
 
-/// The same for any other selection, where cutting costs two waits for the whole grid in each round.
+/// The same for any other selection, where chunking costs two waits for the whole grid in each round.
 template <class Tile>
 inline constexpr unsigned tiles_before_rounds = Tile::given ? 4 : 32;
 
-/// The rounds divide the groups that are cut into at most this many chunks.
+/// The rounds divide the groups that are chunked into at most this many chunks.
 inline constexpr unsigned most_select_chunks = 1024;
 
 /// Among many segments, those of up to this many tiles of the smallest block get a small block.
