@@ -291,7 +291,7 @@ TEST(Selection, OfKeysThatRise) {
 // Only one stretch in four has a high maximum, and those are fewer than the head.
 TEST(Selection, OfKeysWithFewerPeaksThanTheHead) {
   key_vector keys(1000);
-  for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = (i % 16 == 0 ? 0x4000'0000U : 0x3000'0000U) + i * 7919 % 1000;
+  for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = (i % 16 == 0 ? 0x4000'0000U : 0xff00'0000U) + i * 7919 % 1000;
   EXPECT_TRUE(select_trial<float>(keys, {{0, 1000}}, {.k = 100}).selects<tiny>(rows{1, 1000}));
 }
 
