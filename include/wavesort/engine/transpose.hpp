@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <wavesort/engine/buffers.hpp>
+#include <wavesort/engine/groups.hpp>
 #include <wavesort/engine/launcher.hpp>
 #include <wavesort/tuning/tuning.hpp>
 
@@ -139,6 +140,26 @@ void transpose_matrices(launcher& run, const Buffers& buffers, side from, side t
   run.launch("transpose", tiles,
              kernel{buffers, from, to, matrices, rows, columns, depth, small_divisor(height), small_divisor(width),
                     down, across, tiles});
+}
+
+/// Makes the lines along an axis rows in the spare arrays, calls `sort_rows(job)` to sort them there in place, and
+/// transposes them into the outputs. So no sorting kernel has a stride.
+template <class Job, class SortRows>
+void sort_transposed(launcher& run, const axis_lines& lines, const Job& job, SortRows sort_rows) {
+  const auto there = [&](auto& buffers) {
+    if (!buffers.generates(side::input))
+      transpose_matrices(run, buffers, side::input, side::spare, lines.outer, lines.longest(), lines.inner);
+    buffers.work_in_spare();
+  };
+  const auto back = [&](const auto& buffers) {
+    transpose_matrices(run, buffers, side::spare, side::output, lines.outer, lines.inner, lines.longest());
+  };
+  Job rows = job;
+  there(rows.keys);
+  if constexpr (Job::has_values) there(rows.values);
+  sort_rows(rows);
+  if (job.wants_keys) back(job.keys);
+  if constexpr (Job::has_values) back(job.values);
 }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

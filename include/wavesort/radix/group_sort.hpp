@@ -105,26 +105,14 @@ class group_sort {
   }
 
  private:
-  /// The lines become rows in the spare array and are sorted there, so that no sorting kernel has a stride.
   void run_transposed(launcher& run, const Job& job) const {
-    Job rows = job;
-    rows.alias = aliasing::output;
-    const auto there = [&](auto& buffers) {
-      if (buffers.generates(side::input)) {
-        rows.alias = aliasing::in_output;
-      } else {
-        transpose_matrices(run, buffers, side::input, side::spare, groups_.outer, groups_.longest(), groups_.inner);
+    sort_transposed(run, groups_, job, [&](Job& rows) {
+      rows.alias = aliasing::output;
+      if constexpr (Job::has_values) {
+        if (rows.values.generates(side::input)) rows.alias = aliasing::in_output;
       }
-      buffers.work_in_spare();
-    };
-    const auto back = [&](const auto& buffers) {
-      transpose_matrices(run, buffers, side::spare, side::output, groups_.outer, groups_.inner, groups_.longest());
-    };
-    there(rows.keys);
-    if constexpr (Job::has_values) there(rows.values);
-    dispatch(run, groups_, radix_finish<Job>(rows, work_, settings_));
-    if (job.wants_keys) back(job.keys);
-    if constexpr (Job::has_values) back(job.values);
+      dispatch(run, groups_, radix_finish<Job>(rows, work_, settings_));
+    });
   }
 
   Groups groups_;
