@@ -1,4 +1,4 @@
-// `gather`, `scatter`, `find_runs`, `key_offsets` and the searches.
+// `gather`, `scatter`, `find_runs`, `group_ids`, `key_offsets` and the searches.
 #include "by_shape/trials.hpp"
 
 namespace wavesort::test::after_sort {
@@ -9,6 +9,14 @@ using testing::HasSubstr;
 TEST(GatherAndScatter, MoveItemsInEveryShape) {
   for_shapes<some_count, some_rows, some_ragged_rows, some_axis, some_segments>(
       25, 9000, [](const auto& groups, random_source& random) { expect_moves(groups, random); });
+}
+
+// The grid has fewer threads than these have places, so each thread carries from one coordinate into the next.
+TEST(GatherAndScatter, StrideOverRowsAndLines) {
+  random_source random;
+  expect_moves(some_axis(7, 1001, 37), random);
+  expect_moves(some_axis(30'001, 3, 3), random);
+  expect_moves(some_axis(1, 2, 130'001), random);
 }
 
 TEST(GatherAndScatter, ReportAnIndexOutsideItsGroupAndMoveTheRest) {
@@ -26,6 +34,8 @@ TEST(GatherAndScatter, ReportAnIndexOutsideItsGroupAndMoveTheRest) {
         outside, {12, 11, 10, 13, 0, 14});
   moves([&](u64* out, const call_options& how) { return scatter(in.data(), indices.data(), out, rows{2, 3}, how); },
         outside, {12, 11, 10, 13, 15, 0});
+  moves([&](u64* out, const call_options& how) { return gather(in.data(), indices.data(), out, axis{1, 3, 2}, how); },
+        outside, {14, 13, 10, 11, 0, 13});
   const device_array<i64> heads(std::vector<i64>{-1, 1, -2, 0});
   moves([&](u64* out, const call_options& how) { return gather(in.data(), heads.data(), out, rows{2, 3}, 2, how); },
         "indices[2] is -2, outside its group of 3 items", {0, 11, 0, 13});
@@ -151,6 +161,21 @@ TEST(FindRuns, RefusesOutputsThatCannotHoldTheResult) {
               HasSubstr("offsets is too small"));
   EXPECT_EQ(refusal(find_runs(keys.data(), nullptr, offsets.data(), reinterpret_cast<u8*>(count.data()), 256)),
             "the type of run_count is too narrow: it holds up to 255, and n is 256");
+}
+
+TEST(GroupIds, NumberTheItemsOfEveryShape) {
+  for_shapes<some_count, some_rows, some_ragged_rows, some_axis, some_segments>(
+      20, 9000, [](const auto& groups, random_source& random) { expect_group_ids(groups, random); });
+}
+
+TEST(GroupIds, NeedATypeThatHoldsTheLastGroup) {
+  const device_array<std::int8_t> ids(129);
+  require(group_ids(ids.data(), rows{128, 1}));
+  EXPECT_EQ(ids.read()[127], 127);
+  EXPECT_EQ(refusal(group_ids(ids.data(), rows{129, 1})),
+            "the type of ids is too narrow: it serves up to 128 groups, and there are 129");
+  EXPECT_THAT(refusal(group_ids(std::span(ids.data(), 5), rows{2, 3})), HasSubstr("ids is too small"));
+  EXPECT_THAT(refusal(group_ids(ids.data(), rows{2, 3, 3, 2})), HasSubstr("a stride of 2"));
 }
 
 TEST(KeyOffsets, CountTheKeysBelowEachNumber) {

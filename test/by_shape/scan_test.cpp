@@ -11,6 +11,32 @@ TEST(ScansByShape, KeepTheOrderOfEachGroupsItems) {
       40, 60'000, [](const auto& groups, random_source& random) { expect_scans<1>(groups, random); });
 }
 
+// Whole lines and up to three levels of chunks, with a thread to a line and with lanes that share one.
+TEST(ScansByShape, TakeLinesOfEveryLengthAndWidth) {
+  random_source random;
+  for (const std::size_t inner : {2U, 3U, 7U, 8U, 9U, 70U}) {
+    for (const std::size_t length : {0U, 1U, 4U, 5U, 31U, 32U, 33U, 129U, 513U, 1100U})
+      expect_scans<1>(some_axis(1 + random.below(3), length, inner), random);
+    expect_scans<5>(some_axis(2, 33 + random.below(600), inner), random);
+  }
+  expect_scans<1>(some_axis(1, 17'000, 8), random);
+}
+
+TEST(ScansByShape, TakeLinesInPlace) {
+  random_source random;
+  for (const std::size_t inner : {3U, 20U}) {
+    const some_axis lines(2, 700, inner);
+    std::vector<u32> items = random_items<u32>(lines.in_size, random);
+    const device_array<u32> data(items);
+    require(exclusive_scan(data.data(), data.data(), 5U, lines.shape()));
+    for (const group line : lines.in) {
+      u32 sum = 5;
+      for (std::size_t i = 0; i < line.length; ++i) items[line[i]] = std::exchange(sum, sum + items[line[i]]);
+    }
+    EXPECT_EQ(data.read(), items);
+  }
+}
+
 TEST(ScansByShape, TakeItemsTooWideForAStrip) {
   for_shapes<some_segments>(12, 18'000,
                             [](const auto& groups, random_source& random) { expect_scans<5>(groups, random); });

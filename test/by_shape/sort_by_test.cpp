@@ -11,10 +11,11 @@ struct tiny : default_config {
   static constexpr unsigned small_segment = 100;
 };
 
-TEST(SortBy, PairsInRowsAndSegments) {
-  for_shapes<some_rows, some_ragged_rows, some_segments>(60, 4000, [](const auto& groups, random_source& random) {
-    expect_sorts_by<sorted_by::pairs, u32, u32, tiny>(groups, random);
-  });
+TEST(SortBy, PairsInRowsLinesAndSegments) {
+  for_shapes<some_rows, some_ragged_rows, some_axis, some_segments>(
+      60, 4000, [](const auto& groups, random_source& random) {
+        expect_sorts_by<sorted_by::pairs, u32, u32, tiny>(groups, random);
+      });
 }
 
 TEST(SortBy, IndicesInEveryShape) {

@@ -183,6 +183,16 @@ void expect_moves(const Shape& groups, random_source& random) {
   EXPECT_TRUE(picked.is_met()) << groups;
 }
 
+template <class Shape>
+void expect_group_ids(const Shape& groups, random_source& random) {
+  expected_array<u32> ids(groups.out_size);
+  for (u32 g = 0; g < groups.out.size(); ++g) {
+    for (std::size_t i = 0; i < groups.out[g].length; ++i) ids[groups.out[g][i]] = g;
+  }
+  submit_call(random, [&](const call_options& how) { return group_ids(ids.data(), groups.shape(), how); });
+  EXPECT_TRUE(ids.is_met()) << groups;
+}
+
 inline radix_order some_order(unsigned bits, random_source& random) {
   radix_order order{.descending = random.one_in(2), .nans = static_cast<nan_order>(random.below(4))};
   if (!random.one_in(4)) return order;

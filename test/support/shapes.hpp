@@ -119,17 +119,26 @@ inline rows dense_shape(const some_rows& groups, std::size_t width) {
 }
 
 struct some_axis : laid_out {
-  std::size_t length;
+  std::size_t length = 0;
 
-  some_axis(std::size_t most, random_source& random) : length(some_length(most / 2, random)) {
-    inner = 1 + random.below(length < 300 ? 9 : 3);
-    capacity = inner * (1 + random.below(2));
+  some_axis(std::size_t outer, std::size_t items, std::size_t lines) { lay_out(outer, items, lines); }
+  some_axis(std::size_t most, random_source& random) {
+    const std::size_t items = some_length(most / 2, random);
+    const std::size_t lines = 1 + random.below(items < 300 ? 9 : 3);
+    lay_out(1 + random.below(2), items, lines);
+  }
+
+  [[nodiscard]] axis shape() const { return {capacity / inner, length, inner}; }
+
+ private:
+  void lay_out(std::size_t outer, std::size_t items, std::size_t lines) {
+    length = items;
+    inner = lines;
+    capacity = outer * inner;
     for (std::size_t g = 0; g < capacity; ++g) in.push_back(dense(g, length));
     out = in;
     in_size = out_size = capacity * length;
   }
-
-  [[nodiscard]] axis shape() const { return {capacity / inner, length, inner}; }
 };
 
 /// Some of their lengths on the device are out of range.

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <wavesort/compare/merge_chunks_kernel.hpp>
+#include <wavesort/engine/axis_view.hpp>
+#include <wavesort/engine/transpose.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
@@ -18,19 +20,36 @@ class group_merge_sort {
   group_merge_sort(scratch_layout& layout, const Groups& groups, const Job& job, plan_settings settings,
                    bool has_spare = false)
       : job_(job),
-        plan_(layout, groups,
+        groups_(groups),
+        plan_(layout, as_rows(groups),
               {step::is_used ? min_wave_size * step::lane_items : 0,
                {longest_of(0), longest_of(1), longest_of(2), longest_of(3)},
                max_count},
               settings),
         splits_(layout.take<chunk_split>(plan_.chunk_room)) {
-    if (plan_.chunk_room == 0) return;
-    if (!has_spare) take_spare(layout, job_.keys, job_.values, groups.items());
-    if (!job.wants_keys) take_output(layout, job_.keys, groups.written().extent());
+    if (!has_spare && (plan_.chunk_room != 0 || is_transposed()))
+      take_spare(layout, job_.keys, job_.values, groups.items());
+    if (plan_.chunk_room != 0 && !job.wants_keys) take_output(layout, job_.keys, groups.written().extent());
   }
 
   void run(launcher& run) const {
-    plan_.run(run, step{job_}, [&] {
+    if constexpr (std::same_as<Groups, axis_lines>) {
+      if (is_transposed()) {
+        sort_transposed(run, groups_, job_, [&](const Job& rows) { sort_groups(run, rows); });
+        return;
+      }
+    }
+    sort_groups(run, job_);
+  }
+
+ private:
+  [[nodiscard]] bool is_transposed() const {
+    if constexpr (std::same_as<Groups, axis_lines>) return groups_.inner > 1;
+    return false;
+  }
+
+  void sort_groups(launcher& run, const Job& job) const {
+    plan_.run(run, step{job}, [&] {
       using sort = sort_pieces_kernel<Job, setting>;
       constexpr bool is_regular = std::derived_from<Groups, regular_groups>;
       if (is_regular && plan_.most_chunks != 0) run.zero(plan_.lists.counts);
@@ -39,15 +58,14 @@ class group_merge_sort {
         const u64 pieces = plan_.most_pieces(kind);
         if (pieces == 0) continue;
         run.launch("sort on chip", is_regular ? pieces : lesser(pieces, run.resident_blocks<sort>(threads)),
-                   sort{job_, plan_.lists, kind}, threads);
+                   sort{job, plan_.lists, kind}, threads);
       }
       if (plan_.most_chunks == 0) return;
       run.launch_resident("merge chunks", plan_.most_chunks,
-                          merge_chunks_kernel<Job, setting>{job_, plan_.lists, splits_});
+                          merge_chunks_kernel<Job, setting>{job, plan_.lists, splits_});
     });
   }
 
- private:
   static constexpr unsigned threads_of(unsigned kind) {
     return ceil_div(shape.threads >> (in_chunks - 1 - kind), max_wave_size) * max_wave_size;
   }
@@ -57,7 +75,8 @@ class group_merge_sort {
   }
 
   Job job_;
-  group_plan<Groups> plan_;
+  Groups groups_;
+  group_plan<rows_of<Groups>> plan_;
   chunk_split* splits_;
 };
 

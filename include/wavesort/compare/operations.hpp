@@ -3,7 +3,6 @@
 
 #include <wavesort/compare/group_merge_sort.hpp>
 #include <wavesort/compare/merge_sort.hpp>
-#include <wavesort/engine/axis_view.hpp>
 #include <wavesort/engine/call.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
@@ -151,12 +150,12 @@ struct by_comparator {
   template <class Groups, class Keys, class Values>
   [[nodiscard]] auto plan(scratch_layout& layout, const Groups& groups, const Keys& keys, const Values& values) const {
     using key = typename Keys::item;
-    const auto key_buffers = buffers_by_groups(groups, keys.template buffers<held_key<key>>());
-    const auto value_buffers = buffers_by_groups(groups, values.template buffers<piece_of<typename Values::item>>());
+    const auto key_buffers = keys.template buffers<held_key<key>>();
+    const auto value_buffers = values.template buffers<piece_of<typename Values::item>>();
     using job = compare_job<std::remove_const_t<decltype(key_buffers)>, std::remove_const_t<decltype(value_buffers)>,
                             decltype(held_less<key>(less))>;
-    const group_merge_sort<job, rows_of<Groups>, tile_setting<Config>> sort(
-        layout, as_rows(groups),
+    const group_merge_sort<job, Groups, tile_setting<Config>> sort(
+        layout, groups,
         {key_buffers, value_buffers, held_less<key>(less), row_strides(groups), !keys.output.is_omitted()},
         settings_of<Config>);
     return [sort](auto& run) { sort.run(run); };

@@ -5,6 +5,7 @@
 #include <wavesort/device/shapes.hpp>
 #include <wavesort/device/synchronize.hpp>
 #include <wavesort/table/find_runs.hpp>
+#include <wavesort/table/group_ids.hpp>
 #include <wavesort/table/search.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE {
@@ -18,6 +19,15 @@ template <config Config = default_config, detail::indexable Keys, detail::option
   return detail::call(detail::context_of(how), detail::run_finding<Config>{detail::order_of(how)},
                       detail::groups_of(shape), detail::run_keys_of(keys, unique_keys),
                       detail::run_outputs_of(offsets, run_count));
+}
+
+/// Writes, for each item, the number of its group. Over the runs of `find_runs` that is the dense rank. Items in no
+/// group are not written.
+template <config Config = default_config, detail::offset_range Ids, detail::call_shape Shape>
+[[nodiscard]] static hipError_t group_ids(Ids ids, const Shape& shape, const call_options& how = {}) {
+  const auto output = detail::output_argument("ids", ids);
+  const detail::group_numbering<decltype(output.items)> numbering{output};
+  return detail::call(detail::context_of(how), numbering, detail::groups_of(shape), numbering);
 }
 
 /// For integer keys in ascending order, writes `m + 1` offsets: `offsets[v]` keys have bits in the range that are below

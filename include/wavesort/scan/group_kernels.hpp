@@ -10,12 +10,6 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 template <class Job>
 inline constexpr tile_shape strip_shape = group_scan_shape(sizeof(typename Job::item));
 
-/// Writes a reduction's result for a group whose items combine to `sum`.
-template <class Job>
-WAVESORT_DEVICE void write_total(const Job& job, u64 number, const subtotal<typename Job::item>& sum) {
-  job.write(static_cast<std::ptrdiff_t>(number), copy_bits<typename Job::item>(job.combine(job.init, sum).bits));
-}
-
 /// Makes a block's batch of one group, between two barriers.
 template <class Strips, class Job>
 WAVESORT_DEVICE Strips batch_of_one(const Job& job, typename Strips::storage& shared, u64 begin, u32 length) {

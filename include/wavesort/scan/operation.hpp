@@ -4,6 +4,7 @@
 #include <wavesort/engine/axis_view.hpp>
 #include <wavesort/engine/call.hpp>
 #include <wavesort/scan/group_kernels.hpp>
+#include <wavesort/scan/lines.hpp>
 #include <wavesort/scan/scan.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
@@ -30,22 +31,45 @@ struct scan_operation {
 
   template <class Groups, class Items>
   [[nodiscard]] auto plan(scratch_layout& layout, const Groups& groups, const Items& items) const {
-    using tile = tile_setting<Config>;
-    // NOLINTBEGIN(readability-qualified-auto): these may be iterators
-    auto input = by_groups(groups, items.input, groups.longest()).items;
-    auto output = by_groups(groups, items.output, Reduces ? 1 : groups.longest()).items;
-    // NOLINTEND(readability-qualified-auto)
-    using job_type = scan_job<T, decltype(input), decltype(output), Op, tile, Start>;
-    const auto steps = [&] {
-      if constexpr (Reduces || !std::same_as<Groups, whole_array>) {
-        return group_scan<T, rows_of<Groups>, Reduces>(layout, as_rows(groups));
-      } else if constexpr (integer_key<T> && Config::algorithm != radix_algorithm::lsd_multi_level) {
-        return chained_scan<T, tile>(layout, groups.length);
-      } else {
-        return multi_level_scan<T, tile>(layout, groups.length);
+    using job_type = scan_job<T, decltype(items.input.items), decltype(items.output.items), Op, tile, Start>;
+    const job_type job{items.input.items, items.output.items, {op}, init, exclusive};
+    return [job, groups, steps = steps_of(layout, groups)](auto& run) {
+      if constexpr (std::same_as<Groups, equal_rows> || std::same_as<Groups, axis_lines>) {
+        if (groups.longest() <= longest_walked_group) {
+          detail::for_places(run, "walk groups", groups, {1, {}}, scan_short_group<job_type, Reduces>{job});
+          return;
+        }
       }
+      steps.run(run, job);
     };
-    return [job = job_type{input, output, {op}, init, exclusive}, scan = steps()](auto& run) { scan.run(run, job); };
+  }
+
+ private:
+  using tile = tile_setting<Config>;
+
+  /// Lines whose `inner` is 1 are rows.
+  struct axis_scan {
+    line_scan<T, Reduces> across;
+    group_scan<T, equal_rows, Reduces> along;
+    bool are_rows;
+
+    template <class Job>
+    void run(launcher& run, const Job& job) const {
+      are_rows ? along.run(run, job) : across.run(run, job);
+    }
+  };
+
+  template <class Groups>
+  [[nodiscard]] static auto steps_of(scratch_layout& layout, const Groups& groups) {
+    if constexpr (std::same_as<Groups, axis_lines>) {
+      return axis_scan{{layout, groups}, {layout, as_rows(groups)}, groups.inner == 1};
+    } else if constexpr (Reduces || !std::same_as<Groups, whole_array>) {
+      return group_scan<T, Groups, Reduces>(layout, groups);
+    } else if constexpr (integer_key<T> && Config::algorithm != radix_algorithm::lsd_multi_level) {
+      return chained_scan<T, tile>(layout, groups.length);
+    } else {
+      return multi_level_scan<T, tile>(layout, groups.length);
+    }
   }
 };
 

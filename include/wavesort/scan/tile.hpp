@@ -64,6 +64,12 @@ struct scan_job {
   }
 };
 
+/// Writes a reduction's result for a group whose items combine to `sum`.
+template <class Job>
+WAVESORT_DEVICE void write_total(const Job& job, u64 number, const subtotal<typename Job::item>& sum) {
+  job.write(static_cast<std::ptrdiff_t>(number), copy_bits<typename Job::item>(job.combine(job.init, sum).bits));
+}
+
 /// One tile. It waits in shared memory between being summed and being written, so the scan works in place.
 template <class Job, unsigned Threads, unsigned Items>
 class scan_tile {

@@ -1,7 +1,6 @@
 // `gather` and `scatter`, as operations for engine/call.hpp.
 #pragma once
 
-#include <wavesort/engine/axis_view.hpp>
 #include <wavesort/engine/call.hpp>
 #include <wavesort/engine/each_place.hpp>
 
@@ -21,20 +20,22 @@ struct move_by_index {
   u64 width;
   fault_reporter faults;
 
-  WAVESORT_DEVICE void operator()(const group_span& group, u64 place) const {
+  WAVESORT_DEVICE void operator()(const auto& group, u64 place) const {
     using index_type = element_of<Indices>;
     constexpr bool scatters = Move == indexed_move::scatter;
     // The indices lie as the array that is taken in order does: the input of a scatter, and the output of a gather.
-    const u64 out = Move == indexed_move::gather_heads ? group.number * width : group.out;
-    const auto own = static_cast<std::ptrdiff_t>((scatters ? group.in : out) + place);
+    const std::ptrdiff_t own = Move == indexed_move::gather_heads ? dense_position(group, width, place)
+                               : scatters                         ? in_position(group, place)
+                                                                  : out_position(group, place);
     const auto index = static_cast<index_type>(indices[own]);
     if (Move == indexed_move::gather_heads && index == static_cast<index_type>(-1)) return;
     const i64 position = saturated(index);
     if (static_cast<u64>(position) >= group.length) {
-      faults.report({fault::bad_index, position_in(indices, own), position, group.length});
+      faults.report({fault::bad_index, static_cast<u64>(own), position, group.length});
       return;
     }
-    const auto other = static_cast<std::ptrdiff_t>(scatters ? out : group.in) + position;
+    const auto other =
+        scatters ? out_position(group, static_cast<u64>(position)) : in_position(group, static_cast<u64>(position));
     output[scatters ? other : own] = static_cast<element_of<Input>>(input[scatters ? own : other]);
   }
 };
@@ -73,16 +74,11 @@ struct indexed_items {
 
   template <class Groups>
   [[nodiscard]] auto plan([[maybe_unused]] scratch_layout& layout, const Groups& groups, const auto& /*self*/) const {
-    const u64 listed = Move == indexed_move::gather_heads ? width : groups.longest();
-    const auto from = by_groups(groups, input, groups.longest()).items;
-    const auto by = by_groups(groups, indices, listed).items;
-    const auto to = by_groups(groups, output, listed).items;
-    const auto visitor = [=, width = width](launcher& run) {
-      return move_by_index<Move, std::remove_const_t<decltype(from)>, std::remove_const_t<decltype(by)>,
-                           std::remove_const_t<decltype(to)>>{from, by, to, width, run.faults()};
+    const auto visitor = [*this](launcher& run) {
+      return move_by_index<Move, Input, Indices, Output>{input.items, indices.items, output.items, width, run.faults()};
     };
     if constexpr (Move == indexed_move::gather_heads) {
-      return [=](auto& run) { detail::for_places(run, "gather", groups, {listed, {}}, visitor(run)); };
+      return [=, k = width](auto& run) { detail::for_places(run, "gather", groups, {k, {}}, visitor(run)); };
     } else {
       return [visitor, items = item_visits<Groups>(layout, groups)](auto& run) {
         items.run(run, Move == indexed_move::scatter ? "scatter" : "gather", visitor(run));

@@ -1,19 +1,18 @@
 // The searches of sorted keys, as operations for engine/call.hpp. A thread makes one search.
 #pragma once
 
-#include <wavesort/engine/axis_view.hpp>
 #include <wavesort/engine/each_place.hpp>
 #include <wavesort/radix/operation.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// How many of a group's keys come before the first that `is_past`.
-template <class Keys, class Predicate>
-WAVESORT_DEVICE u64 keys_before(Keys& keys, const group_span& group, Predicate is_past) {
-  return first_where<2>(
-             group.in, group.in + group.length,
-             [&](u64 i) { return is_past(static_cast<element_of<Keys>>(keys[static_cast<std::ptrdiff_t>(i)])); }) -
-         group.in;
+/// How many of a group's keys come before the first that `is_past`. A search of keys that are in cache is bound by its
+/// arithmetic, so it counts in 32 bits where it can.
+template <class Keys, class Span, class Predicate>
+WAVESORT_DEVICE u64 keys_before(Keys& keys, const Span& group, Predicate is_past) {
+  const auto holds = [&](u64 i) { return is_past(static_cast<element_of<Keys>>(keys[in_position(group, i)])); };
+  if (group.length > ~u32{0}) return first_where<2>(u64{0}, group.length, holds);
+  return first_where<2>(u32{0}, static_cast<u32>(group.length), holds);
 }
 
 template <class Order, class Keys, class Needles, class Positions>
@@ -27,9 +26,9 @@ struct find_needle {
   u64 width;
   bool is_upper;
 
-  WAVESORT_DEVICE void operator()(const group_span& group, u64 place) const {
+  WAVESORT_DEVICE void operator()(const auto& group, u64 place) const {
     using code = typename Order::code;
-    const auto own = static_cast<std::ptrdiff_t>(group.number * width + place);
+    const std::ptrdiff_t own = dense_position(group, width, place);
     const auto code_of = [&](const key& each) { return order(copy_bits<bits_of<key>>(each)); };
     const code needle = code_of(static_cast<key>(needles[own]));
     // A lower bound is the upper bound of the code before.
@@ -73,11 +72,8 @@ struct bound_search {
 
   [[nodiscard]] auto plan(scratch_layout& /*layout*/, const auto& groups, const auto& /*self*/) const {
     auto key_order = make_key_order<element_of<Keys>>(order);
-    auto sorted = by_groups(groups, keys, groups.longest()).items;
-    auto sought = by_groups(groups, needles, width).items;
-    auto found = by_groups(groups, positions, width).items;
-    const find_needle<decltype(key_order), decltype(sorted), decltype(sought), decltype(found)> find{
-        key_order, sorted, sought, found, width, is_upper};
+    const find_needle<decltype(key_order), Keys, Needles, Positions> find{key_order,       keys.items, needles.items,
+                                                                          positions.items, width,      is_upper};
     return [=](auto& run) { detail::for_places(run, "search", groups, {find.width, {}}, find); };
   }
 };

@@ -52,4 +52,20 @@ inline constexpr unsigned always_kept = 256;
 /// of an H100.
 inline constexpr unsigned batch_spread_bits = 7;
 
+// The numbers of scan/lines.hpp follow from the sizes of a wave and of an H100, and were not measured.
+
+/// A thread that walks down a line has `items` loads in flight.
+constexpr tile_shape line_scan_shape(std::size_t item_bytes) {
+  return {256, item_bytes <= 8 ? 8U : item_bytes <= 16 ? 4U : 1U, item_bytes <= 4 ? 4U : item_bytes <= 16 ? 2U : 1U};
+}
+/// A group of up to so many items would leave most of a strip empty, so one thread takes it.
+inline constexpr unsigned longest_walked_group = 4;
+/// A slice of up to so many lines fills at most one sector of memory with 4-byte items, so several lanes share a line.
+inline constexpr unsigned widest_shared_slice = 8;
+/// Lines are cut to make about as many threads as an H100 holds. A scan then reads them twice, so they stay whole
+/// unless that gives each at least `fewest_line_chunks`. A lane has at least `shortest_line_chunk` items of a chunk.
+inline constexpr unsigned line_scan_threads = 1U << 18;
+inline constexpr unsigned fewest_line_chunks = 4;
+inline constexpr unsigned shortest_line_chunk = 32;
+
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail
