@@ -28,10 +28,12 @@ struct scan_short_group {
       });
       unrolled<at_once>([&](unsigned i) {
         if (first + i >= length) return;
-        const subtotal<item> through = job.combine(running, {loaded[i], 1});
-        if constexpr (!Reduces)
-          job.write(out_position(group, first + i), copy_bits<item>(job.exclusive ? running.bits : through.bits));
-        running = through;
+        const auto write = [&] {
+          if constexpr (!Reduces) job.write(out_position(group, first + i), copy_bits<item>(running.bits));
+        };
+        if (job.exclusive) write();
+        running = job.combine(running, {loaded[i], 1});
+        if (!job.exclusive) write();
       });
     }
     if constexpr (Reduces) job.write(static_cast<std::ptrdiff_t>(group.number), copy_bits<item>(running.bits));
