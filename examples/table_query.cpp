@@ -1,9 +1,13 @@
-// Answers a query in one graph, which is replayed as the table grows:
+// Answers three queries in one graph, which is replayed as the table grows:
 //
 //     SELECT city, year, SUM(amount) FROM sales GROUP BY city, year ORDER BY city NULLS LAST, year DESC
+//     SELECT RANK() OVER (ORDER BY city NULLS LAST, year DESC) FROM sales
+//     SELECT * FROM sales ORDER BY year DESC, amount DESC LIMIT 10
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <map>
+#include <numeric>
 #include <optional>
 #include <random>
 #include <string>
@@ -15,6 +19,7 @@ namespace example {
 namespace {
 
 constexpr std::size_t most_sales = 4000;
+constexpr std::size_t limit = 10;
 
 struct sale {
   std::optional<std::string> city;
@@ -59,10 +64,34 @@ struct answer {
   device_vector<unsigned> offsets{most_sales + 1};
   device_vector<unsigned> groups{1};
   device_vector<std::int64_t> sums{most_sales};
+  device_vector<unsigned> ranks{most_sales};  ///< from zero
+  device_vector<int> best{limit};             ///< -1 past the last row
 };
 
+auto key_of(const sale& each) { return std::tuple(!each.city, each.city, -each.year); }
+
+void check_ranks(const std::vector<sale>& sales, unsigned live, const answer& found) {
+  std::vector<decltype(key_of(sales[0]))> sorted(live);
+  std::transform(sales.begin(), sales.begin() + live, sorted.begin(), key_of);
+  std::sort(sorted.begin(), sorted.end());
+  const std::vector<unsigned> ranks = found.ranks.to_host();
+  for (unsigned row = 0; row < live; ++row) {
+    verify(ranks[row] == std::lower_bound(sorted.begin(), sorted.end(), key_of(sales[row])) - sorted.begin(),
+           "a row's rank counts the rows that come before its group");
+  }
+}
+
+void check_best(const std::vector<sale>& sales, unsigned live, const answer& found) {
+  std::vector<int> expected(live);
+  std::iota(expected.begin(), expected.end(), 0);
+  std::stable_sort(expected.begin(), expected.end(), [&](std::size_t a, std::size_t b) {
+    return std::tie(sales[a].year, sales[a].amount) > std::tie(sales[b].year, sales[b].amount);
+  });
+  expected.resize(limit, -1);
+  verify(found.best.to_host() == expected, "the best sales are the first of the whole order");
+}
+
 void check_answer(const std::vector<sale>& sales, unsigned live, const answer& found) {
-  const auto key_of = [](const sale& each) { return std::tuple(!each.city, each.city, -each.year); };
   std::map<decltype(key_of(sales[0])), std::int64_t> expected;
   for (unsigned row = 0; row < live; ++row) expected[key_of(sales[row])] += sales[row].amount;
   verify(found.groups.to_host()[0] == expected.size(), "there is a group for each city and year");
@@ -87,6 +116,8 @@ void run_query() {
   const device_vector<std::int16_t> years(table.years);
   const device_vector<int> amounts(table.amounts);
   const device_vector<int> sorted_amounts(most_sales);
+  const device_vector<unsigned> ids(most_sales);
+  const device_vector<unsigned> sorted_ranks(most_sales);
   const device_vector<unsigned> live(1);
   const answer found;
 
@@ -101,24 +132,39 @@ void run_query() {
   const auto sum = [&](const wavesort::call_options& how) {
     return wavesort::reduce(sorted_amounts.data(), found.sums.data(), 0, groups, how);
   };
+  const auto number = [&](const wavesort::call_options& how) { return wavesort::group_ids(ids.data(), groups, how); };
+  const wavesort::column latest_and_largest[]{{years.data(), {.descending = true}},
+                                              {amounts.data(), {.descending = true}}};
+  const auto find_best = [&](const wavesort::call_options& how) {
+    return wavesort::top_k_columns(latest_and_largest, found.best.data(), rows, limit, how);
+  };
 
-  std::size_t for_group = 0;
-  std::size_t for_sum = 0;
-  check(group({.scratch_needed = &for_group}), "size the scratch");
-  check(sum({.scratch_needed = &for_sum}), "size the scratch");
+  std::array<std::size_t, 4> needed{};
+  check(group({.scratch_needed = &needed.at(0)}), "size the scratch");
+  check(sum({.scratch_needed = &needed.at(1)}), "size the scratch");
+  check(number({.scratch_needed = &needed.at(2)}), "size the scratch");
+  check(find_best({.scratch_needed = &needed.at(3)}), "size the scratch");
   wavesort::scratch_buffer scratch;
-  check(scratch.reserve(std::max(for_group, for_sum)), "allocate");
+  check(scratch.reserve(*std::max_element(needed.begin(), needed.end())), "allocate");
 
   const recorded_graph query([&](hipStream_t stream) {
     const wavesort::call_options how{.stream = stream, .scratch = scratch};
     check(group(how), "group");
     check(wavesort::gather(amounts.data(), found.order.data(), sorted_amounts.data(), rows, how), "order the amounts");
     check(sum(how), "sum");
+
+    check(number(how), "number the groups");
+    check(wavesort::gather(found.offsets.data(), ids.data(), sorted_ranks.data(), rows, how), "rank");
+    check(wavesort::scatter(sorted_ranks.data(), found.order.data(), found.ranks.data(), rows, how), "undo the order");
+
+    check(find_best(how), "find the best");
   });
-  for (const unsigned count : {0U, 25U, unsigned{most_sales}}) {
+  for (const unsigned count : {0U, 7U, 25U, unsigned{most_sales}}) {
     live.assign({count});
     query.run();
     check_answer(sales, count, found);
+    check_ranks(sales, count, found);
+    check_best(sales, count, found);
   }
 }
 

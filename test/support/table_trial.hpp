@@ -20,12 +20,16 @@ class table_trial {
   /// Each column gets a direction and nulls at random. It has few different values, so that the next one matters.
   template <class Key>
   void add_numbers() {
+    add_numbers_of<Key>(1 + random_.length_up_to(rows_), true);
+  }
+
+  template <class Key>
+  void add_numbers_of(std::size_t different, bool may_have_nulls) {
     constexpr key_type type = key_type_of<Key>();
-    const key_vector values =
-        make_keys(type, random_.pick(all_distributions), 1 + random_.length_up_to(rows_), random_);
+    const key_vector values = make_keys(type, random_.pick(all_distributions), different, random_);
     key_vector keys(rows_);
     for (u128& key : keys) key = random_.pick(values);
-    const column_order how = some_order();
+    const column_order how = some_order(may_have_nulls);
     const radix_order order{.descending = how.descending, .nans = how.nans};
     add_ranks(how, [&](std::size_t a, std::size_t b) {
       return stable_order(type, std::array{keys[b], keys[a]}, order)[0] == 1;
@@ -107,6 +111,20 @@ class table_trial {
     EXPECT_TRUE(indices.is_met()) << groups << ", " << columns.size() << " columns";
   }
 
+  template <class Config, class Index = u32, class Shape>
+  void expect_top_rows(const Shape& groups, std::size_t k) {
+    expected_array<Index> indices(groups.capacity * k);
+    for (std::size_t g = 0; g < groups.in.size(); ++g) {
+      const std::vector<u32> order = order_of(groups.in[g]);
+      for (std::size_t i = 0; i < k; ++i)
+        indices[g * k + i] = static_cast<Index>(i < order.size() ? order[i] : ~u64{0});
+    }
+    submit_call(random_, [&](const call_options& how) {
+      return top_k_columns<Config>(columns, indices.data(), groups.shape(), k, how);
+    });
+    EXPECT_TRUE(indices.is_met()) << groups << ", " << columns.size() << " columns, k " << k;
+  }
+
   /// What `group_columns` should write for the first `live` rows.
   struct grouping {
     expected_array<u32> indices;
@@ -147,12 +165,12 @@ class table_trial {
     return buffer.data();
   }
 
-  column_order some_order() {
+  column_order some_order(bool may_have_nulls = true) {
     column_order how{.descending = random_.one_in(2),
                      .nans = static_cast<nan_order>(random_.below(4)),
                      .valid_offset = random_.below(20),
                      .nulls_first = random_.one_in(2)};
-    const u64 nulls_in_eight = random_.pick(std::array<u64, 5>{0, 0, 1, 4, 8});
+    const u64 nulls_in_eight = may_have_nulls ? random_.pick(std::array<u64, 5>{0, 0, 1, 4, 8}) : 0;
     std::vector<u8> bitmap((how.valid_offset.value + rows_ + 7) / 8);
     is_null_.assign(rows_, false);
     for (std::size_t row = 0, bit = how.valid_offset.value; row < rows_; ++row, ++bit) {

@@ -1,19 +1,38 @@
-// `argsort_columns` and `group_columns`.
+// `argsort_columns`, `group_columns` and `top_k_columns`.
 #include <gmock/gmock.h>
+
+#include <wavesort/device/sort.hpp>
 
 #include "by_shape/trials.hpp"
 #include "support/table_trial.hpp"
 
 namespace wavesort::test::tables {
-namespace {
-
-using testing::HasSubstr;
 
 struct tiny : default_config {
   static constexpr tile_shape tile{128, 3};
   static constexpr tile_shape on_chip{128, 3};
   static constexpr unsigned small_segment = 64;
 };
+
+}  // namespace wavesort::test::tables
+
+template <>
+inline constexpr wavesort::detail::table_settings wavesort::detail::table_settings_of<wavesort::test::tables::tiny>{0};
+
+namespace wavesort::test::tables {
+namespace {
+
+using testing::HasSubstr;
+
+/// The launches of `call(options)`.
+template <class Call>
+std::size_t launches_of(Call call) {
+  std::size_t bytes = 0;
+  require(call(call_options{.scratch_needed = &bytes}));
+  const device_buffer scratch(bytes);
+  const captured_graph graph([&](hipStream_t stream) { return call(call_options{stream, {scratch.data(), bytes}}); });
+  return graph.operations();
+}
 
 template <class Shape, class Check>
 void for_tables(u64 trials, Check check) {
@@ -38,6 +57,7 @@ TEST(Columns, AreSortedInSegmentsAndRaggedRows) {
   const auto expect_sorts = [](table_trial& table, const auto& groups) { table.expect_sorts<tiny, u16>(groups); };
   for_tables<some_segments>(30, expect_sorts);
   for_tables<some_ragged_rows>(8, expect_sorts);
+  for_tables<some_segments>(12, [](table_trial& table, const auto& groups) { table.expect_sorts<tiny>(groups); });
 }
 
 // Each string differs from the next only at its end, so a round tells only a few apart and the comparator does the
@@ -63,12 +83,108 @@ TEST(Columns, TakeHugeAndEqualStringsWithNoMoreLaunches) {
   table.add_strings<i64>(strings);
   table.expect_groups<tiny>(some_array(strings.size()));
   const device_array<u32> indices(strings.size());
-  const device_buffer scratch(100 * strings.size() + (4 << 20));
-  const captured_graph graph([&](hipStream_t stream) {
-    return argsort_columns<tiny>(table.columns, indices.data(), strings.size(),
-                                 {stream, {scratch.data(), scratch.bytes()}});
-  });
-  EXPECT_LT(graph.operations(), 70U);
+  const auto sort = [&](const call_options& how) {
+    return argsort_columns<tiny>(table.columns, indices.data(), strings.size(), how);
+  };
+  EXPECT_LT(launches_of(sort), 70U);
+}
+
+// They differ, or end, at any byte of the stretches and words in which a wave follows them.
+TEST(Columns, TakeLongStringsThatDifferAnywhere) {
+  random_source random;
+  for (u64 trial = 0; trial < 12 * test_scale() && !HasFailure(); ++trial) {
+    const std::string whole(300 + random.below(9000), 'm');
+    std::vector<std::string> strings(2 + random.length_up_to(150), whole);
+    for (std::string& each : strings) {
+      const std::size_t place = random.one_in(2) ? random.below(whole.size()) : whole.size() - 1 - random.below(20);
+      if (!random.one_in(4)) each[place] = random.one_in(2) ? '\0' : '\xff';
+      if (random.one_in(5)) each.resize(place + random.below(2));
+    }
+    table_trial table(strings.size(), random);
+    for (u64 before = random.below(2) * 3; before != 0; --before) table.add_numbers_of<i64>(1, false);
+    table.add_strings<int>(strings);
+    table.add_numbers<std::int8_t>();
+    table.expect_groups<tiny>(some_array(strings.size()));
+    table.expect_top_rows<tiny>(some_array(strings.size()), 1 + random.below(3));
+  }
+}
+
+// The rounds run out long before the columns do, and rows tie in most of them.
+TEST(Columns, TakeManyColumnsInFewLaunches) {
+  random_source random;
+  for (int trial = 0; trial < 4; ++trial) {
+    const some_array array(700);
+    table_trial table(array.in_size, random);
+    for (int i = 0; i < 48; ++i) {
+      table.add_numbers_of<double>(random.one_in(8) ? 2 : 1, false);
+      table.add_numbers_of<i128>(random.one_in(8) ? 2 : 1, false);
+    }
+    for (int i = 0; i < 4; ++i) table.add_any();
+    table.expect_groups<tiny>(array);
+    const device_array<u32> indices(array.in_size);
+    const auto sort = [&](const call_options& how) {
+      return argsort_columns<tiny>(table.columns, indices.data(), array.in_size, how);
+    };
+    EXPECT_LT(launches_of(sort), 50U);
+  }
+}
+
+TEST(Columns, OfOneWordAreAnArgsort) {
+  random_source random;
+  for (u64 trial = 0; trial < 30 * test_scale() && !HasFailure(); ++trial) {
+    const some_array array(3000, random);
+    const std::array<void (table_trial::*)(), 6> adders{
+        &table_trial::add_numbers<int>, &table_trial::add_numbers<u32>,   &table_trial::add_numbers<i64>,
+        &table_trial::add_numbers<u64>, &table_trial::add_numbers<float>, &table_trial::add_numbers<u16>};
+    table_trial table(array.in_size, random);
+    (table.*random.pick(adders))();
+    table.expect_groups<tiny>(array);
+    table.expect_sorts<tiny>(array);
+  }
+  const device_array<u32> keys(5000);
+  const device_array<u32> indices(5000);
+  EXPECT_EQ(launches_of([&](const call_options& how) {
+              return argsort_columns<tiny>({keys.data()}, indices.data(), 5000, how);
+            }),
+            launches_of([&](const call_options& how) {
+              return argsort<tiny>(keys.data(), indices.data(), 5000, with_order({}, how));
+            }));
+}
+
+TEST(TopColumns, AreTheFirstOfTheWholeOrder) {
+  random_source random;
+  const auto expect_top_rows = [&](table_trial& table, const auto& groups) {
+    table.expect_top_rows<tiny>(groups, random.one_in(4) ? random.length_up_to(1600) : 1 + random.length_up_to(12));
+  };
+  for_tables<some_array>(40, expect_top_rows);
+  for_tables<some_count>(25, expect_top_rows);
+  for_tables<some_segments>(25, expect_top_rows);
+  for_tables<some_ragged_rows>(12, expect_top_rows);
+}
+
+TEST(TopColumns, ReportABadSegmentAndTakeTheRest) {
+  std::vector<int> falling(200);
+  std::iota(falling.rbegin(), falling.rend(), 0);
+  const device_array<int> keys(falling);
+  const device_array<int> offsets(std::vector{0, 100, 201});
+  const device_array<u32> indices(std::vector<u32>(4, 7));
+  const segments groups{200, 2, offsets.data(), offsets.data() + 1};
+  EXPECT_EQ(fault_of([&](hipStream_t stream) {
+              return top_k_columns<tiny>({keys.data()}, indices.data(), groups, 2, {stream});
+            }),
+            "segment 1 ends at 201, past n = 200");
+  EXPECT_EQ(indices.read(), (std::vector<u32>{99, 98, 7, 7}));
+}
+
+TEST(TopColumns, RefuseWhatIsWrong) {
+  const device_array<u32> numbers(9);
+  const device_array<u32> indices(8);
+  EXPECT_THAT(refusal(top_k_columns<tiny>({numbers.data()}, indices.data(), 9, -1)), HasSubstr("k is -1"));
+  EXPECT_THAT(refusal(top_k_columns<tiny>({numbers.data()}, std::span(indices.data(), 2), 9, 3)),
+              HasSubstr("indices is too small"));
+  EXPECT_THAT(refusal(top_k_columns<tiny>({numbers.data()}, numbers.data() + 8, 9, 1)), HasSubstr("overlaps indices"));
+  EXPECT_THAT(refusal(top_k_columns<tiny>({numbers.data()}, indices.data(), u64{1} << 32, 1)),
+              HasSubstr("indices of 64 bits"));
 }
 
 TEST(Columns, ReplayOnANewCount) {
@@ -151,6 +267,14 @@ TEST(Columns, TakeScratchThatNoPointerChanges) {
     return bytes;
   };
   EXPECT_EQ(needed(nullptr), needed(&bitmap));
+}
+
+TEST(Columns, TakeUnder24BytesOfScratchARow) {
+  constexpr std::size_t n = std::size_t{1} << 24;
+  const column columns[]{static_cast<const u64*>(nullptr), {"", static_cast<const int*>(nullptr)}};
+  const std::size_t bytes = detail::scratch_of(detail::by_columns<default_config, column>{{columns}},
+                                               detail::groups_of(n), detail::table_indices_of<u32*>(nullptr));
+  EXPECT_LT(bytes, 24 * n);
 }
 
 }  // namespace

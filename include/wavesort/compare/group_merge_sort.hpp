@@ -16,9 +16,8 @@ class group_merge_sort {
   static_assert(capacity_of(shape) <= 65536, "wavesort: a block sorts at most 65,536 items by a comparator");
 
  public:
-  /// Unless `has_spare`, it takes a spare copy of the items if a group can need one.
-  group_merge_sort(scratch_layout& layout, const Groups& groups, const Job& job, plan_settings settings,
-                   bool has_spare = false)
+  /// It takes a spare copy of the items if a group can need one.
+  group_merge_sort(scratch_layout& layout, const Groups& groups, const Job& job, plan_settings settings)
       : job_(job),
         groups_(groups),
         plan_(layout, as_rows(groups),
@@ -27,8 +26,7 @@ class group_merge_sort {
                max_count},
               settings),
         splits_(layout.take<chunk_split>(plan_.chunk_room)) {
-    if (!has_spare && (plan_.chunk_room != 0 || is_transposed()))
-      take_spare(layout, job_.keys, job_.values, groups.items());
+    if (plan_.chunk_room != 0 || is_transposed()) take_spare(layout, job_.keys, job_.values, groups.items());
     if (plan_.chunk_room != 0 && !job.wants_keys) take_output(layout, job_.keys, groups.written().extent());
   }
 

@@ -5,7 +5,8 @@
 #include <wavesort/device/call_options.hpp>
 #include <wavesort/device/shapes.hpp>
 #include <wavesort/device/synchronize.hpp>
-#include <wavesort/table/operation.hpp>
+#include <wavesort/select/arguments.hpp>
+#include <wavesort/table/top_rows.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE {
 
@@ -68,7 +69,7 @@ concept table_shape =
 template <config Config = default_config, detail::offset_range Indices, detail::table_shape Shape>
 [[nodiscard]] static hipError_t argsort_columns(const detail::column_list& columns, Indices indices, const Shape& shape,
                                                 const call_options& how = {}) {
-  return detail::call(detail::context_of(how), detail::by_columns<Config, column>{columns},
+  return detail::call(detail::context_of(how), detail::by_columns<Config, column>{{columns}},
                       detail::indexed_by<detail::element_of<Indices>>(detail::groups_of(shape)),
                       detail::table_indices_of(indices));
 }
@@ -78,9 +79,22 @@ template <config Config = default_config, detail::offset_range Indices, detail::
           detail::offset_range Count, detail::array_shape Shape>
 [[nodiscard]] static hipError_t group_columns(const detail::column_list& columns, Indices indices, Offsets offsets,
                                               Count run_count, const Shape& shape, const call_options& how = {}) {
-  return detail::call(detail::context_of(how), detail::by_columns<Config, column>{columns},
+  return detail::call(detail::context_of(how), detail::by_columns<Config, column>{{columns}},
                       detail::indexed_by<detail::element_of<Indices>>(detail::groups_of(shape)),
                       detail::table_indices_of(indices), detail::run_outputs_of(offsets, run_count));
+}
+
+/// Writes the first `k` indices of `argsort_columns` for each group, densely. Where a group has no such row, the index
+/// has all its bits set.
+template <config Config = default_config, detail::offset_range Indices, detail::table_shape Shape,
+          detail::count_type Count>
+[[nodiscard]] static hipError_t top_k_columns(const detail::column_list& columns, Indices indices, const Shape& shape,
+                                              Count k, const call_options& how = {}) {
+  const detail::u64 width = detail::any_count(k).value;
+  const auto output = detail::output_argument("indices", indices);
+  return detail::call(detail::context_of(how), detail::top_by_columns<Config, column>{{columns}, width},
+                      detail::with_missing_index<detail::element_of<Indices>>(detail::groups_of(shape)),
+                      detail::top_indices<decltype(output.items)>{output, width});
 }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE

@@ -165,7 +165,7 @@ struct visit_chunks_kernel {
 
   template <gpu_family>
   struct on {
-    static constexpr tile_shape shape = visit_shape;
+    static constexpr tile_shape shape = shape_of_visitor<Visitor>();
     struct storage {};
 
     static WAVESORT_DEVICE void run(const visit_chunks_kernel& self, storage& /*shared*/) {

@@ -72,7 +72,34 @@ struct column_data {
   radix_order order;
   bool nulls_first;
 
-  [[nodiscard]] bool has_strings() const { return numbers.kind == column_kind::strings; }
+  [[nodiscard]] WAVESORT_HOST_DEVICE bool has_strings() const { return numbers.kind == column_kind::strings; }
+  [[nodiscard]] WAVESORT_HOST_DEVICE string_column strings(const array_extent& rows) const {
+    return {static_cast<const u8*>(numbers.items), offsets, valid, rows};
+  }
+
+  /// What it puts into words: a flag for null, and the code of a number.
+  [[nodiscard]] WAVESORT_HOST_DEVICE unsigned packed_bits() const {
+    return (valid.bits != nullptr ? 1 : 0) + code_bits;
+  }
+
+  /// Compares two rows by their flags for null and by their numbers. `sign` is negative if `a` comes first. Returns
+  /// whether both have values, which are still to be compared if they are strings.
+  WAVESORT_DEVICE bool compare_up_to_strings(u64 a, u64 b, int& sign) const {
+    const bool has_a = valid.has(a);
+    const bool has_b = valid.has(b);
+    sign = 0;
+    WAVESORT_NO_UNROLL
+    for (unsigned done = 0; done < code_bits && sign == 0; done += 64) {
+      const u64 left = numbers.code(a, done != 0);
+      const u64 right = numbers.code(b, done != 0);
+      sign = left < right ? -1 : left > right ? 1 : 0;
+    }
+    if (!has_a || !has_b) sign = has_a == has_b ? 0 : has_b == nulls_first ? -1 : 1;
+    return has_a && has_b;
+  }
+
+  /// Turns the ascending order of two strings into the column's.
+  [[nodiscard]] WAVESORT_DEVICE int directed(int sign) const { return order.descending ? -sign : sign; }
 
   /// For `n` rows. Only the device knows how many bytes their strings have.
   [[nodiscard]] memory_uses uses(u64 n, const char* name, const char* valid_name) const {

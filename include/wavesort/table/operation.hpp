@@ -1,6 +1,7 @@
 // `argsort_columns` and `group_columns`, as an operation for engine/call.hpp.
 #pragma once
 
+#include <wavesort/table/one_word_sort.hpp>
 #include <wavesort/table/table_sort.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
@@ -12,9 +13,15 @@ struct table_indices {
   [[nodiscard]] memory_uses uses(const auto& groups) const { return {indices.use(groups.written(), access::write)}; }
 };
 
-/// `Column` has a `column_data data`. The arrays are the indices, and then perhaps the `run_outputs`.
+template <class Indices>
+using row_for = std::conditional_t<sizeof(element_of<Indices>) <= 4, u32, u64>;
+
+inline array_extent table_rows(const whole_array& array) { return array.length; }
+array_extent table_rows(const auto& groups) { return {groups.items(), {}}; }
+
+/// What the operations on a table share. `Column` has a `column_data data`.
 template <class Config, class Column>
-struct by_columns {
+struct table_operation {
   std::span<const Column> columns;
 
   template <class... Arguments>
@@ -23,21 +30,14 @@ struct by_columns {
   }
 
   template <class Indices>
-  using row_for = std::conditional_t<sizeof(element_of<Indices>) <= 4, u32, u64>;
-
-  template <class Indices>
-  [[nodiscard]] hipError_t check(const auto& groups, const table_indices<Indices>& /*out*/, const auto&... runs) const {
+  [[nodiscard]] hipError_t check_table(const auto& groups) const {
     for (const Column& column : columns) {
       hipError_t error = check_order(column.data.order, 0);
       if (error == hipSuccess) error = check_counts({{"valid_offset", column.data.valid.offset}});
       if (error != hipSuccess) return error;
     }
-    if (groups.items() > most_in<row_for<Indices>>()) {
-      return fail(hipErrorInvalidValue, "a table of %" PRIu64 " rows needs indices of 64 bits", groups.items());
-    }
-    hipError_t error = groups.check_indices();
-    ((error = error != hipSuccess ? error : runs.check(groups.items())), ...);
-    return error;
+    if (groups.items() <= most_in<row_for<Indices>>()) return groups.check_indices();
+    return fail(hipErrorInvalidValue, "a table of %" PRIu64 " rows needs indices of 64 bits", groups.items());
   }
 
   [[nodiscard]] hipError_t check_memory(const auto& groups, std::span<const memory_uses> others) const {
@@ -53,30 +53,86 @@ struct by_columns {
     }
     return hipSuccess;
   }
+};
+
+/// A plan for one array. It sorts a table that fits one word as an `argsort` does, and leaves any other to the rounds.
+template <class Config, class Row>
+class short_row_sorts {
+ public:
+  /// Its scratch lies over that of the rounds, which began at `start`.
+  short_row_sorts(scratch_layout& layout, const scratch_layout& start, const whole_array& array)
+      : narrow_(over<u32>(layout, start, array)), wide_(over<u64>(layout, start, array)) {}
+
+  template <class Columns>
+  bool sorts(launcher& run, const Columns& columns, Row* rows, u8* marks) {
+    u64 bits = 0;
+    for (std::size_t i = 0; i < columns.size(); ++i) bits += columns[i].packed_bits();
+    if (bits == 0 || bits > 64 || columns.has_strings()) return false;
+    const auto width = static_cast<unsigned>(bits);
+    bits <= 32 ? narrow_.run(run, columns, width, rows, marks) : wide_.run(run, columns, width, rows, marks);
+    return true;
+  }
+
+ private:
+  template <class Word>
+  static one_word_sort<Config, Word, Row> over(scratch_layout& layout, scratch_layout own, const whole_array& array) {
+    const one_word_sort<Config, Word, Row> sort(own, array);
+    layout.overlay(own);
+    return sort;
+  }
+
+  one_word_sort<Config, u32, Row> narrow_;
+  one_word_sort<Config, u64, Row> wide_;
+};
+
+/// The arrays are the indices, and then perhaps the `run_outputs`.
+template <class Config, class Column>
+struct by_columns : table_operation<Config, Column> {
+  template <class Indices>
+  [[nodiscard]] hipError_t check(const auto& groups, const table_indices<Indices>& /*out*/, const auto&... runs) const {
+    hipError_t error = this->template check_table<Indices>(groups);
+    ((error = error != hipSuccess ? error : runs.check(groups.items())), ...);
+    return error;
+  }
 
   /// An empty array still has an offset and a count to write, if those are asked for.
   [[nodiscard]] static bool is_empty(const auto& groups) { return groups.most_groups() == 0; }
 
+  /// The rows are sorted in the indices themselves, if those are an array of their width.
   template <class Groups, class Indices>
   [[nodiscard]] auto plan(scratch_layout& layout, const Groups& groups, const table_indices<Indices>& out,
                           const auto&... runs) const {
     using row = row_for<Indices>;
     constexpr bool is_array = std::same_as<Groups, whole_array>;
-    bool has_strings = false;
-    for (const Column& column : columns) has_strings = has_strings || column.data.has_strings();
-    array_extent extent{groups.items(), {}};
-    if constexpr (is_array) extent = groups.length;
+    constexpr bool in_place = std::is_pointer_v<Indices> && sizeof(element_of<Indices>) == sizeof(row);
+    constexpr bool finds_runs = sizeof...(runs) != 0;
+    const table_columns<Column> table(layout, this->columns, table_rows(groups));
     const item_visits<Groups> items(layout, groups);
-    table_sort<Config, row> sort(layout, extent, has_strings);
-    return [=, all = columns](auto& run) mutable {
-      if (!is_array) sort.for_positions(run, "begin", begin_rows<row>{sort.state, false});
-      items.run(run, "begin", begin_rows<row>{sort.state, true});
-      for (std::size_t i = 0; i < all.size() && extent.capacity != 0; ++i) sort.sort_by(run, all[i].data, i);
-      sort.finish(run, sizeof...(runs) != 0);
-      items.run(run, "write indices", write_indices<row, Indices>{sort.state.rows, out.indices.items});
-      (sort.numbering.run(run, "find runs",
-                          equal_rows_found<decltype(runs.writing())>{sort.state.marks, runs.writing()}),
-       ...);
+    const run_numbering<u32> numbering(layout, finds_runs ? table_rows(groups) : array_extent{});
+    row* rows = layout.take<row>(in_place ? 0 : groups.items());
+    if constexpr (in_place) rows = reinterpret_cast<row*>(out.indices.items);
+    u8* const marks = layout.take<u8>(groups.items());
+    const scratch_layout start = layout;
+    table_sort<Config, row> rounds(layout, rows, marks, table_rows(groups));
+    auto sorts_at_once = [&] {
+      if constexpr (is_array) {
+        return [=, sort = short_row_sorts<Config, row>(layout, start, groups)](auto& run) mutable {
+          return sort.sorts(run, table, rows, finds_runs ? marks : nullptr);
+        };
+      } else {
+        return [](const auto& /*run*/) { return false; };
+      }
+    }();
+    return [=](auto& run) mutable {
+      if (groups.items() == 0 || !sorts_at_once(run)) {
+        if (groups.items() != 0) table.store(run);
+        if (!is_array) rounds.for_positions(run, "begin", begin_rows<row>{rows, marks, false});
+        items.run(run, "begin", begin_rows<row>{rows, marks, true});
+        rounds.run(run, table, finds_runs);
+      }
+      if constexpr (!is_array || !in_place)
+        items.run(run, "write indices", write_indices<row, Indices>{rows, out.indices.items});
+      (numbering.run(run, "find runs", equal_rows_found<decltype(runs.writing())>{marks, runs.writing()}), ...);
     };
   }
 };

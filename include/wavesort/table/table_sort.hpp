@@ -1,144 +1,164 @@
 // Sorts a table's rows in rounds. A round lists the runs that still tie, gives each of their rows a word, sorts the
-// runs by it as segments, and marks where the words differ.
+// runs by it as segments, and marks where the words differ. The host cannot know when nothing ties any more, so it
+// launches only so many rounds, and a comparator finishes what they leave.
 #pragma once
 
-#include <wavesort/compare/group_merge_sort.hpp>
 #include <wavesort/radix/operation.hpp>
+#include <wavesort/table/merge_ties_kernel.hpp>
 #include <wavesort/table/run_kernel.hpp>
-#include <wavesort/table/ties.hpp>
-#include <wavesort/tuning/table.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// A plan takes its scratch when it is made. `Row` holds the number of rows.
+///
+/// The caller fills `rows` and `marks` at all the `positions`, with rows that rise within each run.
 template <class Config, class Row>
 class table_sort {
   using runs = listed_groups<const Row*, const Row*>;
   using word_job = decltype(make_job<Config>(keys_of<u64*, u64*>({}, {}), values_of<Row*, Row*>({}, {}),
                                              make_key_order<u64>({}), false));
-  using string_job = compare_job<pointer_buffers<Row, 1>, no_buffers, string_order>;
-  using string_sort = group_merge_sort<string_job, runs, tile_setting<Config>>;
 
  public:
-  table_state<Row> state;
-  run_numbering<two_marks> numbering;
-
-  table_sort(scratch_layout& layout, array_extent extent, bool has_strings)
-      : state{layout.take<Row>(extent.capacity),
-              layout.take<u64>(extent.capacity),
-              layout.take<u8>(extent.capacity),
-              layout.take<Row>(extent.capacity),
-              layout.take<Row>(extent.capacity / 2),
-              layout.take<Row>(extent.capacity / 2),
-              has_strings ? layout.take<u64>(extent.capacity / 2) : nullptr,
-              layout.take<u64>(1)},
-        numbering(layout, extent),
-        all_(extent.capacity, "n", extent.live),
-        runs_{extent.capacity,
-              {extent.capacity / 2, integer_array(state.runs)},
-              {"begins", state.begins},
-              {"ends", state.ends}},
-        job_(word_job_in(layout)),
-        for_strings_(layout),
-        by_words_(layout, runs_, settings_of<Config>) {
-    scratch_layout measured = for_strings_;
-    if (has_strings) static_cast<void>(string_sort_in(measured, {}));
-    layout.overlay(measured);
-  }
+  table_sort(scratch_layout& layout, Row* rows, u8* marks, array_extent positions)
+      : state_{rows, marks, layout.take<tie_counts>(1), nullptr, nullptr, nullptr, nullptr, nullptr},
+        numbering_(layout, positions),
+        all_(positions.capacity, "n", positions.live),
+        job_(take_arrays(layout)),
+        by_words_(layout, listed_runs(), settings_of<Config>) {}
 
   template <class Visitor>
   void for_positions(launcher& run, const char* stage, const Visitor& visit) const {
     detail::for_places(run, stage, all_, all_.length, visit);
   }
 
-  /// Columns are given from the one that decides first. Those of numbers share words, which they fill.
-  void sort_by(launcher& run, const column_data& column, u64 number) {
-    unsigned flag_bits = column.valid.bits != nullptr ? 1 : 0;
-    for (unsigned left = column.code_bits; flag_bits + left != 0; flag_bits = 0) {
-      if (packed_ == 0) list_ties(run, 0);
-      const unsigned in_half = left > 64 ? left - 64 : left;
-      const unsigned width = lesser(in_half, 64 - packed_ - flag_bits);
-      for_ties(run, "pack",
-               pack_bits{column.numbers, column.valid, flag_bits, column.nulls_first, left <= 64, in_half - width,
-                         width, packed_ == 0});
-      left -= width;
-      packed_ += flag_bits + width;
-      if (packed_ == 64) sort_words(run, 0);
+  /// The marks are left whole only if they are `wanted`.
+  template <class Columns>
+  void run(launcher& run, const Columns& columns, bool wanted) {
+    if (all_.items() < 2) return;
+    const unsigned most_rounds = table_rounds(all_.items());
+    std::size_t next = 0;
+    for (; next < columns.size() && rounds_ < most_rounds; ++next) {
+      const column_range column = columns.on_device(next, next + 1);
+      add_bits(run, column.first, columns[next].packed_bits());
+      if (columns[next].has_strings()) sort_strings(run, column, columns[next]);
     }
-    if (column.has_strings()) sort_strings(run, column, number);
-  }
-
-  /// After the last column. The marks are left whole only if they are `wanted`.
-  void finish(launcher& run, bool wanted) {
-    sort_words(run, 0);
+    if (next == columns.size()) {
+      sort_numbers(run);
+    } else {
+      column_range rest = columns.on_device(next, columns.size());
+      if (waiting_.width != 0) rest.first = waiting_.column;
+      const bool has_depths = waiting_.width == 0 && columns[next].has_strings();
+      list_ties(run, mark_differs, true);
+      if (has_depths) find_depths(run, columns[next].strings(rest.rows));
+      merge_ties(run, rest, has_depths);
+    }
     if (wanted) mark_last_words(run);
   }
 
  private:
-  word_job word_job_in(scratch_layout& layout) const {
-    word_job job = make_job<Config>(keys_of(state.words, state.words), values_of(state.rows, state.rows),
+  /// Most arrays share their room. What a round lists is last read as its sort classifies the runs, before that sort
+  /// touches its spare arrays. The comparator needs no words.
+  word_job take_arrays(scratch_layout& layout) {
+    const u64 n = all_.items();
+    scratch_layout for_merging = layout;
+    tied_ = for_merging.take<Row>(2 * n);
+    state_.words = layout.take<u64>(n);
+    layout.overlay(for_merging);
+
+    scratch_layout for_listing = layout;
+    state_.begins = for_listing.take<Row>(n / 2);
+    state_.ends = for_listing.take<Row>(n / 2);
+    state_.run_of = for_listing.take<Row>(n);
+    state_.depths = for_listing.take<u64>(n / 2);
+    word_job job = make_job<Config>(keys_of(state_.words, state_.words), values_of(state_.rows, state_.rows),
                                     make_key_order<u64>({}), false);
-    take_spare(layout, job.keys, job.values, all_.items());
+    take_spare(layout, job.keys, job.values, n);
+    layout.overlay(for_listing);
     return job;
   }
 
-  string_sort string_sort_in(scratch_layout& layout, const string_order& less) const {
-    const pointer_buffers<Row, 1> rows{state.rows, state.rows, reinterpret_cast<Row*>(job_.values.spare)};
-    return {layout, runs_, {rows, {}, less, {}, true}, settings_of<Config>, true};
+  [[nodiscard]] runs listed_runs() const {
+    const u64* const count = state_.counts == nullptr ? nullptr : &state_.counts->runs;
+    return {all_.items(), {all_.items() / 2, integer_array(count)}, {"begins", state_.begins}, {"ends", state_.ends}};
   }
 
-  template <class Step>
-  void for_ties(launcher& run, const char* stage, const Step& step) const {
-    for_positions(run, stage, in_runs<Row, Step>{state, step});
+  /// Columns of numbers share words, which they fill.
+  void add_bits(launcher& run, const column_data* column, unsigned bits) {
+    for (unsigned used = 0; used < bits;) {
+      if (waiting_.width == 0) waiting_ = {column, used, 0};
+      const unsigned taken = lesser(bits - used, 64 - waiting_.width);
+      used += taken;
+      waiting_.width += taken;
+      if (waiting_.width == 64) sort_numbers(run);
+    }
+  }
+
+  void sort_numbers(launcher& run) {
+    if (waiting_.width == 0) return;
+    list_ties(run, mark_differs, false);
+    for_positions(run, "pack", pack_numbers<Row>{state_, waiting_});
+    sort_words(run, std::exchange(waiting_.width, 0), mark_differs, 0);
+  }
+
+  /// Each round skips what a run's strings share, however long that is. The comparator finishes what a few rounds
+  /// leave, so the launches do not depend on the strings' lengths.
+  void sort_strings(launcher& run, const column_range& column, const column_data& data) {
+    sort_numbers(run);
+    const string_column strings = data.strings(column.rows);
+    const u64 flip = data.order.descending ? low_bits<u64>(string_word_bits) : 0;
+    u32 apart = mark_differs;
+    for (unsigned round = 0; round < string_rounds(all_.items()); ++round, apart |= mark_ended) {
+      list_ties(run, apart, true);
+      find_depths(run, strings);
+      for_positions(run, "pack", pack_bytes<Row>{state_, strings, flip});
+      sort_words(run, string_word_bits, apart, flip);
+    }
+    list_ties(run, apart, true);
+    find_depths(run, strings);
+    merge_ties(run, column, true);
+  }
+
+  void list_ties(launcher& run, u32 apart, bool numbers_positions) {
+    mark_last_words(run);
+    numbering_.run(run, "list ties", tied_runs<Row>{state_, apart, numbers_positions});
+  }
+
+  void find_depths(launcher& run, const string_column& strings) const {
+    run.launch_resident("find depths", most_blocks(find_depths_shape),
+                        find_depths_kernel<Row>{state_, all_.length, strings});
+  }
+
+  void sort_words(launcher& run, unsigned bits, u32 apart, u64 flip) {
+    job_.order = make_key_order<u64>({.end_bit = bits});
+    by_words_.run(run, job_);
+    unmarked_ = {state_.marks, state_.words, apart, flip};
+    ++rounds_;
   }
 
   void mark_last_words(launcher& run) {
-    if (std::exchange(is_unmarked_, false)) for_ties(run, "mark", mark_words{last_flip_});
+    if (unmarked_.marks != nullptr) for_positions(run, "mark", std::exchange(unmarked_, {}));
   }
 
-  void list_ties(launcher& run, u32 skipped) {
-    mark_last_words(run);
-    numbering.run(run, "list ties", tied_runs<Row>{state, skipped});
+  void merge_ties(launcher& run, const column_range& order, bool has_depths) const {
+    for_positions(run, "list tied positions", list_tied_positions<Row>{state_, tied_});
+    run.launch_resident("merge ties", most_blocks(merge_ties_shape),
+                        merge_ties_kernel<Row>{state_, order, tied_, tied_ + all_.items(), has_depths});
   }
 
-  void sort_words(launcher& run, u64 flip) {
-    if (packed_ == 0) return;
-    job_.order = make_key_order<u64>({.end_bit = std::exchange(packed_, 0)});
-    if (!runs_.is_empty()) by_words_.run(run, job_);
-    is_unmarked_ = true;
-    last_flip_ = flip;
+  /// Enough for a wave to each position.
+  [[nodiscard]] u64 most_blocks(tile_shape shape) const {
+    return ceil_div(all_.items(), shape.threads / max_wave_size);
   }
 
-  /// Each round skips what a run's strings share, however long that is. A comparator finishes what a few rounds leave,
-  /// which bounds the launches.
-  void sort_strings(launcher& run, const column_data& column, u64 number) {
-    sort_words(run, 0);
-    const string_column strings{static_cast<const u8*>(column.numbers.items), column.offsets, column.valid,
-                                all_.length};
-    const u64 flip = column.order.descending ? low_bits<u64>(pack_bytes::bits) : 0;
-    for_positions(run, "check offsets", check_offsets{strings, number, run.faults()});
-    for (unsigned round = 0; round < string_rounds(all_.items()); ++round) {
-      list_ties(run, round == 0 ? 0 : state.ended);
-      for_ties(run, "find depths", find_depths{strings});
-      for_ties(run, "pack", pack_bytes{strings, flip});
-      packed_ = pack_bytes::bits;
-      sort_words(run, flip);
-    }
-    list_ties(run, state.ended);
-    const string_order less{strings, column.order.descending};
-    scratch_layout layout = for_strings_;
-    if (!runs_.is_empty()) string_sort_in(layout, less).run(run);
-    for_ties(run, "mark", mark_strings{less});
-  }
-
+  table_state<Row> state_;
+  run_numbering<two_marks> numbering_;
   whole_array all_;
-  runs runs_;
+  Row* tied_ = nullptr;  ///< the comparator's list of positions, and then its spare rows
   word_job job_;
-  scratch_layout for_strings_;  ///< the two sorts' lists share their room
   group_sort<word_job, runs> by_words_;
-  unsigned packed_ = 0;  ///< the bits in the words that wait to be sorted
-  bool is_unmarked_ = false;
-  u64 last_flip_ = 0;
+  word_bits waiting_{};    ///< the word that is being filled
+  mark_words unmarked_{};  ///< the last sort's marking, which is left out if nothing needs it
+  unsigned rounds_ = 0;
 };
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

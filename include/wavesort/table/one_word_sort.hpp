@@ -1,0 +1,75 @@
+// Sorts a table that is one array, and whose columns fit one word, as an `argsort` does.
+#pragma once
+
+#include <wavesort/radix/operation.hpp>
+#include <wavesort/table/ties.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE::detail {
+
+template <class Word>
+struct pack_whole_rows {
+  word_bits word_of;
+  Word* words;
+
+  WAVESORT_DEVICE void operator()(const group_span& /*all*/, u64 row) const {
+    words[row] = static_cast<Word>(word_of(row));
+  }
+};
+
+template <class Word>
+struct mark_sorted_words {
+  const Word* words;
+  u8* marks;
+
+  WAVESORT_DEVICE void operator()(const group_span& /*all*/, u64 position) const {
+    marks[position] = position == 0 || words[position] != words[position - 1] ? mark_differs : 0;
+  }
+};
+
+/// A plan takes its scratch when it is made.
+template <class Config, class Word, class Row>
+class one_word_sort {
+  using job_type = decltype(make_job<Config>(keys_of<Word*, Word*>({}, {}), positions_in<Row*>({}),
+                                             make_key_order<Word>({}), false));
+
+ public:
+  one_word_sort(scratch_layout& layout, const whole_array& array)
+      : array_(array),
+        words_(layout.take<Word>(array.items())),
+        spare_words_(layout.take<Word>(array.items())),
+        spare_rows_(layout.take<Row>(array.items())),
+        sort_(layout, array.length, settings_of<Config>) {}
+
+  /// The columns have `bits` between them. Writes `marks` too, unless that is null. A plain column of integers that
+  /// are as wide as a word is sorted from where it lies.
+  template <class Columns>
+  void run(launcher& run, const Columns& columns, unsigned bits, Row* rows, u8* marks) {
+    const number_column& numbers = columns[0].numbers;
+    const bool is_plain =
+        numbers.kind == column_kind::integers && columns[0].code_bits == bits && numbers.item_bytes == sizeof(Word);
+    auto order = make_key_order<Word>({.end_bit = bits});
+    if (is_plain) {
+      order.codec.flip = static_cast<Word>(numbers.codec.flip >> (64 - bits));
+    } else {
+      columns.store(run);
+      for_places(run, "pack", array_, array_.length,
+                 pack_whole_rows<Word>{{columns.on_device(0, 1).first, 0, bits}, words_});
+    }
+    const Word* const keys = is_plain ? static_cast<const Word*>(numbers.items) : words_;
+    job_type job = make_job<Config>(keys_of(keys, words_), positions_in(rows), order, false);
+    job.keys.spare = spare_words_;
+    job.values.spare = spare_rows_;
+    job.wants_keys = marks != nullptr;
+    sort_.run(run, job);
+    if (marks != nullptr) for_places(run, "mark", array_, array_.length, mark_sorted_words<Word>{words_, marks});
+  }
+
+ private:
+  whole_array array_;
+  Word* words_;
+  Word* spare_words_;
+  Row* spare_rows_;
+  array_sort<job_type, Config::algorithm> sort_;
+};
+
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -1,0 +1,160 @@
+// `top_k_columns`, as an operation for engine/call.hpp. It sorts only the rows that may be among a group's first k:
+//
+//     sample    takes a row from each of some even stretches of the group, and sorts those as a table
+//     filter    the k-th of them is the cut. At least k rows do not follow it, so the rows that do are dropped
+//     compact   numbers the rest, which are the candidates, in the order of their positions
+//     sort      sorts the candidates as a table, and writes the first k
+//
+// The cut is a whole row and ties go by position, so how the keys repeat does not change how many candidates there are.
+// A sample that misleads costs time, and never a wrong result.
+#pragma once
+
+#include <wavesort/table/operation.hpp>
+
+namespace wavesort::inline WAVESORT_RELEASE::detail {
+
+/// Each group has `width` consecutive places for its sample. A group of fewer rows has no sample and no cut.
+template <class Row>
+struct row_sample {
+  Row* rows;
+  u64 width;
+
+  [[nodiscard]] WAVESORT_DEVICE bool covers(const group_span& group) const {
+    return width != 0 && group.length >= width;
+  }
+};
+
+template <class Row>
+struct draw_sample {
+  row_sample<Row> sample;
+  u8* marks;  ///< that start as `mark_differs`, for the places that no group fills
+
+  WAVESORT_DEVICE void operator()(const group_span& group, u64 place) const {
+    if (!sample.covers(group)) return;
+    const u64 stretch = group.length / sample.width;
+    const u64 slot = group.number * sample.width + place;
+    sample.rows[slot] = static_cast<Row>(group.in + place * stretch + scrambled(slot) % stretch);
+    if (place != 0) marks[slot] = 0;
+  }
+};
+
+/// A group's first row is always a candidate, since it carries the mark that begins the group's run.
+inline constexpr u8 is_candidate = 1;
+inline constexpr u8 begins_group = 2;
+
+template <class Row>
+struct filter_rows {
+  static constexpr tile_shape shape = filter_rows_shape;
+
+  row_sample<Row> sample;
+  u64 k;
+  column_range order;
+  u8* flags;
+
+  WAVESORT_DEVICE void operator()(const group_span& group, u64 place) const {
+    const u64 row = group.in + place;
+    const bool is_dropped =
+        sample.covers(group) && order.surely_follows(row, sample.rows[group.number * sample.width + k - 1]);
+    flags[row] = place == 0 ? is_candidate | begins_group : is_dropped ? 0 : is_candidate;
+  }
+};
+
+/// A `Source` of table/run_kernel.hpp, to which each candidate begins a run.
+template <class Row>
+struct compact_candidates {
+  using item = u32;
+  static constexpr bool hears_all = false;
+
+  const u8* flags;
+  Row* rows;
+  u8* marks;
+  u64* count;
+
+  [[nodiscard]] WAVESORT_DEVICE item load(u64 i, bool /*is_last*/) const { return flags[i]; }
+  static WAVESORT_DEVICE bool begins(item flag) { return flag != 0; }
+  WAVESORT_DEVICE void write(u64 i, item flag, bool /*is_begin*/, u64 through) const {
+    rows[through - 1] = static_cast<Row>(i);
+    marks[through - 1] = (flag & begins_group) != 0 ? mark_differs : 0;
+  }
+  WAVESORT_DEVICE void finish(u64 /*n*/, u64 all) const { *count = all; }
+};
+
+template <class Row, class Indices>
+struct write_top_rows {
+  const Row* rows;
+  const u64* count;
+  u64 k;
+  mutable Indices indices;
+
+  /// The groups' candidates stand in the order of the groups' positions, so a search finds where this one's begin.
+  WAVESORT_DEVICE void operator()(const group_span& group, u64 place) const {
+    const u64 all = *count;
+    const u64 first = group.in == 0 ? 0 : first_where<2>(u64{0}, all, [&](u64 i) { return rows[i] >= group.in; });
+    const bool exists = place < group.length && first + place < all;  // the second fails only if segments overlap
+    indices[dense_position(group, k, place)] =
+        static_cast<element_of<Indices>>(exists ? rows[first + place] - group.in : ~u64{0});
+  }
+};
+
+template <class Indices>
+struct top_indices {
+  array_argument<Indices> indices;
+  u64 k;
+
+  [[nodiscard]] memory_uses uses(const auto& groups) const {
+    return {indices.use({groups.most_groups() * k}, access::write)};
+  }
+};
+
+template <class Config, class Column>
+struct top_by_columns : table_operation<Config, Column> {
+  u64 k;
+
+  template <class Indices>
+  [[nodiscard]] hipError_t check(const auto& groups, const top_indices<Indices>& /*out*/) const {
+    hipError_t error = check_counts({{"k", k}});
+    if (error == hipSuccess) error = check_dense_output(groups, k);
+    return error != hipSuccess ? error : this->template check_table<Indices>(groups);
+  }
+
+  /// Groups with no rows still have indices to mark.
+  [[nodiscard]] bool is_empty(const auto& groups) const { return groups.most_groups() == 0 || k == 0; }
+
+  /// The two sorts and the flags are never in use together, so they share their room.
+  template <class Groups, class Indices>
+  [[nodiscard]] auto plan(scratch_layout& layout, const Groups& groups, const top_indices<Indices>& out) const {
+    using row = row_for<Indices>;
+    const u64 n = groups.items();
+    const table_columns<Column> table(layout, this->columns, table_rows(groups));
+    const item_visits<Groups> items(layout, groups);
+    const run_numbering<u32> compaction(layout, table_rows(groups));
+    u64* const count = layout.take<u64>(1);
+    u8* const marks = layout.take<u8>(n);
+    const u64 width = n < table_settings_of<Config>.fewest_sampled_rows ? 0 : sample_width(n, groups.most_groups(), k);
+    const row_sample<row> sample{layout.take<row>(n), width};
+
+    scratch_layout for_sample = layout;
+    u64* const flag_words = scratch_layout(layout).take<u64>(ceil_div(n, sizeof(u64)));
+    table_sort<Config, row> sort_sample(for_sample, sample.rows, marks, {groups.most_groups() * width, {}});
+    table_sort<Config, row> sort(layout, sample.rows, marks, {n, integer_array(count)});
+    layout.overlay(for_sample);
+
+    return [=, k = k](auto& run) mutable {
+      u8* const flags = reinterpret_cast<u8*>(flag_words);
+      if (n != 0) table.store(run);
+      if (width != 0) {
+        sort_sample.for_positions(run, "begin", begin_rows<row>{sample.rows, marks, false});
+        detail::for_places(run, "sample", groups, {width, {}}, draw_sample<row>{sample, marks});
+        sort_sample.run(run, table, false);
+      }
+      if (!std::same_as<Groups, whole_array>) run.zero(flag_words, ceil_div(n, sizeof(u64)));
+      items.run(run, "filter", filter_rows<row>{sample, k, table.on_device(0, table.size()), flags});
+      compaction.run(run, "compact", compact_candidates<row>{flags, sample.rows, marks, count});
+      sort.run(run, table, false);
+      detail::for_places(run, "write indices", groups, {k, {}},
+                         write_top_rows<row, Indices>{sample.rows, count, k, out.indices.items});
+    };
+  }
+};
+
+}  // namespace wavesort::inline WAVESORT_RELEASE::detail
