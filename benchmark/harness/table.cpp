@@ -9,6 +9,7 @@ namespace {
 
 constexpr int name_width = 44;
 constexpr int group_width = 22;
+constexpr std::size_t worst_rows = 10;
 
 std::string without_last_part(const std::string& name) { return name.substr(0, name.rfind('/')); }
 
@@ -48,6 +49,7 @@ void table::add(const std::string& name, const measurement& result, bool headlin
   found->add(name, speedup);
   if (headline) headline_.add(name, speedup);
   all_.add(name, speedup);
+  ratios_.emplace_back(speedup, name);
 
   const double memory = static_cast<double>(ours.scratch_bytes) /
                         static_cast<double>(std::max<std::size_t>(result.peer.scratch_bytes, 1));
@@ -85,6 +87,11 @@ void table::print_summary() const {
   for (const group& each : groups_) each.print();
   headline_.print();
   all_.print();
+
+  std::vector<std::pair<double, std::string>> worst(std::min(ratios_.size(), worst_rows));
+  std::partial_sort_copy(ratios_.begin(), ratios_.end(), worst.begin(), worst.end());
+  std::printf("\nthe %zu worst rows\n", worst.size());
+  for (const auto& [speedup, name] : worst) std::printf("%7.2f  %s\n", speedup, name.c_str());
   std::printf("%zu rows matched the peer byte for byte, %zu failed, %zu were skipped\n", all_.rows, failures_, skips_);
 }
 

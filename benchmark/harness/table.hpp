@@ -36,6 +36,7 @@ class table {
   std::vector<group> groups_;
   group headline_{"* headline"};
   group all_{"all"};
+  std::vector<std::pair<double, std::string>> ratios_;
   std::size_t skips_ = 0;
   std::size_t failures_ = 0;
 };
