@@ -33,7 +33,7 @@ struct scan_operation {
   [[nodiscard]] auto plan(scratch_layout& layout, const Groups& groups, const Items& items) const {
     using job_type = scan_job<T, decltype(items.input.items), decltype(items.output.items), Op, tile, Start>;
     const job_type job{items.input.items, items.output.items, {op}, init, exclusive};
-    return [job, groups, steps = steps_of(layout, groups)](auto& run) {
+    return [=, steps = steps_of(layout, groups)](auto& run) {
       if constexpr (std::same_as<Groups, equal_rows> || std::same_as<Groups, axis_lines>) {
         if (groups.longest() <= longest_walked_group) {
           detail::for_places(run, "walk groups", groups, {1, {}}, scan_short_group<job_type, Reduces>{job});
