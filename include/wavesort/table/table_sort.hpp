@@ -35,9 +35,9 @@ class table_sort {
   template <class Columns>
   void run(launcher& run, const Columns& columns, bool wanted) {
     if (all_.items() < 2) return;
-    const unsigned most_rounds = table_rounds(all_.items());
+    const unsigned most_steps = table_steps(all_.items());
     std::size_t next = 0;
-    for (; next < columns.size() && rounds_ < most_rounds; ++next) {
+    for (; next < columns.size() && steps_ < most_steps; ++next) {
       const column_range column = columns.on_device(next, next + 1);
       add_bits(run, column.first, columns[next].packed_bits());
       if (columns[next].has_strings()) sort_strings(run, column, columns[next]);
@@ -98,6 +98,7 @@ class table_sort {
     list_ties(run, mark_differs, false);
     for_positions(run, "pack", pack_numbers<Row>{state_, waiting_});
     sort_words(run, std::exchange(waiting_.width, 0), mark_differs, 0);
+    ++steps_;
   }
 
   /// Each round skips what a run's strings share, however long that is. The comparator finishes what a few rounds
@@ -116,6 +117,7 @@ class table_sort {
     list_ties(run, apart, true);
     find_depths(run, strings);
     merge_ties(run, column, true);
+    ++steps_;
   }
 
   void list_ties(launcher& run, u32 apart, bool numbers_positions) {
@@ -132,7 +134,6 @@ class table_sort {
     job_.order = make_key_order<u64>({.end_bit = bits});
     by_words_.run(run, job_);
     unmarked_ = {state_.marks, state_.words, apart, flip};
-    ++rounds_;
   }
 
   void mark_last_words(launcher& run) {
@@ -158,7 +159,7 @@ class table_sort {
   group_sort<word_job, runs> by_words_;
   word_bits waiting_{};    ///< the word that is being filled
   mark_words unmarked_{};  ///< the last sort's marking, which is left out if nothing needs it
-  unsigned rounds_ = 0;
+  unsigned steps_ = 0;     ///< words of numbers, and columns of strings, that have been sorted by
 };
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

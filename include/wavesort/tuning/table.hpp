@@ -18,9 +18,10 @@ constexpr unsigned string_rounds(u64 rows) { return larger(static_cast<unsigned>
 
 // The numbers below were not measured.
 
-/// After so many rounds, a comparator takes all the columns that are left. A round with no work costs about the same at
-/// any size, while the comparator's time grows with the rows that tie, so a longer table can afford more rounds.
-constexpr unsigned table_rounds(u64 rows) {
+/// After so many words of numbers or columns of strings, a comparator takes all the columns that are left. A round with
+/// no work costs about the same at any size, while the comparator's time grows with the rows that tie, so a longer
+/// table can afford more rounds.
+constexpr unsigned table_steps(u64 rows) {
   return static_cast<unsigned>(
       lesser<u64>(larger(static_cast<unsigned>(std::bit_width(rows)) / 4, 2) + (rows >> 19), 40));
 }
