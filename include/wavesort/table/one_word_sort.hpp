@@ -43,6 +43,7 @@ class one_word_sort {
   /// The columns have `bits` between them. Writes `marks` too, unless that is null. A plain column of integers that
   /// are as wide as a word is sorted from where it lies.
   template <class Columns>
+  // NOLINTNEXTLINE(readability-non-const-parameter): a kernel writes the marks
   void run(launcher& run, const Columns& columns, unsigned bits, Row* rows, u8* marks) {
     const number_column& numbers = columns[0].numbers;
     const bool is_plain =

@@ -42,6 +42,11 @@ struct draw_sample {
 inline constexpr u8 is_candidate = 1;
 inline constexpr u8 begins_group = 2;
 
+/// The flags are cleared eight at a time.
+struct alignas(u64) flag_word {
+  u8 flags[sizeof(u64)];
+};
+
 template <class Row>
 struct filter_rows {
   static constexpr tile_shape shape = filter_rows_shape;
@@ -130,11 +135,11 @@ struct top_by_columns : table_operation<Config, Column> {
     const run_numbering<u32> compaction(layout, table_rows(groups));
     u64* const count = layout.take<u64>(1);
     u8* const marks = layout.take<u8>(n);
-    const u64 width = n < table_settings_of<Config>.fewest_sampled_rows ? 0 : sample_width(n, groups.most_groups(), k);
+    const u64 width = sample_width(n, groups.most_groups(), k, table_settings_of<Config>);
     const row_sample<row> sample{layout.take<row>(n), width};
 
     scratch_layout for_sample = layout;
-    u64* const flag_words = scratch_layout(layout).take<u64>(ceil_div(n, sizeof(u64)));
+    auto* const flag_words = scratch_layout(layout).take<flag_word>(ceil_div(n, sizeof(flag_word)));
     table_sort<Config, row> sort_sample(for_sample, sample.rows, marks, {groups.most_groups() * width, {}});
     table_sort<Config, row> sort(layout, sample.rows, marks, {n, integer_array(count)});
     layout.overlay(for_sample);
@@ -147,7 +152,7 @@ struct top_by_columns : table_operation<Config, Column> {
         detail::for_places(run, "sample", groups, {width, {}}, draw_sample<row>{sample, marks});
         sort_sample.run(run, table, false);
       }
-      if (!std::same_as<Groups, whole_array>) run.zero(flag_words, ceil_div(n, sizeof(u64)));
+      if (!std::same_as<Groups, whole_array>) run.zero(flag_words, ceil_div(n, sizeof(flag_word)));
       items.run(run, "filter", filter_rows<row>{sample, k, table.on_device(0, table.size()), flags});
       compaction.run(run, "compact", compact_candidates<row>{flags, sample.rows, marks, count});
       sort.run(run, table, false);

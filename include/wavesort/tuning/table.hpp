@@ -50,10 +50,10 @@ inline constexpr table_settings table_settings_of{};
 
 /// The rows that `top_k_columns` samples from each group, or zero if that would be over a quarter of them. A sample of
 /// s leaves about k * length / s candidates, so the two sorts have the least work at the root of k * length.
-constexpr u64 sample_width(u64 rows, u64 groups, u64 k) {
+constexpr u64 sample_width(u64 rows, u64 groups, u64 k, table_settings settings) {
   const u64 length = rows / larger(groups, 1);
   const auto spare_bits = static_cast<unsigned>(std::bit_width(length / larger(k, 1)));
-  return spare_bits < 5 ? 0 : k << (spare_bits - 1) / 2;
+  return rows < settings.fewest_sampled_rows || spare_bits < 5 ? 0 : k << (spare_bits - 1) / 2;
 }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail
