@@ -225,7 +225,7 @@ TEST(ScratchGrowth, OfSortsByAComparatorAndMerges) {
 TEST(ScratchGrowth, OfTablesAndRuns) {
   const column columns[]{none<u8>, none<double>, {none<char>, no_integers}, none<i128>};
   const arguments count{choice("columns", {0, 1, 2, 3, 4})};
-  const auto first = [&](u64 some) { return detail::by_columns<default_config, column>{std::span(columns, some)}; };
+  const auto first = [&](u64 some) { return detail::by_columns<default_config, column>{{std::span(columns, some)}}; };
   const auto indices = detail::table_indices_of(none<i64>);
   const auto runs = detail::run_outputs_of(none<i64>, none<i64>);
   expect_never_falls_for<as_array, as_counted, as_segments, as_counted_segments>(
@@ -233,6 +233,15 @@ TEST(ScratchGrowth, OfTablesAndRuns) {
       [&](const auto& shape, const u64* own) { return scratch_of(first(own[0]), groups_of(shape), indices); });
   expect_never_falls_for<as_array, as_counted>("group_columns", count, [&](const auto& shape, const u64* own) {
     return scratch_of(first(own[0]), groups_of(shape), indices, runs);
+  });
+  expect_never_falls_for<as_array, as_counted, as_ragged, as_segments>(
+      "top_k_columns", {choice("k", {0, 1, 100, 100'000})}, [&](const auto& shape, const u64* own) {
+        return scratch_of(detail::top_by_columns<default_config, column>{{columns}, own[0]}, groups_of(shape),
+                          detail::top_indices<i64*>{{}, own[0]});
+      });
+  expect_never_falls_in_any_shape("group_ids", {}, [](const auto& shape, const u64* /*own*/) {
+    const detail::group_numbering<i64*> ids{};
+    return scratch_of(ids, groups_of(shape), ids);
   });
   expect_never_falls_for<as_array, as_counted>("find_runs", {}, [&](const auto& shape, const u64* /*own*/) {
     return scratch_of(detail::run_finding<default_config>{}, groups_of(shape), detail::run_keys_of(none<u32>, nullptr),

@@ -11,6 +11,14 @@
 #include "support/top_p_trial.hpp"
 
 namespace wavesort::test::kernels {
+struct always_sampled : default_config {};
+}  // namespace wavesort::test::kernels
+
+template <>
+inline constexpr wavesort::detail::table_settings
+    wavesort::detail::table_settings_of<wavesort::test::kernels::always_sampled>{0};
+
+namespace wavesort::test::kernels {
 namespace {
 
 /// Where each item of `keys` comes from once every group is sorted.
@@ -320,6 +328,39 @@ TEST_F(EveryKernelByShape, GroupsColumns) {
   table.add_numbers<std::int16_t>();
   table.add_numbers<double>();
   table.expect_groups<default_config>(some_array(n));
+}
+
+TEST_F(EveryKernelByShape, SortsOneColumn) {
+  const some_array array(3000);
+  table_trial table(array.in_size, random);
+  table.add_numbers<std::int16_t>();
+  table.expect_groups<default_config>(array);
+  table.add_numbers<float>();
+  table.expect_groups<default_config>(array);
+}
+
+TEST_F(EveryKernelByShape, FollowsLongStrings) {
+  std::vector<std::string> strings(20, std::string(6000, 'm'));
+  for (std::string& each : strings) each[random.below(each.size())] = random.one_in(2) ? 'a' : 'z';
+  table_trial table(strings.size(), random);
+  table.add_strings<int>(strings);
+  table.expect_groups<default_config>(some_array(strings.size()));
+}
+
+TEST_F(EveryKernelByShape, TakesTheTopRowsOfColumns) {
+  const some_array array(5000);
+  table_trial table(array.in_size, random);
+  table.add_numbers_of<std::int16_t>(50, true);
+  table.add_numbers_of<double>(1000, true);
+  table.expect_top_rows<always_sampled>(array, 10);
+}
+
+TEST_F(EveryKernelByShape, WalksAnAxis) {
+  test::expect_scans<1>(some_axis(2, 3, 70), random);
+  test::expect_scans<1>(some_axis(2, 700, 3), random);
+  test::expect_scans<1>(some_axis(1, 100, 70), random);
+  expect_moves(some_axis(2, 50, 7), random);
+  expect_group_ids(listed, random);
 }
 
 }  // namespace
