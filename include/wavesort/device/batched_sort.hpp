@@ -29,9 +29,10 @@ inline constexpr unsigned batch_limit =
     detail::capacity_of(detail::batch_shape_for<Key, detail::value_or_none<Value>, Config>);
 
 template <config Config = default_config, detail::indexable Keys, detail::offset_range Lengths,
-          detail::count_type Count>
+          detail::count_type Count, detail::options_argument<batch_options> How = batch_options>
 [[nodiscard]] static hipError_t batched_sort_keys(Keys keys, Lengths lengths, Count count,
-                                                  const batch_options& how = {}) {
+                                                  const How& given = {}) {
+  const auto how = detail::options_from<batch_options>(given);
   return detail::call({how.stream}, detail::batch_sort<Config>{detail::order_of(how)},
                       detail::whole_array(count, "the number of buffers"), detail::input_argument("keys", keys),
                       detail::array_argument<detail::no_value* const*>{}, detail::input_argument("lengths", lengths),
@@ -39,13 +40,17 @@ template <config Config = default_config, detail::indexable Keys, detail::offset
 }
 
 template <config Config = default_config, detail::indexable Keys, detail::indexable Values,
-          detail::offset_range Lengths, detail::count_type Count>
+          detail::offset_range Lengths, detail::count_type Count, detail::options_argument<batch_options> How = batch_options>
 [[nodiscard]] static hipError_t batched_sort_pairs(Keys keys, Values values, Lengths lengths, Count count,
-                                                   const batch_options& how = {}) {
+                                                   const How& given = {}) {
+  const auto how = detail::options_from<batch_options>(given);
   return detail::call({how.stream}, detail::batch_sort<Config>{detail::order_of(how)},
                       detail::whole_array(count, "the number of buffers"), detail::input_argument("keys", keys),
                       detail::input_argument("values", values), detail::input_argument("lengths", lengths),
                       detail::skipped_counter{how.skipped});
 }
+
+WAVESORT_USAGE(batched_sort_keys, "batched_sort_keys(keys, lengths, count, batch_options = {})")
+WAVESORT_USAGE(batched_sort_pairs, "batched_sort_pairs(keys, values, lengths, count, batch_options = {})")
 
 }  // namespace wavesort::inline WAVESORT_RELEASE

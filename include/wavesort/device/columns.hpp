@@ -66,9 +66,9 @@ concept table_shape =
 }  // namespace detail
 
 /// Writes where in its group each row of the stable order came from. The first column decides first.
-template <config Config = default_config, detail::offset_range Indices, detail::table_shape Shape>
+template <config Config = default_config, detail::offset_range Indices, detail::table_shape Shape, detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t argsort_columns(const detail::column_list& columns, Indices indices, const Shape& shape,
-                                                const call_options& how = {}) {
+                                                const How& how = {}) {
   return detail::call(detail::context_of(how), detail::by_columns<Config, column>{{columns}},
                       detail::indexed_by<detail::element_of<Indices>>(detail::groups_of(shape)),
                       detail::table_indices_of(indices));
@@ -76,9 +76,9 @@ template <config Config = default_config, detail::offset_range Indices, detail::
 
 /// The same, and also writes the runs of equal rows as `find_runs` does.
 template <config Config = default_config, detail::offset_range Indices, detail::offset_range Offsets,
-          detail::offset_range Count, detail::array_shape Shape>
+          detail::offset_range Count, detail::array_shape Shape, detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t group_columns(const detail::column_list& columns, Indices indices, Offsets offsets,
-                                              Count run_count, const Shape& shape, const call_options& how = {}) {
+                                              Count run_count, const Shape& shape, const How& how = {}) {
   return detail::call(detail::context_of(how), detail::by_columns<Config, column>{{columns}},
                       detail::indexed_by<detail::element_of<Indices>>(detail::groups_of(shape)),
                       detail::table_indices_of(indices), detail::run_outputs_of(offsets, run_count));
@@ -87,14 +87,18 @@ template <config Config = default_config, detail::offset_range Indices, detail::
 /// Writes the first `k` indices of `argsort_columns` for each group, densely. Where a group has no such row, the index
 /// has all its bits set.
 template <config Config = default_config, detail::offset_range Indices, detail::table_shape Shape,
-          detail::count_type Count>
+          detail::count_type Count, detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t top_k_columns(const detail::column_list& columns, Indices indices, const Shape& shape,
-                                              Count k, const call_options& how = {}) {
+                                              Count k, const How& how = {}) {
   const detail::u64 width = detail::any_count(k).value;
   const auto output = detail::output_argument("indices", indices);
   return detail::call(detail::context_of(how), detail::top_by_columns<Config, column>{{columns}, width},
                       detail::with_missing_index<detail::element_of<Indices>>(detail::groups_of(shape)),
                       detail::top_indices<decltype(output.items)>{output, width});
 }
+
+WAVESORT_USAGE(argsort_columns, "argsort_columns(columns, indices, shape, call_options = {}), where the shape is not rows or an axis")
+WAVESORT_USAGE(group_columns, "group_columns(columns, indices, offsets, run_count, n, call_options = {})")
+WAVESORT_USAGE(top_k_columns, "top_k_columns(columns, indices, shape, k, call_options = {}), where the shape is not rows or an axis")
 
 }  // namespace wavesort::inline WAVESORT_RELEASE

@@ -11,29 +11,32 @@ namespace wavesort::inline WAVESORT_RELEASE {
 
 /// Applies what `argsort` gave: in each group, `out[i] = in[indices[i]]`. Indices have the stride of `out`.
 template <config Config = default_config, detail::indexable Input, detail::offset_range Indices,
-          detail::indexable Output, detail::call_shape Shape>
+          detail::indexable Output, detail::call_shape Shape, detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t gather(Input in, Indices indices, Output out, const Shape& shape,
-                                       const call_options& how = {}) {
+                                       const How& how = {}) {
   return detail::move_indexed<detail::indexed_move::gather>(detail::context_of(how), detail::groups_of(shape), in,
                                                             indices, out);
 }
 
 /// Applies what `top_k` gave. Where an index has all its bits set, the item is not written.
 template <config Config = default_config, detail::indexable Input, detail::offset_range Indices,
-          detail::indexable Output, detail::call_shape Shape, detail::count_type Count>
+          detail::indexable Output, detail::call_shape Shape, detail::count_type Count, detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t gather(Input in, Indices indices, Output out, const Shape& shape, Count k,
-                                       const call_options& how = {}) {
+                                       const How& how = {}) {
   return detail::move_indexed<detail::indexed_move::gather_heads>(detail::context_of(how), detail::groups_of(shape), in,
                                                                   indices, out, detail::any_count(k).value);
 }
 
 /// Undoes `gather`: in each group, `out[indices[i]] = in[i]`. Indices have the stride of `in`.
 template <config Config = default_config, detail::indexable Input, detail::offset_range Indices,
-          detail::indexable Output, detail::call_shape Shape>
+          detail::indexable Output, detail::call_shape Shape, detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t scatter(Input in, Indices indices, Output out, const Shape& shape,
-                                        const call_options& how = {}) {
+                                        const How& how = {}) {
   return detail::move_indexed<detail::indexed_move::scatter>(detail::context_of(how), detail::groups_of(shape), in,
                                                              indices, out);
 }
+
+WAVESORT_USAGE(gather, "gather(in, indices, out, shape, [k,] call_options = {})")
+WAVESORT_USAGE(scatter, "scatter(in, indices, out, shape, call_options = {})")
 
 }  // namespace wavesort::inline WAVESORT_RELEASE

@@ -65,18 +65,18 @@ auto scan_in(const Init& init, Op op, bool exclusive) {
 
 /// `out[i]` combines the items of its group up to and including `in[i]`.
 template <class Config = default_config, detail::indexable Input, detail::indexable Output, detail::call_shape Shape,
-          detail::operator_argument Op>
+          detail::operator_argument Op, detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t inclusive_scan(Input in, Output out, const Shape& shape, Op op,
-                                               const call_options& how = {}) {
+                                               const How& how = {}) {
   return detail::call(detail::context_of(how), detail::scan_in<void, detail::own_config<Config>, Input, Output>(op),
                       detail::groups_of(shape), detail::items_of(in, out));
 }
 
 /// `out[i]` combines `init` and the items of its group before `in[i]`.
 template <class Config = default_config, detail::indexable Input, detail::indexable Output, class Init,
-          detail::call_shape Shape, detail::operator_argument Op>
+          detail::call_shape Shape, detail::operator_argument Op, detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t exclusive_scan(Input in, Output out, const Init& init, const Shape& shape, Op op,
-                                               const call_options& how = {}) {
+                                               const How& how = {}) {
   return detail::call(detail::context_of(how),
                       detail::scan_from<detail::own_config<Config>, Input, Output>(init, op, true),
                       detail::groups_of(shape), detail::items_of(in, out));
@@ -84,31 +84,31 @@ template <class Config = default_config, detail::indexable Input, detail::indexa
 
 /// `out[g]` combines `init` and then the items of group `g`.
 template <class Config = default_config, detail::indexable Input, detail::indexable Output, class Init,
-          detail::call_shape Shape, detail::operator_argument Op>
+          detail::call_shape Shape, detail::operator_argument Op, detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t reduce(Input in, Output out, const Init& init, const Shape& shape, Op op,
-                                       const call_options& how = {}) {
+                                       const How& how = {}) {
   return detail::call(detail::context_of(how),
                       detail::scan_from<detail::own_config<Config>, Input, Output, true>(init, op, false),
                       detail::groups_of(shape), detail::reduced_items(in, out));
 }
 
 // Without an operator, they add.
-template <class Config = default_config, detail::indexable Input, detail::indexable Output, detail::call_shape Shape>
-[[nodiscard]] static hipError_t inclusive_scan(Input in, Output out, const Shape& shape, const call_options& how = {}) {
+template <class Config = default_config, detail::indexable Input, detail::indexable Output, detail::call_shape Shape, detail::options_argument<call_options> How = call_options>
+[[nodiscard]] static hipError_t inclusive_scan(Input in, Output out, const Shape& shape, const How& how = {}) {
   return wavesort::inclusive_scan<Config>(in, out, shape, plus<>{}, how);
 }
 
 template <class Config = default_config, detail::indexable Input, detail::indexable Output, class Init,
-          detail::call_shape Shape>
+          detail::call_shape Shape, detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t exclusive_scan(Input in, Output out, const Init& init, const Shape& shape,
-                                               const call_options& how = {}) {
+                                               const How& how = {}) {
   return wavesort::exclusive_scan<Config>(in, out, init, shape, plus<>{}, how);
 }
 
 template <class Config = default_config, detail::indexable Input, detail::indexable Output, class Init,
-          detail::call_shape Shape>
+          detail::call_shape Shape, detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t reduce(Input in, Output out, const Init& init, const Shape& shape,
-                                       const call_options& how = {}) {
+                                       const How& how = {}) {
   return wavesort::reduce<Config>(in, out, init, shape, plus<>{}, how);
 }
 
@@ -122,6 +122,10 @@ WAVESORT_SCAN_FROM_INIT(inclusive_scan, detail::own_config<Config>, false)
 WAVESORT_SCAN_FROM_INIT(deterministic_exclusive_scan, detail::in_levels<detail::own_config<Config>>, true)
 WAVESORT_SCAN(deterministic_inclusive_scan, detail::in_levels<detail::own_config<Config>>)
 WAVESORT_SCAN_FROM_INIT(deterministic_inclusive_scan, detail::in_levels<detail::own_config<Config>>, false)
+
+WAVESORT_USAGE(inclusive_scan, "inclusive_scan(in, out, shape, [op,] call_options = {}), where a shape may be a count, or its two-call form")
+WAVESORT_USAGE(exclusive_scan, "exclusive_scan(in, out, init, shape, [op,] call_options = {}), where a shape may be a count, or its two-call form")
+WAVESORT_USAGE(reduce, "reduce(in, out, init, shape, [op,] call_options = {}), where a shape may be a count")
 
 }  // namespace wavesort::inline WAVESORT_RELEASE
 

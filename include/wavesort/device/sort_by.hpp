@@ -17,19 +17,19 @@ inline counted_array compared_groups(const device_count& shape) { return {shape.
 }  // namespace detail
 
 template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut, detail::call_shape Shape,
-          detail::operator_argument Less>
+          detail::operator_argument Less, detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t sort_keys_by(KeysIn keys_in, KeysOut keys_out, const Shape& shape, Less less,
-                                             const call_options& how = {}) {
+                                             const How& how = {}) {
   return detail::call(detail::context_of(how), detail::by_comparator<Config, Less>{less},
                       detail::compared_groups(shape), detail::keys_of(keys_in, keys_out), detail::keys_only{});
 }
 
 template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut,
           detail::indexable ValuesIn, detail::indexable ValuesOut, detail::call_shape Shape,
-          detail::operator_argument Less>
+          detail::operator_argument Less, detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t sort_pairs_by(KeysIn keys_in, KeysOut keys_out, ValuesIn values_in,
                                               ValuesOut values_out, const Shape& shape, Less less,
-                                              const call_options& how = {}) {
+                                              const How& how = {}) {
   return detail::call(detail::context_of(how), detail::by_comparator<Config, Less>{less},
                       detail::compared_groups(shape), detail::keys_of(keys_in, keys_out),
                       detail::values_of(values_in, values_out));
@@ -37,12 +37,16 @@ template <config Config = default_config, detail::indexable KeysIn, detail::inde
 
 /// Writes where in its group each key of the order came from. The index type must hold a group's last position.
 template <config Config = default_config, detail::indexable KeysIn, detail::indexable Indices, detail::call_shape Shape,
-          detail::operator_argument Less>
+          detail::operator_argument Less, detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t argsort_by(KeysIn keys_in, Indices indices, const Shape& shape, Less less,
-                                           const call_options& how = {}) {
+                                           const How& how = {}) {
   return detail::call(detail::context_of(how), detail::by_comparator<Config, Less>{less},
                       detail::indexed_by<detail::element_of<Indices>>(detail::compared_groups(shape)),
                       detail::keys_of(keys_in), detail::positions_in(indices));
 }
+
+WAVESORT_USAGE(sort_keys_by, "sort_keys_by(keys_in, keys_out, shape, less, call_options = {})")
+WAVESORT_USAGE(sort_pairs_by, "sort_pairs_by(keys_in, keys_out, values_in, values_out, shape, less, call_options = {})")
+WAVESORT_USAGE(argsort_by, "argsort_by(keys_in, indices, shape, less, call_options = {})")
 
 }  // namespace wavesort::inline WAVESORT_RELEASE

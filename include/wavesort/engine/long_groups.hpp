@@ -21,7 +21,7 @@ struct group_counts {
   u64 groups[in_chunks + 1];
   u64 chunks;
   u32 most_chunks;  ///< of one group
-  u32 flags[17];    ///< for the algorithm's own use
+  u32 flag;  ///< for the algorithm's own use
 };
 
 struct long_group {
@@ -106,7 +106,6 @@ struct long_groups {
   }
   [[nodiscard]] WAVESORT_DEVICE u64 pieces(unsigned kind) const { return kind == in_chunks ? chunks() : count(kind); }
 
-  [[nodiscard]] WAVESORT_DEVICE u64 chunk_length_of(const long_group& /*whole*/) const { return chunk_length; }
   [[nodiscard]] WAVESORT_DEVICE u64 chunks_of(const long_group& whole) const {
     return ceil_div(whole.length, chunk_length);
   }
@@ -155,8 +154,7 @@ struct long_groups {
 ///
 /// - If a list holds all its segments but their chunks are too many, each gets an even share of longer chunks.
 /// - A list that has no room for all its segments reads as empty. There are then enough segments to give each to one
-/// block, and
-///   the algorithm finds them by their offsets.
+///   block, and the algorithm finds them by their offsets.
 class overlapping_groups : public long_groups {
  public:
   static constexpr bool takes_any_overlap = true;

@@ -47,7 +47,7 @@ struct scan_batches_kernel {
   u32 longest_kept;
 
   /// A reduction sets it if a segment is longer than that.
-  [[nodiscard]] WAVESORT_DEVICE u32* has_long() const { return listed.counts->flags; }
+  [[nodiscard]] WAVESORT_DEVICE u32* has_long() const { return &listed.counts->flag; }
 
   template <gpu_family>
   struct on {

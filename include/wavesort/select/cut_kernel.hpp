@@ -49,7 +49,7 @@ struct cut_kernel {
       } else {
         u64 cut = 0;
         u64 below = 0;  // this thread's keys that are before the window
-        const auto count_below = [&](const auto& tile) {
+        const auto count_below = [&]([[maybe_unused]] const auto& tile) {
           if constexpr (counts_head) below += count_ones(tile.where([&](code each) { return each < within.low; }));
           return counts_head;
         };
