@@ -11,7 +11,7 @@ from pathlib import Path
 
 INCLUDE = Path(__file__).resolve().parent.parent / "include"
 SOURCE = """
-#include <wavesort/engine/handover.hpp>
+#include <wavesort/launch/handover.hpp>
 using namespace wavesort::detail;
 
 extern "C" __global__ void lanes(unsigned* words) {

@@ -38,7 +38,7 @@ elseif(WAVESORT_PLATFORM STREQUAL "amd" AND WAVESORT_INTERPRETED_ROCM)
   enable_language(CXX)
   # Without this, clang takes any older headers in /usr/include.
   include_directories(SYSTEM "${WAVESORT_INTERPRETED_ROCM}/include")
-  add_subdirectory(interpreter)
+  add_subdirectory(test/tools/interpreter interpreter)
   file(GLOB device_libraries "${WAVESORT_INTERPRETED_ROCM}/lib/llvm-*/lib/clang/*/amdgcn/bitcode")
   add_compile_options(-xhip --offload-arch=${GPU_TARGETS} "--rocm-path=${WAVESORT_INTERPRETED_ROCM}"
     "--rocm-device-lib-path=${device_libraries}")
@@ -107,7 +107,7 @@ endfunction()
 # Adds a test that runs `command` on so many ranks of this machine, which talk over its loopback interface.
 function(wavesort_add_mpi_test name ranks)
   add_test(NAME ${name} COMMAND "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${ARGN})
-  file(STRINGS "${PROJECT_SOURCE_DIR}/cmake/one_machine.env" environment REGEX "=")
+  file(STRINGS "${PROJECT_SOURCE_DIR}/scripts/one_machine.env" environment REGEX "=")
   if(WAVESORT_SANITIZE)
     list(APPEND environment ASAN_OPTIONS=detect_leaks=0) # MPI leaks
   endif()

@@ -9,7 +9,7 @@
 #   kept_state/                      resets the device between its tests, so none may share an object
 #   mpi/                             a program with a main of its own, which runs on 1, 2, 5 and 8 ranks
 #   linking/                         programs made of objects that were built differently
-#   faults/                          for `./run faults`; the test here only checks that each fault still applies
+#   tools/                           the AMD interpreter, and `./run mutations`, of which a test checks that each applies
 #   compile_errors/*.cpp             must not compile; the first line is "// expect: <part of the message>"
 find_package(GTest REQUIRED)
 include(GoogleTest)
@@ -118,8 +118,8 @@ if(WAVESORT_PLATFORM STREQUAL "emulator")
 endif()
 
 find_program(WAVESORT_PYTHON python3)
-add_test(NAME faults/still_apply COMMAND "${WAVESORT_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/faults/plant.py" --check)
-set_tests_properties(faults/still_apply PROPERTIES LABELS structure)
+add_test(NAME mutations/still_apply COMMAND "${WAVESORT_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/tools/mutations/mutate.py" --check)
+set_tests_properties(mutations/still_apply PROPERTIES LABELS structure)
 
 add_subdirectory(linking)
 add_subdirectory(structure)

@@ -115,6 +115,7 @@ std::string size_name(std::size_t n) {
 
 int main(int argc, char** argv) {
   try {
+    benchmark::SetBenchmarkFilter("-^sweep/");  // its ratios are to no peer, so it runs only when it is asked for
     benchmark::Initialize(&argc, argv);
     if (benchmark::ReportUnrecognizedArguments(argc, argv)) return EXIT_FAILURE;
     return bench::run_rows() ? EXIT_SUCCESS : EXIT_FAILURE;

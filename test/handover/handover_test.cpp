@@ -3,7 +3,7 @@
 
 #include <numeric>
 #include <vector>
-#include <wavesort/engine/launcher.hpp>
+#include <wavesort/launch/launcher.hpp>
 
 #include "support/device.hpp"
 

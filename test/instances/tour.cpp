@@ -205,7 +205,8 @@ struct word_functions {
   }
 };
 
-/// A segment for a wave, one for a block and one for all the blocks, and then enough empty ones that all are classified.
+/// A segment for a wave, one for a block and one for all the blocks, and then enough empty ones that all are
+/// classified.
 template <class Trial, class Key>
 class select_stop : public checked_call {
  public:

@@ -26,10 +26,13 @@ TEST(AStream, StandsForAnyOptions) {
   const device_array<int> out(3);
   EXPECT_EQ(result_of(out, [&](hipStream_t stream) { return gather(in.data(), in.data(), out.data(), 3, stream); }),
             (std::vector{1, 2, 0}));
-  EXPECT_EQ(result_of(out, [&](hipStream_t stream) { return inclusive_scan(in.data(), out.data(), rows{1, 3}, stream); }),
-            (std::vector{2, 2, 3}));
-  EXPECT_EQ(result_of(out, [&](hipStream_t stream) { return lower_bound(sorted.data(), 3, in.data(), out.data(), 3, stream); }),
-            (std::vector{2, 0, 2}));
+  EXPECT_EQ(
+      result_of(out, [&](hipStream_t stream) { return inclusive_scan(in.data(), out.data(), rows{1, 3}, stream); }),
+      (std::vector{2, 2, 3}));
+  EXPECT_EQ(
+      result_of(out,
+                [&](hipStream_t stream) { return lower_bound(sorted.data(), 3, in.data(), out.data(), 3, stream); }),
+      (std::vector{2, 0, 2}));
 }
 
 TEST(ASortsOptions, StandForCallOptions) {

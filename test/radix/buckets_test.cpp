@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <numeric>
-#include <wavesort/engine/work_lists.hpp>
+#include <wavesort/radix/pass/work_lists.hpp>
 
 #include "instances/radix_table.hpp"
 #include "support/sampled_places.hpp"

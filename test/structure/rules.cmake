@@ -3,7 +3,7 @@
 # Includes point only down the list of layers, and only platform/ knows which platform it is on.
 cmake_minimum_required(VERSION 3.22)
 
-set(layers platform core warp block tuning engine scan compare radix select table device distributed cub_api)
+set(layers platform core warp block tuning launch call groups scan compare radix select table device distributed cub_api)
 
 # A file directly in ROOT is above every layer, except the version, which any may read.
 function(rank_of path result)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <wavesort/compare/merge_chunks_kernel.hpp>
-#include <wavesort/engine/axis_view.hpp>
-#include <wavesort/engine/transpose.hpp>
+#include <wavesort/groups/groups.hpp>
+#include <wavesort/groups/transpose.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

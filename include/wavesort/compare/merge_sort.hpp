@@ -3,7 +3,7 @@
 
 #include <wavesort/compare/merge_kernel.hpp>
 #include <wavesort/compare/sort_tiles_kernel.hpp>
-#include <wavesort/engine/launcher.hpp>
+#include <wavesort/launch/launcher.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

@@ -1,9 +1,9 @@
-// The sorts and the merge by a comparator, as operations for engine/call.hpp.
+// The sorts and the merge by a comparator, as operations for call/call.hpp.
 #pragma once
 
+#include <wavesort/call/call.hpp>
 #include <wavesort/compare/group_merge_sort.hpp>
 #include <wavesort/compare/merge_sort.hpp>
-#include <wavesort/engine/call.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

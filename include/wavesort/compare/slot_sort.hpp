@@ -3,10 +3,10 @@
 
 #include <wavesort/block/merge_sort.hpp>
 #include <wavesort/compare/bits_less.hpp>
-#include <wavesort/engine/gather.hpp>
-#include <wavesort/engine/group_plan.hpp>
-#include <wavesort/engine/group_spans.hpp>
-#include <wavesort/engine/wave_slots.hpp>
+#include <wavesort/groups/group_plan.hpp>
+#include <wavesort/groups/group_spans.hpp>
+#include <wavesort/groups/wave_slots.hpp>
+#include <wavesort/launch/gather.hpp>
 #include <wavesort/tuning/merge.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

@@ -4,7 +4,7 @@
 #include <wavesort/block/merge_sort.hpp>
 #include <wavesort/compare/bits_less.hpp>
 #include <wavesort/compare/split_tally.hpp>
-#include <wavesort/engine/gather.hpp>
+#include <wavesort/launch/gather.hpp>
 #include <wavesort/tuning/merge.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

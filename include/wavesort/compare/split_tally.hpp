@@ -10,8 +10,8 @@
 #pragma once
 
 #include <wavesort/block/scan.hpp>
-#include <wavesort/engine/buffers.hpp>
-#include <wavesort/engine/kernel.hpp>
+#include <wavesort/launch/buffers.hpp>
+#include <wavesort/launch/kernel.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

@@ -30,8 +30,7 @@ inline constexpr unsigned batch_limit =
 
 template <config Config = default_config, detail::indexable Keys, detail::offset_range Lengths,
           detail::count_type Count, detail::options_argument<batch_options> How = batch_options>
-[[nodiscard]] static hipError_t batched_sort_keys(Keys keys, Lengths lengths, Count count,
-                                                  const How& given = {}) {
+[[nodiscard]] static hipError_t batched_sort_keys(Keys keys, Lengths lengths, Count count, const How& given = {}) {
   const auto how = detail::options_from<batch_options>(given);
   return detail::call({how.stream}, detail::batch_sort<Config>{detail::order_of(how)},
                       detail::whole_array(count, "the number of buffers"), detail::input_argument("keys", keys),
@@ -40,7 +39,8 @@ template <config Config = default_config, detail::indexable Keys, detail::offset
 }
 
 template <config Config = default_config, detail::indexable Keys, detail::indexable Values,
-          detail::offset_range Lengths, detail::count_type Count, detail::options_argument<batch_options> How = batch_options>
+          detail::offset_range Lengths, detail::count_type Count,
+          detail::options_argument<batch_options> How = batch_options>
 [[nodiscard]] static hipError_t batched_sort_pairs(Keys keys, Values values, Lengths lengths, Count count,
                                                    const How& given = {}) {
   const auto how = detail::options_from<batch_options>(given);

@@ -1,8 +1,8 @@
 // What every one-call function can be told: where to run, and about its scratch.
 #pragma once
 
+#include <wavesort/call/call.hpp>
 #include <wavesort/core/sort_interface.hpp>
-#include <wavesort/engine/call.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {

@@ -66,7 +66,8 @@ concept table_shape =
 }  // namespace detail
 
 /// Writes where in its group each row of the stable order came from. The first column decides first.
-template <config Config = default_config, detail::offset_range Indices, detail::table_shape Shape, detail::options_argument<call_options> How = call_options>
+template <config Config = default_config, detail::offset_range Indices, detail::table_shape Shape,
+          detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t argsort_columns(const detail::column_list& columns, Indices indices, const Shape& shape,
                                                 const How& how = {}) {
   return detail::call(detail::context_of(how), detail::by_columns<Config, column>{{columns}},
@@ -76,7 +77,8 @@ template <config Config = default_config, detail::offset_range Indices, detail::
 
 /// The same, and also writes the runs of equal rows as `find_runs` does.
 template <config Config = default_config, detail::offset_range Indices, detail::offset_range Offsets,
-          detail::offset_range Count, detail::array_shape Shape, detail::options_argument<call_options> How = call_options>
+          detail::offset_range Count, detail::array_shape Shape,
+          detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t group_columns(const detail::column_list& columns, Indices indices, Offsets offsets,
                                               Count run_count, const Shape& shape, const How& how = {}) {
   return detail::call(detail::context_of(how), detail::by_columns<Config, column>{{columns}},
@@ -97,8 +99,10 @@ template <config Config = default_config, detail::offset_range Indices, detail::
                       detail::top_indices<decltype(output.items)>{output, width});
 }
 
-WAVESORT_USAGE(argsort_columns, "argsort_columns(columns, indices, shape, call_options = {}), where the shape is not rows or an axis")
+WAVESORT_USAGE(argsort_columns,
+               "argsort_columns(columns, indices, shape, call_options = {}), where the shape is not rows or an axis")
 WAVESORT_USAGE(group_columns, "group_columns(columns, indices, offsets, run_count, n, call_options = {})")
-WAVESORT_USAGE(top_k_columns, "top_k_columns(columns, indices, shape, k, call_options = {}), where the shape is not rows or an axis")
+WAVESORT_USAGE(top_k_columns,
+               "top_k_columns(columns, indices, shape, k, call_options = {}), where the shape is not rows or an axis")
 
 }  // namespace wavesort::inline WAVESORT_RELEASE

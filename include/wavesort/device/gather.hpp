@@ -12,15 +12,15 @@ namespace wavesort::inline WAVESORT_RELEASE {
 /// Applies what `argsort` gave: in each group, `out[i] = in[indices[i]]`. Indices have the stride of `out`.
 template <config Config = default_config, detail::indexable Input, detail::offset_range Indices,
           detail::indexable Output, detail::call_shape Shape, detail::options_argument<call_options> How = call_options>
-[[nodiscard]] static hipError_t gather(Input in, Indices indices, Output out, const Shape& shape,
-                                       const How& how = {}) {
+[[nodiscard]] static hipError_t gather(Input in, Indices indices, Output out, const Shape& shape, const How& how = {}) {
   return detail::move_indexed<detail::indexed_move::gather>(detail::context_of(how), detail::groups_of(shape), in,
                                                             indices, out);
 }
 
 /// Applies what `top_k` gave. Where an index has all its bits set, the item is not written.
 template <config Config = default_config, detail::indexable Input, detail::offset_range Indices,
-          detail::indexable Output, detail::call_shape Shape, detail::count_type Count, detail::options_argument<call_options> How = call_options>
+          detail::indexable Output, detail::call_shape Shape, detail::count_type Count,
+          detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t gather(Input in, Indices indices, Output out, const Shape& shape, Count k,
                                        const How& how = {}) {
   return detail::move_indexed<detail::indexed_move::gather_heads>(detail::context_of(how), detail::groups_of(shape), in,

@@ -66,15 +66,15 @@ auto scan_in(const Init& init, Op op, bool exclusive) {
 /// `out[i]` combines the items of its group up to and including `in[i]`.
 template <class Config = default_config, detail::indexable Input, detail::indexable Output, detail::call_shape Shape,
           detail::operator_argument Op, detail::options_argument<call_options> How = call_options>
-[[nodiscard]] static hipError_t inclusive_scan(Input in, Output out, const Shape& shape, Op op,
-                                               const How& how = {}) {
+[[nodiscard]] static hipError_t inclusive_scan(Input in, Output out, const Shape& shape, Op op, const How& how = {}) {
   return detail::call(detail::context_of(how), detail::scan_in<void, detail::own_config<Config>, Input, Output>(op),
                       detail::groups_of(shape), detail::items_of(in, out));
 }
 
 /// `out[i]` combines `init` and the items of its group before `in[i]`.
 template <class Config = default_config, detail::indexable Input, detail::indexable Output, class Init,
-          detail::call_shape Shape, detail::operator_argument Op, detail::options_argument<call_options> How = call_options>
+          detail::call_shape Shape, detail::operator_argument Op,
+          detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t exclusive_scan(Input in, Output out, const Init& init, const Shape& shape, Op op,
                                                const How& how = {}) {
   return detail::call(detail::context_of(how),
@@ -84,7 +84,8 @@ template <class Config = default_config, detail::indexable Input, detail::indexa
 
 /// `out[g]` combines `init` and then the items of group `g`.
 template <class Config = default_config, detail::indexable Input, detail::indexable Output, class Init,
-          detail::call_shape Shape, detail::operator_argument Op, detail::options_argument<call_options> How = call_options>
+          detail::call_shape Shape, detail::operator_argument Op,
+          detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t reduce(Input in, Output out, const Init& init, const Shape& shape, Op op,
                                        const How& how = {}) {
   return detail::call(detail::context_of(how),
@@ -93,7 +94,8 @@ template <class Config = default_config, detail::indexable Input, detail::indexa
 }
 
 // Without an operator, they add.
-template <class Config = default_config, detail::indexable Input, detail::indexable Output, detail::call_shape Shape, detail::options_argument<call_options> How = call_options>
+template <class Config = default_config, detail::indexable Input, detail::indexable Output, detail::call_shape Shape,
+          detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t inclusive_scan(Input in, Output out, const Shape& shape, const How& how = {}) {
   return wavesort::inclusive_scan<Config>(in, out, shape, plus<>{}, how);
 }
@@ -123,8 +125,12 @@ WAVESORT_SCAN_FROM_INIT(deterministic_exclusive_scan, detail::in_levels<detail::
 WAVESORT_SCAN(deterministic_inclusive_scan, detail::in_levels<detail::own_config<Config>>)
 WAVESORT_SCAN_FROM_INIT(deterministic_inclusive_scan, detail::in_levels<detail::own_config<Config>>, false)
 
-WAVESORT_USAGE(inclusive_scan, "inclusive_scan(in, out, shape, [op,] call_options = {}), where a shape may be a count, or its two-call form")
-WAVESORT_USAGE(exclusive_scan, "exclusive_scan(in, out, init, shape, [op,] call_options = {}), where a shape may be a count, or its two-call form")
+WAVESORT_USAGE(
+    inclusive_scan,
+    "inclusive_scan(in, out, shape, [op,] call_options = {}), where a shape may be a count, or its two-call form")
+WAVESORT_USAGE(
+    exclusive_scan,
+    "exclusive_scan(in, out, init, shape, [op,] call_options = {}), where a shape may be a count, or its two-call form")
 WAVESORT_USAGE(reduce, "reduce(in, out, init, shape, [op,] call_options = {}), where a shape may be a count")
 
 }  // namespace wavesort::inline WAVESORT_RELEASE

@@ -3,8 +3,8 @@
 
 #include <span>
 #include <utility>
-#include <wavesort/engine/checks.hpp>
-#include <wavesort/engine/device_state.hpp>
+#include <wavesort/call/checks.hpp>
+#include <wavesort/launch/device_state.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE {
 

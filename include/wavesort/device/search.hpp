@@ -13,7 +13,8 @@ namespace wavesort::inline WAVESORT_RELEASE {
 /// Writes the first key of each run of equal keys, `*run_count + 1` offsets, and the count. `unique_keys` has room for
 /// n or is a literal `nullptr`, and `offsets` has room for n + 1.
 template <config Config = default_config, detail::indexable Keys, detail::optional_output Unique,
-          detail::offset_range Offsets, detail::offset_range Count, detail::array_shape Shape, detail::options_argument<options> How = options>
+          detail::offset_range Offsets, detail::offset_range Count, detail::array_shape Shape,
+          detail::options_argument<options> How = options>
 [[nodiscard]] static hipError_t find_runs(Keys keys, Unique unique_keys, Offsets offsets, Count run_count,
                                           const Shape& shape, const How& how = {}) {
   return detail::call(detail::context_of(how), detail::run_finding<Config>{detail::order_of(how)},
@@ -23,7 +24,8 @@ template <config Config = default_config, detail::indexable Keys, detail::option
 
 /// Writes, for each item, the number of its group. Over the runs of `find_runs` that is the dense rank. Items in no
 /// group are not written.
-template <config Config = default_config, detail::offset_range Ids, detail::call_shape Shape, detail::options_argument<call_options> How = call_options>
+template <config Config = default_config, detail::offset_range Ids, detail::call_shape Shape,
+          detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t group_ids(Ids ids, const Shape& shape, const How& how = {}) {
   const auto output = detail::output_argument("ids", ids);
   const detail::group_numbering<decltype(output.items)> numbering{output};

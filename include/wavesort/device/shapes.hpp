@@ -1,7 +1,7 @@
 // What a one-call function works on: an integer for one array, or one of these. A group is what is sorted by itself.
 #pragma once
 
-#include <wavesort/engine/groups.hpp>
+#include <wavesort/groups/groups.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE {
 

@@ -1,7 +1,7 @@
 // Waits for a stream, and tells of bad input that only the device could see.
 #pragma once
 
-#include <wavesort/engine/device_state.hpp>
+#include <wavesort/launch/device_state.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE {
 

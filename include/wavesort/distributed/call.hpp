@@ -1,4 +1,4 @@
-// The way from a sort across ranks to engine/call.hpp, on which no rank can fail without the others hearing of it.
+// The way from a sort across ranks to call/call.hpp, on which no rank can fail without the others hearing of it.
 #pragma once
 
 #include <wavesort/device/options.hpp>

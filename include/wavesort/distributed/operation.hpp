@@ -151,7 +151,7 @@ class rank_sort {
   double started_ = 0;
 };
 
-/// As an operation for engine/call.hpp, which checks this rank's arguments and lays out its scratch. Its plan hands the
+/// As an operation for call/call.hpp, which checks this rank's arguments and lays out its scratch. Its plan hands the
 /// launcher and the `local_steps` to `go`.
 template <class Config, class Go>
 struct across_ranks {

@@ -1,9 +1,9 @@
 // What each rank tells the others of its call before any item moves.
 #pragma once
 
+#include <wavesort/call/checks.hpp>
 #include <wavesort/core/key_traits.hpp>
 #include <wavesort/distributed/team.hpp>
-#include <wavesort/engine/checks.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

@@ -23,7 +23,7 @@
 //   wave_max(u32)                                 over a whole wave; every lane gets it
 //   load_relaxed(const T*), store_relaxed(T*, T)  atomic at device scope, for u32 and u64
 //   load_words, store_words                       the same for each of four aligned u32, in one access if they can
-//   release_fence(), acquire_fence()              at device scope; engine/handover.hpp says who calls them
+//   release_fence(), acquire_fence()              at device scope; launch/handover.hpp says who calls them
 //   finish_stores()                               waits for this wave's stores, where a barrier does not
 //   opaque(u32), opaque_address(T* in device memory)  its argument, hidden from the optimiser
 //   device_pointer<T>(u64)                        an address in device memory as a pointer, with that known of it

@@ -1,8 +1,8 @@
 // Sorts many separate buffers in place, a block for each.
 #pragma once
 
-#include <wavesort/engine/faults.hpp>
-#include <wavesort/engine/kernel.hpp>
+#include <wavesort/launch/faults.hpp>
+#include <wavesort/launch/kernel.hpp>
 #include <wavesort/radix/in_place_merge.hpp>
 #include <wavesort/radix/on_chip/on_chip_sort.hpp>
 

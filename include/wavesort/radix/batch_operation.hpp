@@ -1,4 +1,4 @@
-// The sort of many separate buffers, as an operation for engine/call.hpp.
+// The sort of many separate buffers, as an operation for call/call.hpp.
 #pragma once
 
 #include <wavesort/radix/batch_kernel.hpp>

@@ -1,8 +1,8 @@
 // The radix sort of many groups: rows, segments, or the lines along an axis.
 #pragma once
 
-#include <wavesort/engine/dispatch.hpp>
-#include <wavesort/engine/transpose.hpp>
+#include <wavesort/groups/dispatch.hpp>
+#include <wavesort/groups/transpose.hpp>
 #include <wavesort/radix/on_chip/short_array_sort.hpp>
 #include <wavesort/radix/on_chip/wave_sort.hpp>
 #include <wavesort/radix/pass/listed_ranges.hpp>
@@ -19,7 +19,7 @@ struct segment_lists : work_lists {
   }
 };
 
-/// The `Finish` of engine/dispatch.hpp.
+/// The `Finish` of groups/dispatch.hpp.
 template <class Job>
 class radix_finish {
  public:

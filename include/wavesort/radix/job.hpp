@@ -2,7 +2,7 @@
 #pragma once
 
 #include <wavesort/core/key_order.hpp>
-#include <wavesort/engine/buffers.hpp>
+#include <wavesort/launch/buffers.hpp>
 #include <wavesort/tuning/tuning.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

@@ -1,7 +1,7 @@
 // The kernels of the LSD sort in which no block waits for another.
 #pragma once
 
-#include <wavesort/engine/kernel.hpp>
+#include <wavesort/launch/kernel.hpp>
 #include <wavesort/radix/pass/digit_counter.hpp>
 #include <wavesort/radix/pass/move_items.hpp>
 #include <wavesort/radix/pass/partition.hpp>

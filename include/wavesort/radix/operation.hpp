@@ -1,9 +1,9 @@
-// Every radix sort of an array, as an operation for engine/call.hpp. It chooses the plan.
+// Every radix sort of an array, as an operation for call/call.hpp. It chooses the plan.
 #pragma once
 
+#include <wavesort/call/call.hpp>
 #include <wavesort/core/decomposer.hpp>
-#include <wavesort/engine/call.hpp>
-#include <wavesort/engine/permute.hpp>
+#include <wavesort/launch/permute.hpp>
 #include <wavesort/radix/multi_level_sort.hpp>
 #include <wavesort/radix/print_counts.hpp>
 

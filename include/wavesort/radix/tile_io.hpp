@@ -2,7 +2,7 @@
 #pragma once
 
 #include <wavesort/core/layout.hpp>
-#include <wavesort/engine/gather.hpp>
+#include <wavesort/launch/gather.hpp>
 #include <wavesort/radix/job.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

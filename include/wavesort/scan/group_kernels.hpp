@@ -2,7 +2,7 @@
 // shape and the wave size.
 #pragma once
 
-#include <wavesort/engine/group_spans.hpp>
+#include <wavesort/groups/group_spans.hpp>
 #include <wavesort/scan/strips.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

@@ -1,7 +1,7 @@
 // The kernel of the multi-level scan, where a tile learns what came before it from an earlier launch.
 #pragma once
 
-#include <wavesort/engine/kernel.hpp>
+#include <wavesort/launch/kernel.hpp>
 #include <wavesort/scan/tile.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

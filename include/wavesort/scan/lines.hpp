@@ -3,7 +3,7 @@
 // the shape.
 #pragma once
 
-#include <wavesort/engine/each_place.hpp>
+#include <wavesort/groups/each_place.hpp>
 #include <wavesort/scan/tile.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

@@ -1,8 +1,8 @@
-// The scans and reductions, as an operation for engine/call.hpp. It chooses the plan.
+// The scans and reductions, as an operation for call/call.hpp. It chooses the plan.
 #pragma once
 
-#include <wavesort/engine/axis_view.hpp>
-#include <wavesort/engine/call.hpp>
+#include <wavesort/call/call.hpp>
+#include <wavesort/groups/groups.hpp>
 #include <wavesort/scan/group_kernels.hpp>
 #include <wavesort/scan/lines.hpp>
 #include <wavesort/scan/scan.hpp>

@@ -1,9 +1,9 @@
 // The two device-wide scans. `Tile` is a Config's `shape_setting`.
 #pragma once
 
+#include <wavesort/call/scratch.hpp>
 #include <wavesort/core/ranges.hpp>
-#include <wavesort/engine/launcher.hpp>
-#include <wavesort/engine/scratch.hpp>
+#include <wavesort/launch/launcher.hpp>
 #include <wavesort/scan/chained_kernel.hpp>
 #include <wavesort/scan/level_kernel.hpp>
 

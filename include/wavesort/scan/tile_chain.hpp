@@ -1,8 +1,8 @@
 // How a tile learns the sum of all the tiles before it, from blocks that are running.
 #pragma once
 
-#include <wavesort/engine/launcher.hpp>
-#include <wavesort/engine/scratch.hpp>
+#include <wavesort/call/scratch.hpp>
+#include <wavesort/launch/launcher.hpp>
 #include <wavesort/scan/tile.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <limits>
 #include <wavesort/core/codec.hpp>
-#include <wavesort/engine/groups.hpp>
+#include <wavesort/groups/groups.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

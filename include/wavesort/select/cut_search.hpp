@@ -2,7 +2,7 @@
 // `top_p` write that item, and a `top_k` whose head is too long for the chip writes all the items up to it.
 #pragma once
 
-#include <wavesort/engine/group_spans.hpp>
+#include <wavesort/groups/group_spans.hpp>
 #include <wavesort/select/code_filter.hpp>
 #include <wavesort/select/radix_select.hpp>
 

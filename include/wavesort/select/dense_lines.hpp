@@ -1,9 +1,9 @@
 // Gives a selection along an axis its keys as rows, so that no selecting kernel has a stride.
 #pragma once
 
-#include <wavesort/engine/axis_view.hpp>
-#include <wavesort/engine/scratch.hpp>
-#include <wavesort/engine/transpose.hpp>
+#include <wavesort/call/scratch.hpp>
+#include <wavesort/groups/groups.hpp>
+#include <wavesort/groups/transpose.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

@@ -3,7 +3,7 @@
 
 #include <bit>
 #include <wavesort/core/codec.hpp>
-#include <wavesort/engine/buffers.hpp>
+#include <wavesort/launch/buffers.hpp>
 #include <wavesort/tuning/select.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include <cmath>
-#include <wavesort/engine/scratch.hpp>
+#include <wavesort/call/scratch.hpp>
 #include <wavesort/select/cut_kernel.hpp>
 #include <wavesort/select/head_kernel.hpp>
 #include <wavesort/select/rounds_kernel.hpp>

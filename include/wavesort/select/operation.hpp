@@ -1,4 +1,4 @@
-// `top_k` and `select_nth`, as operations for engine/call.hpp. They choose the plan.
+// `top_k` and `select_nth`, as operations for call/call.hpp. They choose the plan.
 #pragma once
 
 #include <wavesort/radix/operation.hpp>

@@ -1,7 +1,7 @@
 // Work on a selection's output that the selecting kernels do not do themselves.
 #pragma once
 
-#include <wavesort/engine/group_spans.hpp>
+#include <wavesort/groups/group_spans.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

@@ -12,10 +12,10 @@
 //   mark_missing(span, first, step)     marks every `step`-th place that the group leaves empty, if the member `marks`
 //   least_bins                          that its first histogram needs
 //   found(span), is_sorted(), rough_keys<Items>(span), order_of_maxima()     only if it writes a head
-//   wave_step()                         the `Step` of engine/classify.hpp for small groups
+//   wave_step()                         the `Step` of groups/classify.hpp for small groups
 #pragma once
 
-#include <wavesort/engine/group_spans.hpp>
+#include <wavesort/groups/group_spans.hpp>
 #include <wavesort/radix/on_chip/wave_sort.hpp>
 #include <wavesort/select/ask.hpp>
 #include <wavesort/select/orders.hpp>

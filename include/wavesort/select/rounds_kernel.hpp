@@ -1,7 +1,7 @@
 // All the blocks of one launch find the cuts of a few long groups, by a bounded number of reads.
 #pragma once
 
-#include <wavesort/engine/task_queue.hpp>
+#include <wavesort/launch/task_queue.hpp>
 #include <wavesort/select/cut_search.hpp>
 #include <wavesort/select/selected_groups.hpp>
 

@@ -1,13 +1,13 @@
 // Sends each group of a selection to a wave, a block or many blocks.
 #pragma once
 
-#include <wavesort/engine/dispatch.hpp>
+#include <wavesort/groups/dispatch.hpp>
 #include <wavesort/select/launches.hpp>
 #include <wavesort/select/output_kernel.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Where engine/classify.hpp puts the segments that are too long for a wave: those for a small block, those for a
+/// Where groups/classify.hpp puts the segments that are too long for a wave: those for a small block, those for a
 /// large one, and those that are chunked.
 struct select_lists {
   static constexpr bool takes_any_overlap = true;
@@ -94,7 +94,7 @@ class select_routing {
   }
 
  private:
-  /// For engine/dispatch.hpp.
+  /// For groups/dispatch.hpp.
   template <class Launches>
   struct finish {
     const select_routing& routing;

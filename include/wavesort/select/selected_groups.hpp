@@ -2,7 +2,7 @@
 #pragma once
 
 #include <wavesort/core/search.hpp>
-#include <wavesort/engine/group_spans.hpp>
+#include <wavesort/groups/group_spans.hpp>
 #include <wavesort/tuning/select.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

@@ -1,8 +1,8 @@
-// `top_p`, as an operation for engine/call.hpp. It is a `select_nth` in which every item counts as its weight.
+// `top_p`, as an operation for call/call.hpp. It is a `select_nth` in which every item counts as its weight.
 #pragma once
 
-#include <wavesort/engine/call.hpp>
-#include <wavesort/engine/wave_slots.hpp>
+#include <wavesort/call/call.hpp>
+#include <wavesort/groups/wave_slots.hpp>
 #include <wavesort/radix/on_chip/ranked_code.hpp>
 #include <wavesort/select/arguments.hpp>
 #include <wavesort/select/dense_lines.hpp>

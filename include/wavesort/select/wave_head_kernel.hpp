@@ -2,7 +2,7 @@
 // those are ranked by counting.
 #pragma once
 
-#include <wavesort/engine/group_spans.hpp>
+#include <wavesort/groups/group_spans.hpp>
 #include <wavesort/radix/on_chip/ranked_code.hpp>
 #include <wavesort/tuning/select.hpp>
 #include <wavesort/warp/shuffle.hpp>

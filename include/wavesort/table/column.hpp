@@ -1,8 +1,8 @@
 // A column whose type is data, so that all tables share their kernels.
 #pragma once
 
+#include <wavesort/call/checks.hpp>
 #include <wavesort/core/codec.hpp>
-#include <wavesort/engine/checks.hpp>
 #include <wavesort/table/strings.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

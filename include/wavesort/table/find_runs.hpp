@@ -1,4 +1,4 @@
-// `find_runs`, as an operation for engine/call.hpp.
+// `find_runs`, as an operation for call/call.hpp.
 #pragma once
 
 #include <wavesort/radix/operation.hpp>

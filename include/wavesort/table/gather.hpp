@@ -1,8 +1,8 @@
-// `gather` and `scatter`, as operations for engine/call.hpp.
+// `gather` and `scatter`, as operations for call/call.hpp.
 #pragma once
 
-#include <wavesort/engine/call.hpp>
-#include <wavesort/engine/each_place.hpp>
+#include <wavesort/call/call.hpp>
+#include <wavesort/groups/each_place.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

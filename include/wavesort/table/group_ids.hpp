@@ -1,8 +1,8 @@
-// `group_ids`, as an operation for engine/call.hpp.
+// `group_ids`, as an operation for call/call.hpp.
 #pragma once
 
-#include <wavesort/engine/call.hpp>
-#include <wavesort/engine/each_place.hpp>
+#include <wavesort/call/call.hpp>
+#include <wavesort/groups/each_place.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

@@ -1,4 +1,4 @@
-// `argsort_columns` and `group_columns`, as an operation for engine/call.hpp.
+// `argsort_columns` and `group_columns`, as an operation for call/call.hpp.
 #pragma once
 
 #include <wavesort/table/one_word_sort.hpp>

@@ -1,7 +1,7 @@
 // A table's columns as kernels read them: as words of packed codes, or through a comparator of rows.
 #pragma once
 
-#include <wavesort/engine/each_place.hpp>
+#include <wavesort/groups/each_place.hpp>
 #include <wavesort/table/column.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

@@ -7,7 +7,7 @@
 #pragma once
 
 #include <wavesort/core/codec.hpp>
-#include <wavesort/engine/groups.hpp>
+#include <wavesort/groups/groups.hpp>
 #include <wavesort/scan/tile_chain.hpp>
 #include <wavesort/tuning/table.hpp>
 #include <wavesort/warp/match.hpp>

@@ -1,7 +1,7 @@
-// The searches of sorted keys, as operations for engine/call.hpp. A thread makes one search.
+// The searches of sorted keys, as operations for call/call.hpp. A thread makes one search.
 #pragma once
 
-#include <wavesort/engine/each_place.hpp>
+#include <wavesort/groups/each_place.hpp>
 #include <wavesort/radix/operation.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

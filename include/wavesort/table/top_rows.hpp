@@ -1,4 +1,4 @@
-// `top_k_columns`, as an operation for engine/call.hpp. It sorts only the rows that may be among a group's first k:
+// `top_k_columns`, as an operation for call/call.hpp. It sorts only the rows that may be among a group's first k:
 //
 //     sample    takes a row from each of some even stretches of the group, and sorts those as a table
 //     filter    the k-th of them is the cut. At least k rows do not follow it, so the rows that do are dropped

@@ -8,7 +8,7 @@
 // one partly merged page in each run after the first. The spare frames make up for those and for the chunk itself.
 #pragma once
 
-#include <wavesort/engine/each_place.hpp>
+#include <wavesort/groups/each_place.hpp>
 #include <wavesort/tuning/low_memory.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

@@ -114,7 +114,7 @@ class chunk_merge {
   u64 most_blocks_;
 };
 
-/// As an operation for engine/call.hpp.
+/// As an operation for call/call.hpp.
 template <class Config>
 struct low_memory_sort {
   radix_sort<Config> sort;

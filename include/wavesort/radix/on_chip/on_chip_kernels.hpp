@@ -1,9 +1,9 @@
 // The kernel that gives each block whole ranges to sort on chip.
 #pragma once
 
-#include <wavesort/engine/launcher.hpp>
-#include <wavesort/engine/work_lists.hpp>
+#include <wavesort/launch/launcher.hpp>
 #include <wavesort/radix/on_chip/on_chip_sort.hpp>
+#include <wavesort/radix/pass/work_lists.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

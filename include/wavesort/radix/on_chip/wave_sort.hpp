@@ -2,7 +2,7 @@
 #pragma once
 
 #include <bit>
-#include <wavesort/engine/classify.hpp>
+#include <wavesort/groups/classify.hpp>
 #include <wavesort/radix/on_chip/ranked_code.hpp>
 #include <wavesort/radix/tile_io.hpp>
 #include <wavesort/warp/bitonic_sort.hpp>

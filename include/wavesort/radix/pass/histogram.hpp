@@ -2,9 +2,9 @@
 #pragma once
 
 #include <bit>
-#include <wavesort/engine/work_lists.hpp>
 #include <wavesort/radix/pass/digit_counter.hpp>
 #include <wavesort/radix/pass/look_back.hpp>
+#include <wavesort/radix/pass/work_lists.hpp>
 #include <wavesort/radix/plan/sweep_plan.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

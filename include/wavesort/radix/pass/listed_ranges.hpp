@@ -1,7 +1,7 @@
 // Sorts the ranges on the work lists: the end of both the MSB sort and the segmented sort.
 #pragma once
 
-#include <wavesort/engine/launcher.hpp>
+#include <wavesort/launch/launcher.hpp>
 #include <wavesort/radix/on_chip/on_chip_kernels.hpp>
 #include <wavesort/radix/pass/partition_kernel.hpp>
 #include <wavesort/radix/pass/workspace.hpp>

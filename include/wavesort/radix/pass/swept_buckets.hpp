@@ -1,7 +1,7 @@
 // Finds the buckets that a sweep left, by searching the swept keys, and lists them.
 #pragma once
 
-#include <wavesort/engine/work_lists.hpp>
+#include <wavesort/radix/pass/work_lists.hpp>
 #include <wavesort/radix/plan/sweep_plan.hpp>
 #include <wavesort/warp/search.hpp>
 

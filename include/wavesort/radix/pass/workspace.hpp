@@ -2,9 +2,9 @@
 #pragma once
 
 #include <bit>
-#include <wavesort/engine/scratch.hpp>
-#include <wavesort/engine/work_lists.hpp>
+#include <wavesort/call/scratch.hpp>
 #include <wavesort/radix/pass/look_back.hpp>
+#include <wavesort/radix/pass/work_lists.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

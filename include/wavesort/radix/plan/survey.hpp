@@ -1,7 +1,7 @@
 // The first look at one array: whether it is in order, and which map suits its keys. It also clears the counters.
 #pragma once
 
-#include <wavesort/engine/kernel.hpp>
+#include <wavesort/launch/kernel.hpp>
 #include <wavesort/radix/plan/sweep_plan.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

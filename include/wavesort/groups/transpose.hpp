@@ -2,9 +2,9 @@
 #pragma once
 
 #include <bit>
-#include <wavesort/engine/buffers.hpp>
-#include <wavesort/engine/groups.hpp>
-#include <wavesort/engine/launcher.hpp>
+#include <wavesort/groups/groups.hpp>
+#include <wavesort/launch/buffers.hpp>
+#include <wavesort/launch/launcher.hpp>
 #include <wavesort/tuning/tuning.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

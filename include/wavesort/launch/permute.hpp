@@ -3,7 +3,7 @@
 
 #include <wavesort/core/blob.hpp>
 #include <wavesort/core/ranges.hpp>
-#include <wavesort/engine/launcher.hpp>
+#include <wavesort/launch/launcher.hpp>
 #include <wavesort/tuning/tuning.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

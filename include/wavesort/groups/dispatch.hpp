@@ -1,6 +1,6 @@
 // Sends each group to a wave, a block or many blocks. An algorithm supplies the `Finish`, which has:
 //
-//   settings(), wave_step()            what is small, and the `Step` of engine/classify.hpp for such groups
+//   settings(), wave_step()            what is small, and the `Step` of groups/classify.hpp for such groups
 //   in_blocks(run, groups)             gives each regular group a block, or returns false if they are too long
 //   across_blocks(run, groups)         finishes regular groups that are
 //   lists(run)                         takes longer segments by `push_segment`, and has `counts` that start as zero.
@@ -9,9 +9,9 @@
 #pragma once
 
 #include <bit>
-#include <wavesort/engine/classify.hpp>
-#include <wavesort/engine/groups.hpp>
-#include <wavesort/engine/launcher.hpp>
+#include <wavesort/groups/classify.hpp>
+#include <wavesort/groups/groups.hpp>
+#include <wavesort/launch/launcher.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
@@ -25,7 +25,7 @@ constexpr bool blocks_may_wait() {
   return allowed;
 }
 
-/// Gives rows of 1 to `max_small_segment` items to a `Step` of engine/classify.hpp.
+/// Gives rows of 1 to `max_small_segment` items to a `Step` of groups/classify.hpp.
 template <class Step>
 void finish_small_rows(launcher& run, const regular_groups& groups, const Step& step, u32 reach) {
   const small_rows rows{static_cast<unsigned>(groups.longest()), groups.in_stride, static_cast<u32>(groups.out_stride)};

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <bit>
+#include <wavesort/call/scratch.hpp>
 #include <wavesort/core/ranges.hpp>
-#include <wavesort/engine/scratch.hpp>
-#include <wavesort/engine/task_queue.hpp>
+#include <wavesort/launch/task_queue.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
@@ -21,7 +21,7 @@ struct group_counts {
   u64 groups[in_chunks + 1];
   u64 chunks;
   u32 most_chunks;  ///< of one group
-  u32 flag;  ///< for the algorithm's own use
+  u32 flag;         ///< for the algorithm's own use
 };
 
 struct long_group {

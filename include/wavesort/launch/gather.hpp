@@ -1,7 +1,7 @@
 // Values follow their keys: a sort finds each place's source, and the values then move once, a piece at a time.
 #pragma once
 
-#include <wavesort/engine/buffers.hpp>
+#include <wavesort/launch/buffers.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

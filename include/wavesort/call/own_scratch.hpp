@@ -1,8 +1,8 @@
 // The scratch of a call that was given none.
 #pragma once
 
-#include <wavesort/engine/checks.hpp>
-#include <wavesort/engine/device_state.hpp>
+#include <wavesort/call/checks.hpp>
+#include <wavesort/launch/device_state.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Plants each fault of faults.py in a copy of the library, and fails unless its tests then fail."""
+"""Makes each mutation of mutations.py in a copy of the library, and fails unless its tests then fail."""
 
 import argparse
 import os
@@ -14,9 +14,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-from faults import AMD_FAULTS, FAULTS, Fault
+from mutations import AMD_MUTATIONS, MUTATIONS, Mutation
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 FOLDERS = (
     "support",
     "instances",
@@ -34,24 +34,26 @@ HANG_SECONDS = 600
 PROGRAM_HANG_SECONDS = 60
 
 
-def pattern_of(fault: Fault) -> re.Pattern[str]:
+def pattern_of(mutation: Mutation) -> re.Pattern[str]:
     """Matches the good text however clang-format has wrapped it."""
-    return re.compile(r"\s+".join(map(re.escape, fault.good.split())))
+    return re.compile(r"\s+".join(map(re.escape, mutation.good.split())))
 
 
-def applies(fault: Fault) -> bool:
-    header = ROOT / "include/wavesort" / fault.header
-    matches = len(pattern_of(fault).findall(header.read_text())) if header.exists() else 0
+def applies(mutation: Mutation) -> bool:
+    header = ROOT / "include/wavesort" / mutation.header
+    matches = len(pattern_of(mutation).findall(header.read_text())) if header.exists() else 0
     if matches != 1:
-        print(f"{fault.name}: {fault.header} holds `{fault.good}` {matches} times, not once. Update faults.py.")
+        print(
+            f"{mutation.name}: {mutation.header} holds `{mutation.good}` {matches} times, not once. Update mutations.py."
+        )
     return matches == 1
 
 
 @contextmanager
-def planted(fault: Fault, folder: Path) -> Iterator[None]:
-    header = folder / "include/wavesort" / fault.header
+def mutated(mutation: Mutation, folder: Path) -> Iterator[None]:
+    header = folder / "include/wavesort" / mutation.header
     original = header.read_text()
-    header.write_text(pattern_of(fault).sub(lambda _: fault.bad, original))
+    header.write_text(pattern_of(mutation).sub(lambda _: mutation.bad, original))
     yield
     header.write_text(original)
 
@@ -61,7 +63,7 @@ def words_of(variable: str, default: str = "") -> list[str]:
 
 
 class Workshop:
-    """A copy of the tree, and one program of all the tests that faults name."""
+    """A copy of the tree, and one program of all the tests that mutations name."""
 
     def __init__(self, folder: Path, jobs: int) -> None:
         self.folder = folder
@@ -90,29 +92,29 @@ class Workshop:
         command = [str(program), f"--gtest_filter={tests}", "--gtest_fail_fast", "--gtest_color=no"]
         return subprocess.run(command, capture_output=True, text=True, check=False, timeout=HANG_SECONDS)
 
-    def catches(self, fault: Fault, tests: str) -> bool:
-        source = self.folder / "test" / fault.source
-        faulty = self.folder / "faulty.o"
-        with planted(fault, self.folder):
-            self.compile(source, faulty)
+    def catches(self, mutation: Mutation, tests: str) -> bool:
+        source = self.folder / "test" / mutation.source
+        mutant = self.folder / "mutant.o"
+        with mutated(mutation, self.folder):
+            self.compile(source, mutant)
 
         # Of several copies of an inline function, the linker keeps the first.
-        result = self.run_tests([faulty, *(each for each in self.objects if each != source.with_suffix(".o"))], tests)
+        result = self.run_tests([mutant, *(each for each in self.objects if each != source.with_suffix(".o"))], tests)
         ran = re.findall(r"^\[ RUN +\] (.*)$", result.stdout, re.MULTILINE)
         failed = re.findall(r"^\[ +FAILED +\] ([^ ,]*)", result.stdout, re.MULTILINE)
         caught = result.returncode != 0 and bool(ran)
         verdict = f"caught by {failed[0] if failed else 'a crash in ' + ran[-1]}" if caught else None
-        print(f"{fault.name:30} {verdict or f'SURVIVED {len(ran)} tests'}", flush=True)
+        print(f"{mutation.name:30} {verdict or f'SURVIVED {len(ran)} tests'}", flush=True)
         return caught
 
 
-def caught_on_emulator(faults: list[Fault], folder: Path, jobs: int, tests: str | None) -> int:
-    print("Building the tests for the emulator, and running them without a fault", flush=True)
+def caught_on_emulator(mutations: list[Mutation], folder: Path, jobs: int, tests: str | None) -> int:
+    print("Building the tests for the emulator, and running them without a mutation", flush=True)
     workshop = Workshop(folder, jobs)
-    clean = workshop.run_tests(workshop.objects, tests or ":".join(fault.tests for fault in faults))
+    clean = workshop.run_tests(workshop.objects, tests or ":".join(mutation.tests for mutation in mutations))
     if clean.returncode != 0:
-        sys.exit(f"{clean.stdout}{clean.stderr}The tests fail without a fault, so their failing would show nothing.")
-    return sum(workshop.catches(fault, tests or fault.tests) for fault in faults)
+        sys.exit(f"{clean.stdout}{clean.stderr}The tests fail without a mutation, so their failing would show nothing.")
+    return sum(workshop.catches(mutation, tests or mutation.tests) for mutation in mutations)
 
 
 def failure_of_program(name: str, folder: Path, jobs: int) -> str | None:
@@ -126,47 +128,54 @@ def failure_of_program(name: str, folder: Path, jobs: int) -> str | None:
     return None if result.returncode == 0 else result.stderr.partition("\n")[0] or "a wrong result"
 
 
-def caught_on_interpreter(faults: list[Fault], folder: Path, jobs: int) -> int:
-    print("Building the programs for the AMD interpreter, and running them without a fault", flush=True)
-    for name in ("cmake", "examples", "include", "interpreter", "test"):
+def caught_on_interpreter(mutations: list[Mutation], folder: Path, jobs: int) -> int:
+    print("Building the programs for the AMD interpreter, and running them without a mutation", flush=True)
+    for name in ("cmake", "examples", "include", "test"):
         shutil.copytree(ROOT / name, folder / name)
     for name in ("CMakeLists.txt", "CMakePresets.json"):
         shutil.copy(ROOT / name, folder)
     configure = ["cmake", "--preset=amd-interpreter", "-Bbuild", "-DWAVESORT_INSTALL=OFF"]
     subprocess.run(configure, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    for program in {fault.tests for fault in faults}:
+    for program in {mutation.tests for mutation in mutations}:
         if failure := failure_of_program(program, folder, jobs):
-            sys.exit(f"{program} fails without a fault, so its failing would show nothing: {failure}")
+            sys.exit(f"{program} fails without a mutation, so its failing would show nothing: {failure}")
     caught = 0
-    for fault in faults:
-        with planted(fault, folder):
-            failure = failure_of_program(fault.tests, folder, jobs)
-        print(f"{fault.name:30} {'SURVIVED' if failure is None else f'caught by {fault.tests}: {failure}'}", flush=True)
+    for mutation in mutations:
+        with mutated(mutation, folder):
+            failure = failure_of_program(mutation.tests, folder, jobs)
+        print(
+            f"{mutation.name:30} {'SURVIVED' if failure is None else f'caught by {mutation.tests}: {failure}'}",
+            flush=True,
+        )
         caught += failure is not None
     return caught
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="./run faults", description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=[fault.name for fault in FAULTS + AMD_FAULTS], metavar="FAULT")
-    parser.add_argument("--tests", metavar="FILTER", help="a GoogleTest filter, in place of each fault's own")
-    parser.add_argument("--check", action="store_true", help="build nothing; only check that each fault applies")
+    parser = argparse.ArgumentParser(prog="./run mutations", description=__doc__)
+    parser.add_argument(
+        "--only", nargs="+", choices=[mutation.name for mutation in MUTATIONS + AMD_MUTATIONS], metavar="MUTATION"
+    )
+    parser.add_argument("--tests", metavar="FILTER", help="a GoogleTest filter, in place of each mutation's own")
+    parser.add_argument("--check", action="store_true", help="build nothing; only check that each mutation applies")
     parser.add_argument("--jobs", type=int, default=1, help="how many compilers run at once")
     options = parser.parse_args()
-    faults = [fault for fault in FAULTS + AMD_FAULTS if not options.only or fault.name in options.only]
-    if [fault for fault in faults if not applies(fault)]:
+    mutations = [
+        mutation for mutation in MUTATIONS + AMD_MUTATIONS if not options.only or mutation.name in options.only
+    ]
+    if [mutation for mutation in mutations if not applies(mutation)]:
         return 1
     if options.check:
         return 0
 
     caught = 0
-    with tempfile.TemporaryDirectory(prefix="wavesort-faults-") as folder:
-        if portable := [fault for fault in faults if fault in FAULTS]:
+    with tempfile.TemporaryDirectory(prefix="wavesort-mutations-") as folder:
+        if portable := [mutation for mutation in mutations if mutation in MUTATIONS]:
             caught += caught_on_emulator(portable, Path(folder, "emulator"), options.jobs, options.tests)
-        if only_amd := [fault for fault in faults if fault in AMD_FAULTS]:
+        if only_amd := [mutation for mutation in mutations if mutation in AMD_MUTATIONS]:
             caught += caught_on_interpreter(only_amd, Path(folder, "amd"), options.jobs)
-    print(f"{caught} of {len(faults)} faults were caught.")
-    return 0 if caught == len(faults) else 1
+    print(f"{caught} of {len(mutations)} mutations were caught.")
+    return 0 if caught == len(mutations) else 1
 
 
 if __name__ == "__main__":

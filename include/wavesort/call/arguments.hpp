@@ -1,8 +1,8 @@
 // The arrays that a caller passes, with their names and what the host knows of them.
 #pragma once
 
-#include <wavesort/engine/buffers.hpp>
-#include <wavesort/engine/checks.hpp>
+#include <wavesort/call/checks.hpp>
+#include <wavesort/launch/buffers.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

@@ -1,8 +1,8 @@
 // Lets one launch run several dependent phases, on any number of resident blocks.
 #pragma once
 
-#include <wavesort/engine/handover.hpp>
-#include <wavesort/engine/kernel.hpp>
+#include <wavesort/launch/handover.hpp>
+#include <wavesort/launch/kernel.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

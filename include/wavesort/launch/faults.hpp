@@ -1,9 +1,9 @@
-// Bad input that only the device can see, and how a kernel reports it. engine/fault_record.hpp is the host's side.
+// Bad input that only the device can see, and how a kernel reports it. launch/fault_record.hpp is the host's side.
 #pragma once
 
 #include <cinttypes>
 #include <wavesort/core/error.hpp>
-#include <wavesort/engine/kernel.hpp>
+#include <wavesort/launch/kernel.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include <wavesort/core/config.hpp>
-#include <wavesort/engine/handover.hpp>
+#include <wavesort/launch/handover.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

@@ -3,8 +3,8 @@
 
 #include <wavesort/core/key_order.hpp>
 #include <wavesort/core/search.hpp>
-#include <wavesort/engine/buffers.hpp>
-#include <wavesort/engine/task_queue.hpp>
+#include <wavesort/launch/buffers.hpp>
+#include <wavesort/launch/task_queue.hpp>
 #include <wavesort/tuning/tuning.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

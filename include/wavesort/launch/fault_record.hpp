@@ -3,8 +3,8 @@
 #pragma once
 
 #include <cstring>
-#include <wavesort/engine/faults.hpp>
-#include <wavesort/engine/stream.hpp>
+#include <wavesort/launch/faults.hpp>
+#include <wavesort/launch/stream.hpp>
 #include <wavesort/platform/process.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

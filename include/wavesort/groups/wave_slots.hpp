@@ -1,8 +1,8 @@
-// Lays several small groups out in one wave, for a `Step` of engine/classify.hpp.
+// Lays several small groups out in one wave, for a `Step` of groups/classify.hpp.
 #pragma once
 
 #include <bit>
-#include <wavesort/engine/classify.hpp>
+#include <wavesort/groups/classify.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

@@ -6,7 +6,7 @@ find_program(WAVESORT_READELF llvm-readelf-${llvm_version} REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(amd_interpreter SHARED ${sources})
 set_target_properties(amd_interpreter PROPERTIES UNITY_BUILD OFF)
-target_include_directories(amd_interpreter INTERFACE "${PROJECT_SOURCE_DIR}")
+target_include_directories(amd_interpreter INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}/..")
 target_compile_definitions(amd_interpreter PRIVATE __HIP_PLATFORM_AMD__
   WAVESORT_OBJDUMP="${WAVESORT_OBJDUMP}" WAVESORT_READELF="${WAVESORT_READELF}")
 # Each product and sum is rounded by itself, as the instruction says. The rest lets the lanes become vector code.

@@ -3,8 +3,8 @@
 // that are neighbours in memory, so along an axis they get one place of neighbouring lines.
 #pragma once
 
-#include <wavesort/engine/group_plan.hpp>
-#include <wavesort/engine/group_spans.hpp>
+#include <wavesort/groups/group_plan.hpp>
+#include <wavesort/groups/group_spans.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

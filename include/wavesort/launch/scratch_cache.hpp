@@ -8,7 +8,7 @@
 #include <span>
 #include <utility>
 #include <wavesort/core/utility.hpp>
-#include <wavesort/engine/stream.hpp>
+#include <wavesort/launch/stream.hpp>
 #include <wavesort/platform/process.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

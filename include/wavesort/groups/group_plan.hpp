@@ -1,8 +1,8 @@
-// The host's side of engine/long_groups.hpp: the lists' room, and the `Finish` of engine/dispatch.hpp that fills them.
+// The host's side of groups/long_groups.hpp: the lists' room, and the `Finish` of groups/dispatch.hpp that fills them.
 #pragma once
 
-#include <wavesort/engine/dispatch.hpp>
-#include <wavesort/engine/long_groups.hpp>
+#include <wavesort/groups/dispatch.hpp>
+#include <wavesort/groups/long_groups.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

@@ -1,76 +1,76 @@
-"""One-line faults in the library, each with the tests that must catch it."""
+"""One-line mistakes in the library, each with the tests that must catch it."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Fault:
+class Mutation:
     name: str
     header: str  # under include/wavesort
     good: str  # occurs there once, whatever the spacing
     bad: str
     tests: str  # a GoogleTest filter
-    source: str = "instances/radix_tiny_64.cpp"  # under test: the one file that is compiled with the fault
+    source: str = "instances/radix_tiny_64.cpp"  # under test: the one file that is compiled with the mutation
 
 
-FAULTS = (
-    Fault(
+MUTATIONS = (
+    Mutation(
         "block-barrier",
         "radix/pass/partition.hpp",
         "__syncthreads(); empty_stage(",
         "empty_stage(",
         "BucketSort.MergesTinyBucketsRoundAHeavyOne/msb_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "block-barrier-in-place",
-        "engine/gather.hpp",
+        "launch/gather.hpp",
         "barrier(); // in place,",
         "// in place,",
         "AnyArraySort.SortsInEveryStorage*/lsd_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "wave-barrier",
         "block/radix_rank.hpp",
         "my_bit + 1); detail::wave_barrier();",
         "my_bit + 1);",
         "AnyArraySort.KeepsKeysThatEqualThePadding/lsd_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "wave-barrier-in-place",
         "radix/on_chip/wave_sort.hpp",
         "wave_barrier(); // in place,",
         "// in place,",
         "AnySegmentedSort.SortsInEveryStorage*/segmented_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "lane-mask-of-32-bits",
         "radix/on_chip/wave_sort.hpp",
         "ballot(nearest < offset_mask_)",
         "static_cast<u32>(ballot(nearest < offset_mask_))",
         "SegmentedSort.FindsOneTieInTheLeadingBitsInAnyLane",
     ),
-    Fault(
+    Mutation(
         "wrong-guess-of-top-is-kept",
         "radix/pass/split.hpp",
         " && range.varying <= range.top",
         "",
         "Plan.SplitsALargeSegmentWhereItsSamplesFirstDiffer",
     ),
-    Fault(
+    Mutation(
         "block-index-for-ticket",
-        "engine/task_queue.hpp",
+        "launch/task_queue.hpp",
         "= new_ticket();",
         "= end_ == 0 ? blockIdx.x : ticket_ + gridDim.x;",
         "HostileMachine.SortsWithOneResidentBlock/lsd_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "unstable-tie",
         "radix/on_chip/ranked_code.hpp",
         "position_ < other.position_ ?",
         "position_ > other.position_ ?",
         "AnySegmentedSort.KeepsDuplicates*/segmented_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "unstable-later-pass",
         "radix/pass/partition.hpp",
         "if (by.index == 0) return true;",
@@ -78,7 +78,7 @@ FAULTS = (
         "ArraySort.KeepsTheOrderOfBareKeysWhereATileNeedsIt",
         "instances/radix_tuned_32.cpp",
     ),
-    Fault(
+    Mutation(
         "scatter-bound",
         "radix/pass/partition.hpp",
         "tile.range.length - count",
@@ -86,28 +86,28 @@ FAULTS = (
         "SegmentedSort.StaysInBoundsWhenACountIsStale",
         "segmented/segments_test.cpp",
     ),
-    Fault(
+    Mutation(
         "work-list-bound",
-        "engine/classify.hpp",
+        "groups/classify.hpp",
         "return ballot(!fits) == 0;",
         "return true;",
         "AnySegmentedSort.StaysInBoundsWhenSegmentsOverlap/segmented_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "flag-of-the-last-pass",
         "radix/pass/look_back.hpp",
         "return pass_ << (count_bits + 1);",
         "return 0;",
         "HostileMachine.SortsUnderManySchedules/lsd_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "flag-of-the-last-call",
         "radix/pass/look_back.hpp",
         "status[u64{tile} * radix + digit] = 0;",
         "",
         "HostileMachine.SortsUnderManySchedules/lsd_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "carry-of-32-bits",
         "radix/pass/look_back.hpp",
         "(places[i] + counts[i]) |",
@@ -115,15 +115,15 @@ FAULTS = (
         "LookBack.*",
         "radix/look_back_test.cpp",
     ),
-    Fault(
+    Mutation(
         "shared-chunks-too-short",
-        "engine/long_groups.hpp",
+        "groups/long_groups.hpp",
         "((whole.length - 1) >> share_bits()) + 1",
         "(whole.length - 1) >> share_bits()",
         "Reduce.TakesSegmentsThatOverlap",
         "by_shape/scan_test.cpp",
     ),
-    Fault(
+    Mutation(
         "round-carry-dropped",
         "scan/strips.hpp",
         "if (waves_back > wave)",
@@ -131,7 +131,7 @@ FAULTS = (
         "ScansByShape.KeepTheOrder*",
         "by_shape/scan_test.cpp",
     ),
-    Fault(
+    Mutation(
         "earlier-stretches-dropped",
         "scan/strips.hpp",
         "shared_.first_strips[unfinished] / stretch,",
@@ -139,7 +139,7 @@ FAULTS = (
         "ScansByShape.KeepTheOrder*",
         "by_shape/scan_test.cpp",
     ),
-    Fault(
+    Mutation(
         "padding-read-again",
         "radix/pass/digit_counter.hpp",
         "? keys[i] : keys[Items - 1];",
@@ -147,15 +147,15 @@ FAULTS = (
         "SegmentedSort.StaysInBoundsWhenAKeyChangesAsItIsCounted",
         "segmented/segments_test.cpp",
     ),
-    Fault(
+    Mutation(
         "small-segments-counted",
-        "engine/classify.hpp",
+        "groups/classify.hpp",
         "length > always_listed ? length : 0;",
         "length;",
         "SegmentedSort.CountsNoSmallSegmentTowardAnOverlap",
         "instances/radix_tuned_32.cpp",
     ),
-    Fault(
+    Mutation(
         "early-class-taken-for-all",
         "radix/group_sort.hpp",
         "if (longest <= work_.lists.by_class[early].longest) return;",
@@ -163,7 +163,7 @@ FAULTS = (
         "SegmentedSort.SortsOthersBesideManyOfOneClass",
         "instances/radix_tuned_32.cpp",
     ),
-    Fault(
+    Mutation(
         "chunk-splits-trusted",
         "compare/merge_chunks_kernel.hpp",
         "const bool joins = !trusted &&",
@@ -171,7 +171,7 @@ FAULTS = (
         "SortBy.LosesNoItem*",
         "by_shape/sort_by_test.cpp",
     ),
-    Fault(
+    Mutation(
         "gap-stops-the-wave",
         "block/merge_sort.hpp",
         "return gaps << (wave_size - group) != 0;",
@@ -179,7 +179,7 @@ FAULTS = (
         "SortBy.LeavesAGroupUnharmed*",
         "by_shape/sort_by_test.cpp",
     ),
-    Fault(
+    Mutation(
         "index-unchecked",
         "table/gather.hpp",
         ">= group.length",
@@ -187,7 +187,7 @@ FAULTS = (
         "GatherAndScatter.Report*",
         "by_shape/after_sort_test.cpp",
     ),
-    Fault(
+    Mutation(
         "zero-bytes-as-the-end",
         "table/ties.hpp",
         "lesser(excess(own.length, depth), string_goes_on)",
@@ -195,7 +195,7 @@ FAULTS = (
         "Columns.AreSortedAndGrouped",
         "table/columns_test.cpp",
     ),
-    Fault(
+    Mutation(
         "long-strings-left-tied",
         "table/strings.hpp",
         "return next(a) - next(b);",
@@ -203,7 +203,7 @@ FAULTS = (
         "Columns.TakeStringsThat*",
         "table/columns_test.cpp",
     ),
-    Fault(
+    Mutation(
         "difference-in-a-stretch-skipped",
         "table/strings.hpp",
         "differences |= inner_bytes(",
@@ -211,7 +211,7 @@ FAULTS = (
         "Columns.TakeLongStrings*",
         "table/columns_test.cpp",
     ),
-    Fault(
+    Mutation(
         "waiting-word-forgotten",
         "table/table_sort.hpp",
         "if (waiting_.width != 0) rest.first = waiting_.column;",
@@ -219,7 +219,7 @@ FAULTS = (
         "Columns.*",
         "table/columns_test.cpp",
     ),
-    Fault(
+    Mutation(
         "cut-too-early",
         "table/top_rows.hpp",
         "sample.width + k - 1]",
@@ -227,7 +227,7 @@ FAULTS = (
         "TopColumns.AreTheFirst*",
         "table/columns_test.cpp",
     ),
-    Fault(
+    Mutation(
         "ties-with-the-cut-dropped",
         "table/row_order.hpp",
         "order > 0 : a > b;",
@@ -235,7 +235,7 @@ FAULTS = (
         "TopColumns.AreTheFirst*",
         "table/columns_test.cpp",
     ),
-    Fault(
+    Mutation(
         "plain-column-unflipped",
         "table/one_word_sort.hpp",
         "numbers.codec.flip >> (64 - bits)",
@@ -243,7 +243,7 @@ FAULTS = (
         "Columns.OfOneWord*",
         "table/columns_test.cpp",
     ),
-    Fault(
+    Mutation(
         "lanes-of-a-line-swapped",
         "scan/lines.hpp",
         "job.combine({below, 1}, {through, 1})",
@@ -251,15 +251,15 @@ FAULTS = (
         "ScansByShape.TakeLinesOf*",
         "by_shape/scan_test.cpp",
     ),
-    Fault(
+    Mutation(
         "slice-carried-twice",
-        "engine/each_place.hpp",
+        "groups/each_place.hpp",
         "step.slice + (next_slice ? 1 : 0)",
         "step.slice + (next_slice ? 2 : 0)",
         "GatherAndScatter.Stride*",
         "by_shape/after_sort_test.cpp",
     ),
-    Fault(
+    Mutation(
         "negative-zero",
         "core/codec.hpp",
         "key > sign ? ~flip",
@@ -267,154 +267,154 @@ FAULTS = (
         "AnyArraySort.OrdersEdgeValues*/lsd_tiny_f64",
         "instances/radix_wide_keys.cpp",
     ),
-    Fault(
+    Mutation(
         "ties-unsettled",
         "radix/on_chip/interpolation_sort.hpp",
         "only_equal_codes_tie || networks",
         "true || networks",
         "BucketSort.SortsCrowdedKeys/msb_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "tie-between-strips",
         "radix/on_chip/bin_networks.hpp",
         "i <= margin + strip; ++i) nearest",
         "i < margin + strip; ++i) nearest",
         "OnChipSort.FindsOneTieAtAnyPlace/msb_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "ties-left-wrong",
         "radix/on_chip/bin_networks.hpp",
         "ties_worth_settling) return false;",
         "ties_worth_settling) return true;",
         "OnChipSort.SortsRepeatsOfTwins/msb_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "bin-across-two-runs",
         "radix/on_chip/bin_networks.hpp",
         "offset <= reach;",
         "offset < reach;",
         "OnChipSort.SortsBinsOfEveryReach/msb_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "starts-wrap-round",
         "radix/on_chip/bin_networks.hpp",
         "- offset - reach) <<",
         "- offset) <<",
         "OnChipSort.SortsBinsOfEveryReach/msb_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "heavy-key-unstable",
         "radix/on_chip/interpolation_sort.hpp",
         "clearance + position * stride",
         "clearance + (range_.count - position) * stride",
         "OnChipSort.TakesOutAHeavyKeyWhereverItLies/msb_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "no-room-for-the-heavy-key",
         "radix/on_chip/interpolation_sort.hpp",
         "mine > keys.heavy ? room : 0",
         "mine > keys.heavy + 1 ? room : 0",
         "OnChipSort.TakesOutAHeavyKeyWhereverItLies/msb_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "logarithms-taken-as-exact",
         "radix/on_chip/interpolation_sort.hpp",
         "else { least_gap_ = 0;",
         "else { least_gap_ = ~0U;",
         "OnChipSort.SortsKeysThatLeanToOneEnd/msb_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "lean-the-wrong-way",
         "radix/on_chip/interpolation_sort.hpp",
         "distance : curve - distance",
         "distance : distance",
         "OnChipSort.SortsKeysThatLeanToOneEnd/msb_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "leading-bits-trusted",
         "radix/on_chip/digit_sort.hpp",
         "ignored == 0 || bin_networks",
         "true || bin_networks",
         "OnChipSort.SortsAFewKeysAndATwinOfOne/msb_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "digits-not-carried-again",
         "radix/on_chip/digit_sort.hpp",
         "bit_length(bits)) > carried_end",
         "bit_length(bits)) > carried_end + (carried_end == 0 ? 0 : 1)",
         "OnChipSort.*/msb_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "carry-across-a-power-of-two",
         "radix/on_chip/key_survey.hpp",
         "bit_length(greatest - least) + 1)",
         "bit_length(greatest - least))",
         "OnChipSort.SortsByOnlyTheBitsThatVary/msb_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "heavy-key-among-the-others",
         "radix/on_chip/key_survey.hpp",
         "lesser(heavy - survey.greatest, gap)",
         "0",
         "OnChipSort.SortsByOnlyTheBitsThatVary/msb_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "crowd-in-order-but-between-threads",
         "radix/on_chip/key_survey.hpp",
         "code_at(excess(first, 1))",
         "code_at(lesser(first, range.count - 1))",
         "Buckets.OfEqualKeysAreNotTakenForSortedWithOneDescent",
     ),
-    Fault(
+    Mutation(
         "small-tie-unseen",
         "radix/on_chip/wave_sort.hpp",
         "nearest < offset_mask_",
         "nearest == 0",
         "SegmentedSort.FindsOneTieInTheLeadingBitsInAnyLane",
     ),
-    Fault(
+    Mutation(
         "sorted-but-between-tiles",
         "radix/plan/survey.hpp",
         "lesser(n - 2, tile - 1)",
         "lesser(n - 2, tile - 2)",
         "OneStepOutOfOrder.IsNotTakenForOrder/BetweenTiles",
     ),
-    Fault(
+    Mutation(
         "sorted-but-the-last",
         "radix/plan/survey.hpp",
         "excess(n - 1, tile)));",
         "excess(n - 2, tile)));",
         "OneStepOutOfOrder.IsNotTakenForOrder/AtTheEnd",
     ),
-    Fault(
+    Mutation(
         "reversed-but-one-step",
         "radix/plan/survey.hpp",
         "ascends |= next > here;",
         "",
         "OneStepOutOfOrder.*",
     ),
-    Fault(
+    Mutation(
         "reversal-unstable",
         "radix/pass/move_items.hpp",
         "if (ties_have_no_order(job)) return;",
         "return;",
         "OrderedInput.IsReversedWithItsTiesInTheirOrder",
     ),
-    Fault(
+    Mutation(
         "merge-unstable",
         "radix/pass/move_items.hpp",
         "job.order(tails.get(in_tail)) <",
         "job.order(tails.get(in_tail)) <=",
         "SortedButForATail.IsMerged/0",
     ),
-    Fault(
+    Mutation(
         "merge-over-its-head",
         "radix/plan/sweep_plan.hpp",
         "== side::output ? side::input : side::spare;",
         "== side::output ? side::input : side::input;",
         "SortedButForATail.IsMerged/1",
     ),
-    Fault(
+    Mutation(
         "nan-at-the-wrong-end-of-the-values",
         "radix/plan/fitted_maps.hpp",
         "by_bits ? top_bit<u32> : 0;",
@@ -422,35 +422,35 @@ FAULTS = (
         "Plan.SweepsByValueOnlyWholeFloatsThatItSpreads",
         "instances/radix_wide_keys.cpp",
     ),
-    Fault(
+    Mutation(
         "stray-unseen",
         "radix/pass/histogram.hpp",
         "strays) store_relaxed",
         "false) store_relaxed",
         "MisleadingSample.CostsOnlyTime/shared_prefix",
     ),
-    Fault(
+    Mutation(
         "edge-taken-for-a-step",
         "radix/plan/key_map.hpp",
         "(has_edges && at_edge)",
         "(has_edges && at_edge && step != 0)",
         "Plan.SplitsEdgesThatAreTooLargeForTheChip",
     ),
-    Fault(
+    Mutation(
         "gap-taken-for-equal-keys",
         "radix/plan/splitters.hpp",
         "<= unit(order);",
         "<= ~code{0};",
         "MisleadingSample.CostsOnlyTime/two_values",
     ),
-    Fault(
+    Mutation(
         "common-key-with-its-neighbours",
         "radix/plan/splitters.hpp",
         "? mine - unit(order) : mine",
         "? mine : mine",
         "Plan.SplitsOffTheCommonKeyOfABucketInOneLevel",
     ),
-    Fault(
+    Mutation(
         "map-of-no-digits-taken",
         "radix/plan/map_choice.hpp",
         "shortcut.digits() == 0 ||",
@@ -458,7 +458,7 @@ FAULTS = (
         "Plan.SortsFloatsThatHaveNoMapOfValues",
         "instances/radix_wide_keys.cpp",
     ),
-    Fault(
+    Mutation(
         "staged-over-the-last-tile",
         "radix/pass/pipelined_partition.hpp",
         "wait(stage_empty);",
@@ -466,7 +466,7 @@ FAULTS = (
         "Pipelined/HostileMachine.SortsUnderManySchedules/*",
         "instances/radix_pipelined.cpp",
     ),
-    Fault(
+    Mutation(
         "stored-before-it-is-staged",
         "radix/pass/pipelined_partition.hpp",
         "}); wait(stage_full);",
@@ -474,7 +474,7 @@ FAULTS = (
         "Pipelined/HostileMachine.SortsUnderManySchedules/*",
         "instances/radix_pipelined.cpp",
     ),
-    Fault(
+    Mutation(
         "ranked-out-of-turn",
         "radix/pass/column_rank.hpp",
         "if (group_ != 0) barriers.await_turn(group_);",
@@ -482,7 +482,7 @@ FAULTS = (
         "Pipelined/HostileMachine.SortsUnderManySchedules/*",
         "instances/radix_pipelined.cpp",
     ),
-    Fault(
+    Mutation(
         "pairs-past-their-arrays",
         "radix/pass/pair_array.hpp",
         "static_cast<u32>(n - 1) / 2",
@@ -490,7 +490,7 @@ FAULTS = (
         "ArraySort.KeepsPairsInsideMisalignedArrays",
         "instances/radix_pipelined.cpp",
     ),
-    Fault(
+    Mutation(
         "pairs-begin-too-late",
         "radix/pass/pair_array.hpp",
         "sizeof(pair)) * sizeof(pair);",
@@ -498,7 +498,7 @@ FAULTS = (
         "PairedItems.*Plain*",
         "radix/pairs_test.cpp",
     ),
-    Fault(
+    Mutation(
         "padding-encoded",
         "radix/pass/pair_array.hpp",
         "filler.key = tile->key;",
@@ -506,14 +506,14 @@ FAULTS = (
         "PairedItems.*Pipelined*",
         "radix/pairs_test.cpp",
     ),
-    Fault(
+    Mutation(
         "common-digit-counted-for-the-wave",
         "block/radix_rank.hpp",
         "member == 0 ? mine - through : through",
         "member == 0 ? 0 : through",
         "AnyArraySort.KeepsKeysThatEqualThePadding/lsd_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "zeros-in-any-order",
         "radix/plan/sweep_plan.hpp",
         "&& !shared_codes ?",
@@ -521,49 +521,49 @@ FAULTS = (
         "Plan.KeepsTheOrderOfZerosAmongBareFloats",
         "instances/radix_wide_keys.cpp",
     ),
-    Fault(
+    Mutation(
         "padding-announced",
         "radix/pass/partition.hpp",
         "count + tile.count - padded : count",
         "count : count",
         "AnyArraySort.KeepsKeysThatEqualThePadding/lsd_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "common-digit-unranked",
         "block/radix_rank.hpp",
         "word += voters + voted;",
         "word += voters + detail::count_ones(voters);",
         "AnyArraySort.KeepsKeysThatEqualThePadding/lsd_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "merge-bound-wraps",
         "radix/on_chip/rank_count_kernel.hpp",
         " || bound[i] < my.mine",
         "",
         "AnyShortSort.*/auto_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "count-ranks-in-place",
         "radix/on_chip/short_array_sort.hpp",
         "job_.target(side::input, side::output) != side::output",
         "false",
         "ShortSort.CountsRanksInOneLaunchUnlessInPlace",
     ),
-    Fault(
+    Mutation(
         "segment-between-reaches",
-        "engine/classify.hpp",
+        "groups/classify.hpp",
         "begin - self.origin >= self.reach",
         "begin - self.origin + 1 >= self.reach",
         "SegmentedSort.SortsSegmentsOnBothSidesOfAReach",
     ),
-    Fault(
+    Mutation(
         "swap-after-failure",
         "radix/two_calls.hpp",
         "error == hipSuccess && how.scratch_needed",
         "how.scratch_needed",
         "HostileMachine.ReturnsEachFailureAndThenWorks/lsd_tiny_u64_u32",
     ),
-    Fault(
+    Mutation(
         "nans-unequal",
         "core/functional.hpp",
         "is_nan ? infinity + 1",
@@ -571,7 +571,7 @@ FAULTS = (
         "LessAndGreater.AreStrictWeakOrdersOnEveryFloat",
         "primitives/any_comparator_test.cpp",
     ),
-    Fault(
+    Mutation(
         "both-threads-reverse",
         "warp/bitonic_sort.hpp",
         "swap_if(opaque(partner) < thread,",
@@ -579,7 +579,7 @@ FAULTS = (
         "BlockBitonicSort.SortsWholeTiles",
         "primitives/sorts_test.cpp",
     ),
-    Fault(
+    Mutation(
         "both-threads-ask",
         "warp/bitonic_sort.hpp",
         ">> lesser(thread, partner)",
@@ -587,7 +587,7 @@ FAULTS = (
         "WarpBitonicSort.LosesNoItem*",
         "primitives/any_comparator_test.cpp",
     ),
-    Fault(
+    Mutation(
         "gap-between-waves",
         "block/merge_sort.hpp",
         "wave_ends[thread / wave_size - 1];",
@@ -595,7 +595,7 @@ FAULTS = (
         "BlockMergeSort.FindsALoneGapAtAnyThread",
         "primitives/any_comparator_test.cpp",
     ),
-    Fault(
+    Mutation(
         "gap-between-tiles",
         "compare/merge_splits.hpp",
         "if (change != 0)",
@@ -603,7 +603,7 @@ FAULTS = (
         "Merge.LosesNoItem*",
         "merge/any_comparator_test.cpp",
     ),
-    Fault(
+    Mutation(
         "longer-batches-overlap",
         "compare/merge_kernel.hpp",
         " + lesser(b, longer)",
@@ -611,7 +611,7 @@ FAULTS = (
         "MergeSort.*",
         "merge/merge_test.cpp",
     ),
-    Fault(
+    Mutation(
         "lossy-pass-kept",
         "compare/merge_kernel.hpp",
         "*pass.last_tally != 0",
@@ -619,7 +619,7 @@ FAULTS = (
         "MergeSort.LosesNoItem*",
         "merge/any_comparator_test.cpp",
     ),
-    Fault(
+    Mutation(
         "overflowed-candidates-trusted",
         "select/head_kernel.hpp",
         "if (size <= capacity) return size;",
@@ -627,7 +627,7 @@ FAULTS = (
         "Selection.OfKeysThatRise",
         "select/select_test.cpp",
     ),
-    Fault(
+    Mutation(
         "too-few-vectors-for-a-bound",
         "select/head_kernel.hpp",
         "if (count / maxima.width < k) bounds.high = ~code{0};",
@@ -635,7 +635,7 @@ FAULTS = (
         "Selection.OfKeysWithFewerPeaksThanTheHead",
         "select/select_test.cpp",
     ),
-    Fault(
+    Mutation(
         "nans-not-rotated",
         "select/orders.hpp",
         "~order.codec.most_ordinary;",
@@ -643,7 +643,7 @@ FAULTS = (
         "Selection.OfLongRowsOfUnusualFloats",
         "select/select_test.cpp",
     ),
-    Fault(
+    Mutation(
         "overflowed-list-trusted",
         "select/selected_groups.hpp",
         "list.size != nullptr && *list.size <= list.room",
@@ -651,7 +651,7 @@ FAULTS = (
         "Selection.OfWindowsPastEachLimitOfTheLists",
         "select/select_test.cpp",
     ),
-    Fault(
+    Mutation(
         "maxima-past-their-room",
         "select/maxima.hpp",
         "return line.length() >> bits > room ? bits + 1 : bits;",
@@ -659,7 +659,7 @@ FAULTS = (
         "Selection.OfFewLongWindowsThatNearlyCoincide",
         "select/select_test.cpp",
     ),
-    Fault(
+    Mutation(
         "unused-heads-sorted",
         "select/operation.hpp",
         "heads.count.live = groups.count.live;",
@@ -667,7 +667,7 @@ FAULTS = (
         "Selection.LeavesTheHeadsOfSegmentsPastTheCountAlone",
         "select/select_test.cpp",
     ),
-    Fault(
+    Mutation(
         "every-tie-kept",
         "select/code_filter.hpp",
         "end_tie = excess(end_tie, waves.total >> 16);",
@@ -675,7 +675,7 @@ FAULTS = (
         "Selection.OfPaddedRows",
         "select/select_test.cpp",
     ),
-    Fault(
+    Mutation(
         "ties-ranked-backwards",
         "select/list_sort.hpp",
         "position < other.position ? code <= other.code",
@@ -683,7 +683,7 @@ FAULTS = (
         "Selection.OfAnArray*",
         "select/select_test.cpp",
     ),
-    Fault(
+    Mutation(
         "ties-of-earlier-chunks-forgotten",
         "select/rounds_kernel.hpp",
         "excess(within.wanted, inside)",
@@ -691,7 +691,7 @@ FAULTS = (
         "Selection.*",
         "select/select_test.cpp",
     ),
-    Fault(
+    Mutation(
         "missing-index-unmarked",
         "select/query.hpp",
         "found(span) + first;",
@@ -699,7 +699,7 @@ FAULTS = (
         "Selection.OfRaggedRows*",
         "select/select_test.cpp",
     ),
-    Fault(
+    Mutation(
         "wave-ties-to-the-last",
         "select/wave_head_kernel.hpp",
         "scores[i] <= best",
@@ -707,7 +707,7 @@ FAULTS = (
         "Selection.OfAFewItemsOfShortRows",
         "select/select_test.cpp",
     ),
-    Fault(
+    Mutation(
         "carry-lost",
         "select/radix_select.hpp",
         "atomicAdd(extra() + open_bin, 1U);",
@@ -715,7 +715,7 @@ FAULTS = (
         "TopP.*",
         "select/top_p_test.cpp",
     ),
-    Fault(
+    Mutation(
         "tiny-weights-dropped",
         "select/weights.hpp",
         "(down == 0 ? 0 : units << (64 - down))",
@@ -723,7 +723,7 @@ FAULTS = (
         "TopP.*",
         "select/top_p_test.cpp",
     ),
-    Fault(
+    Mutation(
         "one-spare-frame-too-few",
         "radix/low_memory/pages.hpp",
         "page_bits == 0 ? 0 : chunks - 1",
@@ -731,7 +731,7 @@ FAULTS = (
         "LowMemoryMerge.HasFramesEnough*",
         "low_memory/low_memory_test.cpp",
     ),
-    Fault(
+    Mutation(
         "split-ties-to-the-last-run",
         "radix/low_memory/splits.hpp",
         "ahead <= least_code",
@@ -739,7 +739,7 @@ FAULTS = (
         "LowMemoryMerge.KeepsTiesInOrder*",
         "low_memory/low_memory_test.cpp",
     ),
-    Fault(
+    Mutation(
         "page-merge-barrier",
         "radix/low_memory/merge.hpp",
         "store(self, shared, page, values); __syncthreads();",
@@ -747,7 +747,7 @@ FAULTS = (
         "LowMemorySort.SortsWithAnyOptions/cell_bytes300",
         "low_memory/low_memory_test.cpp",
     ),
-    Fault(
+    Mutation(
         "page-merge-barrier-in-place",
         "radix/low_memory/merge.hpp",
         "__syncthreads(); unrolled<items>([&](unsigned i) { if (i >= count) return;",
@@ -755,7 +755,7 @@ FAULTS = (
         "LowMemoryMerge.KeepsTiesInOrder*",
         "low_memory/low_memory_test.cpp",
     ),
-    Fault(
+    Mutation(
         "low-memory-scratch-falls",
         "radix/low_memory/sort.hpp",
         "layout.overlay(whole_limit);",
@@ -767,25 +767,31 @@ FAULTS = (
 
 # Only AMD's machine code has these. Their tests are whole programs, which run on the interpreter as a gfx942. The
 # keys of sort_pairs take several passes in one launch, so its blocks wait for each other.
-AMD_FAULTS = (
-    Fault("no-release", "platform/amd.hpp", '__builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");', "", "handover_test"),
-    Fault("no-acquire", "platform/amd.hpp", '__builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");', "", "handover_test"),
-    Fault("no-wait-in-fence", "platform/amd.hpp", 'asm volatile("s_waitcnt vmcnt(0)" ::: "memory");', "", "sort_pairs"),
-    Fault(
+AMD_MUTATIONS = (
+    Mutation(
+        "no-release", "platform/amd.hpp", '__builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");', "", "handover_test"
+    ),
+    Mutation(
+        "no-acquire", "platform/amd.hpp", '__builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");', "", "handover_test"
+    ),
+    Mutation(
+        "no-wait-in-fence", "platform/amd.hpp", 'asm volatile("s_waitcnt vmcnt(0)" ::: "memory");', "", "sort_pairs"
+    ),
+    Mutation(
         "load-at-block-scope",
         "platform/amd.hpp",
         "from, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT",
         "from, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP",
         "sort_pairs",
     ),
-    Fault(
+    Mutation(
         "task-described-over-a-live-one",
         "radix/pass/pipelined_partition.hpp",
         "task_slots = 4",
         "task_slots = 2",
         "handover_test",
     ),
-    Fault(
+    Mutation(
         "ballot-of-32-bits",
         "platform/amd.hpp",
         "static_cast<lane_mask>(::rocprim::ballot(vote))",

@@ -8,9 +8,9 @@
 //   lane_items             a lane's slots, if no two groups can share a lane
 #pragma once
 
-#include <wavesort/engine/faults.hpp>
-#include <wavesort/engine/groups.hpp>
-#include <wavesort/engine/work_lists.hpp>
+#include <wavesort/groups/groups.hpp>
+#include <wavesort/launch/faults.hpp>
+#include <wavesort/tuning/tuning.hpp>
 #include <wavesort/warp/match.hpp>
 #include <wavesort/warp/scan.hpp>
 

@@ -3,8 +3,8 @@
 
 #include <cstdio>
 #include <ctime>
-#include <wavesort/engine/device_state.hpp>
-#include <wavesort/engine/kernel.hpp>
+#include <wavesort/launch/device_state.hpp>
+#include <wavesort/launch/kernel.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

@@ -1,9 +1,9 @@
 // Where each group lies, for a kernel that looks its groups up by their numbers.
 #pragma once
 
-#include <wavesort/engine/groups.hpp>
-#include <wavesort/engine/launcher.hpp>
-#include <wavesort/engine/long_groups.hpp>
+#include <wavesort/groups/groups.hpp>
+#include <wavesort/groups/long_groups.hpp>
+#include <wavesort/launch/launcher.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

@@ -1,5 +1,5 @@
-// The one path from every public function to the device. A call is an operation, the groups of engine/groups.hpp that
-// it works on, and the arrays of engine/arguments.hpp, whose `uses(groups)` are the memory that they touch. The
+// The one path from every public function to the device. A call is an operation, the groups of groups/groups.hpp that
+// it works on, and the arrays of call/arguments.hpp, whose `uses(groups)` are the memory that they touch. The
 // operation holds the other arguments, and has:
 //
 //   accepts<Groups, Arrays...>()      static; gives one compile error for the first wrong type
@@ -10,10 +10,10 @@
 #pragma once
 
 #include <span>
-#include <wavesort/engine/groups.hpp>
-#include <wavesort/engine/launcher.hpp>
-#include <wavesort/engine/own_scratch.hpp>
-#include <wavesort/engine/scratch.hpp>
+#include <wavesort/call/arguments.hpp>
+#include <wavesort/call/own_scratch.hpp>
+#include <wavesort/call/scratch.hpp>
+#include <wavesort/launch/launcher.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

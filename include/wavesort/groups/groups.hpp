@@ -10,8 +10,8 @@
 //   own_arrays()               the device memory that describes them
 #pragma once
 
-#include <wavesort/engine/arguments.hpp>
-#include <wavesort/engine/faults.hpp>
+#include <wavesort/call/arguments.hpp>
+#include <wavesort/launch/faults.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
@@ -117,6 +117,15 @@ struct axis_lines : regular_groups {
     return error != hipSuccess ? error : check_product("lines", count, longest());
   }
 };
+
+/// The groups once they are transposed. If `inner` is 1, they lie so already.
+const auto& as_rows(const auto& groups) { return groups; }
+inline equal_rows as_rows(const axis_lines& lines) {
+  return {{lines.count, lines.length, lines.in_stride, lines.out_stride, lines.length_limit}};
+}
+
+template <class Groups>
+using rows_of = std::conditional_t<std::same_as<Groups, axis_lines>, equal_rows, Groups>;
 
 /// The segments as a kernel reads them.
 template <class Begins, class Ends>

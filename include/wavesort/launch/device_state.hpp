@@ -1,8 +1,8 @@
 // What the library keeps between calls, for each device.
 #pragma once
 
-#include <wavesort/engine/fault_record.hpp>
-#include <wavesort/engine/scratch_cache.hpp>
+#include <wavesort/launch/fault_record.hpp>
+#include <wavesort/launch/scratch_cache.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
