@@ -1,7 +1,7 @@
 // The launches that finish groups which are too long for a wave. Each class takes its scratch when it is made, and has:
 //
 //   least_chunked                                  no group of up to this length is chunked
-//   operator()(run, query, groups, slots)      finishes some `selected_groups`, which have at most `slots`
+//   operator()(run, query, groups, slot_count)    finishes some `selected_groups`, which have at most `slot_count`
 #pragma once
 
 #include <cmath>
@@ -47,9 +47,10 @@ struct select_block {
 
   /// Launches a block for each slot. Only the device knows the size of a list, so there the blocks stride.
   template <class Kernel>
-  static void launch(launcher& run, const char* stage, const Kernel& kernel, u64 slots, unsigned threads) {
+  static void launch(launcher& run, const char* stage, const Kernel& kernel, u64 slot_count, unsigned threads) {
     const bool is_listed = kernel.groups.list.size != nullptr;
-    run.launch(stage, is_listed ? lesser(slots, run.resident_blocks<Kernel>(threads)) : slots, kernel, threads);
+    run.launch(stage, is_listed ? lesser(slot_count, run.resident_blocks<Kernel>(threads)) : slot_count, kernel,
+               threads);
   }
 };
 
@@ -73,22 +74,22 @@ class head_launches {
   /// A longer head than it takes gets the scratch of the longest, so that scratch never falls as `k` grows.
   head_launches(scratch_layout& layout, const group_bounds& groups, u64 k)
       : items_(groups.items), k_(lesser(k, groups.longest)) {
-    const u64 slots = block::chunked_slots(groups, least_chunked);
-    if (slots == 0) return;
+    const u64 slot_count = block::chunked_slots(groups, least_chunked);
+    if (slot_count == 0) return;
     const u64 head = lesser(k_, longest_head);
     // Balanced stretches leave about the geometric mean of a length and a head. Twice as many groups share that room.
-    const u64 typical = lesser(slots, block::most_chunked / 2);
+    const u64 typical = lesser(slot_count, block::most_chunked / 2);
     const auto items = static_cast<double>(lesser(groups.items, typical * groups.longest));
     const auto balanced = static_cast<u64>(std::sqrt(items * static_cast<double>(typical * head)) / 2);
-    const u64 four_per_place = lesser(4 * head * slots, groups.items / 4);
+    const u64 four_per_place = lesser(4 * head * slot_count, groups.items / 4);
     // However the groups overlap, 32 bits must count the keys of a group's chosen stretches.
-    const u64 for_overlap = head * (slots * groups.longest >> 26);
+    const u64 for_overlap = head * (slot_count * groups.longest >> 26);
     store_.room = larger(larger(balanced, four_per_place), for_overlap + 1);
-    store_.maxima = layout.take<code>(store_.room + slots * store_.spare_per_slot);
+    store_.maxima = layout.take<code>(store_.room + slot_count * store_.spare_per_slot);
   }
 
   template <class Spans>
-  void operator()(launcher& run, const Query& query, const selected_groups<Spans>& groups, u64 slots) const {
+  void operator()(launcher& run, const Query& query, const selected_groups<Spans>& groups, u64 slot_count) const {
     unsigned threads = block::shape.threads;
     if (groups.most_chunked != 0) {
       using maxima = maxima_kernel<Query, typename block::setting, Spans>;
@@ -100,10 +101,10 @@ class head_launches {
       const u64 maxima = groups.longest >> balanced_stretch_bits(static_cast<unsigned>(std::bit_width(groups.longest)),
                                                                  static_cast<unsigned>(std::bit_width(k - 1)));
       threads =
-          block::threads_for(run, ceil_div(larger(2 * listed, maxima), block::shape.items), slots, groups.longest);
+          block::threads_for(run, ceil_div(larger(2 * listed, maxima), block::shape.items), slot_count, groups.longest);
     }
-    block::launch(run, "select heads", head_kernel<Query, typename block::setting, Spans>{query, groups, store_}, slots,
-                  threads);
+    block::launch(run, "select heads", head_kernel<Query, typename block::setting, Spans>{query, groups, store_},
+                  slot_count, threads);
   }
 
  private:
@@ -122,16 +123,16 @@ class cut_launches {
   static constexpr u64 least_chunked = tiles_before_rounds<tile_setting<Config>> * block::tile;
 
   cut_launches(scratch_layout& layout, const group_bounds& groups) {
-    const u64 slots = block::chunked_slots(groups, least_chunked);
-    if (slots == 0) return;
+    const u64 slot_count = block::chunked_slots(groups, least_chunked);
+    if (slot_count == 0) return;
     chunks_ = lesser(ceil_div(groups.items, block::tile), most_select_chunks);
-    memory_ = {layout.take<round_counters>(1), layout.take<chunked_group<code>>(slots),
-               layout.take<u64>(slots * block::shape.threads * select_bins_per_thread),
-               layout.take<piece_findings<code>>(chunks_ + slots)};
+    memory_ = {layout.take<round_counters>(1), layout.take<chunked_group<code>>(slot_count),
+               layout.take<u64>(slot_count * block::shape.threads * select_bins_per_thread),
+               layout.take<piece_findings<code>>(chunks_ + slot_count)};
   }
 
   template <class Spans>
-  void operator()(launcher& run, const Query& query, const selected_groups<Spans>& groups, u64 slots) const {
+  void operator()(launcher& run, const Query& query, const selected_groups<Spans>& groups, u64 slot_count) const {
     if (groups.most_chunked != 0) {
       using rounds = rounds_kernel<Query, typename block::setting, Spans>;
       const auto chunks = static_cast<u32>(lesser(chunks_, run.resident_blocks<rounds>()));
@@ -141,7 +142,7 @@ class cut_launches {
     }
     const u64 needed = groups.longest / (2 * block::shape.items);
     block::launch(run, "select", cut_kernel<Query, typename block::setting, Spans>{query, groups, block::count_limit},
-                  slots, block::threads_for(run, needed, slots, groups.longest));
+                  slot_count, block::threads_for(run, needed, slot_count, groups.longest));
   }
 
  private:

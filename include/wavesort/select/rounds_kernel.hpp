@@ -91,7 +91,7 @@ struct rounds_kernel {
 
       basic_task_queue<u32> queue(self.memory.counters->tasks, shared.queue);
       const auto for_groups = [&](auto body) {
-        for (u32 slot = queue.open(line.slots()); slot < line.slots(); slot = queue.next()) {
+        for (u32 slot = queue.open(line.slot_count()); slot < line.slot_count(); slot = queue.next()) {
           if (line.length_of(slot) != 0) body(slot);
         }
         queue.wait();

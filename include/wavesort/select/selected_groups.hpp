@@ -37,8 +37,8 @@ struct selected_groups {
   u64 longest_whole = max_count;  ///< a longer group is chunked, if there are at most `most_chunked` slots
   unsigned most_chunked = 0;
 
-  [[nodiscard]] WAVESORT_DEVICE u64 slots() const { return is_listed() ? *list.size : spans.count.count(); }
-  [[nodiscard]] WAVESORT_DEVICE bool can_chunk() const { return slots() <= most_chunked; }
+  [[nodiscard]] WAVESORT_DEVICE u64 slot_count() const { return is_listed() ? *list.size : spans.count.count(); }
+  [[nodiscard]] WAVESORT_DEVICE bool can_chunk() const { return slot_count() <= most_chunked; }
   [[nodiscard]] WAVESORT_DEVICE bool is_chunked(const group_span& span) const {
     return span.length > longest_whole && can_chunk();
   }
@@ -69,8 +69,8 @@ struct selected_groups {
         group_span span{};
         u64 slot = current.slot;
         WAVESORT_NO_UNROLL
-        while (slot < slots() && !find(slot, true, span)) slot += gridDim.x;
-        current = {span, slot, slot < slots(), slot + gridDim.x < slots()};
+        while (slot < slot_count() && !find(slot, true, span)) slot += gridDim.x;
+        current = {span, slot, slot < slot_count(), slot + gridDim.x < slot_count()};
       }
       prepare();
       __syncthreads();
@@ -94,7 +94,7 @@ class chunked_line {
   /// memory for one more of the `starts`.
   template <class Totals, class Spans>
   WAVESORT_DEVICE chunked_line(Totals& totals, const selected_groups<Spans>& groups, u64* starts)
-      : starts_(starts), slots_(static_cast<unsigned>(groups.slots())) {
+      : starts_(starts), slots_(static_cast<unsigned>(groups.slot_count())) {
     const unsigned slot = opaque(threadIdx.x);
     group_span span{};
     const bool is_chunked = slot < slots_ && groups.find(slot, false, span) && span.length > groups.longest_whole;
@@ -105,7 +105,7 @@ class chunked_line {
     __syncthreads();
   }
 
-  [[nodiscard]] WAVESORT_DEVICE unsigned slots() const { return slots_; }
+  [[nodiscard]] WAVESORT_DEVICE unsigned slot_count() const { return slots_; }
   [[nodiscard]] WAVESORT_DEVICE u64 start_of(unsigned slot) const { return starts_[slot]; }
   [[nodiscard]] WAVESORT_DEVICE u64 length_of(unsigned slot) const { return starts_[slot + 1] - starts_[slot]; }
   [[nodiscard]] WAVESORT_DEVICE u64 length() const { return starts_[slots_]; }

@@ -38,17 +38,17 @@ struct wave_top_p_step {
 
   template <class Groups>
   WAVESORT_DEVICE unsigned operator()(u64 origin, Groups groups, unsigned most, storage& /*shared*/) const {
-    const wave_slots<lane_items, Groups> slots(groups, most);
-    const unsigned group = lesser(slots.own_group(), slots.count - 1);
-    const unsigned first = slots.own_place();
+    const wave_slots<lane_items, Groups> places(groups, most);
+    const unsigned group = lesser(places.own_group(), places.count - 1);
+    const unsigned first = places.own_place();
     const u64 begin = groups.position_of(origin) + groups.in_input(groups(group).begin);
-    const group_span span{groups.number_at(origin) + groups.number_of(group), begin, begin, slots.own_length()};
+    const group_span span{groups.number_at(origin) + groups.number_of(group), begin, begin, places.own_length()};
     const auto weights = query.weights.at(side::input, begin);
     ranked_code<code> sorted[lane_items];
     unrolled<lane_items>([&](unsigned i) {
       sorted[i] = {first + i < span.length ? order{}(weights.get(first + i)) : order::zero, first + i};
     });
-    warp_bitonic_sort<ranked_code<code>, wave_size, lane_items>().sort_runs(sorted, lane_items << slots.lane_bits,
+    warp_bitonic_sort<ranked_code<code>, wave_size, lane_items>().sort_runs(sorted, lane_items << places.lane_bits,
                                                                             distinct_less{});
 
     const unsigned first_lane = lane_id() - first / lane_items;
@@ -58,11 +58,11 @@ struct wave_top_p_step {
     unrolled<lane_items>([&](unsigned i) { own += worth_of(i); });
     u128 through = own;
     WAVESORT_NO_UNROLL
-    for (unsigned apart = 1; apart < 1U << slots.lane_bits; apart *= 2) {
+    for (unsigned apart = 1; apart < 1U << places.lane_bits; apart *= 2) {
       const u128 earlier = item_below<wave_size>(through, apart);
       if (lane_id() >= first_lane + apart) through += earlier;
     }
-    const u128 total = item_from<wave_size>(through, first_lane + (1U << slots.lane_bits) - 1);
+    const u128 total = item_from<wave_size>(through, first_lane + (1U << places.lane_bits) - 1);
 
     // It wraps round in the lanes that are past the cut. With no positive weight, the first item is the cut.
     u128 skipped = scale.wanted_of(total) - 1 - (through - own);
@@ -73,7 +73,7 @@ struct wave_top_p_step {
       skipped -= worth_of(i);
     });
     if (size != 0 && span.length != 0) query.put_cut(span, position, size);
-    return slots.count;
+    return places.count;
   }
 };
 

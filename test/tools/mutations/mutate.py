@@ -43,9 +43,7 @@ def applies(mutation: Mutation) -> bool:
     header = ROOT / "include/wavesort" / mutation.header
     matches = len(pattern_of(mutation).findall(header.read_text())) if header.exists() else 0
     if matches != 1:
-        print(
-            f"{mutation.name}: {mutation.header} holds `{mutation.good}` {matches} times, not once. Update mutations.py."
-        )
+        print(f"{mutation.name}: {mutation.header} holds `{mutation.good}` {matches} times, not once. Update it.")
     return matches == 1
 
 
