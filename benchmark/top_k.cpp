@@ -188,7 +188,7 @@ float* make_keys(arena& memory, const problem& asked) {
 }
 
 /// `call(options)` is a call of ours.
-contender own(const char* name, auto call) {
+contender own(const char* name, const auto& call) {
   return replayed(name, [=](void* scratch, std::size_t& bytes, hipStream_t stream) {
     return call(wavesort::options{.descending = true,
                                   .stream = stream,

@@ -129,6 +129,25 @@ TEST(Columns, TakeManyColumnsInFewLaunches) {
   }
 }
 
+// If their flags for null counted as steps, the comparator would take the last column, and no round would.
+TEST(Columns, CountStringsWithABitmapAsOneStep) {
+  constexpr std::size_t n = 30'000;
+  static_assert(detail::table_steps(n) == 3);
+  const device_array<int> zeros(std::vector<int>(n + 1));
+  const device_array<u32> indices(n);
+  const auto launches_of_last = [&](const void* valid) {
+    const column columns[]{
+        {nullptr, zeros.data(), {.valid = valid}}, {nullptr, zeros.data(), {.valid = valid}}, zeros.data()};
+    const auto of_first = [&](std::size_t count) {
+      return launches_of([&](const call_options& how) {
+        return argsort_columns<tiny>(std::span(columns, count), indices.data(), n, how);
+      });
+    };
+    return of_first(3) - of_first(2);
+  };
+  EXPECT_EQ(launches_of_last(zeros.data()), launches_of_last(nullptr));
+}
+
 TEST(Columns, OfOneWordAreAnArgsort) {
   random_source random;
   for (u64 trial = 0; trial < 30 * test_scale() && !HasFailure(); ++trial) {

@@ -11,7 +11,7 @@ struct widened {
   using order = Order;
 
   static Order of(const Order& narrow) { return narrow; }
-  static WAVESORT_DEVICE const typename Order::bits& key_of(const typename Order::bits& key) { return key; }
+  static WAVESORT_DEVICE typename Order::bits key_of(const typename Order::bits& key) { return key; }
 };
 
 /// Those move to the top of a word, or every step of their codec would need a mask.

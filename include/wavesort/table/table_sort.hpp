@@ -104,6 +104,7 @@ class table_sort {
   /// Each round skips what a run's strings share, however long that is. The comparator finishes what a few rounds
   /// leave, so the launches do not depend on the strings' lengths.
   void sort_strings(launcher& run, const column_range& column, const column_data& data) {
+    const unsigned steps = steps_ + (waiting_.width > data.packed_bits() ? 2 : 1);  // its flag for null is no step
     sort_numbers(run);
     const string_column strings = data.strings(column.rows);
     const u64 flip = data.order.descending ? low_bits<u64>(string_word_bits) : 0;
@@ -117,7 +118,7 @@ class table_sort {
     list_ties(run, apart, true);
     find_depths(run, strings);
     merge_ties(run, column, true);
-    ++steps_;
+    steps_ = steps;
   }
 
   void list_ties(launcher& run, u32 apart, bool numbers_positions) {
