@@ -31,7 +31,7 @@ auto job_of(const trial& trial) {
 
 /// Times the passes of an LSD sort, and not the histogram ahead of them.
 template <class Job>
-hipError_t sweep(Job job, const trial& trial, detail::launcher& run) {
+hipError_t sweep(Job job, const trial& trial, detail::launcher& gpu) {
   const std::uint64_t n = trial.length;
   detail::scratch_layout layout(trial.scratch);
   auto* const state = layout.take<detail::sweep_state<Job>>(1);
@@ -42,38 +42,38 @@ hipError_t sweep(Job job, const trial& trial, detail::launcher& run) {
   detail::take_spare(layout, job.keys, job.values, n);
   if (layout.bytes() > trial.scratch_bytes) return hipErrorOutOfMemory;
 
-  run.zero(state);
-  run.zero(space.lists.counts);
-  run.zero(survey);  // as if it had found no order, and chosen no map
+  gpu.zero(state);
+  gpu.zero(space.lists.counts);
+  gpu.zero(survey);  // as if it had found no order, and chosen no map
   // A block that counts fewer than 2^16 keys cannot overflow its counters.
-  run.launch("count digits", detail::ceil_div(n, 1U << 15),
+  gpu.launch("count digits", detail::ceil_div(n, 1U << 15),
              detail::histogram_kernel<Job>{job,
                                            {n, {}},
-                                           detail::even_cut(run.multiprocessors()),
+                                           detail::even_cut(gpu.multiprocessors()),
                                            config::tile,
                                            {survey, 0, 1, 1},
                                            state,
                                            space.chains,
                                            space.lists});
   const hipError_t error = hipEventRecord(trial.start, nullptr);
-  run.launch_resident(
+  gpu.launch_resident(
       "partition", n,
       detail::partition_kernel<Job, true>{job, space, detail::capacity_of(config::tile), {state}, 0, 0});
-  return run.ok() ? error : run.error();
+  return gpu.ok() ? error : gpu.error();
 }
 
 template <class Key>
 hipError_t run_on(const trial& trial) {
   const auto job = job_of<Key, TUNE_VALUE_BYTES>(trial);
   using job_type = std::remove_const_t<decltype(job)>;
-  detail::launcher run(nullptr, false);
+  detail::launcher gpu(nullptr, false);
   if constexpr (TUNE_ON_CHIP) {
     const hipError_t error = hipEventRecord(trial.start, nullptr);
-    run.launch_resident("sort on chip", trial.rows,
+    gpu.launch_resident("sort on chip", trial.rows,
                         detail::on_chip_kernel<job_type, 0>{job, {}, nullptr, trial.rows, {trial.length, {}}});
-    return run.ok() ? error : run.error();
+    return gpu.ok() ? error : gpu.error();
   } else {
-    return sweep(job, trial, run);
+    return sweep(job, trial, gpu);
   }
 }
 

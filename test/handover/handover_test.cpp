@@ -42,9 +42,9 @@ TEST(Handover, ShowsTheLastBlockWhatEveryOtherWrote) {
     const device_array<unsigned> copies(blocks);
     const device_array<unsigned> blocks_done(std::vector{0U});
     submit(submission::direct, [&](hipStream_t stream) {
-      detail::launcher run(stream, false);
-      run.launch("double and copy", blocks, double_and_copy{words.data(), copies.data(), blocks_done.data()});
-      return run.error();
+      detail::launcher gpu(stream, false);
+      gpu.launch("double and copy", blocks, double_and_copy{words.data(), copies.data(), blocks_done.data()});
+      return gpu.error();
     });
     for (unsigned& word : expected) word *= 2;
     EXPECT_EQ(copies.read(), expected) << blocks << " blocks";

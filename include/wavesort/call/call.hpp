@@ -86,20 +86,20 @@ template <class Operation, class Groups, class... Arrays>
     }
     if (error != hipSuccess) return error;
 
-    launcher run(how.stream, how.debug_synchronous);
-    if (!run.ok()) return run.error();
+    launcher gpu(how.stream, how.debug_synchronous);
+    if (!gpu.ok()) return gpu.error();
     if (given || layout.is_empty()) {
-      plan(run);
-      return run.error();
+      plan(gpu);
+      return gpu.error();
     }
 
-    own_scratch allocated(run.device(), run.pool());
-    error = allocated.allocate(layout.bytes(), run.stream(), advice_when_full<Operation, Groups>);
+    own_scratch allocated(gpu.device(), gpu.pool());
+    error = allocated.allocate(layout.bytes(), gpu.stream(), advice_when_full<Operation, Groups>);
     if (error != hipSuccess) return error;
     scratch_layout placed(allocated.data());
-    operation.plan(placed, groups, arrays...)(run);
+    operation.plan(placed, groups, arrays...)(gpu);
     const hipError_t freed = allocated.release();
-    return run.ok() ? check_runtime("freeing scratch", freed) : run.error();
+    return gpu.ok() ? check_runtime("freeing scratch", freed) : gpu.error();
   }
 }
 

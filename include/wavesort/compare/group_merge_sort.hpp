@@ -12,7 +12,7 @@ template <class Job, class Groups, class Tile>
 class group_merge_sort {
   static constexpr tile_shape shape = group_merge_shape<Tile>(sizeof(typename Job::key));
   using setting = shape_setting<shape.threads, shape.items, shape.blocks>;
-  using step = wave_merge_step<Job>;
+  using step = wave_merge_agent<Job>;
   static_assert(capacity_of(shape) <= 65536, "wavesort: a block sorts at most 65,536 items by a comparator");
 
  public:
@@ -30,14 +30,14 @@ class group_merge_sort {
     if (plan_.chunk_room != 0 && !job.wants_keys) take_output(layout, job_.keys, groups.written().extent());
   }
 
-  void run(launcher& run) const {
+  void run(launcher& gpu) const {
     if constexpr (std::same_as<Groups, axis_lines>) {
       if (is_transposed()) {
-        sort_transposed(run, groups_, job_, [&](const Job& rows) { sort_groups(run, rows); });
+        sort_transposed(gpu, groups_, job_, [&](const Job& rows) { sort_groups(gpu, rows); });
         return;
       }
     }
-    sort_groups(run, job_);
+    sort_groups(gpu, job_);
   }
 
  private:
@@ -46,20 +46,20 @@ class group_merge_sort {
     return false;
   }
 
-  void sort_groups(launcher& run, const Job& job) const {
-    plan_.run(run, step{job}, [&] {
+  void sort_groups(launcher& gpu, const Job& job) const {
+    plan_.run(gpu, step{job}, [&] {
       using sort = sort_pieces_kernel<Job, setting>;
       constexpr bool is_regular = std::derived_from<Groups, regular_groups>;
-      if (is_regular && plan_.most_chunks != 0) run.zero(plan_.lists.counts);
+      if (is_regular && plan_.most_chunks != 0) gpu.zero(plan_.lists.counts);
       for (unsigned kind = in_chunks + 1; kind-- != 0;) {
         const unsigned threads = threads_of(lesser(kind, in_chunks - 1));
         const u64 pieces = plan_.most_pieces(kind);
         if (pieces == 0) continue;
-        run.launch("sort on chip", is_regular ? pieces : lesser(pieces, run.resident_blocks<sort>(threads)),
+        gpu.launch("sort on chip", is_regular ? pieces : lesser(pieces, gpu.resident_blocks<sort>(threads)),
                    sort{job, plan_.lists, kind}, threads);
       }
       if (plan_.most_chunks == 0) return;
-      run.launch_resident("merge chunks", plan_.most_chunks,
+      gpu.launch_resident("merge chunks", plan_.most_chunks,
                           merge_chunks_kernel<Job, setting>{job, plan_.lists, splits_});
     });
   }

@@ -142,8 +142,8 @@ struct by_comparator {
     take_spare(layout, key_buffers, value_buffers, array.items());
     if (keys.output.is_omitted()) take_output(layout, key_buffers, array.items());
     u64* const tallies = layout.take<u64>(is_trusted_order<key, Less> ? 0 : most_merge_passes);
-    return [=, *this](launcher& run) {
-      launch_merge_sort<Config>(run, key_buffers, value_buffers, held_less<key>(less), array.items(), tallies);
+    return [=, *this](launcher& gpu) {
+      launch_merge_sort<Config>(gpu, key_buffers, value_buffers, held_less<key>(less), array.items(), tallies);
     };
   }
 
@@ -158,15 +158,15 @@ struct by_comparator {
         layout, groups,
         {key_buffers, value_buffers, held_less<key>(less), row_strides(groups), !keys.output.is_omitted()},
         settings_of<Config>);
-    return [sort](auto& run) { sort.run(run); };
+    return [sort](auto& gpu) { sort.run(gpu); };
   }
 
   template <class Keys, class Values>
   [[nodiscard]] auto plan(scratch_layout& layout, const two_inputs& n, const Keys& keys, const Values& values) const {
     using key = typename Keys::item;
     u64* const tally = layout.take<u64>(merge_tally_words(n.a + n.b));
-    return [=, this](launcher& run) {
-      launch_merge<Config>(run, keys.template buffers<held_key<key>>(), merged_values(values), held_less<key>(less),
+    return [=, this](launcher& gpu) {
+      launch_merge<Config>(gpu, keys.template buffers<held_key<key>>(), merged_values(values), held_less<key>(less),
                            n.a, n.b, tally);
     };
   }

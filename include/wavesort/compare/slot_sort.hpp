@@ -125,7 +125,7 @@ struct slot_sort {
 
 /// The `Step` for small groups.
 template <class Job>
-struct wave_merge_step {
+struct wave_merge_agent {
   static constexpr bool is_used = sizeof(typename Job::key) <= widest_small_merge_key;
   static constexpr unsigned lane_items = small_merge_items(sizeof(typename Job::key));
   using sort = slot_sort<Job, wave_sort_shape.threads, lane_items>;

@@ -75,15 +75,15 @@ class local_steps {
   }
 
   /// Of the `n` sorted keys. The counts arrive when the stream is next waited for.
-  [[nodiscard]] hipError_t count_through(launcher& run, u64 n, const std::vector<u128>& probes,
+  [[nodiscard]] hipError_t count_through(launcher& gpu, u64 n, const std::vector<u128>& probes,
                                          std::vector<u64>& counts) const {
     const hipError_t error =
         hipMemcpyAsync(probes_, probes.data(), probes.size() * sizeof(u128), hipMemcpyHostToDevice, stream_);
     if (error != hipSuccess) return check_runtime("copying the probes", error);
     const count_to_probe<decltype(order())> count{order(), reinterpret_cast<const bits_of<key>*>(first.keys), probes_,
                                                   counts_};
-    detail::for_places(run, "count to the probes", whole_array(n), {probes.size(), {}}, count);
-    if (!run.ok()) return run.error();
+    detail::for_places(gpu, "count to the probes", whole_array(n), {probes.size(), {}}, count);
+    if (!gpu.ok()) return gpu.error();
     return check_runtime("copying the counts", hipMemcpyAsync(counts.data(), counts_, counts.size() * sizeof(u64),
                                                               hipMemcpyDeviceToHost, stream_));
   }

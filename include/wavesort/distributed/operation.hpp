@@ -174,7 +174,7 @@ struct across_ranks {
                           const rank_arrays<Values>& values) const {
     const local_steps<Config, Keys, Values> steps(layout, sort, keys.arrays, values.arrays,
                                                   larger(counts.in, counts.out), ranks, stream);
-    return [steps, this](auto& run) { go(run, steps); };
+    return [steps, this](auto& gpu) { go(gpu, steps); };
   }
 };
 

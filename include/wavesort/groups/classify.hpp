@@ -1,8 +1,8 @@
 // The kernels that give small groups to waves. The one for segments also checks them, and lists those that are longer.
 //
-// A `Step` finishes small groups. It has a `storage` for shared memory, a hint `expect(begin, last)`, and
-// `step(origin, groups, most, storage)`, which a whole wave calls. That finishes the first of `most` groups and as many
-// more as fit, none of which has more `length_bits`, and returns how many. It may also have:
+// An `Agent` finishes small groups. It has a `storage` for shared memory, a hint `expect(begin, last)`, and
+// `agent(origin, groups, most, storage)`, which a whole wave calls. That finishes the first of `most` groups and as
+// many more as fit, none of which has more `length_bits`, and returns how many. It may also have:
 //
 //   needs_numbers          if it asks which segment each is
 //   lane_items             a lane's slots, if no two groups can share a lane
@@ -60,9 +60,9 @@ struct small_rows {
   static WAVESORT_DEVICE bool writes(u32 /*begin*/, u32 /*place*/) { return true; }
 };
 
-template <class Step>
+template <class Agent>
 struct small_rows_kernel {
-  Step step;
+  Agent agent;
   small_rows rows;
   u64 count;
   u32 rows_in_reach;
@@ -70,17 +70,17 @@ struct small_rows_kernel {
   template <gpu_family>
   struct on {
     static constexpr tile_shape shape = wave_sort_shape;
-    using storage = typename Step::storage;
+    using storage = typename Agent::storage;
 
     static WAVESORT_DEVICE void run(const small_rows_kernel& self, storage& shared) {
       unsigned fitting = wave_size * shape.items >> self.rows(0).length_bits();
-      if constexpr (requires { Step::lane_items; })
-        fitting = lesser(wave_size * Step::lane_items >> self.rows(0).length_bits(), wave_size);
+      if constexpr (requires { Agent::lane_items; })
+        fitting = lesser(wave_size * Agent::lane_items >> self.rows(0).length_bits(), wave_size);
       const u64 at_once = lesser(fitting, self.rows_in_reach);
       const u64 wave = u64{blockIdx.x} * (shape.threads / wave_size) + wave_index();
       const u64 waves = u64{gridDim.x} * shape.threads / wave_size;
       for (u64 first = wave * at_once; first < self.count; first += waves * at_once) {
-        self.step(first, self.rows, static_cast<unsigned>(lesser(self.count - first, at_once)), shared);
+        self.agent(first, self.rows, static_cast<unsigned>(lesser(self.count - first, at_once)), shared);
       }
     }
   };
@@ -100,9 +100,9 @@ WAVESORT_HOST_DEVICE unsigned segments_a_block(u64 n, u64 count, u64 resident_bl
 
 /// A block takes `chunk` neighbouring segments at a time, and each of its waves a part of them. The small ones never
 /// reach a list in device memory, and are finished while their neighbours share cache lines with them.
-template <class Step, class Offsets, class Lists>
+template <class Agent, class Offsets, class Lists>
 struct classify_kernel {
-  Step step;
+  Agent agent;
   Offsets offsets;
   Lists lists;
   fault_reporter faults;
@@ -122,13 +122,13 @@ struct classify_kernel {
     static constexpr unsigned threads = shape.threads;
     static constexpr unsigned waves = threads / wave_size;
     static constexpr u64 no_fault = ~u64{0};
-    static constexpr bool needs_numbers = requires { Step::needs_numbers; };
+    static constexpr bool needs_numbers = requires { Agent::needs_numbers; };
     using bounds = typename Offsets::bounds;
 
     struct storage {
       small_segment segments[most_segments_a_block];
       u16 numbers[needs_numbers ? most_segments_a_block : 1];
-      typename Step::storage finishing;
+      typename Agent::storage finishing;
       fault faults[threads / min_wave_size];
     };
 
@@ -153,8 +153,8 @@ struct classify_kernel {
         const unsigned count =
             classify(self, first, static_cast<unsigned>(lesser(segments() - first, part)), listed, numbers, found);
         for (unsigned done = 0; done < count;) {
-          done += self.step(self.origin, listed_segments{listed + done, numbers + (needs_numbers ? done : 0), first},
-                            count - done, shared.finishing);
+          done += self.agent(self.origin, listed_segments{listed + done, numbers + (needs_numbers ? done : 0), first},
+                             count - done, shared.finishing);
         }
       }
       if (lane_id() == 0 && found.index != no_fault) self.faults.report(found);
@@ -187,7 +187,7 @@ struct classify_kernel {
         } else if (length != 0) {
           mine[i] = {static_cast<u32>(begin - self.origin), static_cast<u32>(length - 1)};
           classes[i] = mine[i].length_bits() + 1;
-          if (length <= fetched_early) self.step.expect(begin, mine[i].last);
+          if (length <= fetched_early) self.agent.expect(begin, mine[i].last);
         }
       });
       if (self.small_limit != self.always_listed || ballot(bad != count || long_items != 0) != 0) {

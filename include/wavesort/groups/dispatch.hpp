@@ -1,11 +1,11 @@
 // Sends each group to a wave, a block or many blocks. An algorithm supplies the `Finish`, which has:
 //
-//   settings(), wave_step()            what is small, and the `Step` of groups/classify.hpp for such groups
-//   in_blocks(run, groups)             gives each regular group a block, or returns false if they are too long
-//   across_blocks(run, groups)         finishes regular groups that are
-//   lists(run)                         takes longer segments by `push_segment`, and has `counts` that start as zero.
+//   settings(), wave_agent()            what is small, and the `Agent` of groups/classify.hpp for such groups
+//   in_blocks(gpu, groups)             gives each regular group a block, or returns false if they are too long
+//   across_blocks(gpu, groups)         finishes regular groups that are
+//   lists(gpu)                         takes longer segments by `push_segment`, and has `counts` that start as zero.
 //                                      Unless it `takes_any_overlap`, more than n items in them are a fault
-//   finish_listed(run, longest)        finishes what is on the lists
+//   finish_listed(gpu, longest)        finishes what is on the lists
 #pragma once
 
 #include <bit>
@@ -25,30 +25,31 @@ constexpr bool blocks_may_wait() {
   return allowed;
 }
 
-/// Gives rows of 1 to `max_small_segment` items to a `Step` of groups/classify.hpp.
-template <class Step>
-void finish_small_rows(launcher& run, const regular_groups& groups, const Step& step, u32 reach) {
+/// Gives rows of 1 to `max_small_segment` items to an `Agent` of groups/classify.hpp.
+template <class Agent>
+void finish_small_rows(launcher& gpu, const regular_groups& groups, const Agent& agent, u32 reach) {
   const small_rows rows{static_cast<unsigned>(groups.longest()), groups.in_stride, static_cast<u32>(groups.out_stride)};
   const auto in_reach = static_cast<u32>(larger(reach / larger(groups.in_stride, groups.out_stride), 1));
-  run.launch("small rows", ceil_div(groups.count * std::bit_ceil(rows.length), capacity_of(wave_sort_shape)),
-             small_rows_kernel<Step>{step, rows, groups.count, in_reach});
+  gpu.launch("small rows", ceil_div(groups.count * std::bit_ceil(rows.length), capacity_of(wave_sort_shape)),
+             small_rows_kernel<Agent>{agent, rows, groups.count, in_reach});
 }
 
 /// The host knows the one length, so it launches only what that needs.
 template <class Finish>
-void dispatch(launcher& run, const regular_groups& groups, Finish finish) {
+void dispatch(launcher& gpu, const regular_groups& groups, Finish finish) {
   if (groups.longest() <= finish.settings().small_segment) {
-    finish_small_rows(run, groups, finish.wave_step(), finish.settings().reach);
-  } else if (!finish.in_blocks(run, groups)) {
-    finish.across_blocks(run, groups);
+    finish_small_rows(gpu, groups, finish.wave_agent(), finish.settings().reach);
+  } else if (!finish.in_blocks(gpu, groups)) {
+    finish.across_blocks(gpu, groups);
   }
 }
 
 template <class Begins, class Ends, class Finish>
-void dispatch(launcher& run, const listed_groups<Begins, Ends>& groups, Finish finish) {
-  using kernel = classify_kernel<decltype(finish.wave_step()), decltype(groups.offsets()), decltype(finish.lists(run))>;
+void dispatch(launcher& gpu, const listed_groups<Begins, Ends>& groups, Finish finish) {
+  using kernel =
+      classify_kernel<decltype(finish.wave_agent()), decltype(groups.offsets()), decltype(finish.lists(gpu))>;
   const u64 count = groups.count.capacity;
-  const u64 resident = run.resident_blocks<kernel>();
+  const u64 resident = gpu.resident_blocks<kernel>();
   const plan_settings& settings = finish.settings();
   const unsigned small_limit = settings.lists_small ? 0 : settings.small_segment;
   const unsigned chunk = settings.lists_small          ? static_cast<unsigned>(count)
@@ -56,19 +57,19 @@ void dispatch(launcher& run, const listed_groups<Begins, Ends>& groups, Finish f
                                                        : segments_a_block(groups.n, count, resident);
   const u64 blocks = chunk != 0 ? ceil_div(count, chunk)
                                 : lesser(ceil_div(count, handful_of_segments), rounds_of_classifying * resident);
-  kernel classify{finish.wave_step(), groups.offsets(),       finish.lists(run), run.faults(), 0, 0, chunk,
-                  small_limit,        settings.small_segment, blocks == 1};
+  kernel classify{finish.wave_agent(), groups.offsets(),       finish.lists(gpu), gpu.faults(), 0, 0, chunk,
+                  small_limit,         settings.small_segment, blocks == 1};
   const bool all_small = groups.longest() <= small_limit;
-  if (blocks > 1 && (!all_small || run.waits())) run.zero(classify.lists.counts);
+  if (blocks > 1 && (!all_small || gpu.waits())) gpu.zero(classify.lists.counts);
   // With no reach it only checks. A call that waits can then refuse a bad segment before anything is written.
-  if (run.waits()) run.launch("check segments", blocks, classify);
+  if (gpu.waits()) gpu.launch("check segments", blocks, classify);
   classify.reach = lesser(settings.reach, 0U - max_small_segment);
   do {
-    run.launch("classify, and finish small segments", blocks, classify);
+    gpu.launch("classify, and finish small segments", blocks, classify);
     classify.origin += classify.reach;
     classify.clears_counts = false;
   } while (classify.origin < groups.n);
-  if (!all_small) finish.finish_listed(run, groups.longest());
+  if (!all_small) finish.finish_listed(gpu, groups.longest());
 }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -120,22 +120,22 @@ struct place_kernel {
 
 /// Visits `width` places of every group, whatever its length.
 template <class Groups, class Visitor>
-void for_places(launcher& run, const char* stage, const Groups& groups, array_extent width, const Visitor& visit) {
+void for_places(launcher& gpu, const char* stage, const Groups& groups, array_extent width, const Visitor& visit) {
   const auto spans = [&] {
     if constexpr (std::same_as<Groups, axis_lines>) {
       return line_spans{{groups.outer, {}}, groups.longest(), groups.inner};
     } else {
-      return spans_of(run, groups);
+      return spans_of(gpu, groups);
     }
   }();
   using kernel = place_kernel<std::remove_const_t<decltype(spans)>, Visitor>;
   const u64 blocks = ceil_div(groups.most_groups() * width.capacity, shape_of_visitor<Visitor>().threads);
-  run.launch(stage, lesser(blocks, rounds_of_visiting * run.resident_blocks<kernel>()), kernel{spans, width, visit});
+  gpu.launch(stage, lesser(blocks, rounds_of_visiting * gpu.resident_blocks<kernel>()), kernel{spans, width, visit});
 }
 
-/// A `Step` for small segments.
+/// An `Agent` for small segments.
 template <class Visitor>
-struct visit_step {
+struct visit_agent {
   struct storage {};
   static constexpr bool needs_numbers = true;
 
@@ -190,8 +190,8 @@ class item_visits {
   item_visits(scratch_layout& /*layout*/, const Groups& groups) : groups_(groups) {}
 
   template <class Visitor>
-  void run(launcher& run, const char* stage, const Visitor& visit) const {
-    detail::for_places(run, stage, groups_, groups_.length, visit);
+  void run(launcher& gpu, const char* stage, const Visitor& visit) const {
+    detail::for_places(gpu, stage, groups_, groups_.length, visit);
   }
 
  private:
@@ -206,9 +206,9 @@ class item_visits<listed_groups<Begins, Ends>> {
   }
 
   template <class Visitor>
-  void run(launcher& run, const char* stage, const Visitor& visit) const {
-    plan_.run(run, visit_step<Visitor>{visit}, [&] {
-      run.launch_resident(stage, plan_.most[in_chunks - 1] + plan_.most_chunks,
+  void run(launcher& gpu, const char* stage, const Visitor& visit) const {
+    plan_.run(gpu, visit_agent<Visitor>{visit}, [&] {
+      gpu.launch_resident(stage, plan_.most[in_chunks - 1] + plan_.most_chunks,
                           visit_chunks_kernel<Visitor>{plan_.lists, visit});
     });
   }

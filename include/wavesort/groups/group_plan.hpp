@@ -54,28 +54,28 @@ class group_plan {
 
   [[nodiscard]] u64 most_pieces(unsigned kind) const { return kind == in_chunks ? most_chunks : most[kind]; }
 
-  /// Gives the small groups to `step`, and calls `finish_long()` if there can be others. The counts of regular groups
+  /// Gives the small groups to `agent`, and calls `finish_long()` if there can be others. The counts of regular groups
   /// are not cleared.
-  template <class Step, class FinishLong>
-  void run(launcher& run, const Step& step, FinishLong finish_long) const {
+  template <class Agent, class FinishLong>
+  void run(launcher& gpu, const Agent& agent, FinishLong finish_long) const {
     if constexpr (is_regular) {
       if (groups_.length.is_on_device()) {
         finish_long();
         return;
       }
     }
-    detail::dispatch(run, groups_, finish<Step, FinishLong>{*this, step, finish_long});
+    detail::dispatch(gpu, groups_, finish<Agent, FinishLong>{*this, agent, finish_long});
   }
 
  private:
-  template <class Step, class FinishLong>
+  template <class Agent, class FinishLong>
   struct finish {
     const group_plan& plan;
-    const Step& step;
+    const Agent& agent;
     FinishLong& finish_long;
 
     [[nodiscard]] const plan_settings& settings() const { return plan.settings_; }
-    [[nodiscard]] Step wave_step() const { return step; }
+    [[nodiscard]] Agent wave_agent() const { return agent; }
     [[nodiscard]] long_groups lists(const launcher& /*run*/) const { return plan.lists; }
     static bool in_blocks(launcher& /*run*/, const regular_groups& /*groups*/) { return false; }
     void across_blocks(launcher& /*run*/, const regular_groups& /*groups*/) const { finish_long(); }

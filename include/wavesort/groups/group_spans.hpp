@@ -76,8 +76,8 @@ struct segment_spans {
 row_spans spans_of(const auto& /*run*/, const regular_groups& rows) { return row_spans(rows); }
 
 template <class Begins, class Ends>
-auto spans_of(launcher& run, const listed_groups<Begins, Ends>& segments) {
-  return segment_spans<decltype(segments.offsets())>{segments.count, segments.offsets(), run.faults()};
+auto spans_of(launcher& gpu, const listed_groups<Begins, Ends>& segments) {
+  return segment_spans<decltype(segments.offsets())>{segments.count, segments.offsets(), gpu.faults()};
 }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -121,10 +121,10 @@ struct transpose_kernel {
 };
 
 template <class Buffers>
-void transpose_matrices(launcher& run, const Buffers& buffers, side from, side to, u64 matrices, u64 rows,
+void transpose_matrices(launcher& gpu, const Buffers& buffers, side from, side to, u64 matrices, u64 rows,
                         u64 columns) {
   using kernel = transpose_kernel<Buffers>;
-  const unsigned room = capacity_of(run.shape_of<kernel>());
+  const unsigned room = capacity_of(gpu.shape_of<kernel>());
   // Equal parts of whole sectors of memory, if `length` does not fit.
   const auto part_of = [](u64 length, u64 most) {
     if (length <= most) return static_cast<unsigned>(length);
@@ -137,7 +137,7 @@ void transpose_matrices(launcher& run, const Buffers& buffers, side from, side t
   const auto down = static_cast<u32>(ceil_div(rows, height));
   const auto across = static_cast<u32>(ceil_div(columns, width));
   const u32 tiles = static_cast<u32>(ceil_div(matrices, depth)) * down * across;
-  run.launch("transpose", tiles,
+  gpu.launch("transpose", tiles,
              kernel{buffers, from, to, matrices, rows, columns, depth, small_divisor(height), small_divisor(width),
                     down, across, tiles});
 }
@@ -145,14 +145,14 @@ void transpose_matrices(launcher& run, const Buffers& buffers, side from, side t
 /// Makes the lines along an axis rows in the spare arrays, calls `sort_rows(job)` to sort them there in place, and
 /// transposes them into the outputs. So no sorting kernel has a stride.
 template <class Job, class SortRows>
-void sort_transposed(launcher& run, const axis_lines& lines, const Job& job, SortRows sort_rows) {
+void sort_transposed(launcher& gpu, const axis_lines& lines, const Job& job, SortRows sort_rows) {
   const auto there = [&](auto& buffers) {
     if (!buffers.generates(side::input))
-      transpose_matrices(run, buffers, side::input, side::spare, lines.outer, lines.longest(), lines.inner);
+      transpose_matrices(gpu, buffers, side::input, side::spare, lines.outer, lines.longest(), lines.inner);
     buffers.work_in_spare();
   };
   const auto back = [&](const auto& buffers) {
-    transpose_matrices(run, buffers, side::spare, side::output, lines.outer, lines.inner, lines.longest());
+    transpose_matrices(gpu, buffers, side::spare, side::output, lines.outer, lines.inner, lines.longest());
   };
   Job rows = job;
   there(rows.keys);

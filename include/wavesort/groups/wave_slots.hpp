@@ -1,4 +1,4 @@
-// Lays several small groups out in one wave, for a `Step` of groups/classify.hpp.
+// Lays several small groups out in one wave, for an `Agent` of groups/classify.hpp.
 #pragma once
 
 #include <bit>
@@ -6,7 +6,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Where a slot's item lies. The begins are those of its group, counted from the step's origin.
+/// Where a slot's item lies. The begins are those of its group, counted from the agent's origin.
 struct slot_place {
   unsigned slot;
   unsigned place;

@@ -45,13 +45,13 @@ struct permute_kernel {
 
 /// `from` and `to` must not overlap.
 template <class T>
-void permute(launcher& run, const T* from, const u64* sources, T* to, array_extent extent) {
+void permute(launcher& gpu, const T* from, const u64* sources, T* to, array_extent extent) {
   using word = unsigned_of_size<useful_alignment<T>>;
   constexpr unsigned words = sizeof(T) / sizeof(word);
   using kernel = permute_kernel<word, words>;
-  const u64 tiles = ceil_div(extent.capacity * words, capacity_of(run.shape_of<kernel>()));
-  run.launch(sources == nullptr ? "copy" : "permute",
-             extent.is_on_device() ? lesser(tiles, run.resident_blocks<kernel>()) : tiles,
+  const u64 tiles = ceil_div(extent.capacity * words, capacity_of(gpu.shape_of<kernel>()));
+  gpu.launch(sources == nullptr ? "copy" : "permute",
+             extent.is_on_device() ? lesser(tiles, gpu.resident_blocks<kernel>()) : tiles,
              kernel{reinterpret_cast<const word*>(from), sources, reinterpret_cast<word*>(to), extent});
 }
 

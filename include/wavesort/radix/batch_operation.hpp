@@ -47,11 +47,11 @@ struct batch_sort {
     constexpr tile_shape shape = batch_shape_for<Key, Value, Config>;
     using kernel = batch_kernel<decltype(job), shape_setting<shape.threads, shape.items, shape.blocks>,
                                 decltype(erase_integers(lengths))>;
-    return [=, count = buffers.items()](launcher& run) {
-      run.launch("sort buffers", count,
+    return [=, count = buffers.items()](launcher& gpu) {
+      gpu.launch("sort buffers", count,
                  kernel{job, reinterpret_cast<void* const*>(keys.items), reinterpret_cast<void* const*>(values.items),
                         erase_integers(lengths), count, skipped.count,
-                        skipped.count == nullptr ? run.faults() : fault_reporter{}});
+                        skipped.count == nullptr ? gpu.faults() : fault_reporter{}});
     };
   }
 };

@@ -27,33 +27,33 @@ class radix_finish {
       : job_(job), work_(work), settings_(settings), mean_(mean) {}
 
   [[nodiscard]] const plan_settings& settings() const { return settings_; }
-  [[nodiscard]] wave_sort_step<Job> wave_step() const { return {job_}; }
+  [[nodiscard]] wave_sort_agent<Job> wave_agent() const { return {job_}; }
 
-  [[nodiscard]] bool in_blocks(launcher& run, const regular_groups& groups) const {
-    return sort_rows_on_chip<Job::tuning::first_class>(run, job_, groups.count, groups.length);
+  [[nodiscard]] bool in_blocks(launcher& gpu, const regular_groups& groups) const {
+    return sort_rows_on_chip<Job::tuning::first_class>(gpu, job_, groups.count, groups.length);
   }
 
-  void across_blocks(launcher& run, const regular_groups& groups) {
-    short_array_sort<Job> one_row(run, job_, groups.length, settings_.short_limits);
+  void across_blocks(launcher& gpu, const regular_groups& groups) {
+    short_array_sort<Job> one_row(gpu, job_, groups.length, settings_.short_limits);
     if (groups.count == 1 && one_row.by_merging()) return;
-    run.zero(lists(run).counts);
-    split_large_ranges(run, job_, work_, groups.count, groups.longest());
-    sort_buckets<Job::tuning::usual_class>(run, job_, work_.lists, groups.longest());
+    gpu.zero(lists(gpu).counts);
+    split_large_ranges(gpu, job_, work_, groups.count, groups.longest());
+    sort_buckets<Job::tuning::usual_class>(gpu, job_, work_.lists, groups.longest());
   }
 
-  segment_lists lists(const launcher& run) {
-    work_.tune(policy_for<Job>(run), run.multiprocessors(), mean_);
+  segment_lists lists(const launcher& gpu) {
+    work_.tune(policy_for<Job>(gpu), gpu.multiprocessors(), mean_);
     return {work_.lists, job_.order.end_bit};
   }
 
-  void finish_listed(launcher& run, u64 longest) {
+  void finish_listed(launcher& gpu, u64 longest) {
     if (const unsigned early = work_.early_class; early != bucket_classes) {
-      sort_class<Job::tuning::first_class>(run, job_, work_.lists, early, false);
+      sort_class<Job::tuning::first_class>(gpu, job_, work_.lists, early, false);
       if (longest <= work_.lists.by_class[early].longest) return;
       work_.lists.by_class[early].longest = 0;
     }
-    if (!work_.lists.fits_on_chip(longest)) split_large_ranges(run, job_, work_);
-    sort_buckets<Job::tuning::first_class>(run, job_, work_.lists, longest);
+    if (!work_.lists.fits_on_chip(longest)) split_large_ranges(gpu, job_, work_);
+    sort_buckets<Job::tuning::first_class>(gpu, job_, work_.lists, longest);
   }
 
  private:
@@ -94,24 +94,24 @@ class group_sort {
     }
   }
 
-  void run(launcher& run, const Job& job) const {
+  void run(launcher& gpu, const Job& job) const {
     if constexpr (std::same_as<Groups, axis_lines>) {
       if (groups_.inner > 1) {
-        run_transposed(run, job);
+        run_transposed(gpu, job);
         return;
       }
     }
-    dispatch(run, groups_, radix_finish<Job>(job, work_, settings_, mean_));
+    dispatch(gpu, groups_, radix_finish<Job>(job, work_, settings_, mean_));
   }
 
  private:
-  void run_transposed(launcher& run, const Job& job) const {
-    sort_transposed(run, groups_, job, [&](Job& rows) {
+  void run_transposed(launcher& gpu, const Job& job) const {
+    sort_transposed(gpu, groups_, job, [&](Job& rows) {
       rows.alias = aliasing::output;
       if constexpr (Job::has_values) {
         if (rows.values.generates(side::input)) rows.alias = aliasing::in_output;
       }
-      dispatch(run, groups_, radix_finish<Job>(rows, work_, settings_));
+      dispatch(gpu, groups_, radix_finish<Job>(rows, work_, settings_));
     });
   }
 

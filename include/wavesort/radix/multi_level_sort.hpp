@@ -20,21 +20,21 @@ class multi_level_sort {
         table_size_(layout.take<u64>(1)),
         scan_(layout, {tiles_ << digit_bits, integer_array(table_size_)}) {}
 
-  void run(launcher& run, const Job& job) const {
-    if (short_array_sort<Job>(run, job, extent_).in_one_block()) return;
+  void run(launcher& gpu, const Job& job) const {
+    if (short_array_sort<Job>(gpu, job, extent_).in_one_block()) return;
     const unsigned passes = ceil_div(job.order.end_bit - job.order.begin_bit, digit_bits_);
     side from = side::input;
     for (unsigned index = 0; index < passes; ++index) {
       const side to = job.target(from, (passes - index) % 2 != 0 ? side::output : side::spare);
-      const digit_pass pass{extent_,    even_cut(run.multiprocessors()), from, to, index, digit_bits_, table_,
+      const digit_pass pass{extent_,    even_cut(gpu.multiprocessors()), from, to, index, digit_bits_, table_,
                             table_size_};
-      run.launch_resident("count tiles", tiles_, count_tiles_kernel<Job>{job, pass});
-      scan_.run(run, scan_job<u64, const u64*, u64*, plus<>, Tile>{table_, table_, {}, {0, 1}, true});
-      run.launch_resident("scatter", tiles_, scatter_tiles_kernel<Job>{job, pass});
+      gpu.launch_resident("count tiles", tiles_, count_tiles_kernel<Job>{job, pass});
+      scan_.run(gpu, scan_job<u64, const u64*, u64*, plus<>, Tile>{table_, table_, {}, {0, 1}, true});
+      gpu.launch_resident("scatter", tiles_, scatter_tiles_kernel<Job>{job, pass});
       from = to;
     }
     for (; !job.is_output(from); from = job.copy_target(from)) {
-      run.launch_resident("copy", tiles_, copy_result_kernel<Job>{job, extent_, from});
+      gpu.launch_resident("copy", tiles_, copy_result_kernel<Job>{job, extent_, from});
     }
   }
 

@@ -124,10 +124,10 @@ struct radix_sort {
       auto sort = plan_passes(layout, groups, keys, positions_in(positions));
       layout.overlay(afterwards);
       layout.overlay(for_iterators);
-      return [=, from = values.input.items, to = values.output.items](auto& run) mutable {
-        sort(run);
-        detail::permute(run, from, positions, from == to ? spare : to, groups.length);
-        if (from == to) detail::permute(run, spare, nullptr, to, groups.length);
+      return [=, from = values.input.items, to = values.output.items](auto& gpu) mutable {
+        sort(gpu);
+        detail::permute(gpu, from, positions, from == to ? spare : to, groups.length);
+        if (from == to) detail::permute(gpu, spare, nullptr, to, groups.length);
       };
     } else {
       return plan_passes(layout, groups, keys, values);
@@ -144,7 +144,7 @@ struct radix_sort {
     if constexpr (std::same_as<Groups, axis_lines>) needs_spare = needs_spare || groups.inner > 1;
     if (needs_spare) take_spare(layout, job.keys, job.values, groups.items());
     auto steps = steps_of<decltype(job)>(layout, groups);
-    return [job, steps](auto& run) mutable { steps.run(run, job); };
+    return [job, steps](auto& gpu) mutable { steps.run(gpu, job); };
   }
 
   template <class Job, class Groups>

@@ -19,24 +19,24 @@ void print_plan(const sweep_plan<Job>& plan, unsigned digits) {
 }
 
 template <class Job, bool Splits>
-void print_counts(launcher& run, const partition_kernel<Job, Splits>& kernel) {
-  if (kernel.array.sweep != nullptr) print_plan(run.read_back(&kernel.array.sweep->plan), kernel.job.order.digits());
-  const list_counts counts = run.read_back(kernel.space.lists.counts);
+void print_counts(launcher& gpu, const partition_kernel<Job, Splits>& kernel) {
+  if (kernel.array.sweep != nullptr) print_plan(gpu.read_back(&kernel.array.sweep->plan), kernel.job.order.digits());
+  const list_counts counts = gpu.read_back(kernel.space.lists.counts);
   for (unsigned level = 0; counts.ranges[level] != 0; ++level) {
     std::printf("wavesort:   level %u: %u ranges in %u tiles\n", level, counts.ranges[level], counts.tiles[level]);
   }
 }
 
 template <class Job, unsigned Class>
-void print_counts(launcher& run, const on_chip_kernel<Job, Class>& kernel) {
+void print_counts(launcher& gpu, const on_chip_kernel<Job, Class>& kernel) {
   if (kernel.listed == nullptr) return;
-  std::printf("wavesort:   %" PRIu64 " ranges of up to %u items\n", run.read_back(kernel.listed), kernel.list.longest);
+  std::printf("wavesort:   %" PRIu64 " ranges of up to %u items\n", gpu.read_back(kernel.listed), kernel.list.longest);
 }
 
 template <class Job, class Offsets, class Lists>
-void print_counts(launcher& run, const classify_kernel<wave_sort_step<Job>, Offsets, Lists>& kernel) {
+void print_counts(launcher& gpu, const classify_kernel<wave_sort_agent<Job>, Offsets, Lists>& kernel) {
   if (kernel.reach == 0) return;
-  const list_counts counts = run.read_back(kernel.lists.counts);
+  const list_counts counts = gpu.read_back(kernel.lists.counts);
   const u64 segments = kernel.offsets.count.capacity;
   u64 medium = 0;
   for (const u64 listed : counts.buckets) medium += listed;

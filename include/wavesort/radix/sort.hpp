@@ -46,29 +46,29 @@ class array_sort {
           layout.take<key_and_value<Job>>(pair_array<Job>::scratch_pairs(extent.capacity, longest_tile<Job>()));
   }
 
-  void run(launcher& run, const Job& job) {
-    if (sorts_if_short(run, job)) return;
+  void run(launcher& gpu, const Job& job) {
+    if (sorts_if_short(gpu, job)) return;
     const bool buckets =
         may_leave_buckets && job.order.digits() > (Algorithm == radix_algorithm::msb ? 0 : passes_a_finish_must_save);
     if constexpr (may_leave_buckets) {
-      if (buckets) work_.tune(policy_for<Job>(run), run.multiprocessors());
+      if (buckets) work_.tune(policy_for<Job>(gpu), gpu.multiprocessors());
     }
 
-    const tile_shape tile = Job::pass_tile(run.family(), run.shared_memory());
-    count_digits(run, job, tile, survey(run, job, tile, buckets));
+    const tile_shape tile = Job::pass_tile(gpu.family(), gpu.shared_memory());
+    count_digits(gpu, job, tile, survey(gpu, job, tile, buckets));
     // With no more blocks than tiles, a short array's tiles spread evenly over the multiprocessors.
-    run.launch_resident(
-        "partition", even_cut(run.multiprocessors()).pieces(extent_.capacity, tile),
+    gpu.launch_resident(
+        "partition", even_cut(gpu.multiprocessors()).pieces(extent_.capacity, tile),
         partition_kernel<Job, may_leave_buckets>{
             job, work_.space(), capacity_of(tile), {&counters_->sweep, surveyed_->splitters, spare_pairs_}, 0, 0});
     if constexpr (may_leave_buckets) {
-      if (buckets) sort_buckets<first_class>(run, job, work_.lists, extent_.capacity);
+      if (buckets) sort_buckets<first_class>(gpu, job, work_.lists, extent_.capacity);
     }
   }
 
  private:
-  bool sorts_if_short(launcher& run, const Job& job) const {
-    short_array_sort<Job> sort(run, job, extent_, short_limits_);
+  bool sorts_if_short(launcher& gpu, const Job& job) const {
+    short_array_sort<Job> sort(gpu, job, extent_, short_limits_);
     if constexpr (Algorithm == radix_algorithm::automatic) {
       return sort.in_one_launch() || sort.in_one_block() || sort.by_merging();
     } else {
@@ -76,32 +76,32 @@ class array_sort {
     }
   }
 
-  survey_view<Job> survey(launcher& run, const Job& job, tile_shape tile, bool buckets) const {
+  survey_view<Job> survey(launcher& gpu, const Job& job, tile_shape tile, bool buckets) const {
     using kernel = survey_kernel<Job, may_leave_buckets>;
     const unsigned maps = buckets ? 1 : 0;
-    const u64 tiles = ceil_div(extent_.capacity, capacity_of(run.shape_of<kernel>()));
-    const u64 resident = run.resident_blocks<kernel>();
+    const u64 tiles = ceil_div(extent_.capacity, capacity_of(gpu.shape_of<kernel>()));
+    const u64 resident = gpu.resident_blocks<kernel>();
     const u64 checks = lesser(lesser(larger(excess(resident, maps), ceil_div(resident, 2)), tiles), most_order_checks);
-    const unsigned items_per_grid_barrier = capacity_of(tile) * run.multiprocessors() / grid_barriers_per_tile;
+    const unsigned items_per_grid_barrier = capacity_of(tile) * gpu.multiprocessors() / grid_barriers_per_tile;
     const survey_view<Job> view{surveyed_, maps, static_cast<unsigned>(checks), items_per_grid_barrier};
     // Forced, MSB sorts keys as LSD only if they have two digits at most.
     const plan_limits limits{work_.lists.longest_bucket, work_.lists.usual_bucket(),
                              Algorithm == radix_algorithm::msb ? 2 : Job::max_digits, items_per_grid_barrier};
     const zero_kernel clear{reinterpret_cast<u64*>(counters_), sizeof(counters) / sizeof(u64)};
-    run.launch("survey", maps + checks, kernel{job, extent_, view, clear, limits});
+    gpu.launch("survey", maps + checks, kernel{job, extent_, view, clear, limits});
     return view;
   }
 
-  void count_digits(launcher& run, const Job& job, tile_shape tile, const survey_view<Job>& survey) const {
+  void count_digits(launcher& gpu, const Job& job, tile_shape tile, const survey_view<Job>& survey) const {
     using kernel = histogram_kernel<Job>;
-    const u64 tiles = ceil_div(extent_.capacity, capacity_of(run.shape_of<kernel>()));
-    const u64 most_a_block = with_family(run.family(), [](auto family) {
+    const u64 tiles = ceil_div(extent_.capacity, capacity_of(gpu.shape_of<kernel>()));
+    const u64 most_a_block = with_family(gpu.family(), [](auto family) {
       return kernel::template on<decltype(family)::value>::counter::batches_before_overflow;
     });
     // Whole rounds of resident blocks, as few as their 16-bit counters allow.
-    const u64 resident = run.resident_blocks<kernel>();
-    run.launch("count digits", lesser(tiles, ceil_div(tiles, most_a_block * resident) * resident),
-               kernel{job, extent_, even_cut(run.multiprocessors()), tile, survey, &counters_->sweep, work_.chains,
+    const u64 resident = gpu.resident_blocks<kernel>();
+    gpu.launch("count digits", lesser(tiles, ceil_div(tiles, most_a_block * resident) * resident),
+               kernel{job, extent_, even_cut(gpu.multiprocessors()), tile, survey, &counters_->sweep, work_.chains,
                       work_.lists});
   }
 

@@ -304,15 +304,15 @@ class group_scan {
   }
 
   template <class Job>
-  void run(launcher& run, const Job& job) const {
-    const auto spans = spans_of(run, groups_);
+  void run(launcher& gpu, const Job& job) const {
+    const auto spans = spans_of(gpu, groups_);
     // Without lists a block keeps all of its batch, however much the segments overlap, so there are many batches.
     const batch_size size{groups_.items(), static_cast<u32>(lesser(listed_.chunk_length, most_batch_rounds * round)),
                           may_overlap && most_cut_ == 0 ? batch_spread_bits : 0};
     const scan_batches_kernel<Job, std::remove_const_t<decltype(spans)>, lists, Reduces> batches{
         job, spans, row_strides(groups_), listed_, size, longest_kept()};
-    if (!is_regular && most_cut_ != 0) run.zero(listed_.counts);
-    if (!is_regular || most_cut_ == 0) finish_batches(run, batches);
+    if (!is_regular && most_cut_ != 0) gpu.zero(listed_.counts);
+    if (!is_regular || most_cut_ == 0) finish_batches(gpu, batches);
     if (most_cut_ == 0) return;
     const auto step = [&](bool finishes) {
       using chunks = scan_chunks_kernel<Job, lists, Reduces>;
@@ -324,9 +324,9 @@ class group_scan {
       }
     };
     const u64 blocks = is_regular ? most_cut_ * listed_.chunks_a_row
-                                  : lesser(most_chunks_, run.resident_blocks<decltype(step(false))>());
-    run.launch("sum chunks", blocks, step(false));
-    run.launch("finish chunks", Reduces ? lesser(most_cut_, run.multiprocessors()) : blocks, step(true));
+                                  : lesser(most_chunks_, gpu.resident_blocks<decltype(step(false))>());
+    gpu.launch("sum chunks", blocks, step(false));
+    gpu.launch("finish chunks", Reduces ? lesser(most_cut_, gpu.multiprocessors()) : blocks, step(true));
   }
 
  private:
@@ -336,14 +336,14 @@ class group_scan {
   }
 
   template <class Kernel>
-  void finish_batches(launcher& run, const Kernel& batches) const {
+  void finish_batches(launcher& gpu, const Kernel& batches) const {
     const u64 count = groups_.most_groups();
     u64 blocks = ceil_div(count, batches.size.groups(count, shape.threads));
-    const u64 resident = run.resident_blocks<Kernel>();
+    const u64 resident = gpu.resident_blocks<Kernel>();
     if (batches.spans.count.is_on_device()) blocks = lesser(blocks, rounds_of_classifying * resident);
     // A few long batches left over for a second round would have the GPU to themselves.
-    if (blocks > resident && blocks < resident + run.multiprocessors()) blocks = ceil_div(blocks, 2);
-    run.launch(Reduces ? "reduce" : "scan", blocks, batches);
+    if (blocks > resident && blocks < resident + gpu.multiprocessors()) blocks = ceil_div(blocks, 2);
+    gpu.launch(Reduces ? "reduce" : "scan", blocks, batches);
   }
 
   Groups groups_;

@@ -6,7 +6,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-enum class scan_step : u8 {
+enum class scan_agent : u8 {
   sum_tiles,
   from_scanned_sums,
   from_own_sums,  ///< each block combines the sums of the tiles before its own
@@ -22,7 +22,7 @@ struct level_scan_kernel {
   array_extent extent;
   u64 span;  ///< how many items of `extent` each item of this level stands for
   bits_of<typename Job::item>* sums;
-  scan_step step;
+  scan_agent step;
 
   template <gpu_family Family>
   struct on {
@@ -37,12 +37,12 @@ struct level_scan_kernel {
     static WAVESORT_DEVICE void run(const level_scan_kernel& self, storage& shared) {
       const u64 n = ceil_div(self.extent.count(), self.span);
       for (u64 index = blockIdx.x; index * tile_type::length < n; index += gridDim.x) {
-        if (self.step != scan_step::sum_tiles && threadIdx.x < wave_size) {
+        if (self.step != scan_agent::sum_tiles && threadIdx.x < wave_size) {
           const sum before = sum_before(self, index);
           if (threadIdx.x == 0) shared.before = before;
         }
         const tile_type tile(self.job, n, index, shared.tile);
-        if (self.step != scan_step::sum_tiles) {
+        if (self.step != scan_agent::sum_tiles) {
           tile.write(shared.before);
         } else if (threadIdx.x == 0) {
           self.sums[index] = tile.total().bits;
@@ -54,7 +54,7 @@ struct level_scan_kernel {
     /// One wave calls.
     static WAVESORT_DEVICE sum sum_before(const level_scan_kernel& self, u64 index) {
       if (index == 0) return {};
-      if (self.step == scan_step::from_scanned_sums) return {self.sums[index - 1], 1};
+      if (self.step == scan_agent::from_scanned_sums) return {self.sums[index - 1], 1};
       const auto count = static_cast<unsigned>(index);
       const unsigned a_lane = ceil_div(count, wave_size);
       sum mine{};

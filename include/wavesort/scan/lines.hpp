@@ -171,21 +171,21 @@ class line_scan {
         sums_(layout.take<bits_of<T>>(2 * lesser(2 * lines.items() / shortest_line_chunk, line_scan_threads))) {}
 
   template <class Job>
-  void run(launcher& run, const Job& job) const {
-    run_level(run, job, lines_.longest(), nullptr, sums_);
+  void run(launcher& gpu, const Job& job) const {
+    run_level(gpu, job, lines_.longest(), nullptr, sums_);
   }
 
  private:
   template <class Job>
-  void run_level(launcher& run, const Job& job, u64 length, bits_of<T>* items, bits_of<T>* room) const {
+  void run_level(launcher& gpu, const Job& job, u64 length, bits_of<T>* items, bits_of<T>* room) const {
     const line_cut cut(lines_.outer, length, lines_.inner);
     const axis_lines threads(lines_.outer, cut.chunks, cut.threads_per_slice());
     bits_of<T>* const sums = cut.chunks > 1 ? room : nullptr;
     if (Reduces || cut.chunks > 1)
-      for_places(run, "sum lines", threads, threads.length, scan_line_chunk<Job, true>{job, cut, items, sums});
-    if (cut.chunks > 1) run_level(run, job, cut.chunks, sums, room + lines_.count * cut.chunks);
+      for_places(gpu, "sum lines", threads, threads.length, scan_line_chunk<Job, true>{job, cut, items, sums});
+    if (cut.chunks > 1) run_level(gpu, job, cut.chunks, sums, room + lines_.count * cut.chunks);
     if constexpr (!Reduces)
-      for_places(run, "scan lines", threads, threads.length, scan_line_chunk<Job, false>{job, cut, items, sums});
+      for_places(gpu, "scan lines", threads, threads.length, scan_line_chunk<Job, false>{job, cut, items, sums});
   }
 
   axis_lines lines_;

@@ -33,14 +33,14 @@ struct scan_operation {
   [[nodiscard]] auto plan(scratch_layout& layout, const Groups& groups, const Items& items) const {
     using job_type = scan_job<T, decltype(items.input.items), decltype(items.output.items), Op, tile, Start>;
     const job_type job{items.input.items, items.output.items, {op}, init, exclusive};
-    return [=, steps = steps_of(layout, groups)](auto& run) {
+    return [=, steps = steps_of(layout, groups)](auto& gpu) {
       if constexpr (std::same_as<Groups, equal_rows> || std::same_as<Groups, axis_lines>) {
         if (groups.longest() <= longest_walked_group) {
-          detail::for_places(run, "walk groups", groups, {1, {}}, scan_short_group<job_type, Reduces>{job});
+          detail::for_places(gpu, "walk groups", groups, {1, {}}, scan_short_group<job_type, Reduces>{job});
           return;
         }
       }
-      steps.run(run, job);
+      steps.run(gpu, job);
     };
   }
 
@@ -54,8 +54,8 @@ struct scan_operation {
     bool are_rows;
 
     template <class Job>
-    void run(launcher& run, const Job& job) const {
-      are_rows ? along.run(run, job) : across.run(run, job);
+    void run(launcher& gpu, const Job& job) const {
+      are_rows ? along.run(gpu, job) : across.run(gpu, job);
     }
   };
 

@@ -30,28 +30,28 @@ class multi_level_scan {
   }
 
   template <class Job>
-  void run(launcher& run, const Job& job) const {
-    scan_level(run, job, 1, sums_);
+  void run(launcher& gpu, const Job& job) const {
+    scan_level(gpu, job, 1, sums_);
   }
 
  private:
   template <class Job>
-  void scan_level(launcher& run, const Job& job, u64 span, bits_of<T>* sums) const {
+  void scan_level(launcher& gpu, const Job& job, u64 span, bits_of<T>* sums) const {
     using kernel = level_scan_kernel<Job>;
-    const unsigned length = capacity_of(run.shape_of<kernel>());
+    const unsigned length = capacity_of(gpu.shape_of<kernel>());
     const u64 tiles = ceil_div(extent_.capacity, span * length);
     // Blocks past a count that is on the device would cost time and do nothing.
-    const u64 blocks = extent_.live.data() == nullptr ? tiles : lesser(tiles, run.resident_blocks<kernel>());
-    if (tiles > 1) run.launch("sum tiles", blocks, kernel{job, extent_, span, sums, scan_step::sum_tiles});
+    const u64 blocks = extent_.live.data() == nullptr ? tiles : lesser(tiles, gpu.resident_blocks<kernel>());
+    if (tiles > 1) gpu.launch("sum tiles", blocks, kernel{job, extent_, span, sums, scan_agent::sum_tiles});
     // The sums must also be few beside the tile's own items.
     const bool few = tiles <= lesser(few_scan_tiles, length / 8);
     if (!few) {
       T* const items = reinterpret_cast<T*>(sums);
       using sums_job = scan_job<T, const T*, T*, decltype(job.combine.op), Tile>;
-      scan_level(run, sums_job{items, items, job.combine}, span * length, sums + tiles);
+      scan_level(gpu, sums_job{items, items, job.combine}, span * length, sums + tiles);
     }
-    const scan_step step = few ? scan_step::from_own_sums : scan_step::from_scanned_sums;
-    run.launch("scan tiles", blocks, kernel{job, extent_, span, sums, step});
+    const scan_agent step = few ? scan_agent::from_own_sums : scan_agent::from_scanned_sums;
+    gpu.launch("scan tiles", blocks, kernel{job, extent_, span, sums, step});
   }
 
   array_extent extent_;
@@ -65,11 +65,11 @@ class chained_scan {
       : extent_(extent), chain_(layout, most_scan_tiles<T, Tile>(extent.capacity)) {}
 
   template <class Job>
-  void run(launcher& run, const Job& job) const {
+  void run(launcher& gpu, const Job& job) const {
     using kernel = chained_scan_kernel<Job>;
-    const u64 tiles = ceil_div(extent_.capacity, capacity_of(run.shape_of<kernel>()));
-    chain_.clear(run, tiles);
-    run.launch("scan", tiles, kernel{job, extent_, chain_});
+    const u64 tiles = ceil_div(extent_.capacity, capacity_of(gpu.shape_of<kernel>()));
+    chain_.clear(gpu, tiles);
+    gpu.launch("scan", tiles, kernel{job, extent_, chain_});
   }
 
  private:

@@ -55,8 +55,8 @@ class tile_chain {
  public:
   tile_chain(scratch_layout& layout, u64 most_tiles) : slots_(layout.take<status>(ticket_slots + most_tiles)) {}
 
-  void clear(launcher& run, u64 tiles) const {
-    if (tiles > 1) run.zero(slots_, ticket_slots + tiles);
+  void clear(launcher& gpu, u64 tiles) const {
+    if (tiles > 1) gpu.zero(slots_, ticket_slots + tiles);
   }
 
   /// A block that takes a tile for each of its turns in a grid-stride loop never gets one past the last.

@@ -26,16 +26,16 @@ class dense_lines {
   /// The plan that fills the rows, and then runs `on_rows`.
   template <class Plan>
   [[nodiscard]] auto followed_by(Plan on_rows) const {
-    return [*this, on_rows](auto& run) mutable {
-      this->fill(run);
-      on_rows(run);
+    return [*this, on_rows](auto& gpu) mutable {
+      this->fill(gpu);
+      on_rows(gpu);
     };
   }
 
  private:
-  void fill(launcher& run) const {
+  void fill(launcher& gpu) const {
     if (stays()) return;
-    transpose_matrices(run, make_buffers<bits_of<key>>(input_.items, spare_, spare_), side::input, side::spare,
+    transpose_matrices(gpu, make_buffers<bits_of<key>>(input_.items, spare_, spare_), side::input, side::spare,
                        lines_.outer, lines_.longest(), lines_.inner);
   }
 

@@ -1,7 +1,7 @@
 // The launches that finish groups which are too long for a wave. Each class takes its scratch when it is made, and has:
 //
 //   least_chunked                                  no group of up to this length is chunked
-//   operator()(run, query, groups, slot_count)    finishes some `selected_groups`, which have at most `slot_count`
+//   operator()(gpu, query, groups, slot_count)    finishes some `selected_groups`, which have at most `slot_count`
 #pragma once
 
 #include <cmath>
@@ -40,16 +40,16 @@ struct select_block {
   }
 
   /// At least the `needed` threads, and more if there are too few groups to fill the GPU.
-  static unsigned threads_for(const launcher& run, u64 needed, u64 groups, u64 longest) {
-    const u64 filling = lesser(u64{run.multiprocessors()} * filling_threads / groups, longest / select_loads);
+  static unsigned threads_for(const launcher& gpu, u64 needed, u64 groups, u64 longest) {
+    const u64 filling = lesser(u64{gpu.multiprocessors()} * filling_threads / groups, longest / select_loads);
     return static_cast<unsigned>(lesser(std::bit_ceil(larger(larger(needed, filling), least_threads)), shape.threads));
   }
 
   /// Launches a block for each slot. Only the device knows the size of a list, so there the blocks stride.
   template <class Kernel>
-  static void launch(launcher& run, const char* stage, const Kernel& kernel, u64 slot_count, unsigned threads) {
+  static void launch(launcher& gpu, const char* stage, const Kernel& kernel, u64 slot_count, unsigned threads) {
     const bool is_listed = kernel.groups.list.size != nullptr;
-    run.launch(stage, is_listed ? lesser(slot_count, run.resident_blocks<Kernel>(threads)) : slot_count, kernel,
+    gpu.launch(stage, is_listed ? lesser(slot_count, gpu.resident_blocks<Kernel>(threads)) : slot_count, kernel,
                threads);
   }
 };
@@ -89,11 +89,11 @@ class head_launches {
   }
 
   template <class Spans>
-  void operator()(launcher& run, const Query& query, const selected_groups<Spans>& groups, u64 slot_count) const {
+  void operator()(launcher& gpu, const Query& query, const selected_groups<Spans>& groups, u64 slot_count) const {
     unsigned threads = block::shape.threads;
     if (groups.most_chunked != 0) {
       using maxima = maxima_kernel<Query, typename block::setting, Spans>;
-      run.launch_resident("find maxima", ceil_div(items_, capacity_of(run.shape_of<maxima>())),
+      gpu.launch_resident("find maxima", ceil_div(items_, capacity_of(gpu.shape_of<maxima>())),
                           maxima{query, groups, store_});
     } else {
       const u64 k = lesser(k_, groups.longest);
@@ -101,9 +101,9 @@ class head_launches {
       const u64 maxima = groups.longest >> balanced_stretch_bits(static_cast<unsigned>(std::bit_width(groups.longest)),
                                                                  static_cast<unsigned>(std::bit_width(k - 1)));
       threads =
-          block::threads_for(run, ceil_div(larger(2 * listed, maxima), block::shape.items), slot_count, groups.longest);
+          block::threads_for(gpu, ceil_div(larger(2 * listed, maxima), block::shape.items), slot_count, groups.longest);
     }
-    block::launch(run, "select heads", head_kernel<Query, typename block::setting, Spans>{query, groups, store_},
+    block::launch(gpu, "select heads", head_kernel<Query, typename block::setting, Spans>{query, groups, store_},
                   slot_count, threads);
   }
 
@@ -132,17 +132,17 @@ class cut_launches {
   }
 
   template <class Spans>
-  void operator()(launcher& run, const Query& query, const selected_groups<Spans>& groups, u64 slot_count) const {
+  void operator()(launcher& gpu, const Query& query, const selected_groups<Spans>& groups, u64 slot_count) const {
     if (groups.most_chunked != 0) {
       using rounds = rounds_kernel<Query, typename block::setting, Spans>;
-      const auto chunks = static_cast<u32>(lesser(chunks_, run.resident_blocks<rounds>()));
-      run.zero(memory_.counters);
-      run.launch("select in rounds", chunks, rounds{query, groups, memory_, chunks, block::count_limit});
+      const auto chunks = static_cast<u32>(lesser(chunks_, gpu.resident_blocks<rounds>()));
+      gpu.zero(memory_.counters);
+      gpu.launch("select in rounds", chunks, rounds{query, groups, memory_, chunks, block::count_limit});
       if (groups.spans.have_one_length() && groups.shortest > groups.longest_whole) return;
     }
     const u64 needed = groups.longest / (2 * block::shape.items);
-    block::launch(run, "select", cut_kernel<Query, typename block::setting, Spans>{query, groups, block::count_limit},
-                  slot_count, block::threads_for(run, needed, slot_count, groups.longest));
+    block::launch(gpu, "select", cut_kernel<Query, typename block::setting, Spans>{query, groups, block::count_limit},
+                  slot_count, block::threads_for(gpu, needed, slot_count, groups.longest));
   }
 
  private:

@@ -89,11 +89,11 @@ struct head_selection : selection<Config, head_ask> {
       auto sort_whole = plan_whole(for_sorting, groups, whole, keys, values);
       auto select = plan_selection(layout, groups, keys, values);
       layout.overlay(for_sorting);
-      return [=](auto& run) mutable {
+      return [=](auto& gpu) mutable {
         if (sorts && whole == groups.longest()) {
-          sort_whole(run);
+          sort_whole(gpu);
         } else {
-          select(run);
+          select(gpu);
         }
       };
     } else {
@@ -124,9 +124,9 @@ struct head_selection : selection<Config, head_ask> {
         return pair_of(values.input, dense(values.output, last.job.values));
       }
     }();
-    return [=, select = lines.followed_by(plan(layout, as_rows(groups), dense_keys, dense_values))](auto& run) mutable {
-      select(run);
-      if (!stays) write_lines(run, groups, last);
+    return [=, select = lines.followed_by(plan(layout, as_rows(groups), dense_keys, dense_values))](auto& gpu) mutable {
+      select(gpu);
+      if (!stays) write_lines(gpu, groups, last);
     };
   }
 
@@ -163,24 +163,24 @@ struct head_selection : selection<Config, head_ask> {
     layout.overlay(for_heads);
     layout.overlay(for_cuts);
 
-    return [=](auto& run) mutable {
-      if (select_by_waves(run, groups, query)) return;
+    return [=](auto& gpu) mutable {
+      if (select_by_waves(gpu, groups, query)) return;
       if (on_chip) {
-        routing.run(run, query, heads);
+        routing.run(gpu, query, heads);
         return;
       }
-      routing.run(run, query, cuts);
+      routing.run(gpu, query, cuts);
       if (!sorts) return;
       if constexpr (!has_equal_heads<Groups>)
-        visit_output(run, "measure heads", selected_spans(run, groups), 1,
+        visit_output(gpu, "measure heads", selected_spans(gpu, groups), 1,
                      measure_heads<decltype(query)>{query, lengths});
-      sort_heads(run);
+      sort_heads(gpu);
     };
   }
 
   /// Says whether the rows are such that a wave takes each.
   template <class Groups, class Query>
-  static bool select_by_waves([[maybe_unused]] launcher& run, [[maybe_unused]] const Groups& groups,
+  static bool select_by_waves([[maybe_unused]] launcher& gpu, [[maybe_unused]] const Groups& groups,
                               [[maybe_unused]] const Query& query) {
     if constexpr (std::same_as<Groups, equal_rows> || std::same_as<Groups, ragged_groups>) {
       if (query.width() > longest_wave_head || groups.longest() <= longest_packed_row ||
@@ -188,8 +188,8 @@ struct head_selection : selection<Config, head_ask> {
         return false;
       }
       using kernel = wave_head_kernel<Query>;
-      const unsigned waves = kernel::threads / (run.family() == gpu_family::cdna ? max_wave_size : min_wave_size);
-      run.launch("select by waves", ceil_div(groups.most_groups(), waves), kernel{query, row_spans(groups)});
+      const unsigned waves = kernel::threads / (gpu.family() == gpu_family::cdna ? max_wave_size : min_wave_size);
+      gpu.launch("select by waves", ceil_div(groups.most_groups(), waves), kernel{query, row_spans(groups)});
       return true;
     } else {
       return false;
@@ -259,26 +259,26 @@ struct head_selection : selection<Config, head_ask> {
     auto sort_aside = this->sort.plan(layout, dense, pair_of(keys.input, sorted), positions());
     const select_routing<Config, decltype(query), Groups> routing(layout, groups);
     layout.overlay(for_direct);
-    return [=](auto& run) mutable {
+    return [=](auto& gpu) mutable {
       if (is_direct) {
-        sort_directly(run);
-        routing.mark(run, query);
+        sort_directly(gpu);
+        routing.mark(gpu, query);
       } else {
-        sort_aside(run);
-        visit_output(run, "copy heads", row_spans(groups), query.width(), copy_heads<decltype(query)>{query, length});
+        sort_aside(gpu);
+        visit_output(gpu, "copy heads", row_spans(groups), query.width(), copy_heads<decltype(query)>{query, length});
       }
     };
   }
 
   template <class Query>
-  static void write_lines(launcher& run, const axis_lines& lines, const Query& query) {
+  static void write_lines(launcher& gpu, const axis_lines& lines, const Query& query) {
     const u64 width = query.width();
     if (!query.is_filled_by(lines.longest())) {
-      visit_output(run, "copy heads", row_spans(lines), width, copy_heads<Query>{query, width, lines.inner});
+      visit_output(gpu, "copy heads", row_spans(lines), width, copy_heads<Query>{query, width, lines.inner});
       return;
     }
     const auto transpose = [&](const auto& buffers) {
-      transpose_matrices(run, buffers, side::spare, side::output, lines.outer, lines.inner, width);
+      transpose_matrices(gpu, buffers, side::spare, side::output, lines.outer, lines.inner, width);
     };
     if (query.job.wants_keys) transpose(query.job.keys);
     if constexpr (Query::has_marks()) transpose(query.job.values);

@@ -37,10 +37,10 @@ struct output_kernel {
 };
 
 template <class Spans, class Visitor>
-void visit_output(launcher& run, const char* stage, const Spans& spans, u64 width, const Visitor& visit) {
+void visit_output(launcher& gpu, const char* stage, const Spans& spans, u64 width, const Visitor& visit) {
   using kernel = output_kernel<Spans, Visitor>;
   const u64 threads = spans.count.capacity * std::bit_ceil(ceil_div(width, kernel::places_per_thread));
-  run.launch(stage, ceil_div(threads, run.shape_of<kernel>().threads), kernel{spans, width, visit});
+  gpu.launch(stage, ceil_div(threads, gpu.shape_of<kernel>().threads), kernel{spans, width, visit});
 }
 
 template <class Query>

@@ -12,7 +12,7 @@
 //   mark_missing(span, first, step)     marks every `step`-th place that the group leaves empty, if the member `marks`
 //   least_bins                          that its first histogram needs
 //   found(span), is_sorted(), rough_keys<Items>(span), order_of_maxima()     only if it writes a head
-//   wave_step()                         the `Step` of groups/classify.hpp for small groups
+//   wave_agent()                         the `Step` of groups/classify.hpp for small groups
 #pragma once
 
 #include <wavesort/groups/group_spans.hpp>
@@ -46,8 +46,8 @@ struct small_heads {
 
 /// A wave sorts small groups in its registers.
 template <class Job, class Ask>
-struct wave_select_step {
-  using sort = wave_sort_step<Job>;
+struct wave_select_agent {
+  using sort = wave_sort_agent<Job>;
   using storage = typename sort::storage;
   static constexpr bool needs_numbers = true;
 
@@ -83,7 +83,7 @@ struct place_query {
   [[nodiscard]] u64 width() const { return asked.width(); }
   [[nodiscard]] bool is_filled_by(u64 length) const { return asked.is_filled_by(length); }
   static constexpr bool has_marks() { return Job::has_values; }
-  [[nodiscard]] wave_select_step<Job, Ask> wave_step() const { return {{job}, asked}; }
+  [[nodiscard]] wave_select_agent<Job, Ask> wave_agent() const { return {{job}, asked}; }
 
   template <unsigned Items>
   [[nodiscard]] WAVESORT_DEVICE key_source<view, wide_order<narrow>, u64, Items> keys(u64 begin, u64 length) const {

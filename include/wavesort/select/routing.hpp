@@ -61,35 +61,35 @@ class select_routing {
 
   /// `Launches` is a class of select/launches.hpp.
   template <class Launches>
-  void run(launcher& run, const Query& query, const Launches& launches) const {
+  void run(launcher& gpu, const Query& query, const Launches& launches) const {
     // A kernel that selects also marks, unless it may not see every group, or the marks would be most of its work.
     Query selecting = query;
     selecting.marks = !is_classified() && !are_small_rows() && query.width() <= block::tile;
-    if (!selecting.marks) mark(run, query);
+    if (!selecting.marks) mark(gpu, query);
 
     if constexpr (std::same_as<Groups, equal_rows>) {
       if (are_small_rows()) {
-        if (groups_.longest() != 0) finish_small_rows(run, groups_, query.wave_step(), settings.reach);
+        if (groups_.longest() != 0) finish_small_rows(gpu, groups_, query.wave_agent(), settings.reach);
         return;
       }
     }
     if constexpr (!are_regular) {
       if (is_classified()) {
-        detail::dispatch(run, groups_, finish<Launches>{*this, selecting, launches});
+        detail::dispatch(gpu, groups_, finish<Launches>{*this, selecting, launches});
         return;
       }
     }
-    auto all = selected(run, Launches::least_chunked);
+    auto all = selected(gpu, Launches::least_chunked);
     if (groups_.most_groups() > block::most_chunked || all.longest <= all.longest_whole) all.most_chunked = 0;
     all.shortest = least_length();
-    launches(run, selecting, all, groups_.most_groups());
+    launches(gpu, selecting, all, groups_.most_groups());
   }
 
   /// Marks the places that the groups leave empty, in a launch of its own if there can be any.
-  void mark([[maybe_unused]] launcher& run, [[maybe_unused]] const Query& query) const {
+  void mark([[maybe_unused]] launcher& gpu, [[maybe_unused]] const Query& query) const {
     if constexpr (Query::has_marks()) {
       if (!query.is_filled_by(least_length()))
-        visit_output(run, "mark empty places", selected_spans(run, groups_), query.width(), mark_missing<Query>{query});
+        visit_output(gpu, "mark empty places", selected_spans(gpu, groups_), query.width(), mark_missing<Query>{query});
     }
   }
 
@@ -102,11 +102,11 @@ class select_routing {
     const Launches& launches;
 
     static plan_settings settings() { return select_routing::settings; }
-    [[nodiscard]] auto wave_step() const { return query.wave_step(); }
+    [[nodiscard]] auto wave_agent() const { return query.wave_agent(); }
 
-    [[nodiscard]] select_lists lists(const launcher& run) const {
+    [[nodiscard]] select_lists lists(const launcher& gpu) const {
       select_lists all = routing.lists_;
-      all.longest[select_lists::for_large_block] = routing.longest_whole(run, Launches::least_chunked);
+      all.longest[select_lists::for_large_block] = routing.longest_whole(gpu, Launches::least_chunked);
       all.longest[select_lists::for_small_block] =
           lesser(longest_for_small_block, all.longest[select_lists::for_large_block]);
       all.longest[select_lists::for_all_blocks] = max_count;
@@ -114,15 +114,15 @@ class select_routing {
     }
 
     /// The longest go first, since they take longest.
-    void finish_listed(launcher& run, u64 longest) const {
-      const select_lists all = lists(run);
+    void finish_listed(launcher& gpu, u64 longest) const {
+      const select_lists all = lists(gpu);
       for (unsigned kind = select_lists::classes; kind-- != 0;) {
-        auto some = routing.selected(run, Launches::least_chunked);
+        auto some = routing.selected(gpu, Launches::least_chunked);
         some.list = all.lists[kind];
         some.shortest = larger(kind != 0 ? all.longest[kind - 1] : 0, settings().small_segment) + 1;
         some.longest = lesser(all.longest[kind], longest);
         if (some.longest <= some.longest_whole) some.most_chunked = 0;
-        if (some.shortest <= some.longest) launches(run, query, some, routing.groups_.most_groups());
+        if (some.shortest <= some.longest) launches(gpu, query, some, routing.groups_.most_groups());
       }
     }
   };
@@ -148,15 +148,15 @@ class select_routing {
   /// A group is chunked if it is more than a multiprocessor's share of the items. Unless segments overlap, the list of
   /// such groups has room for all. Groups that are fewer than the multiprocessors cannot fill them, whatever their
   /// lengths on the device turn out to be.
-  [[nodiscard]] u64 longest_whole(const launcher& run, u64 least_chunked) const {
-    const u64 sharing = lesser(run.multiprocessors(), block::most_chunked);
+  [[nodiscard]] u64 longest_whole(const launcher& gpu, u64 least_chunked) const {
+    const u64 sharing = lesser(gpu.multiprocessors(), block::most_chunked);
     const u64 share = groups_.most_groups() < sharing ? 0 : groups_.items() / sharing;
     return lesser(larger(share, least_chunked), block::count_limit);
   }
 
-  [[nodiscard]] auto selected(launcher& run, u64 least_chunked) const {
-    return selected_groups<decltype(selected_spans(run, groups_))>{
-        selected_spans(run, groups_), {}, 0, groups_.longest(), longest_whole(run, least_chunked), block::most_chunked};
+  [[nodiscard]] auto selected(launcher& gpu, u64 least_chunked) const {
+    return selected_groups<decltype(selected_spans(gpu, groups_))>{
+        selected_spans(gpu, groups_), {}, 0, groups_.longest(), longest_whole(gpu, least_chunked), block::most_chunked};
   }
 
   Groups groups_;
@@ -168,7 +168,7 @@ template <class Config, class Groups, class Query>
 auto plan_cuts(scratch_layout& layout, const Groups& groups, const Query& query) {
   const select_routing<Config, Query, Groups> routing(layout, groups);
   const cut_launches<Config, Query> cuts(layout, group_bounds::of(groups));
-  return [=](auto& run) { routing.run(run, query, cuts); };
+  return [=](auto& gpu) { routing.run(gpu, query, cuts); };
 }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

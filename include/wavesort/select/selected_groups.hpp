@@ -8,7 +8,7 @@
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Ragged rows share the kernels of other rows.
-auto selected_spans(launcher& run, const auto& groups) { return spans_of(run, groups); }
+auto selected_spans(launcher& gpu, const auto& groups) { return spans_of(gpu, groups); }
 inline row_spans selected_spans(launcher& /*run*/, const ragged_groups& rows) { return row_spans(rows); }
 
 /// The numbers of some segments. Only segments that overlap can be more than it has room for.

@@ -25,7 +25,7 @@ struct group_output {
 
 /// A wave sorts small groups in its registers, and scans their weights.
 template <class Query>
-struct wave_top_p_step {
+struct wave_top_p_agent {
   using code = typename Query::code;
   using order = typename Query::measure;
   struct storage {};
@@ -96,7 +96,7 @@ struct top_p_query {
   static u64 width() { return 1; }
   static bool is_filled_by(u64 length) { return length != 0; }
   static constexpr bool has_marks() { return indexable<Indices> || indexable<Counts>; }
-  [[nodiscard]] wave_top_p_step<top_p_query> wave_step() const { return {*this}; }
+  [[nodiscard]] wave_top_p_agent<top_p_query> wave_agent() const { return {*this}; }
 
   template <unsigned Items>
   [[nodiscard]] WAVESORT_DEVICE key_source<typename Weights::view, measure, u64, Items> keys(u64 begin,

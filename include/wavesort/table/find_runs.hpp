@@ -66,8 +66,8 @@ struct run_finding {
     const auto key_order = make_key_order<element_of<Input>>(order);
     using source = equal_keys<std::remove_const_t<decltype(key_order)>, Input, Output, decltype(runs.writing())>;
     const source found{key_order, keys.input.items, keys.output.items, !keys.output.is_omitted(), runs.writing()};
-    return [found, numbering = run_numbering<typename source::item>(layout, array.length)](auto& run) {
-      numbering.run(run, "find runs", found);
+    return [found, numbering = run_numbering<typename source::item>(layout, array.length)](auto& gpu) {
+      numbering.run(gpu, "find runs", found);
     };
   }
 };

@@ -74,14 +74,14 @@ struct indexed_items {
 
   template <class Groups>
   [[nodiscard]] auto plan([[maybe_unused]] scratch_layout& layout, const Groups& groups, const auto& /*self*/) const {
-    const auto visitor = [*this](launcher& run) {
-      return move_by_index<Move, Input, Indices, Output>{input.items, indices.items, output.items, width, run.faults()};
+    const auto visitor = [*this](launcher& gpu) {
+      return move_by_index<Move, Input, Indices, Output>{input.items, indices.items, output.items, width, gpu.faults()};
     };
     if constexpr (Move == indexed_move::gather_heads) {
-      return [=, k = width](auto& run) { detail::for_places(run, "gather", groups, {k, {}}, visitor(run)); };
+      return [=, k = width](auto& gpu) { detail::for_places(gpu, "gather", groups, {k, {}}, visitor(gpu)); };
     } else {
-      return [visitor, items = item_visits<Groups>(layout, groups)](auto& run) {
-        items.run(run, Move == indexed_move::scatter ? "scatter" : "gather", visitor(run));
+      return [visitor, items = item_visits<Groups>(layout, groups)](auto& gpu) {
+        items.run(gpu, Move == indexed_move::scatter ? "scatter" : "gather", visitor(gpu));
       };
     }
   }

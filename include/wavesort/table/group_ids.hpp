@@ -39,8 +39,8 @@ struct group_numbering {
 
   template <class Groups>
   [[nodiscard]] auto plan(scratch_layout& layout, const Groups& groups, const auto& /*self*/) const {
-    return [write = write_group_id<Ids>{ids.items}, items = item_visits<Groups>(layout, groups)](auto& run) {
-      items.run(run, "write ids", write);
+    return [write = write_group_id<Ids>{ids.items}, items = item_visits<Groups>(layout, groups)](auto& gpu) {
+      items.run(gpu, "write ids", write);
     };
   }
 };

@@ -44,7 +44,7 @@ class one_word_sort {
   /// are as wide as a word is sorted from where it lies.
   template <class Columns>
   // NOLINTNEXTLINE(readability-non-const-parameter): a kernel writes the marks
-  void run(launcher& run, const Columns& columns, unsigned bits, Row* rows, u8* marks) {
+  void run(launcher& gpu, const Columns& columns, unsigned bits, Row* rows, u8* marks) {
     const number_column& numbers = columns[0].numbers;
     const bool is_plain =
         numbers.kind == column_kind::integers && columns[0].code_bits == bits && numbers.item_bytes == sizeof(Word);
@@ -52,8 +52,8 @@ class one_word_sort {
     if (is_plain) {
       order.codec.flip = static_cast<Word>(numbers.codec.flip >> (64 - bits));
     } else {
-      columns.store(run);
-      for_places(run, "pack", array_, array_.length,
+      columns.store(gpu);
+      for_places(gpu, "pack", array_, array_.length,
                  pack_whole_rows<Word>{{columns.on_device(0, 1).first, 0, bits}, words_});
     }
     const Word* const keys = is_plain ? static_cast<const Word*>(numbers.items) : words_;
@@ -61,8 +61,8 @@ class one_word_sort {
     job.keys.spare = spare_words_;
     job.values.spare = spare_rows_;
     job.wants_keys = marks != nullptr;
-    sort_.run(run, job);
-    if (marks != nullptr) for_places(run, "mark", array_, array_.length, mark_sorted_words<Word>{words_, marks});
+    sort_.run(gpu, job);
+    if (marks != nullptr) for_places(gpu, "mark", array_, array_.length, mark_sorted_words<Word>{words_, marks});
   }
 
  private:

@@ -64,12 +64,12 @@ class short_row_sorts {
       : narrow_(over<u32>(layout, start, array)), wide_(over<u64>(layout, start, array)) {}
 
   template <class Columns>
-  bool sorts(launcher& run, const Columns& columns, Row* rows, u8* marks) {
+  bool sorts(launcher& gpu, const Columns& columns, Row* rows, u8* marks) {
     u64 bits = 0;
     for (std::size_t i = 0; i < columns.size(); ++i) bits += columns[i].packed_bits();
     if (bits == 0 || bits > 64 || columns.has_strings()) return false;
     const auto width = static_cast<unsigned>(bits);
-    bits <= 32 ? narrow_.run(run, columns, width, rows, marks) : wide_.run(run, columns, width, rows, marks);
+    bits <= 32 ? narrow_.run(gpu, columns, width, rows, marks) : wide_.run(gpu, columns, width, rows, marks);
     return true;
   }
 
@@ -116,23 +116,23 @@ struct by_columns : table_operation<Config, Column> {
     table_sort<Config, row> rounds(layout, rows, marks, table_rows(groups));
     auto sorts_at_once = [&] {
       if constexpr (is_array) {
-        return [=, sort = short_row_sorts<Config, row>(layout, start, groups)](auto& run) mutable {
-          return sort.sorts(run, table, rows, finds_runs ? marks : nullptr);
+        return [=, sort = short_row_sorts<Config, row>(layout, start, groups)](auto& gpu) mutable {
+          return sort.sorts(gpu, table, rows, finds_runs ? marks : nullptr);
         };
       } else {
         return [](const auto& /*run*/) { return false; };
       }
     }();
-    return [=](auto& run) mutable {
-      if (groups.items() == 0 || !sorts_at_once(run)) {
-        if (groups.items() != 0) table.store(run);
-        if (!is_array) rounds.for_positions(run, "begin", begin_rows<row>{rows, marks, false});
-        items.run(run, "begin", begin_rows<row>{rows, marks, true});
-        rounds.run(run, table, finds_runs);
+    return [=](auto& gpu) mutable {
+      if (groups.items() == 0 || !sorts_at_once(gpu)) {
+        if (groups.items() != 0) table.store(gpu);
+        if (!is_array) rounds.for_positions(gpu, "begin", begin_rows<row>{rows, marks, false});
+        items.run(gpu, "begin", begin_rows<row>{rows, marks, true});
+        rounds.run(gpu, table, finds_runs);
       }
       if constexpr (!is_array || !in_place)
-        items.run(run, "write indices", write_indices<row, Indices>{rows, out.indices.items});
-      (numbering.run(run, "find runs", equal_rows_found<decltype(runs.writing())>{marks, runs.writing()}), ...);
+        items.run(gpu, "write indices", write_indices<row, Indices>{rows, out.indices.items});
+      (numbering.run(gpu, "find runs", equal_rows_found<decltype(runs.writing())>{marks, runs.writing()}), ...);
     };
   }
 };

@@ -125,16 +125,16 @@ class table_columns {
   }
 
   /// Makes the copy, and reports the faults of the strings' offsets.
-  void store(launcher& run) const {
+  void store(launcher& gpu) const {
     for (std::size_t first = 0; first < size(); first += columns_per_launch) {
       store_columns some{{}, stored_ + first};
       const whole_array count(lesser<std::size_t>(size() - first, columns_per_launch));
       for (std::size_t i = 0; i < count.items(); ++i) some.columns[i] = (*this)[first + i];
-      for_places(run, "store columns", count, count.length, some);
+      for_places(gpu, "store columns", count, count.length, some);
     }
     if (!has_strings()) return;
-    for_places(run, "check offsets", whole_array(rows_.capacity), rows_,
-               check_offsets{on_device(0, size()), run.faults()});
+    for_places(gpu, "check offsets", whole_array(rows_.capacity), rows_,
+               check_offsets{on_device(0, size()), gpu.faults()});
   }
 
   [[nodiscard]] bool has_strings() const {

@@ -118,12 +118,12 @@ class run_numbering {
       : extent_(extent), chain_(layout, ceil_div(extent.capacity, capacity_of(run_shape(sizeof(Item))))) {}
 
   template <class Source>
-  void run(launcher& run, const char* stage, const Source& source) const {
+  void run(launcher& gpu, const char* stage, const Source& source) const {
     using kernel = number_runs_kernel<Source>;
     static_assert(capacity_of(run_shape(sizeof(typename Source::item))) >= capacity_of(run_shape(sizeof(Item))));
-    const u64 tiles = ceil_div(extent_.capacity, capacity_of(run.shape_of<kernel>()));
-    chain_.clear(run, tiles);
-    run.launch(stage, tiles, kernel{source, extent_, chain_});
+    const u64 tiles = ceil_div(extent_.capacity, capacity_of(gpu.shape_of<kernel>()));
+    chain_.clear(gpu, tiles);
+    gpu.launch(stage, tiles, kernel{source, extent_, chain_});
   }
 
  private:

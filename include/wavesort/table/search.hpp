@@ -74,7 +74,7 @@ struct bound_search {
     auto key_order = make_key_order<element_of<Keys>>(order);
     const find_needle<decltype(key_order), Keys, Needles, Positions> find{key_order,       keys.items, needles.items,
                                                                           positions.items, width,      is_upper};
-    return [=](auto& run) { detail::for_places(run, "search", groups, {find.width, {}}, find); };
+    return [=](auto& gpu) { detail::for_places(gpu, "search", groups, {find.width, {}}, find); };
   }
 };
 
@@ -142,7 +142,7 @@ struct offset_search {
     const find_key_offset<Keys, Offsets> find{keys.items, offsets.items, range.begin_bit,
                                               low_bits<bits>(range.end_bit - range.begin_bit),
                                               static_cast<bits>(range.codec.flip & range.in_range)};
-    return [=, width = numbers + 1](auto& run) { detail::for_places(run, "search", array, {width, {}}, find); };
+    return [=, width = numbers + 1](auto& gpu) { detail::for_places(gpu, "search", array, {width, {}}, find); };
   }
 };
 

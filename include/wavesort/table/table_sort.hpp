@@ -27,32 +27,32 @@ class table_sort {
         by_words_(layout, listed_runs(), settings_of<Config>) {}
 
   template <class Visitor>
-  void for_positions(launcher& run, const char* stage, const Visitor& visit) const {
-    detail::for_places(run, stage, all_, all_.length, visit);
+  void for_positions(launcher& gpu, const char* stage, const Visitor& visit) const {
+    detail::for_places(gpu, stage, all_, all_.length, visit);
   }
 
   /// The marks are left whole only if they are `wanted`.
   template <class Columns>
-  void run(launcher& run, const Columns& columns, bool wanted) {
+  void run(launcher& gpu, const Columns& columns, bool wanted) {
     if (all_.items() < 2) return;
     const unsigned most_steps = table_steps(all_.items());
     std::size_t next = 0;
     for (; next < columns.size() && steps_ < most_steps; ++next) {
       const column_range column = columns.on_device(next, next + 1);
-      add_bits(run, column.first, columns[next].packed_bits());
-      if (columns[next].has_strings()) sort_strings(run, column, columns[next]);
+      add_bits(gpu, column.first, columns[next].packed_bits());
+      if (columns[next].has_strings()) sort_strings(gpu, column, columns[next]);
     }
     if (next == columns.size()) {
-      sort_numbers(run);
+      sort_numbers(gpu);
     } else {
       column_range rest = columns.on_device(next, columns.size());
       if (waiting_.width != 0) rest.first = waiting_.column;
       const bool has_depths = waiting_.width == 0 && columns[next].has_strings();
-      list_ties(run, mark_differs, true);
-      if (has_depths) find_depths(run, columns[next].strings(rest.rows));
-      merge_ties(run, rest, has_depths);
+      list_ties(gpu, mark_differs, true);
+      if (has_depths) find_depths(gpu, columns[next].strings(rest.rows));
+      merge_ties(gpu, rest, has_depths);
     }
-    if (wanted) mark_last_words(run);
+    if (wanted) mark_last_words(gpu);
   }
 
  private:
@@ -83,67 +83,67 @@ class table_sort {
   }
 
   /// Columns of numbers share words, which they fill.
-  void add_bits(launcher& run, const column_data* column, unsigned bits) {
+  void add_bits(launcher& gpu, const column_data* column, unsigned bits) {
     for (unsigned used = 0; used < bits;) {
       if (waiting_.width == 0) waiting_ = {column, used, 0};
       const unsigned taken = lesser(bits - used, 64 - waiting_.width);
       used += taken;
       waiting_.width += taken;
-      if (waiting_.width == 64) sort_numbers(run);
+      if (waiting_.width == 64) sort_numbers(gpu);
     }
   }
 
-  void sort_numbers(launcher& run) {
+  void sort_numbers(launcher& gpu) {
     if (waiting_.width == 0) return;
-    list_ties(run, mark_differs, false);
-    for_positions(run, "pack", pack_numbers<Row>{state_, waiting_});
-    sort_words(run, std::exchange(waiting_.width, 0), mark_differs, 0);
+    list_ties(gpu, mark_differs, false);
+    for_positions(gpu, "pack", pack_numbers<Row>{state_, waiting_});
+    sort_words(gpu, std::exchange(waiting_.width, 0), mark_differs, 0);
     ++steps_;
   }
 
   /// Each round skips what a run's strings share, however long that is. The comparator finishes what a few rounds
   /// leave, so the launches do not depend on the strings' lengths.
-  void sort_strings(launcher& run, const column_range& column, const column_data& data) {
+  void sort_strings(launcher& gpu, const column_range& column, const column_data& data) {
     const unsigned steps = steps_ + (waiting_.width > data.packed_bits() ? 2 : 1);  // its flag for null is no step
-    sort_numbers(run);
+    sort_numbers(gpu);
     const string_column strings = data.strings(column.rows);
     const u64 flip = data.order.descending ? low_bits<u64>(string_word_bits) : 0;
     u32 apart = mark_differs;
     for (unsigned round = 0; round < string_rounds(all_.items()); ++round, apart |= mark_ended) {
-      list_ties(run, apart, true);
-      find_depths(run, strings);
-      for_positions(run, "pack", pack_bytes<Row>{state_, strings, flip});
-      sort_words(run, string_word_bits, apart, flip);
+      list_ties(gpu, apart, true);
+      find_depths(gpu, strings);
+      for_positions(gpu, "pack", pack_bytes<Row>{state_, strings, flip});
+      sort_words(gpu, string_word_bits, apart, flip);
     }
-    list_ties(run, apart, true);
-    find_depths(run, strings);
-    merge_ties(run, column, true);
+    list_ties(gpu, apart, true);
+    find_depths(gpu, strings);
+    merge_ties(gpu, column, true);
     steps_ = steps;
   }
 
-  void list_ties(launcher& run, u32 apart, bool numbers_positions) {
-    mark_last_words(run);
-    numbering_.run(run, "list ties", tied_runs<Row>{state_, apart, numbers_positions});
+  void list_ties(launcher& gpu, u32 apart, bool numbers_positions) {
+    mark_last_words(gpu);
+    numbering_.run(gpu, "list ties", tied_runs<Row>{state_, apart, numbers_positions});
   }
 
-  void find_depths(launcher& run, const string_column& strings) const {
-    run.launch_resident("find depths", most_blocks(find_depths_shape),
+  void find_depths(launcher& gpu, const string_column& strings) const {
+    gpu.launch_resident("find depths", most_blocks(find_depths_shape),
                         find_depths_kernel<Row>{state_, all_.length, strings});
   }
 
-  void sort_words(launcher& run, unsigned bits, u32 apart, u64 flip) {
+  void sort_words(launcher& gpu, unsigned bits, u32 apart, u64 flip) {
     job_.order = make_key_order<u64>({.end_bit = bits});
-    by_words_.run(run, job_);
+    by_words_.run(gpu, job_);
     unmarked_ = {state_.marks, state_.words, apart, flip};
   }
 
-  void mark_last_words(launcher& run) {
-    if (unmarked_.marks != nullptr) for_positions(run, "mark", std::exchange(unmarked_, {}));
+  void mark_last_words(launcher& gpu) {
+    if (unmarked_.marks != nullptr) for_positions(gpu, "mark", std::exchange(unmarked_, {}));
   }
 
-  void merge_ties(launcher& run, const column_range& order, bool has_depths) const {
-    for_positions(run, "list tied positions", list_tied_positions<Row>{state_, tied_});
-    run.launch_resident("merge ties", most_blocks(merge_ties_shape),
+  void merge_ties(launcher& gpu, const column_range& order, bool has_depths) const {
+    for_positions(gpu, "list tied positions", list_tied_positions<Row>{state_, tied_});
+    gpu.launch_resident("merge ties", most_blocks(merge_ties_shape),
                         merge_ties_kernel<Row>{state_, order, tied_, tied_ + all_.items(), has_depths});
   }
 

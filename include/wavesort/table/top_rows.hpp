@@ -144,19 +144,19 @@ struct top_by_columns : table_operation<Config, Column> {
     table_sort<Config, row> sort(layout, sample.rows, marks, {n, integer_array(count)});
     layout.overlay(for_sample);
 
-    return [=, k = k](auto& run) mutable {
+    return [=, k = k](auto& gpu) mutable {
       u8* const flags = reinterpret_cast<u8*>(flag_words);
-      if (n != 0) table.store(run);
+      if (n != 0) table.store(gpu);
       if (width != 0) {
-        sort_sample.for_positions(run, "begin", begin_rows<row>{sample.rows, marks, false});
-        detail::for_places(run, "sample", groups, {width, {}}, draw_sample<row>{sample, marks});
-        sort_sample.run(run, table, false);
+        sort_sample.for_positions(gpu, "begin", begin_rows<row>{sample.rows, marks, false});
+        detail::for_places(gpu, "sample", groups, {width, {}}, draw_sample<row>{sample, marks});
+        sort_sample.run(gpu, table, false);
       }
-      if (!std::same_as<Groups, whole_array>) run.zero(flag_words, ceil_div(n, sizeof(flag_word)));
-      items.run(run, "filter", filter_rows<row>{sample, k, table.on_device(0, table.size()), flags});
-      compaction.run(run, "compact", compact_candidates<row>{flags, sample.rows, marks, count});
-      sort.run(run, table, false);
-      detail::for_places(run, "write indices", groups, {k, {}},
+      if (!std::same_as<Groups, whole_array>) gpu.zero(flag_words, ceil_div(n, sizeof(flag_word)));
+      items.run(gpu, "filter", filter_rows<row>{sample, k, table.on_device(0, table.size()), flags});
+      compaction.run(gpu, "compact", compact_candidates<row>{flags, sample.rows, marks, count});
+      sort.run(gpu, table, false);
+      detail::for_places(gpu, "write indices", groups, {k, {}},
                          write_top_rows<row, Indices>{sample.rows, count, k, out.indices.items});
     };
   }

@@ -87,17 +87,17 @@ class chunk_merge {
 
   [[nodiscard]] const page_table& table() const { return table_; }
 
-  void run(auto& run) const {
+  void run(auto& gpu) const {
     const whole_array array(table_.n);
-    run.launch("split the runs", lesser(ceil_div(table_.pages + 1, page_split_shape.threads), most_blocks_),
+    gpu.launch("split the runs", lesser(ceil_div(table_.pages + 1, page_split_shape.threads), most_blocks_),
                split_runs_kernel<Order, Keys>{order_, keys_, table_});
-    for_places(run, "reset the page table", array, {table_.frames(), {}}, reset_frame{table_});
+    for_places(gpu, "reset the page table", array, {table_.frames(), {}}, reset_frame{table_});
     for (unsigned chunk = 0; chunk < table_.runs; ++chunk) {
       const u64 first = table_.first_page(chunk);
       const u64 blocks = lesser(table_.first_page(chunk + 1) - first, most_blocks_);
-      for_places(run, "list frames", array, {table_.frames() - first, {}}, list_frame{table_, chunk});
-      run.launch("evict pages", blocks, evict_pages_kernel<Keys, Values>{keys_, values_, table_, chunk});
-      run.launch("merge pages", blocks, page_merger{order_, keys_, values_, table_, chunk});
+      for_places(gpu, "list frames", array, {table_.frames() - first, {}}, list_frame{table_, chunk});
+      gpu.launch("evict pages", blocks, evict_pages_kernel<Keys, Values>{keys_, values_, table_, chunk});
+      gpu.launch("merge pages", blocks, page_merger{order_, keys_, values_, table_, chunk});
     }
   }
 
@@ -169,15 +169,15 @@ struct low_memory_sort {
     const auto merge = lay_out(layout, n, chunks, keys, values);
     layout.overlay(whole_limit);
 
-    return [=, sort = sort](auto& run) {
+    return [=, sort = sort](auto& gpu) {
       const page_table& table = merge.table();
       for (unsigned chunk = 0; chunk < table.runs; ++chunk) {
         const u64 first = table.chunk_begin(chunk);
         scratch_layout reused = start;
         sort.plan(reused, whole_array(table.chunk_begin(chunk + 1) - first), detail::chunk_from(keys, first),
-                  detail::chunk_from(values, first))(run);
+                  detail::chunk_from(values, first))(gpu);
       }
-      if (table.runs > 1) merge.run(run);
+      if (table.runs > 1) merge.run(gpu);
     };
   }
 };

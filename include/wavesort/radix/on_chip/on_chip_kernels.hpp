@@ -76,10 +76,10 @@ void with_kernel_for(unsigned size_class, const Body& body) {
 /// The policy for the device. Its `pass` is the tile of the passes with look-back, and its doubled class is no more
 /// than the largest unless it fits there.
 template <class Job>
-sort_policy policy_for(const launcher& run) {
-  sort_policy policy = Job::tuning::on(run.family());
-  policy.pass = Job::pass_tile(run.family(), run.shared_memory());
-  if (!run.holds<on_chip_kernel<Job, doubled_class>>()) policy.bucket[doubled_class] = policy.bucket[largest_class];
+sort_policy policy_for(const launcher& gpu) {
+  sort_policy policy = Job::tuning::on(gpu.family());
+  policy.pass = Job::pass_tile(gpu.family(), gpu.shared_memory());
+  if (!gpu.holds<on_chip_kernel<Job, doubled_class>>()) policy.bucket[doubled_class] = policy.bucket[largest_class];
   return policy;
 }
 

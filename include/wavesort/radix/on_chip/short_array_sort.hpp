@@ -15,8 +15,8 @@ class short_array_sort {
   using kernel = rank_count_kernel<Job>;
 
  public:
-  short_array_sort(launcher& run, const Job& job, array_extent extent, short_array_limits limits = {})
-      : run_(run), job_(job), extent_(extent), limits_(limits) {}
+  short_array_sort(launcher& gpu, const Job& job, array_extent extent, short_array_limits limits = {})
+      : gpu_(gpu), job_(job), extent_(extent), limits_(limits) {}
 
   /// Compares every item with every other. Blocks read all the input while others write, so it cannot work in place.
   bool in_one_launch() {
@@ -28,7 +28,7 @@ class short_array_sort {
   }
 
   /// Alone on the GPU, a block with many threads finishes soonest. It waits for no other.
-  bool in_one_block() { return sort_rows_on_chip<largest_class>(run_, job_, 1, extent_, largest_class); }
+  bool in_one_block() { return sort_rows_on_chip<largest_class>(gpu_, job_, 1, extent_, largest_class); }
 
   /// Sorts short runs, a block each, and merges them in a few steps.
   bool by_merging() {
@@ -37,7 +37,7 @@ class short_array_sort {
     const unsigned merges = is_within(extent_.capacity, limits_.one_merge) ? 1
                             : job_.alias == aliasing::in_output            ? 3
                                                                            : 2;
-    unsigned run = lesser(limits_.first_run, run_.shape_of<kernel>().threads);
+    unsigned run = lesser(limits_.first_run, gpu_.shape_of<kernel>().threads);
     side from = merges % 2 != 0 ? side::spare : side::output;
     launch({1, run, run, side::input, from});
     const unsigned share = spread_share(run);
@@ -57,21 +57,21 @@ class short_array_sort {
 
   /// A smaller GPU than the one that the limits were set for takes less work.
   [[nodiscard]] bool is_within(u64 work, u64 limit) const {
-    return work * limits_.multiprocessors <= limit * lesser(run_.multiprocessors(), limits_.multiprocessors);
+    return work * limits_.multiprocessors <= limit * lesser(gpu_.multiprocessors(), limits_.multiprocessors);
   }
 
   /// The fewest items a block, up to `most`, with which all the blocks run at once.
   [[nodiscard]] unsigned spread_share(unsigned most) const {
-    const u64 share = std::bit_ceil(ceil_div(extent_.capacity, run_.resident_blocks<kernel>()));
-    return static_cast<unsigned>(larger(lesser(share, lesser(most, run_.shape_of<kernel>().threads)), kernel::row));
+    const u64 share = std::bit_ceil(ceil_div(extent_.capacity, gpu_.resident_blocks<kernel>()));
+    return static_cast<unsigned>(larger(lesser(share, lesser(most, gpu_.shape_of<kernel>().threads)), kernel::row));
   }
 
   void launch(const rank_count_pass& pass) {
-    run_.launch(pass.run == 1 ? "count ranks" : "merge runs", ceil_div(length(), pass.share),
+    gpu_.launch(pass.run == 1 ? "count ranks" : "merge runs", ceil_div(length(), pass.share),
                 kernel{job_, extent_, pass});
   }
 
-  launcher& run_;
+  launcher& gpu_;
   const Job& job_;
   array_extent extent_;
   short_array_limits limits_;

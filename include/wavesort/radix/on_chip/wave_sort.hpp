@@ -192,7 +192,7 @@ class wave_sort {
 
 /// The radix sorts' step for `dispatch` to give a wave.
 template <class Job>
-struct wave_sort_step {
+struct wave_sort_agent {
   Job job;
 
   struct storage {

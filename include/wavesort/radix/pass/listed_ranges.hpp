@@ -10,13 +10,13 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Splits the large ranges until all that is left fits on chip. If there are `rows`, they are the first such ranges.
 template <class Job>
-void split_large_ranges(launcher& run, const Job& job, const list_workspace<Job>& work, u64 rows = 0,
+void split_large_ranges(launcher& gpu, const Job& job, const list_workspace<Job>& work, u64 rows = 0,
                         u64 row_length = 0) {
   const bool joins = work.early_class != bucket_classes;
-  run.launch_resident("split large ranges", work.tiles,
+  gpu.launch_resident("split large ranges", work.tiles,
                       partition_kernel<Job, true>{job,
                                                   work.space(),
-                                                  capacity_of(Job::pass_tile(run.family(), run.shared_memory())),
+                                                  capacity_of(Job::pass_tile(gpu.family(), gpu.shared_memory())),
                                                   {},
                                                   rows,
                                                   row_length,
@@ -25,11 +25,11 @@ void split_large_ranges(launcher& run, const Job& job, const list_workspace<Job>
 
 /// Sorts the listed buckets of one class, which is `First` or above.
 template <unsigned First, class Job>
-void sort_class(launcher& run, const Job& job, const work_lists& lists, unsigned size_class, bool joins) {
+void sort_class(launcher& gpu, const Job& job, const work_lists& lists, unsigned size_class, bool joins) {
   const bucket_list& list = lists.by_class[size_class];
   with_kernel_for<Job, First>(size_class, [&]<class Kernel>(std::type_identity<Kernel> /*kernel*/) {
-    const unsigned threads = Job::tuning::on(run.family()).bucket[size_class].threads;
-    run.launch("sort on chip", lesser(list.capacity, run.resident_blocks<Kernel>(threads)),
+    const unsigned threads = Job::tuning::on(gpu.family()).bucket[size_class].threads;
+    gpu.launch("sort on chip", lesser(list.capacity, gpu.resident_blocks<Kernel>(threads)),
                Kernel{job, list, &lists.counts->buckets[size_class], 0, {}, joins}, threads);
   });
 }
@@ -37,13 +37,13 @@ void sort_class(launcher& run, const Job& job, const work_lists& lists, unsigned
 /// Sorts the listed buckets of `First` and above, a launch for each class that a range of `longest` can reach. The
 /// classes run side by side where the GPU allows it.
 template <unsigned First, class Job>
-void sort_buckets(launcher& run, const Job& job, const work_lists& lists, u64 longest) {
+void sort_buckets(launcher& gpu, const Job& job, const work_lists& lists, u64 longest) {
   unsigned last = First;
   while (last != doubled_class && longest > lists.by_class[last].longest) ++last;
   bool joins = false;
   for (unsigned size_class = last + 1; size_class-- != First;) {
     if (lists.by_class[size_class].longest == 0) continue;
-    sort_class<First>(run, job, lists, size_class, joins);
+    sort_class<First>(gpu, job, lists, size_class, joins);
     joins = true;
   }
 }
@@ -51,16 +51,16 @@ void sort_buckets(launcher& run, const Job& job, const work_lists& lists, u64 lo
 /// Sorts `rows` rows of the input on chip, in the smallest class from `First` to `last` that holds one, and says
 /// whether any does. Rows too few to fill the GPU take a larger class, whose threads finish them sooner. One launch.
 template <unsigned First, class Job>
-bool sort_rows_on_chip(launcher& run, const Job& job, u64 rows, array_extent row, unsigned last = doubled_class) {
-  const sort_policy policy = policy_for<Job>(run);
+bool sort_rows_on_chip(launcher& gpu, const Job& job, u64 rows, array_extent row, unsigned last = doubled_class) {
+  const sort_policy policy = policy_for<Job>(gpu);
   if (row.capacity > capacity_of(policy.bucket[last])) return false;
   unsigned size_class = First;
   while (row.capacity > capacity_of(policy.bucket[size_class]) ||
-         (size_class < largest_class && rows <= u64{run.multiprocessors()} * policy.bucket[size_class + 1].blocks)) {
+         (size_class < largest_class && rows <= u64{gpu.multiprocessors()} * policy.bucket[size_class + 1].blocks)) {
     ++size_class;
   }
   with_kernel_for<Job, First>(size_class, [&]<class Kernel>(std::type_identity<Kernel> /*kernel*/) {
-    run.launch("sort on chip", rows, Kernel{job, {}, nullptr, rows, row}, policy.bucket[size_class].threads);
+    gpu.launch("sort on chip", rows, Kernel{job, {}, nullptr, rows, row}, policy.bucket[size_class].threads);
   });
   return true;
 }
