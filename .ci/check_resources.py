@@ -78,7 +78,7 @@ def main() -> None:
         sys.exit(f"error: {arguments.report} reports no kernel")
 
     errors = [
-        f"the kernel {name} is not instantiated by test/kernels/every_kernel_test.cpp"
+        f"the kernel {name} is not instantiated by test/build/kernels/every_kernel_test.cpp"
         for name in sorted(declared_kernels(arguments.include))
         if not any(f"{len(name)}{name}" in kernel.symbol for kernel in kernels)
     ]

@@ -23,6 +23,6 @@ if(assimp_FOUND)
 endif()
 add_test(NAME examples/morton_bvh_files COMMAND "${CMAKE_COMMAND}" -DPROGRAM=$<TARGET_FILE:morton_bvh>
   -DWITH_ASSIMP=${assimp_FOUND} "-DWORK=${CMAKE_CURRENT_BINARY_DIR}/models"
-  -P "${PROJECT_SOURCE_DIR}/test/examples/model_files.cmake")
+  -P "${PROJECT_SOURCE_DIR}/test/build/model_files.cmake")
 set_tests_properties(examples/morton_bvh_files PROPERTIES LABELS example)
 set_tests_properties(examples/first_sort PROPERTIES PASS_REGULAR_EXPRESSION "^9.5 7 4.75 2.25 ")

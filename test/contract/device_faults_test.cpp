@@ -3,8 +3,8 @@
 
 #include <wavesort/device/synchronize.hpp>
 
-#include "instances/radix_table.hpp"
-#include "instances/tour.hpp"
+#include "support/instances/radix_table.hpp"
+#include "support/instances/tour.hpp"
 #include "support/sizes.hpp"
 #include "support/sort_trial.hpp"
 

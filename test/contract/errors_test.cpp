@@ -4,7 +4,7 @@
 #include <thread>
 #include <wavesort/core/error.hpp>
 
-#include "instances/radix_table.hpp"
+#include "support/instances/radix_table.hpp"
 #include "support/sort_trial.hpp"
 
 namespace wavesort::test {

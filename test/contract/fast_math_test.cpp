@@ -2,8 +2,8 @@
 // It must not use the table of sorters: those were compiled without, and would bring their own copies of these kernels.
 #include <gtest/gtest.h>
 
-#include "instances/radix_instance.hpp"
 #include "support/float_order.hpp"
+#include "support/instances/radix_instance.hpp"
 #include "support/sampled_places.hpp"
 #include "support/sort_trial.hpp"
 

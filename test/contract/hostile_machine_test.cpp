@@ -5,8 +5,8 @@
 
 #include <wavesort/core/error.hpp>
 
-#include "instances/radix_table.hpp"
-#include "instances/tour.hpp"
+#include "support/instances/radix_table.hpp"
+#include "support/instances/tour.hpp"
 #include "support/sort_trial.hpp"
 
 namespace wavesort::test {

@@ -1,7 +1,7 @@
 // Random cases of every sort, graphs replayed on new data, and the reference order that all of it rests on.
 #include <gtest/gtest.h>
 
-#include "instances/radix_table.hpp"
+#include "support/instances/radix_table.hpp"
 #include "support/sort_trial.hpp"
 
 namespace wavesort::test {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <wavesort/wavesort.hpp>
 
-#include "instances/radix_instance.hpp"
+#include "support/instances/radix_instance.hpp"
 
 namespace wavesort::test::growth {
 namespace {

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "instances/radix_instance.hpp"
+#include "support/instances/radix_instance.hpp"
 #include "support/sort_trial.hpp"
 
 namespace wavesort::test {

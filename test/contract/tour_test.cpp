@@ -1,7 +1,7 @@
 // The tests named Tour* are what `./run sanitizers` runs, so they stay small.
-#include "instances/tour.hpp"
+#include "support/instances/tour.hpp"
 
-#include "instances/radix_table.hpp"
+#include "support/instances/radix_table.hpp"
 #include "support/sort_trial.hpp"
 
 namespace wavesort::test {

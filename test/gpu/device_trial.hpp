@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "instances/radix_table.hpp"
+#include "support/instances/radix_table.hpp"
 
 namespace wavesort::test {
 

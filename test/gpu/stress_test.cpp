@@ -5,8 +5,8 @@
 #include <future>
 
 #include "gpu/device_trial.hpp"
-#include "instances/radix_instance.hpp"
-#include "instances/tour.hpp"
+#include "support/instances/radix_instance.hpp"
+#include "support/instances/tour.hpp"
 #include "support/sort_trial.hpp"
 
 namespace wavesort::test {

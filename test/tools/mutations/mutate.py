@@ -19,16 +19,16 @@ from mutations import AMD_MUTATIONS, MUTATIONS, Mutation
 ROOT = Path(__file__).resolve().parents[3]
 FOLDERS = (
     "support",
-    "instances",
-    "radix",
-    "segmented",
+    "support/instances",
     "contract",
-    "merge",
-    "primitives",
-    "select",
-    "by_shape",
-    "table",
-    "low_memory",
+    "unit/compare",
+    "unit/groups",
+    "unit/primitives",
+    "unit/radix",
+    "unit/radix/low_memory",
+    "unit/radix/segmented",
+    "unit/select",
+    "unit/table",
 )
 HANG_SECONDS = 600
 PROGRAM_HANG_SECONDS = 60
@@ -66,9 +66,9 @@ class Workshop:
     def __init__(self, folder: Path, jobs: int) -> None:
         self.folder = folder
         shutil.copytree(ROOT / "include", folder / "include")
-        for name in FOLDERS:
-            shutil.copytree(ROOT / "test" / name, folder / "test" / name)
-        sources = [source for source in sorted(folder.glob("test/*/*.cpp")) if source.name != "fast_math_test.cpp"]
+        shutil.copytree(ROOT / "test", folder / "test")
+        found = [source for name in FOLDERS for source in sorted(folder.glob(f"test/{name}/*.cpp"))]
+        sources = [source for source in found if source.name != "fast_math_test.cpp"]
         self.objects = [source.with_suffix(".o") for source in sources]
         with ThreadPoolExecutor(jobs) as pool:
             list(pool.map(self.compile, sources, self.objects))

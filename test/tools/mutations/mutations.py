@@ -10,7 +10,7 @@ class Mutation:
     good: str  # occurs there once, whatever the spacing
     bad: str
     tests: str  # a GoogleTest filter
-    source: str = "instances/radix_tiny_64.cpp"  # under test: the one file that is compiled with the mutation
+    source: str = "support/instances/radix_tiny_64.cpp"  # under test; only it is compiled with the mutation
 
 
 MUTATIONS = (
@@ -76,7 +76,7 @@ MUTATIONS = (
         "if (by.index == 0) return true;",
         "return true;",
         "ArraySort.KeepsTheOrderOfBareKeysWhereATileNeedsIt",
-        "instances/radix_tuned_32.cpp",
+        "support/instances/radix_tuned_32.cpp",
     ),
     Mutation(
         "scatter-bound",
@@ -84,7 +84,7 @@ MUTATIONS = (
         "tile.range.length - count",
         "~u64{0}",
         "SegmentedSort.StaysInBoundsWhenACountIsStale",
-        "segmented/segments_test.cpp",
+        "unit/radix/segmented/segments_test.cpp",
     ),
     Mutation(
         "work-list-bound",
@@ -113,7 +113,7 @@ MUTATIONS = (
         "(places[i] + counts[i]) |",
         "static_cast<u32>(places[i] + counts[i]) |",
         "LookBack.*",
-        "radix/look_back_test.cpp",
+        "unit/radix/look_back_test.cpp",
     ),
     Mutation(
         "shared-chunks-too-short",
@@ -121,7 +121,7 @@ MUTATIONS = (
         "((whole.length - 1) >> share_bits()) + 1",
         "(whole.length - 1) >> share_bits()",
         "Reduce.TakesSegmentsThatOverlap",
-        "by_shape/scan_test.cpp",
+        "unit/groups/scan_test.cpp",
     ),
     Mutation(
         "round-carry-dropped",
@@ -129,7 +129,7 @@ MUTATIONS = (
         "if (waves_back > wave)",
         "if (waves_back > wave + 1)",
         "ScansByShape.KeepTheOrder*",
-        "by_shape/scan_test.cpp",
+        "unit/groups/scan_test.cpp",
     ),
     Mutation(
         "earlier-stretches-dropped",
@@ -137,7 +137,7 @@ MUTATIONS = (
         "shared_.first_strips[unfinished] / stretch,",
         "wave - 1,",
         "ScansByShape.KeepTheOrder*",
-        "by_shape/scan_test.cpp",
+        "unit/groups/scan_test.cpp",
     ),
     Mutation(
         "padding-read-again",
@@ -145,7 +145,7 @@ MUTATIONS = (
         "? keys[i] : keys[Items - 1];",
         "? keys[i] : keys[i];",
         "SegmentedSort.StaysInBoundsWhenAKeyChangesAsItIsCounted",
-        "segmented/segments_test.cpp",
+        "unit/radix/segmented/segments_test.cpp",
     ),
     Mutation(
         "small-segments-counted",
@@ -153,7 +153,7 @@ MUTATIONS = (
         "length > always_listed ? length : 0;",
         "length;",
         "SegmentedSort.CountsNoSmallSegmentTowardAnOverlap",
-        "instances/radix_tuned_32.cpp",
+        "support/instances/radix_tuned_32.cpp",
     ),
     Mutation(
         "early-class-taken-for-all",
@@ -161,7 +161,7 @@ MUTATIONS = (
         "if (longest <= work_.lists.by_class[early].longest) return;",
         "return;",
         "SegmentedSort.SortsOthersBesideManyOfOneClass",
-        "instances/radix_tuned_32.cpp",
+        "support/instances/radix_tuned_32.cpp",
     ),
     Mutation(
         "chunk-splits-trusted",
@@ -169,7 +169,7 @@ MUTATIONS = (
         "const bool joins = !trusted &&",
         "const bool joins = trusted &&",
         "SortBy.LosesNoItem*",
-        "by_shape/sort_by_test.cpp",
+        "unit/groups/sort_by_test.cpp",
     ),
     Mutation(
         "gap-stops-the-wave",
@@ -177,7 +177,7 @@ MUTATIONS = (
         "return gaps << (wave_size - group) != 0;",
         "return ballot(gaps != 0) != 0;",
         "SortBy.LeavesAGroupUnharmed*",
-        "by_shape/sort_by_test.cpp",
+        "unit/groups/sort_by_test.cpp",
     ),
     Mutation(
         "index-unchecked",
@@ -185,7 +185,7 @@ MUTATIONS = (
         ">= group.length",
         "> group.length",
         "GatherAndScatter.Report*",
-        "by_shape/after_sort_test.cpp",
+        "unit/groups/after_sort_test.cpp",
     ),
     Mutation(
         "zero-bytes-as-the-end",
@@ -193,7 +193,7 @@ MUTATIONS = (
         "lesser(excess(own.length, depth), string_goes_on)",
         "(excess(own.length, depth) >= string_goes_on ? string_goes_on : 0)",
         "Columns.AreSortedAndGrouped",
-        "table/columns_test.cpp",
+        "unit/table/columns_test.cpp",
     ),
     Mutation(
         "long-strings-left-tied",
@@ -201,7 +201,7 @@ MUTATIONS = (
         "return next(a) - next(b);",
         "return next(a) - next(a) * (b.length != ~u64{0});",
         "Columns.TakeStringsThat*",
-        "table/columns_test.cpp",
+        "unit/table/columns_test.cpp",
     ),
     Mutation(
         "difference-in-a-stretch-skipped",
@@ -209,7 +209,7 @@ MUTATIONS = (
         "differences |= inner_bytes(",
         "differences = inner_bytes(",
         "Columns.TakeLongStrings*",
-        "table/columns_test.cpp",
+        "unit/table/columns_test.cpp",
     ),
     Mutation(
         "waiting-word-forgotten",
@@ -217,7 +217,7 @@ MUTATIONS = (
         "if (waiting_.width != 0) rest.first = waiting_.column;",
         "",
         "Columns.*",
-        "table/columns_test.cpp",
+        "unit/table/columns_test.cpp",
     ),
     Mutation(
         "cut-too-early",
@@ -225,7 +225,7 @@ MUTATIONS = (
         "sample.width + k - 1]",
         "sample.width]",
         "TopColumns.AreTheFirst*",
-        "table/columns_test.cpp",
+        "unit/table/columns_test.cpp",
     ),
     Mutation(
         "ties-with-the-cut-dropped",
@@ -233,7 +233,7 @@ MUTATIONS = (
         "order > 0 : a > b;",
         "order > 0 : a != b;",
         "TopColumns.AreTheFirst*",
-        "table/columns_test.cpp",
+        "unit/table/columns_test.cpp",
     ),
     Mutation(
         "plain-column-unflipped",
@@ -241,7 +241,7 @@ MUTATIONS = (
         "numbers.codec.flip >> (64 - bits)",
         "0",
         "Columns.OfOneWord*",
-        "table/columns_test.cpp",
+        "unit/table/columns_test.cpp",
     ),
     Mutation(
         "lanes-of-a-line-swapped",
@@ -249,7 +249,7 @@ MUTATIONS = (
         "job.combine({below, 1}, {through, 1})",
         "job.combine({through, 1}, {below, 1})",
         "ScansByShape.TakeLinesOf*",
-        "by_shape/scan_test.cpp",
+        "unit/groups/scan_test.cpp",
     ),
     Mutation(
         "slice-carried-twice",
@@ -257,7 +257,7 @@ MUTATIONS = (
         "step.slice + (next_slice ? 1 : 0)",
         "step.slice + (next_slice ? 2 : 0)",
         "GatherAndScatter.Stride*",
-        "by_shape/after_sort_test.cpp",
+        "unit/groups/after_sort_test.cpp",
     ),
     Mutation(
         "negative-zero",
@@ -265,7 +265,7 @@ MUTATIONS = (
         "key > sign ? ~flip",
         "key >= sign ? ~flip",
         "AnyArraySort.OrdersEdgeValues*/lsd_tiny_f64",
-        "instances/radix_wide_keys.cpp",
+        "support/instances/radix_wide_keys.cpp",
     ),
     Mutation(
         "ties-unsettled",
@@ -420,7 +420,7 @@ MUTATIONS = (
         "by_bits ? top_bit<u32> : 0;",
         "0;",
         "Plan.SweepsByValueOnlyWholeFloatsThatItSpreads",
-        "instances/radix_wide_keys.cpp",
+        "support/instances/radix_wide_keys.cpp",
     ),
     Mutation(
         "stray-unseen",
@@ -456,7 +456,7 @@ MUTATIONS = (
         "shortcut.digits() == 0 ||",
         "",
         "Plan.SortsFloatsThatHaveNoMapOfValues",
-        "instances/radix_wide_keys.cpp",
+        "support/instances/radix_wide_keys.cpp",
     ),
     Mutation(
         "staged-over-the-last-tile",
@@ -464,7 +464,7 @@ MUTATIONS = (
         "wait(stage_empty);",
         "arrive(stage_empty);",
         "Pipelined/HostileMachine.SortsUnderManySchedules/*",
-        "instances/radix_pipelined.cpp",
+        "support/instances/radix_pipelined.cpp",
     ),
     Mutation(
         "stored-before-it-is-staged",
@@ -472,7 +472,7 @@ MUTATIONS = (
         "}); wait(stage_full);",
         "}); arrive(stage_full);",
         "Pipelined/HostileMachine.SortsUnderManySchedules/*",
-        "instances/radix_pipelined.cpp",
+        "support/instances/radix_pipelined.cpp",
     ),
     Mutation(
         "ranked-out-of-turn",
@@ -480,7 +480,7 @@ MUTATIONS = (
         "if (group_ != 0) barriers.await_turn(group_);",
         "",
         "Pipelined/HostileMachine.SortsUnderManySchedules/*",
-        "instances/radix_pipelined.cpp",
+        "support/instances/radix_pipelined.cpp",
     ),
     Mutation(
         "pairs-past-their-arrays",
@@ -488,7 +488,7 @@ MUTATIONS = (
         "static_cast<u32>(n - 1) / 2",
         "static_cast<u32>(n) / 2",
         "ArraySort.KeepsPairsInsideMisalignedArrays",
-        "instances/radix_pipelined.cpp",
+        "support/instances/radix_pipelined.cpp",
     ),
     Mutation(
         "pairs-begin-too-late",
@@ -496,7 +496,7 @@ MUTATIONS = (
         "sizeof(pair)) * sizeof(pair);",
         "sizeof(pair)) * sizeof(pair) + sizeof(pair);",
         "PairedItems.*Plain*",
-        "radix/pairs_test.cpp",
+        "unit/radix/pairs_test.cpp",
     ),
     Mutation(
         "padding-encoded",
@@ -504,7 +504,7 @@ MUTATIONS = (
         "filler.key = tile->key;",
         "filler.key = 0;",
         "PairedItems.*Pipelined*",
-        "radix/pairs_test.cpp",
+        "unit/radix/pairs_test.cpp",
     ),
     Mutation(
         "common-digit-counted-for-the-wave",
@@ -519,7 +519,7 @@ MUTATIONS = (
         "&& !shared_codes ?",
         "|| shared_codes ?",
         "Plan.KeepsTheOrderOfZerosAmongBareFloats",
-        "instances/radix_wide_keys.cpp",
+        "support/instances/radix_wide_keys.cpp",
     ),
     Mutation(
         "padding-announced",
@@ -569,7 +569,7 @@ MUTATIONS = (
         "is_nan ? infinity + 1",
         "is_nan ? (number < 0 ? -number : number)",
         "LessAndGreater.AreStrictWeakOrdersOnEveryFloat",
-        "primitives/any_comparator_test.cpp",
+        "unit/primitives/any_comparator_test.cpp",
     ),
     Mutation(
         "both-threads-reverse",
@@ -577,7 +577,7 @@ MUTATIONS = (
         "swap_if(opaque(partner) < thread,",
         "swap_if(partner != thread,",
         "BlockBitonicSort.SortsWholeTiles",
-        "primitives/sorts_test.cpp",
+        "unit/primitives/sorts_test.cpp",
     ),
     Mutation(
         "both-threads-ask",
@@ -585,7 +585,7 @@ MUTATIONS = (
         ">> lesser(thread, partner)",
         ">> thread",
         "WarpBitonicSort.LosesNoItem*",
-        "primitives/any_comparator_test.cpp",
+        "unit/primitives/any_comparator_test.cpp",
     ),
     Mutation(
         "gap-between-waves",
@@ -593,7 +593,7 @@ MUTATIONS = (
         "wave_ends[thread / wave_size - 1];",
         "from;",
         "BlockMergeSort.FindsALoneGapAtAnyThread",
-        "primitives/any_comparator_test.cpp",
+        "unit/primitives/any_comparator_test.cpp",
     ),
     Mutation(
         "gap-between-tiles",
@@ -601,7 +601,7 @@ MUTATIONS = (
         "if (change != 0)",
         "if (false)",
         "Merge.LosesNoItem*",
-        "merge/any_comparator_test.cpp",
+        "unit/compare/any_comparator_test.cpp",
     ),
     Mutation(
         "longer-batches-overlap",
@@ -609,7 +609,7 @@ MUTATIONS = (
         " + lesser(b, longer)",
         "",
         "MergeSort.*",
-        "merge/merge_test.cpp",
+        "unit/compare/merge_test.cpp",
     ),
     Mutation(
         "lossy-pass-kept",
@@ -617,7 +617,7 @@ MUTATIONS = (
         "*pass.last_tally != 0",
         "false",
         "MergeSort.LosesNoItem*",
-        "merge/any_comparator_test.cpp",
+        "unit/compare/any_comparator_test.cpp",
     ),
     Mutation(
         "overflowed-candidates-trusted",
@@ -625,7 +625,7 @@ MUTATIONS = (
         "if (size <= capacity) return size;",
         "return lesser(size, capacity);",
         "Selection.OfKeysThatRise",
-        "select/select_test.cpp",
+        "unit/select/select_test.cpp",
     ),
     Mutation(
         "too-few-vectors-for-a-bound",
@@ -633,7 +633,7 @@ MUTATIONS = (
         "if (count / maxima.width < k) bounds.high = ~code{0};",
         "",
         "Selection.OfKeysWithFewerPeaksThanTheHead",
-        "select/select_test.cpp",
+        "unit/select/select_test.cpp",
     ),
     Mutation(
         "nans-not-rotated",
@@ -641,7 +641,7 @@ MUTATIONS = (
         "~order.codec.most_ordinary;",
         "0;",
         "Selection.OfLongRowsOfUnusualFloats",
-        "select/select_test.cpp",
+        "unit/select/select_test.cpp",
     ),
     Mutation(
         "overflowed-list-trusted",
@@ -649,7 +649,7 @@ MUTATIONS = (
         "list.size != nullptr && *list.size <= list.room",
         "list.size != nullptr",
         "Selection.OfWindowsPastEachLimitOfTheLists",
-        "select/select_test.cpp",
+        "unit/select/select_test.cpp",
     ),
     Mutation(
         "maxima-past-their-room",
@@ -657,7 +657,7 @@ MUTATIONS = (
         "return line.length() >> bits > room ? bits + 1 : bits;",
         "return 0;",
         "Selection.OfFewLongWindowsThatNearlyCoincide",
-        "select/select_test.cpp",
+        "unit/select/select_test.cpp",
     ),
     Mutation(
         "unused-heads-sorted",
@@ -665,7 +665,7 @@ MUTATIONS = (
         "heads.count.live = groups.count.live;",
         "heads.count.live = {};",
         "Selection.LeavesTheHeadsOfSegmentsPastTheCountAlone",
-        "select/select_test.cpp",
+        "unit/select/select_test.cpp",
     ),
     Mutation(
         "every-tie-kept",
@@ -673,7 +673,7 @@ MUTATIONS = (
         "end_tie = excess(end_tie, waves.total >> 16);",
         "",
         "Selection.OfPaddedRows",
-        "select/select_test.cpp",
+        "unit/select/select_test.cpp",
     ),
     Mutation(
         "ties-ranked-backwards",
@@ -681,7 +681,7 @@ MUTATIONS = (
         "position < other.position ? code <= other.code",
         "position > other.position ? code <= other.code",
         "Selection.OfAnArray*",
-        "select/select_test.cpp",
+        "unit/select/select_test.cpp",
     ),
     Mutation(
         "ties-of-earlier-chunks-forgotten",
@@ -689,7 +689,7 @@ MUTATIONS = (
         "excess(within.wanted, inside)",
         "within.wanted",
         "Selection.*",
-        "select/select_test.cpp",
+        "unit/select/select_test.cpp",
     ),
     Mutation(
         "missing-index-unmarked",
@@ -697,7 +697,7 @@ MUTATIONS = (
         "found(span) + first;",
         "found(span) + first + 1;",
         "Selection.OfRaggedRows*",
-        "select/select_test.cpp",
+        "unit/select/select_test.cpp",
     ),
     Mutation(
         "wave-ties-to-the-last",
@@ -705,7 +705,7 @@ MUTATIONS = (
         "scores[i] <= best",
         "scores[i] < best",
         "Selection.OfAFewItemsOfShortRows",
-        "select/select_test.cpp",
+        "unit/select/select_test.cpp",
     ),
     Mutation(
         "carry-lost",
@@ -713,7 +713,7 @@ MUTATIONS = (
         "atomicAdd(extra() + open_bin, 1U);",
         "atomicAdd(extra() + open_bin, 0U);",
         "TopP.*",
-        "select/top_p_test.cpp",
+        "unit/select/top_p_test.cpp",
     ),
     Mutation(
         "tiny-weights-dropped",
@@ -721,7 +721,7 @@ MUTATIONS = (
         "(down == 0 ? 0 : units << (64 - down))",
         "(down % 64 == 0 ? 0 : units << (64 - down))",
         "TopP.*",
-        "select/top_p_test.cpp",
+        "unit/select/top_p_test.cpp",
     ),
     Mutation(
         "one-spare-frame-too-few",
@@ -729,7 +729,7 @@ MUTATIONS = (
         "page_bits == 0 ? 0 : chunks - 1",
         "page_bits == 0 ? 0 : chunks - 2",
         "LowMemoryMerge.HasFramesEnough*",
-        "low_memory/low_memory_test.cpp",
+        "unit/radix/low_memory/low_memory_test.cpp",
     ),
     Mutation(
         "split-ties-to-the-last-run",
@@ -737,7 +737,7 @@ MUTATIONS = (
         "ahead <= least_code",
         "ahead < least_code",
         "LowMemoryMerge.KeepsTiesInOrder*",
-        "low_memory/low_memory_test.cpp",
+        "unit/radix/low_memory/low_memory_test.cpp",
     ),
     Mutation(
         "page-merge-barrier",
@@ -745,7 +745,7 @@ MUTATIONS = (
         "store(self, shared, page, values); __syncthreads();",
         "store(self, shared, page, values);",
         "LowMemorySort.SortsWithAnyOptions/cell_bytes300",
-        "low_memory/low_memory_test.cpp",
+        "unit/radix/low_memory/low_memory_test.cpp",
     ),
     Mutation(
         "page-merge-barrier-in-place",
@@ -753,7 +753,7 @@ MUTATIONS = (
         "__syncthreads(); unrolled<items>([&](unsigned i) { if (i >= count) return;",
         "unrolled<items>([&](unsigned i) { if (i >= count) return;",
         "LowMemoryMerge.KeepsTiesInOrder*",
-        "low_memory/low_memory_test.cpp",
+        "unit/radix/low_memory/low_memory_test.cpp",
     ),
     Mutation(
         "low-memory-scratch-falls",
@@ -761,7 +761,7 @@ MUTATIONS = (
         "layout.overlay(whole_limit);",
         "",
         "LowMemoryScratch.*",
-        "low_memory/scratch_bound_test.cpp",
+        "unit/radix/low_memory/scratch_bound_test.cpp",
     ),
 )
 
