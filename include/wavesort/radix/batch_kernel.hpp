@@ -1,4 +1,5 @@
-// Sorts many separate buffers in place, a block for each.
+// The kernel of the batched sort: it sorts many separate buffers in place, with one block for each. A buffer that does
+// not fit on chip is sorted in *chunks* that do, which are then merged in place (in_place_merge.hpp).
 #pragma once
 
 #include <wavesort/launch/faults.hpp>
@@ -8,7 +9,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// `Job` has pointer buffers, which each block aims at its own arrays. `Shape` is a `shape_setting`.
+/// `Job` has pointer buffers, which each block points at the arrays that it is sorting. `Shape` is a `shape_setting`.
 template <class Job, class Shape, class Lengths>
 struct batch_kernel {
   Job job;
@@ -29,7 +30,7 @@ struct batch_kernel {
     /// Where a block is in its work.
     struct progress {
       u64 buffer;
-      u32 pieces;  ///< that are sorted, in this round
+      u32 chunks;  ///< how many are already sorted in this round
       u16 rounds;
       bool is_long;
     };
@@ -39,18 +40,18 @@ struct batch_kernel {
         typename sort::storage sorting;
         typename merge::storage merging;
       };
-      progress parked;  ///< while the sort needs every register
+      progress parked;  ///< saved here while the sort needs every register
     };
 
-    /// A buffer that does not fit on chip is a merge sort, each round of which ends by sorting every piece again. One
-    /// loop takes all the pieces of all the buffers, since each further loop round the sort would cost it registers.
+    /// A long buffer takes rounds of merging, and each round ends by sorting every chunk again. A single loop covers
+    /// all the chunks of all the buffers, because each further loop around the sort would cost it registers.
     static WAVESORT_DEVICE void run(const batch_kernel& self, storage& shared) {
       for (progress at{blockIdx.x, 0, 0, false}; at.buffer < self.count;) {
         Job job = self.job;
-        const u64 first = u64{at.pieces} * limit;
-        const u64 length = take_buffer(self, at.buffer, first, job);
+        const u64 first = u64{at.chunks} * limit;
+        const u64 length = open_buffer(self, at.buffer, first, job);
         if (length != 0) {
-          if (threadIdx.x == 0) shared.parked = {at.buffer, at.pieces, at.rounds, length > limit};
+          if (threadIdx.x == 0) shared.parked = {at.buffer, at.chunks, at.rounds, length > limit};
           sort::run(job, {0, lesser(length - first, limit), side::input}, shared.sorting);
           __syncthreads();
           at = shared.parked;
@@ -60,27 +61,28 @@ struct batch_kernel {
       }
     }
 
-    /// Follows the sort of one piece of a long buffer, and says whether the whole buffer is now sorted.
+    /// Called after one chunk of a long buffer is sorted. Returns whether the whole buffer is now sorted.
     static WAVESORT_DEVICE bool advance(const batch_kernel& self, progress& at, storage& shared) {
       Job job = self.job;
-      const u64 length = take_buffer(self, at.buffer, 0, job);
-      if ((at.pieces + u64{1}) * limit < length) {
-        ++at.pieces;
+      const u64 length = open_buffer(self, at.buffer, 0, job);
+      if ((at.chunks + u64{1}) * limit < length) {
+        ++at.chunks;
         return false;
       }
       const u64 run = u64{limit} << at.rounds++;
       if (run >= length) return true;
-      merge(job, shared.merging).deal_to_pieces(length, run, limit);
-      at.pieces = 0;
+      merge(job, shared.merging).distribute_to_chunks(length, run, limit);
+      at.chunks = 0;
       return false;
     }
 
-    /// Aims `job` at item `first` of buffer `i`. Gives the buffer's length, which is zero if it cannot be sorted.
-    static WAVESORT_DEVICE u64 take_buffer(const batch_kernel& self, u64 i, u64 first, Job& job) {
+    /// Points `job` at item `first` of buffer `i`. Returns the buffer's length, or zero if it cannot be sorted.
+    static WAVESORT_DEVICE u64 open_buffer(const batch_kernel& self, u64 i, u64 first, Job& job) {
       const auto length = static_cast<u64>(static_cast<element_of<Lengths>>(self.lengths[static_cast<i64>(i)]));
       if (length == 0) return 0;
-      bool usable = aim(job.keys, self.keys[i], first) && length <= max_count;  // a negative length has wrapped round
-      if constexpr (Job::has_values) usable = aim(job.values, self.values[i], first) && usable;
+      bool usable =
+          point_at(job.keys, self.keys[i], first) && length <= max_count;  // a negative length has wrapped round
+      if constexpr (Job::has_values) usable = point_at(job.values, self.values[i], first) && usable;
       if (usable || threadIdx.x != 0) return usable ? length : 0;
       if (self.skipped != nullptr) {
         fetch_add(self.skipped, 1);
@@ -92,7 +94,7 @@ struct batch_kernel {
     }
 
     template <class Buffers>
-    static WAVESORT_DEVICE bool aim(Buffers& buffers, void* items, u64 first) {
+    static WAVESORT_DEVICE bool point_at(Buffers& buffers, void* items, u64 first) {
       buffers.output = static_cast<typename Buffers::piece*>(items) + first * Buffers::pieces;
       buffers.input = buffers.output;
       return items != nullptr;

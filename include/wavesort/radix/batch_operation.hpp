@@ -10,7 +10,7 @@ template <class Key, class Value, class Config>
 inline constexpr tile_shape batch_shape_for =
     batch_shape(Config::on_chip, larger(larger(sizeof(Key), key_bits<Key> / 8), sizeof(piece_of<Value>)));
 
-/// Where the caller has the buffers counted that cannot be sorted, or null.
+/// The caller's counter of buffers that cannot be sorted, or null.
 struct skipped_counter {
   u64* count;
 
@@ -19,10 +19,10 @@ struct skipped_counter {
   }
 };
 
-/// The arrays have an item for each buffer. For keys alone, the values point to `no_value`.
+/// The argument arrays have one element per buffer. In a sort without values, the value pointers point to `no_value`.
 template <class Config>
 struct batch_sort {
-  /// The form of one buffer, of those that `Pointers` leads to.
+  /// The argument type that describes one of the buffers to which `Pointers` points.
   template <class Pointers, class T = std::remove_pointer_t<typename Pointers::item>>
   using one_of = std::conditional_t<std::same_as<T, no_value>, keys_only, in_out<const T*, T*>>;
 

@@ -1,4 +1,6 @@
-// The radix sort of many groups: rows, segments, or the lines along an axis.
+// The radix sort of many groups: rows, segments, or the lines along an axis. groups/dispatch.hpp routes each group by
+// its length. A short group is sorted by part of a wave (on_chip/wave_sort.hpp), and a medium one by a block
+// (on_chip/on_chip_sort.hpp). A large one is first split into buckets that fit on chip (pass/split.hpp).
 #pragma once
 
 #include <wavesort/groups/dispatch.hpp>
@@ -9,10 +11,11 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
+/// The work lists, in the form in which groups/dispatch.hpp appends segments to them.
 struct segment_lists : work_lists {
   static constexpr bool takes_any_overlap = false;
 
-  unsigned top;  ///< of a large range
+  unsigned top;  ///< the `large_range::top` with which a large segment is listed
 
   WAVESORT_DEVICE void push_segment(u64 /*number*/, u64 begin, u64 length) const {
     push({begin, length, side::input}, top, 0);
@@ -63,13 +66,13 @@ class radix_finish {
   u64 mean_;
 };
 
-/// Whether a group may be too long for the chip of some GPU, and so move between the output and the spare array.
+/// Whether a group may be too long to sort on chip on some GPU. It then needs partition passes and the spare array.
 template <class Job, class Groups>
 bool may_take_passes(const Groups& groups) {
-  return groups.longest() > least_bucket<Job>(largest_class);
+  return groups.longest() > min_class_capacity<Job>(largest_class);
 }
 
-/// A plan takes its scratch when it is made, and `run` then launches its kernels.
+/// The plan for many groups. The constructor reserves scratch, and `run` launches the kernels.
 template <class Job, class Groups>
 class group_sort {
  public:
@@ -78,11 +81,12 @@ class group_sort {
     if constexpr (!std::derived_from<Groups, regular_groups>) {
       const u64 count = groups.count.capacity;
       if (groups.n > count * (settings.small_segment / 2)) mean_ = groups.n / larger(count, 1);
-      // One block that sorts none can list them all, which saves the launch that clears the lists. With so long a mean,
-      // the lists have room for every segment.
+      // If the small segments are listed too, and not sorted during classification, one block can list all the
+      // segments. That saves the launch that clears the lists. With a mean this long, the lists have the capacity for
+      // every segment.
       settings_.lists_small = count > handful_of_segments && count <= most_segments_a_block &&
                               mean_ > settings.small_segment &&
-                              settings.small_segment <= least_bucket<Job>(Job::tuning::first_class);
+                              settings.small_segment <= min_class_capacity<Job>(Job::tuning::first_class);
       work_ = {layout,
                layout.take<list_counts>(1),
                groups.n,
@@ -118,7 +122,7 @@ class group_sort {
   Groups groups_;
   plan_settings settings_;
   list_workspace<Job> work_;
-  u64 mean_ = 0;  ///< the mean length of segments, if many of them may go to a block each
+  u64 mean_ = 0;  ///< the mean segment length if many segments may need a block each, and otherwise zero
 };
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -1,4 +1,4 @@
-// One block's share of merging sorted runs in device memory, stably and with no room to spare.
+// A stable in-place merge of sorted runs in device memory, by rotations. One block does it, with no scratch.
 #pragma once
 
 #include <wavesort/core/search.hpp>
@@ -6,7 +6,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Works in the job's output. One rotation turns the merge of two runs into two merges of half the size:
+/// It works in the job's output. One rotation turns the merge of two runs into two merges of half the size:
 ///
 ///     | a a a A A A A A | b b b b b B B B |    The small letters are the lower half of the merged items.
 ///     | a a a b b b b b | A A A A A B B B |
@@ -19,10 +19,11 @@ class in_place_merge {
 
   WAVESORT_DEVICE in_place_merge(const Job& job, storage& shared) : job_(job), shared_(shared) {}
 
-  /// Takes `length` items in sorted runs of `run`, which is `piece` times a power of two. Moves each item to the piece
-  /// where it belongs when pairs of runs are merged, so that a stable sort of every piece ends the merge.
-  WAVESORT_DEVICE void deal_to_pieces(u64 length, u64 run, unsigned piece) const {
-    for (u64 half = run; half >= piece; half /= 2) {
+  /// The `length` items form sorted runs of `run` items, which is `chunk` times a power of two. This moves each item to
+  /// the chunk in which it belongs once pairs of runs are merged. A stable sort of every chunk then completes the
+  /// merge.
+  WAVESORT_DEVICE void distribute_to_chunks(u64 length, u64 run, unsigned chunk) const {
+    for (u64 half = run; half >= chunk; half /= 2) {
       for (u64 first = 0; first + half < length; first += 2 * half) {
         halve(first, lesser(first + 2 * half, length), half);
       }
@@ -36,7 +37,8 @@ class in_place_merge {
     return job_.order(keys.get(i)) < job_.order(keys.get(j));
   }
 
-  /// [`first`, `last`) is one or two sorted runs. Where they meet is found again, which spares a stack of such places.
+  /// Makes one rotation in [`first`, `last`), which is one or two sorted runs. It searches for the boundary between the
+  /// runs each time, which avoids keeping a stack of boundaries.
   WAVESORT_DEVICE void halve(u64 first, u64 last, u64 half) const {
     u64 descent = 0;
     for (u64 i = first + 1 + threadIdx.x; i < last; i += Threads) descent = is_less(i, i - 1) ? i : descent;

@@ -1,4 +1,4 @@
-// The kernels of the LSD sort in which no block waits for another.
+// The count, scatter and copy kernels of the reduce-then-scan LSD sort in multi_level_sort.hpp.
 #pragma once
 
 #include <wavesort/launch/kernel.hpp>
@@ -8,7 +8,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// One digit's trip from one side to another.
+/// The arguments of the pass for one digit.
 struct digit_pass {
   array_extent extent;
   even_cut cut;
@@ -18,7 +18,7 @@ struct digit_pass {
   unsigned digit_bits;
   /// A row for each value of the digit and a column for each tile: counts, and after their scan, destinations.
   u64* table;
-  u64* table_size;  ///< follows the count, which may be known only on the device
+  u64* table_size;  ///< set by the kernels, since the number of items may be known only on the device
 };
 
 /// Calls `body(tile, digit, index, tiles)` for this block's share of the tiles, with a barrier after each.
@@ -52,12 +52,12 @@ struct count_tiles_kernel {
 
     static WAVESORT_DEVICE void run(const count_tiles_kernel& self, storage& shared) {
       for_own_tiles<threads, items>(self.job.order, self.pass,
-                                    [&](const range_tile& tile, digit_place place, u64 index, u64 tiles) {
-                                      const auto map = key_map<Job>::of_bits(place);
+                                    [&](const range_tile& tile, digit_place field, u64 index, u64 tiles) {
+                                      const auto map = key_map<Job>::of_bits(field);
                                       counter counts(self.job, map, 0, shared);
                                       counts.add(tile.range, tile.offset, tile.offset + tile.count);
                                       counts.for_counts([&](unsigned /*index*/, unsigned digit, u32 count) {
-                                        if (digit <= map.last_step) self.pass.table[digit * tiles + index] = count;
+                                        if (digit <= map.last_bucket) self.pass.table[digit * tiles + index] = count;
                                       });
                                     });
     }
@@ -69,12 +69,13 @@ struct scatter_tiles_kernel {
   Job job;
   digit_pass pass;
 
+  /// Stands in for `look_back`: it reads a tile's destinations from its column of the scanned table.
   struct scanned_column {
     const u64* first;
     u64 stride;
 
     WAVESORT_DEVICE void announce(unsigned /*digit*/, u32 /*count*/) const {}
-    /// A value that the digit is too narrow for has no row, and no items.
+    /// A narrow digit has no table rows for its unused values. Their counts are zero, so no row is read for them.
     [[nodiscard]] WAVESORT_DEVICE u64 resolve(unsigned digit, u32 count) const {
       return count == 0 ? 0 : first[digit * stride];
     }
@@ -90,17 +91,18 @@ struct scatter_tiles_kernel {
 
     static WAVESORT_DEVICE void run(const scatter_tiles_kernel& self, storage& shared) {
       for_own_tiles<threads, items>(
-          self.job.order, self.pass, [&](const range_tile& tile, digit_place place, u64 index, u64 tiles) {
-            // The passes before this one ordered all the bits below its digit, which the map does not show.
-            const bool any_order = place.shift == self.job.order.begin_bit && ties_have_no_order(self.job);
-            partition::run(self.job, tile, {key_map<Job>::of_bits(place), nullptr, 0, any_order},
+          self.job.order, self.pass, [&](const range_tile& tile, digit_place field, u64 index, u64 tiles) {
+            // Only the first pass may rank unstably. Later ones must keep the order of the lower bits, which this map
+            // omits.
+            const bool any_order = field.shift == self.job.order.begin_bit && ties_have_no_order(self.job);
+            partition::run(self.job, tile, {key_map<Job>::of_bits(field), nullptr, 0, any_order},
                            scanned_column{self.pass.table + index, tiles}, shared);
           });
     }
   };
 };
 
-/// For a result that the passes left on the wrong side.
+/// Copies a result that the passes did not leave in the output.
 template <class Job>
 struct copy_result_kernel {
   Job job;

@@ -1,4 +1,6 @@
-// The LSD sort for GPUs that are shared or preempted: for each digit, count the tiles, scan the counts, and scatter.
+// A reduce-then-scan LSD radix sort. For each digit, separate launches count each tile's digits (the upsweep), scan the
+// counts, and scatter the items (the downsweep). No block waits for another, which suits GPUs that are shared or
+// preempted.
 #pragma once
 
 #include <wavesort/radix/multi_level_kernels.hpp>
@@ -8,7 +10,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// `Tile` is the `shape_setting` of the table's scan.
+/// `Tile` is the `shape_setting` for the scan of the table of counts.
 template <class Job, class Tile>
 class multi_level_sort {
  public:

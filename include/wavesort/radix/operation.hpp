@@ -1,4 +1,5 @@
-// Every radix sort of an array, as an operation for call/call.hpp. It chooses the plan.
+// The radix sort as an operation for call/call.hpp. It checks the arguments, builds the job (job.hpp), and chooses the
+// plan: sort.hpp for one array, multi_level_sort.hpp if the `Config` asks for it, or group_sort.hpp for many groups.
 #pragma once
 
 #include <wavesort/call/call.hpp>
@@ -63,7 +64,7 @@ struct radix_sort {
   static constexpr unsigned digit_bits = is_multi_level ? Config::digit_bits : radix_bits;
 
   radix_order order;
-  bool clamps_end_bit = false;  ///< as the peers do
+  bool clamps_end_bit = false;  ///< an `end_bit` past the key's width is clamped, as in CUB and rocPRIM
   Decomposer decomposer{};
 
   template <class Keys>
@@ -90,33 +91,34 @@ struct radix_sort {
 
   template <class Groups, class Keys>
   [[nodiscard]] hipError_t check_input(const Groups& groups, const Keys& /*keys*/) const {
-    radix_order asked = order;
+    radix_order requested = order;
     const unsigned width = order_of_keys<Keys>().codec.width;
-    if (clamps_end_bit && asked.end_bit < negative_bit) asked.end_bit = lesser(asked.end_bit, width);
-    const hipError_t error = check_order(asked, width);
+    if (clamps_end_bit && requested.end_bit < negative_bit) requested.end_bit = lesser(requested.end_bit, width);
+    const hipError_t error = check_order(requested, width);
     return error != hipSuccess ? error : groups.check_indices();
   }
 
-  /// Whether the result goes to the alternate array of a double buffer. The host must say so before the device has
-  /// chosen its passes, and names the array that a pass for every digit would end in. Segments leave gaps, and so stay.
+  /// Whether the result goes to the alternate array of a double buffer. The host must decide before the device has
+  /// chosen its passes, so it names the array in which the result would end after one pass per digit. Many groups never
+  /// swap, because items in the gaps between segments must stay in the current array.
   template <class Groups, class Keys>
   [[nodiscard]] bool swaps(const Groups& groups, const Keys& /*keys*/) const {
     if (!std::same_as<Groups, whole_array> || !Keys::is_double_buffer || groups.is_empty()) return false;
     const unsigned bits = lesser(order.end_bit, order_of_keys<Keys>().codec.width) - order.begin_bit;
-    // The fastest sort of the shortest arrays takes one pass, whatever the digits.
+    // The shortest arrays are sorted fastest by one out-of-place launch, however many digits the keys have.
     const bool one_pass = Config::algorithm == radix_algorithm::automatic &&
                           groups.items() <= settings_of<Config>.short_limits.one_launch;
     return one_pass || ceil_div(bits, digit_bits) % 2 != 0;
   }
 
-  /// Wide values are moved only once, after the keys are sorted with their positions. Those fit the bound on scratch
-  /// only beside a spare copy of keys of 4 bytes or more.
+  /// For wide values, the keys are sorted with their positions, and the values are then permuted once. The positions
+  /// stay within the promised bound on scratch only if that bound includes a spare copy of keys of 4 bytes or more.
   template <class Groups, class Keys, class Values>
   [[nodiscard]] auto plan(scratch_layout& layout, const Groups& groups, const Keys& keys, const Values& values) const {
     using value = typename Values::item;
     if constexpr (sizeof(value) >= wide_value_bytes && Values::has_pointers && std::same_as<Groups, whole_array> &&
                   !Keys::is_double_buffer && sizeof(typename Keys::item) >= 4) {
-      scratch_layout for_iterators = layout;  // `scratch_bytes` serves them too
+      scratch_layout for_iterators = layout;  // the size that `scratch_bytes` reports must suit iterators too
       static_cast<void>(plan_passes(for_iterators, groups, keys, values));
       u64* const positions = layout.take<u64>(groups.items());
       scratch_layout afterwards = layout;
@@ -143,23 +145,24 @@ struct radix_sort {
     bool needs_spare = passes && !Keys::is_double_buffer;
     if constexpr (std::same_as<Groups, axis_lines>) needs_spare = needs_spare || groups.inner > 1;
     if (needs_spare) take_spare(layout, job.keys, job.values, groups.items());
-    auto steps = steps_of<decltype(job)>(layout, groups);
-    return [job, steps](auto& gpu) mutable { steps.run(gpu, job); };
+    auto planned = plan_for<decltype(job)>(layout, groups);
+    return [job, planned](auto& gpu) mutable { planned.run(gpu, job); };
   }
 
+  /// Wraps the job in a `row_job` if the groups are rows or lines, which may have padding between them.
   template <class Job, class Groups>
   [[nodiscard]] static auto with_padding(const Job& job, [[maybe_unused]] const Groups& groups) {
     if constexpr (std::same_as<Groups, equal_rows> || std::same_as<Groups, axis_lines>) {
       const u64 length = groups.longest();
-      const double rows_an_item = 1 / static_cast<double>(larger(length, 1));
-      return row_job<Job>{job, rows_an_item, groups.in_stride - length, groups.out_stride - length};
+      const double rows_per_item = 1 / static_cast<double>(larger(length, 1));
+      return row_job<Job>{job, rows_per_item, groups.in_stride - length, groups.out_stride - length};
     } else {
       return job;
     }
   }
 
   template <class Job, class Groups>
-  [[nodiscard]] static auto steps_of(scratch_layout& layout, const Groups& groups) {
+  [[nodiscard]] static auto plan_for(scratch_layout& layout, const Groups& groups) {
     if constexpr (!std::same_as<Groups, whole_array>) {
       return group_sort<Job, Groups>(layout, groups, settings_of<Config>);
     } else if constexpr (is_multi_level) {

@@ -1,4 +1,5 @@
-// What `debug_synchronous` prints after a kernel of the radix sorts. The launcher finds these by the kernel's type.
+// What `debug_synchronous` prints after each radix sort kernel. The launcher finds these overloads by the kernel's
+// type.
 #pragma once
 
 #include <wavesort/radix/group_sort.hpp>
@@ -9,13 +10,13 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 template <class Job>
 void print_plan(const sweep_plan<Job>& plan, unsigned digits) {
   constexpr const char* kinds[] = {"", ", in a window", ", by value", ", by splitters"};
-  const bool merged = plan.head != 0 && plan.head != plan.n;
+  const bool merged = plan.prefix != 0 && plan.prefix != plan.n;
   std::printf("wavesort:   %u of %u digits swept over %" PRIu64 " items, as %s%s%s\n", plan.passes, digits,
-              plan.n - plan.head, plan.leaves == leftover::buckets ? "MSB" : "LSD",
+              plan.n - plan.prefix, plan.leaves == leftover::buckets ? "MSB" : "LSD",
               kinds[static_cast<unsigned>(plan.map.kind)],
-              plan.falls ? "; the array is reversed"
-              : merged   ? ", and merged with the rest"
-                         : "");
+              plan.reverses_input ? "; the array is reversed"
+              : merged            ? ", and merged with the rest"
+                                  : "");
 }
 
 template <class Job, bool Splits>

@@ -1,11 +1,20 @@
-// The radix sort of one array. A short one is sorted by counting ranks, or by one block. Any other takes four steps:
+// The radix sort of one array. A short array is sorted by counting ranks, or by one block
+// (on_chip/short_array_sort.hpp). Any other array goes through four phases:
 //
-//     survey      looks for order, samples the keys, and chooses the map that the passes go by       plan/
-//     histogram   counts all the digits of that map, and lays out the passes                         pass/histogram.hpp
-//     partition   makes the passes, and then splits any bucket that is too long for a block          pass/
-//     on chip     a block sorts each bucket. An LSD sort leaves none                                 on_chip/
+//     survey      checks for existing order, samples the keys, and chooses a map                    plan/
+//     histogram   counts every digit of the keys' bucket indices, and plans the passes              pass/histogram.hpp
+//     partition   makes one pass per digit, then splits any bucket that is too long for a block     pass/
+//     on chip     a block sorts each remaining bucket in shared memory                              on_chip/
 //
-// The host launches them all, and never learns what the device chose.
+// A *map* gives each key a bucket index, which never decreases as keys increase (plan/key_map.hpp). The *sweep* is a
+// Onesweep sort by that index: one stable partition pass for each digit of it that varies, from the least significant
+// up. If the index holds all the key bits that vary, the sweep is a complete LSD sort. Otherwise the sort is an MSB
+// sort: the sweep takes fewer passes and leaves buckets, and a bucket too long for a block is split as in a sample
+// sort. An array that is already sorted, reversed, or sorted but for a short tail is copied, reversed or merged
+// instead.
+//
+// The host launches every kernel that may be needed, and never learns what the device chose. A kernel with nothing to
+// do returns at once.
 #pragma once
 
 #include <wavesort/radix/on_chip/short_array_sort.hpp>
@@ -14,10 +23,10 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// A plan takes its scratch when it is made, and `run` then launches its kernels.
+/// The plan for one array. The constructor reserves scratch, and `run` launches the kernels.
 template <class Job, radix_algorithm Algorithm>
 class array_sort {
-  /// Left to choose, keys of two digits never gain from MSB.
+  /// Whether the MSB kernels are compiled. `automatic` leaves them out for keys of up to two digits, which never gain.
   static constexpr bool may_leave_buckets =
       Algorithm == radix_algorithm::msb ||
       (Algorithm == radix_algorithm::automatic && Job::max_digits > passes_a_finish_must_save);
@@ -47,27 +56,27 @@ class array_sort {
   }
 
   void run(launcher& gpu, const Job& job) {
-    if (sorts_if_short(gpu, job)) return;
-    const bool buckets =
+    if (sort_if_short(gpu, job)) return;
+    const bool allows_msb =
         may_leave_buckets && job.order.digits() > (Algorithm == radix_algorithm::msb ? 0 : passes_a_finish_must_save);
     if constexpr (may_leave_buckets) {
-      if (buckets) work_.tune(policy_for<Job>(gpu), gpu.multiprocessors());
+      if (allows_msb) work_.tune(policy_for<Job>(gpu), gpu.multiprocessors());
     }
 
     const tile_shape tile = Job::pass_tile(gpu.family(), gpu.shared_memory());
-    count_digits(gpu, job, tile, survey(gpu, job, tile, buckets));
-    // With no more blocks than tiles, a short array's tiles spread evenly over the multiprocessors.
+    count_digits(gpu, job, tile, survey(gpu, job, tile, allows_msb));
+    // The grid has no more blocks than tiles, so that a short array's tiles spread evenly over the multiprocessors.
     gpu.launch_resident(
         "partition", even_cut(gpu.multiprocessors()).pieces(extent_.capacity, tile),
         partition_kernel<Job, may_leave_buckets>{
             job, work_.space(), capacity_of(tile), {&counters_->sweep, surveyed_->splitters, spare_pairs_}, 0, 0});
     if constexpr (may_leave_buckets) {
-      if (buckets) sort_buckets<first_class>(gpu, job, work_.lists, extent_.capacity);
+      if (allows_msb) sort_buckets<first_class>(gpu, job, work_.lists, extent_.capacity);
     }
   }
 
  private:
-  bool sorts_if_short(launcher& gpu, const Job& job) const {
+  bool sort_if_short(launcher& gpu, const Job& job) const {
     short_array_sort<Job> sort(gpu, job, extent_, short_limits_);
     if constexpr (Algorithm == radix_algorithm::automatic) {
       return sort.in_one_launch() || sort.in_one_block() || sort.by_merging();
@@ -76,15 +85,15 @@ class array_sort {
     }
   }
 
-  survey_view<Job> survey(launcher& gpu, const Job& job, tile_shape tile, bool buckets) const {
+  survey_view<Job> survey(launcher& gpu, const Job& job, tile_shape tile, bool allows_msb) const {
     using kernel = survey_kernel<Job, may_leave_buckets>;
-    const unsigned maps = buckets ? 1 : 0;
+    const unsigned maps = allows_msb ? 1 : 0;
     const u64 tiles = ceil_div(extent_.capacity, capacity_of(gpu.shape_of<kernel>()));
     const u64 resident = gpu.resident_blocks<kernel>();
     const u64 checks = lesser(lesser(larger(excess(resident, maps), ceil_div(resident, 2)), tiles), most_order_checks);
     const unsigned items_per_grid_barrier = capacity_of(tile) * gpu.multiprocessors() / grid_barriers_per_tile;
     const survey_view<Job> view{surveyed_, maps, static_cast<unsigned>(checks), items_per_grid_barrier};
-    // Forced, MSB sorts keys as LSD only if they have two digits at most.
+    // Where MSB is forced, an LSD sort is still allowed if at most two digits vary.
     const plan_limits limits{work_.lists.longest_bucket, work_.lists.usual_bucket(),
                              Algorithm == radix_algorithm::msb ? 2 : Job::max_digits, items_per_grid_barrier};
     const zero_kernel clear{reinterpret_cast<u64*>(counters_), sizeof(counters) / sizeof(u64)};
@@ -95,12 +104,12 @@ class array_sort {
   void count_digits(launcher& gpu, const Job& job, tile_shape tile, const survey_view<Job>& survey) const {
     using kernel = histogram_kernel<Job>;
     const u64 tiles = ceil_div(extent_.capacity, capacity_of(gpu.shape_of<kernel>()));
-    const u64 most_a_block = with_family(gpu.family(), [](auto family) {
+    const u64 max_batches_per_block = with_family(gpu.family(), [](auto family) {
       return kernel::template on<decltype(family)::value>::counter::batches_before_overflow;
     });
-    // Whole rounds of resident blocks, as few as their 16-bit counters allow.
+    // The grid is the smallest multiple of the resident blocks for which no block's 16-bit counters can overflow.
     const u64 resident = gpu.resident_blocks<kernel>();
-    gpu.launch("count digits", lesser(tiles, ceil_div(tiles, most_a_block * resident) * resident),
+    gpu.launch("count digits", lesser(tiles, ceil_div(tiles, max_batches_per_block * resident) * resident),
                kernel{job, extent_, even_cut(gpu.multiprocessors()), tile, survey, &counters_->sweep, work_.chains,
                       work_.lists});
   }

@@ -1,4 +1,5 @@
-// Moves a tile's keys and values between device memory, registers and shared memory.
+// Loads and prefetches a tile's keys and values. A `Layout` (core/layout.hpp) says which positions each thread holds,
+// and a *row* is one item from each thread. The `expect_` functions are prefetch hints.
 #pragma once
 
 #include <wavesort/core/layout.hpp>
@@ -7,11 +8,12 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Loads the keys that `layout` gives this thread, of the tile that starts `offset` into `range`. The others get bits
-/// that the codec can take.
+/// Loads this thread's keys of the tile that starts at `offset` in `range`. Elements of `keys` that `layout` leaves
+/// unused get a filler that is safe to encode.
 ///
-/// Every register array here is set in full: one that is set only in some rows stays live round a kernel's whole loop.
-template <unsigned Step = 4, class Job, class Layout, unsigned Items>
+/// The whole array is always assigned, because a partly assigned one would hold its registers throughout the kernel's
+/// loop.
+template <unsigned RowBatch = 4, class Job, class Layout, unsigned Items>
 WAVESORT_DEVICE void load_keys(const Job& job, item_range range, u64 offset, const Layout& layout,
                                typename Job::key (&keys)[Items]) {
   typename Job::key filler{};
@@ -21,10 +23,10 @@ WAVESORT_DEVICE void load_keys(const Job& job, item_range range, u64 offset, con
   WAVESORT_UNROLL
   for (auto& key : keys) key = filler;
   const auto from = job.keys.at(range.where, range.begin + offset + layout.position(0));
-  for_held<Items, Step>(layout, [&](unsigned i) { keys[i] = from.get(layout.position(i) - layout.position(0)); });
+  for_held<Items, RowBatch>(layout, [&](unsigned i) { keys[i] = from.get(layout.position(i) - layout.position(0)); });
 }
 
-/// Whether the values on side `from` are positions, which only an integer can be.
+/// Whether the values on side `from` are generated from the items' positions, as in an argsort. They must be integers.
 template <class Job>
 WAVESORT_DEVICE bool generates_values(const Job& job, side from) {
   return are_positions(job.values, from);
@@ -36,20 +38,21 @@ WAVESORT_DEVICE typename Job::piece position_as_value(u64 position) {
 }
 
 /// As `load_keys`, for one piece of each value.
-template <unsigned Step = 4, class Job, class Layout, unsigned Items>
+template <unsigned RowBatch = 4, class Job, class Layout, unsigned Items>
 WAVESORT_DEVICE void load_values(const Job& job, item_range range, u64 offset, const Layout& layout, unsigned part,
                                  typename Job::piece (&values)[Items]) {
   if (generates_values(job, range.where)) {
-    for_rows<Items, Step>(layout.rows,
-                          [&](unsigned i) { values[i] = position_as_value<Job>(offset + layout.position(i)); });
+    for_rows<Items, RowBatch>(layout.rows,
+                              [&](unsigned i) { values[i] = position_as_value<Job>(offset + layout.position(i)); });
   } else {
     const auto from = job.values.at(range.where, range.begin + offset + layout.position(0));
-    for_held<Items, Step>(layout,
-                          [&](unsigned i) { values[i] = from.get(layout.position(i) - layout.position(0), part); });
+    for_held<Items, RowBatch>(layout,
+                              [&](unsigned i) { values[i] = from.get(layout.position(i) - layout.position(0), part); });
   }
 }
 
-/// Keys and then each piece of the values take turns in one buffer, which doubles the tile that fits.
+/// The staging buffer in shared memory. The keys and then each piece of the values use it in turn, which doubles the
+/// tile that fits.
 template <class Job, unsigned Capacity>
 union tile_stage {
   typename Job::key keys[Capacity];
@@ -58,9 +61,9 @@ union tile_stage {
 
 template <unsigned Threads, class Item, class View>
 WAVESORT_DEVICE void expect_items(const View& items, unsigned count) {
-  constexpr auto a_line = ceil_div<unsigned>(128, sizeof(Item));
+  constexpr auto items_per_line = ceil_div<unsigned>(128, sizeof(Item));
   WAVESORT_NO_UNROLL
-  for (unsigned i = opaque(threadIdx.x) * a_line; i < count; i += Threads * a_line) items.expect(i);
+  for (unsigned i = opaque(threadIdx.x) * items_per_line; i < count; i += Threads * items_per_line) items.expect(i);
 }
 
 /// Some consecutive items of a range, and the side that they go to.
@@ -80,7 +83,7 @@ WAVESORT_DEVICE void expect_keys(const Job& job, const range_tile& tile) {
   expect_items<Threads, typename Job::key>(job.keys.at(tile.range.where, tile.range.begin + tile.offset), tile.count);
 }
 
-/// The same for values of one piece.
+/// The same hint for the values. It does nothing for values of several pieces.
 template <unsigned Threads, class Job>
 WAVESORT_DEVICE void expect_values([[maybe_unused]] const Job& job, [[maybe_unused]] const range_tile& tile) {
   if constexpr (Job::value_pieces == 1) {
@@ -90,7 +93,7 @@ WAVESORT_DEVICE void expect_values([[maybe_unused]] const Job& job, [[maybe_unus
   }
 }
 
-/// Whether nothing could tell in what order equal keys come out.
+/// Whether stability cannot be observed, because there are no values and equal keys have equal bits.
 template <class Job>
 WAVESORT_DEVICE bool ties_have_no_order(const Job& job) {
   return !Job::has_values && job.order.is_one_to_one();

@@ -1,4 +1,5 @@
-// Adapts the arguments of rocPRIM's two-call radix sorts to the one call path.
+// Adapts the arguments of rocPRIM-style radix sorts to call/call.hpp. Those sorts are called twice: first to query the
+// size of the scratch, and then to sort.
 #pragma once
 
 #include <wavesort/core/double_buffer.hpp>
@@ -12,7 +13,7 @@ struct as_msb : Config {
   static constexpr radix_algorithm algorithm = radix_algorithm::msb;
 };
 
-/// What may stand where a decomposer does, as a bit number or a stream may not.
+/// Distinguishes a decomposer from a bit number, a stream or an array at the same position in an argument list.
 template <class T>
 concept function_object = std::is_class_v<T> && !std::convertible_to<T, unsigned> && !indexable<T>;
 
@@ -28,7 +29,8 @@ auto both_arrays(const char* current, const char* alternate, Buffer& buffer) {
 }
 inline keys_only both_arrays(const char* /*current*/, const char* /*alternate*/) { return {}; }
 
-/// There is a double buffer of keys, and there may be one of values.
+/// Sorts a double buffer of keys, and optionally one of values, and swaps them if the result is in the alternate
+/// arrays.
 template <class Sort, class Groups, class Keys, class... Values>
 [[nodiscard]] static hipError_t sort_buffers(const call_context& how, const Sort& sort, const Groups& groups,
                                              Keys& keys, Values&... values) {

@@ -1,4 +1,5 @@
-// Merges all the runs at once into one chunk of the array, with a block for each page of the output.
+// A multiway merge of all the sorted runs into one chunk of the array, with a block for each page of the output.
+// pages.hpp defines pages, frames and addresses.
 //
 // A page takes one slice of each run, between two splits. The block loads the slices end to end, and merges them in
 // shared memory by up to four rounds of merge path. So each item is read once and written once, however many runs there
@@ -16,7 +17,7 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 struct page_slices {
   static constexpr unsigned fragments = 2 * most_merged_chunks;
 
-  u64 origins[fragments];  ///< plus a position in the tile, that item's address
+  u64 origins[fragments];  ///< add an item's position in the tile to get its address
   u32 starts[fragments + 1];
 
   /// The block's first `fragments` threads call together. Put a barrier after it.
@@ -33,7 +34,7 @@ struct page_slices {
     starts[threadIdx.x + 1] = through;
   }
 
-  /// Of the items at `position(i)` in the tile.
+  /// Finds the addresses of the items at `position(i)` in the tile.
   template <unsigned Count, class Position>
   WAVESORT_DEVICE void find_addresses(Position position, u64 (&addresses)[Count]) const {
     unsigned fragment[Count]{};
@@ -47,14 +48,16 @@ struct page_slices {
   }
 };
 
-/// One thread's part in a round: it is number `thread` of the `threads` that merge `pair`, or idle if those are none.
+/// One thread's part in a round. It is number `thread` of the `threads` that merge `pair`, and is idle if `threads` is
+/// zero.
 struct merge_share {
   adjacent_runs pair{};
   unsigned thread = 0;
   unsigned threads = 0;
 };
 
-/// The longest page that a block of `shape` can merge. Each pair of a round may leave its last thread part empty.
+/// The longest page that a block of `shape` can merge. In each pair of a round, the last thread may be only partly
+/// used.
 constexpr unsigned longest_merged_page(tile_shape shape) {
   return (shape.threads - most_merged_chunks / 2) * shape.items;
 }
@@ -122,25 +125,26 @@ struct merge_pages_kernel {
       });
     }
 
-    /// Deals the threads out to the pairs of subtrees with `leaves` each. A pair with an empty side is merged already.
-    /// Returns whether any thread has work.
-    static WAVESORT_DEVICE bool share_out(const page_slices& slices, unsigned runs, unsigned leaves, merge_share& own) {
-      unsigned dealt = 0;
+    /// Distributes the threads among the pairs of subtrees that have `leaves` leaves each. A pair with an empty half is
+    /// already merged. Returns whether any thread has work.
+    static WAVESORT_DEVICE bool assign_threads(const page_slices& slices, unsigned runs, unsigned leaves,
+                                               merge_share& own) {
+      unsigned assigned = 0;
       adjacent_runs pair{};
       WAVESORT_NO_UNROLL
       for (unsigned leaf = 0; leaf < most_merged_chunks; leaf += 2 * leaves) {
         pair = {pair.end, slices.leaf_start(leaf + leaves, runs), slices.leaf_start(leaf + 2 * leaves, runs)};
         if (pair.begin == pair.middle || pair.middle == pair.end) continue;
         const unsigned needed = ceil_div(pair.end - pair.begin, items);
-        if (threadIdx.x - dealt < needed) own = {pair, threadIdx.x - dealt, needed};
-        dealt += needed;
+        if (threadIdx.x - assigned < needed) own = {pair, threadIdx.x - assigned, needed};
+        assigned += needed;
       }
-      return dealt != 0;
+      return assigned != 0;
     }
 
     static WAVESORT_DEVICE void merge_round(const merge_pages_kernel& self, storage& shared, unsigned leaves) {
       merge_share own;
-      if (!share_out(shared.slices, self.table.runs, leaves, own)) return;
+      if (!assign_threads(shared.slices, self.table.runs, leaves, own)) return;
       const unsigned begin = own.pair.begin;
       const unsigned first = begin + own.thread * items;
       const unsigned count = own.pair.end - first;

@@ -1,11 +1,13 @@
-// How the low-memory sort makes room for its output in the array that holds its input.
+// The page table by which the low-memory sort (sort.hpp) frees space for its output in the array that holds its input.
 //
-// The sorted runs are cut into *pages*, and memory into *frames* of the same size: the array's, and then some spare
-// ones in scratch. Page i begins in frame i. It is *live* until all its items have been merged, and then its frame is
-// free. Before a chunk of the array is written, its live pages are evicted to free frames beyond it.
+// The sorted runs are divided into *pages*, and memory into *frames* of the same size: first the array's frames, and
+// then some spare ones in scratch. Page i starts in frame i. A page is *live* until all its items have been merged, and
+// then its frame is free. Before a chunk of the array is written, the live pages in it are evicted to free frames
+// beyond it.
 //
-// Those are always enough. The chunks before it have used up as many items as they hold, and so as many pages, but for
-// one partly merged page in each run after the first. The spare frames make up for those and for the chunk itself.
+// There are always enough free frames. Writing the earlier chunks consumed as many items as they hold. That freed as
+// many pages as they hold, except for up to one partly merged page in each run after the first. The spare frames make
+// up for those pages and for the chunk itself.
 #pragma once
 
 #include <wavesort/groups/each_place.hpp>
@@ -13,7 +15,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// The lengths of one chunk's two lists.
+/// The lengths of `page_table::occupied` and `page_table::vacant` for one chunk.
 struct eviction_counts {
   u64 occupied;
   u64 vacant;
@@ -29,13 +31,13 @@ struct page_table {
   unsigned runs;
 
   u64* splits;              ///< see `splits_before`
-  u64* frame_of;            ///< for each page
-  u64* page_in;             ///< for each frame, and `pages` or more if it has had none
+  u64* frame_of;            ///< the frame that holds each page
+  u64* page_in;             ///< the page in each frame, or `pages` or more if it has never held one
   u64* occupied;            ///< the frames of the present chunk that hold live pages
   u64* vacant;              ///< the free frames beyond it
   eviction_counts* counts;  ///< for each chunk
 
-  /// For up to `chunks` runs. What it takes of `layout` never falls as `items` grows.
+  /// Reserves a table for up to `chunks` runs. The scratch that it takes never decreases as `items` grows.
   page_table(scratch_layout& layout, u64 items, unsigned log_page, unsigned chunks)
       : n(items),
         page_bits(log_page),
@@ -65,7 +67,8 @@ struct page_table {
   /// For each run, the position of its first item that belongs in this page of the output or after it.
   [[nodiscard]] WAVESORT_DEVICE u64* splits_before(u64 page) const { return splits + page * runs; }
 
-  /// Where the item now is that the runs had at `position`. An address counts items through all the frames.
+  /// The current address of the item that was at `position` in the sorted runs. Addresses count items through all the
+  /// frames.
   [[nodiscard]] WAVESORT_DEVICE u64 address_of(u64 position) const {
     return frame_of[position >> page_bits] << page_bits | (position & (page_items() - 1));
   }
@@ -79,7 +82,7 @@ struct page_table {
   }
 };
 
-/// A visitor of every frame.
+/// Initialises the page table. It is called once for each frame.
 struct reset_frame {
   page_table table;
 
@@ -90,13 +93,14 @@ struct reset_frame {
   }
 };
 
-/// A visitor of the frames from the first of `chunk` on. The lists come in any order, which no result depends on.
+/// Builds the lists of occupied and vacant frames for `chunk`. It is called once for each frame from the chunk's first
+/// on. The order of the lists is arbitrary, and does not affect the result.
 struct list_frame {
   page_table table;
   unsigned chunk;
 
-  WAVESORT_DEVICE void operator()(const group_span& /*array*/, u64 place) const {
-    const u64 frame = table.first_page(chunk) + place;
+  WAVESORT_DEVICE void operator()(const group_span& /*array*/, u64 offset) const {
+    const u64 frame = table.first_page(chunk) + offset;
     const u64 page = table.page_in[frame];
     const u64* const merged_until = table.splits_before(table.first_page(chunk));
     const bool is_live = page < table.pages && page >= merged_until[page / table.chunk_pages] >> table.page_bits;

@@ -1,15 +1,16 @@
-// The sort of one array in place, with scratch of an eighth of the data. It is a multiway merge sort of a few *chunks*:
+// The in-place sort of one array, with scratch of an eighth of the data. It is a multiway merge sort of a few *chunks*,
+// whose output is produced in fixed-size *pages*:
 //
-//     sort      each chunk in turn becomes a run, by the ordinary radix sort              radix/sort.hpp
+//     sort      the ordinary radix sort turns each chunk into a sorted run                radix/sort.hpp
 //     split     finds the slice of every run that belongs in each page of the output      splits.hpp
 //
 // Then, for each chunk from the first:
 //
-//     evict     moves what the chunk still holds of the runs to memory that is free       pages.hpp
+//     evict     moves the unmerged items that the chunk still holds to free memory        pages.hpp
 //     merge     fills the chunk with its part of the output, which frees as much again    merge.hpp
 //
-// So beyond the radix sort, it moves at most twice the data, whatever the keys are. No block waits for another in those
-// steps, and their launches follow from `n` alone.
+// So apart from the radix sort, it moves the data at most twice, whatever the keys are. In those phases no block waits
+// for another, and the launches depend only on `n`.
 #pragma once
 
 #include <wavesort/radix/low_memory/merge.hpp>
@@ -37,7 +38,7 @@ auto in_place(const char* name, Range range) {
   return pair_of(input_argument(name, range), output_argument(name, range));
 }
 
-/// Those from `first` on.
+/// The keys or values from position `first` on.
 template <class Arrays>
 auto chunk_from(const Arrays& arrays, [[maybe_unused]] u64 first) {
   if constexpr (std::same_as<Arrays, keys_only>) {
@@ -50,7 +51,8 @@ auto chunk_from(const Arrays& arrays, [[maybe_unused]] u64 first) {
   }
 }
 
-/// Several threads share the pieces of a value. But a proxy can only be assigned whole, so its value is one piece.
+/// The buffers by which the merge moves the values. Several threads normally share the pieces of one value, but a proxy
+/// reference can only be assigned whole, so its value is a single piece.
 template <class Values>
 auto paged_values(const Values& values) {
   using value = typename Values::item;
@@ -63,7 +65,7 @@ auto paged_values(const Values& values) {
   }
 }
 
-/// The steps after the chunks are sorted. It takes its scratch when it is made.
+/// The plan for the phases after the chunks are sorted. The constructor reserves its scratch.
 template <class Config, class Order, class Keys, class Values>
 class chunk_merge {
   static constexpr std::size_t key_bytes = sizeof(typename Keys::piece);
@@ -81,7 +83,7 @@ class chunk_merge {
         keys_(keys),
         values_(values),
         table_(layout, n, page_bits(settings.largest_page_bytes), chunks),
-        most_blocks_(settings.most_blocks) {
+        max_blocks_(settings.most_blocks) {
     take_spare(layout, keys_, values_, table_.spare_frames << table_.page_bits);
   }
 
@@ -89,12 +91,12 @@ class chunk_merge {
 
   void run(auto& gpu) const {
     const whole_array array(table_.n);
-    gpu.launch("split the runs", lesser(ceil_div(table_.pages + 1, page_split_shape.threads), most_blocks_),
+    gpu.launch("split the runs", lesser(ceil_div(table_.pages + 1, page_split_shape.threads), max_blocks_),
                split_runs_kernel<Order, Keys>{order_, keys_, table_});
     for_places(gpu, "reset the page table", array, {table_.frames(), {}}, reset_frame{table_});
     for (unsigned chunk = 0; chunk < table_.runs; ++chunk) {
       const u64 first = table_.first_page(chunk);
-      const u64 blocks = lesser(table_.first_page(chunk + 1) - first, most_blocks_);
+      const u64 blocks = lesser(table_.first_page(chunk + 1) - first, max_blocks_);
       for_places(gpu, "list frames", array, {table_.frames() - first, {}}, list_frame{table_, chunk});
       gpu.launch("evict pages", blocks, evict_pages_kernel<Keys, Values>{keys_, values_, table_, chunk});
       gpu.launch("merge pages", blocks, page_merger{order_, keys_, values_, table_, chunk});
@@ -103,18 +105,18 @@ class chunk_merge {
 
  private:
   static unsigned page_bits(u64 page_bytes) {
-    const u64 most_items = lesser(page_bytes / item_bytes, longest_merged_page(shape));
-    return static_cast<unsigned>(std::bit_width(most_items / 2));
+    const u64 max_items = lesser(page_bytes / item_bytes, longest_merged_page(shape));
+    return static_cast<unsigned>(std::bit_width(max_items / 2));
   }
 
   Order order_;
   Keys keys_;
   Values values_;
   page_table table_;
-  u64 most_blocks_;
+  u64 max_blocks_;
 };
 
-/// As an operation for call/call.hpp.
+/// The low-memory sort as an operation for call/call.hpp.
 template <class Config>
 struct low_memory_sort {
   radix_sort<Config> sort;
@@ -145,8 +147,8 @@ struct low_memory_sort {
     return merge;
   }
 
-  /// Takes the fewest chunks that fit the limit. With several it asks for the whole limit, or its scratch would fall
-  /// wherever a longer array needs one chunk more.
+  /// Uses the fewest chunks whose scratch is within the limit. With several chunks it requests the whole limit.
+  /// Otherwise the scratch size would drop wherever a longer array needs one more chunk.
   template <class Keys, class Values>
   [[nodiscard]] auto plan(scratch_layout& layout, const whole_array& array, const Keys& keys,
                           const Values& values) const {

@@ -1,17 +1,18 @@
-// Cuts every run at the start of every page of the output: a multi-sequence selection, as merge path is for two runs.
+// Finds where each page of the output (pages.hpp) begins in every sorted run. This is multi-sequence selection, which
+// generalises the merge path search to more than two runs.
 //
 // To take the first `wanted` items of the merge, look `stride` items ahead in each run. The run with the least key
 // there has `stride` items up to that key, and each other run has fewer. So while `wanted > runs * (stride - 1)`, those
-// `stride` items are all wanted, and are taken. Then the stride halves. Of equal keys the earliest run's is the least,
-// which makes the merge stable. A stride takes about two probes a run, whatever the keys are.
+// `stride` items are all wanted, and are taken. Then the stride halves. Among equal keys, that of the earliest run
+// counts as the least, which makes the merge stable. Each stride takes about two probes per run, whatever the keys are.
 #pragma once
 
 #include <wavesort/radix/low_memory/pages.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// A thread searches for one page. It runs before any page has moved. Probes fall on multiples of their stride, so
-/// neighbouring pages share all but the last few in the cache.
+/// Each thread searches for the splits of one page. The kernel runs before any page has moved. Probes fall on multiples
+/// of their stride, so neighbouring pages share all but their last few probes in the cache.
 template <class Order, class Keys>
 struct split_runs_kernel {
   Order order;
@@ -42,7 +43,8 @@ struct split_runs_kernel {
       }
     }
 
-    /// Some run then has a whole stride left, since the runs together have at least `wanted` items.
+    /// Whether another stride can be taken. If so, some run has a whole stride left, since the runs together have at
+    /// least `wanted` items.
     static WAVESORT_DEVICE bool is_safe(const page_table& table, u64 stride, u64 wanted) {
       return wanted > table.runs * (stride - 1);
     }

@@ -1,4 +1,5 @@
-// The on-chip sort's way out: an LSD radix sort of a staged range, by only the bits that vary.
+// The fallback of the on-chip sort: an LSD radix sort in shared memory, by only the bits that vary. staged_range.hpp
+// defines the table, its entries and strips.
 #pragma once
 
 #include <wavesort/radix/on_chip/bin_networks.hpp>
@@ -7,8 +8,8 @@
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// An entry carries a few digits of its code above its position. A thread holds a strip of consecutive entries, and has
-/// a 16-bit counter of its own for each digit, so no two atomics meet and the time does not depend on how keys repeat.
-/// The counters take the table's place while the entries are in registers:
+/// its own 16-bit counter for each digit, so atomics never conflict and the time does not depend on how keys repeat.
+/// While the entries are in registers, the counters reuse the table's memory:
 ///
 ///     word `row * holders + thread`:  | count of digit `row + rows` | count of digit `row` |
 template <class Range>
@@ -20,8 +21,9 @@ class digit_sort {
  public:
   static constexpr auto digit_bits = static_cast<unsigned>(std::bit_width(rows));
 
-  /// Leaves the table's entries in order. Keys that repeat are mostly told apart by their leading bits. So if the
-  /// survey saw no two keys that need more, it sorts by those and settles the ties, and by all only if that fails.
+  /// Sorts the table's entries. Keys that repeat are usually distinguished by their leading bits. So if the survey saw
+  /// no neighbours that differ only in lower bits, this sorts by the leading bits and then settles the ties. It sorts
+  /// by all the bits only if that fails.
   static WAVESORT_DEVICE void sort(const Range& range, const key_survey<code>& keys) {
     const bool sorted = keys.unsorted == 0;
     if (!sorted) {
@@ -35,8 +37,8 @@ class digit_sort {
       }
     }
     WAVESORT_NO_UNROLL
-    for (unsigned place = (sorted ? 0 : range.count) + threadIdx.x; place < range.padded; place += Range::threads()) {
-      range.words[place] = place;
+    for (unsigned index = (sorted ? 0 : range.count) + threadIdx.x; index < range.padded; index += Range::threads()) {
+      range.words[index] = index;
     }
     __syncthreads();
   }
@@ -44,8 +46,8 @@ class digit_sort {
  private:
   static WAVESORT_DEVICE unsigned carried_bits() { return 32 - Range::position_bits(); }
 
-  /// Leaves the table's first `count` entries in the order of the `bits` of their codes, as `keys` maps those. If the
-  /// bits span at most `carried_bits`, entries tie where they agree in them.
+  /// Sorts the table's first `count` entries by the `bits` of their codes, after `keys` has clamped the codes and
+  /// subtracted its origin. If `bits` spans at most `carried_bits`, entries that agree in those bits end up tied.
   static WAVESORT_DEVICE void sort_by(const Range& range, const key_survey<code>& keys, code bits) {
     const unsigned holders = ceil_div(range.count, strip * min_wave_size) * min_wave_size;
     unsigned carried_end = 0;
@@ -56,7 +58,7 @@ class digit_sort {
         carry_digits(range, keys, shift, holders * strip, carried_end == 0);
         carried_end = shift + carried_bits();
       }
-      place(range, holders, 32 + shift - carried_end);
+      sort_by_digit(range, holders, 32 + shift - carried_end);
       bits &= ~low_bits<code>(shift + digit_bits);
     }
   }
@@ -66,26 +68,27 @@ class digit_sort {
     for_rows<strip>(strip, body);
   }
 
-  /// An entry past the last key has the greatest digits, and so stays behind the others.
+  /// Reloads each entry with the bits of its code from `shift` up. An entry past the last key gets the greatest digits,
+  /// and so stays after the others.
   static WAVESORT_DEVICE void carry_digits(const Range& range, const key_survey<code>& shared_keys, unsigned shift,
                                            unsigned end, bool first_time) {
     const key_survey<code> keys = shared_keys;
     const code origin = keys.origin();
     WAVESORT_NO_UNROLL
-    for (unsigned place = threadIdx.x; place < end; place += Range::threads()) {
+    for (unsigned index = threadIdx.x; index < end; index += Range::threads()) {
       u32 entry = ~0U;
-      if (place < range.count) {
-        const u32 position = first_time ? place : range.words[place] & Range::position_mask();
+      if (index < range.count) {
+        const u32 position = first_time ? index : range.words[index] & Range::position_mask();
         entry = static_cast<u32>((keys.clamped(range.code_at(position)) - origin) >> shift) << Range::position_bits() |
                 position;
       }
-      range.words[place] = entry;
+      range.words[index] = entry;
     }
     __syncthreads();
   }
 
   /// One stable pass by the digit at bit `shift` of the entries.
-  static WAVESORT_DEVICE void place(const Range& range, unsigned holders, unsigned shift) {
+  static WAVESORT_DEVICE void sort_by_digit(const Range& range, unsigned holders, unsigned shift) {
     u32 entries[strip]{};
     if (threadIdx.x < holders) {
       range.read_strip(entries);
@@ -103,12 +106,12 @@ class digit_sort {
     if (threadIdx.x < holders) for_strip([&](unsigned i) { count_digit(entries[i] >> shift); });
     range.scan_words(rows * holders, [](u32 /*word*/, u32 before, u32 total) { return before + (total << 16); });
     __syncthreads();
-    u32 places[strip]{};
-    // Opaque, or what was worked out for the first count is kept in registers.
+    u32 ranks[strip]{};
+    // Opaque, or the compiler keeps what it computed for the first count in registers.
     const unsigned same_shift = opaque(shift);
-    if (threadIdx.x < holders) for_strip([&](unsigned i) { places[i] = count_digit(entries[i] >> same_shift); });
+    if (threadIdx.x < holders) for_strip([&](unsigned i) { ranks[i] = count_digit(entries[i] >> same_shift); });
     __syncthreads();
-    if (threadIdx.x < holders) for_strip([&](unsigned i) { range.words[places[i]] = entries[i]; });
+    if (threadIdx.x < holders) for_strip([&](unsigned i) { range.words[ranks[i]] = entries[i]; });
     __syncthreads();
   }
 };

@@ -1,4 +1,5 @@
-// The on-chip sort's guess: that a staged range's keys are spread well enough for a counting sort with a bin a key.
+// The interpolation sort, which the on-chip sort tries first: a counting sort of a staged range (staged_range.hpp) into
+// as many bins as there are keys. It succeeds if the keys are spread well enough to leave every bin short.
 #pragma once
 
 #include <wavesort/radix/on_chip/bin_networks.hpp>
@@ -6,16 +7,16 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Each key is interpolated between the least and the greatest to a *spot* in one of `count` bins. Where the bins come
-/// out uneven, their counts serve as a piecewise-linear map and the keys are binned again. A counting sort then leaves
-/// each key in its bin, and a network takes it to its place.
+/// Each key is interpolated between the least and the greatest key to a *spot*: one of `count` bins, and a fraction
+/// within it. If the bins come out uneven, their counts serve as a piecewise-linear map and the keys are binned again.
+/// A counting sort then puts each key in its bin, and a sorting network (bin_networks.hpp) orders each bin.
 ///
 ///     spot          | bin: 16                          | fraction: 16                               |
 ///     scanned bin   | count: 16                        | start: 16                                  |
 ///     entry         | low bits of the start: 6 to 10 | top of the fraction | position: up to 15     |
 ///
-/// Whole steps of rows are worked on, with no test of each item: a position past `count` has a bin to itself, and
-/// stays.
+/// Rows are processed in whole batches, with no bounds test per item. A position past `count` has a bin to itself, and
+/// so does not move.
 template <class Range>
 class interpolation_sort {
   using code = typename Range::code;
@@ -23,7 +24,7 @@ class interpolation_sort {
   static constexpr unsigned fraction_bits = 16;
 
  public:
-  /// Where the keys lie, but for `heavy_count` of them that equal `heavy`.
+  /// The range of the keys, ignoring the `heavy_count` keys that equal `heavy`, a very common key.
   struct extent {
     code least;
     code greatest;
@@ -37,20 +38,21 @@ class interpolation_sort {
     clear_bins();
   }
 
-  /// `codes` are those of this thread's keys. Keys that lean go by the logarithm of their distance from that end.
+  /// Computes the spots. `codes` are those of this thread's keys. If the keys are skewed toward one end, they are
+  /// interpolated by the logarithm of their distance from that end.
   WAVESORT_DEVICE void spread(const extent& keys, const code (&codes)[Range::items], unsigned repeats) {
-    const lean toward = repeats != 0 || range_.count > keys_worth_a_look ? lean_of(keys) : lean::none;
+    const skew toward = repeats != 0 || range_.count > keys_worth_a_look ? skew_of(keys) : skew::none;
     const code span = keys.greatest - keys.least;
     const u32 curve = logarithm(span);
     const line spot_of =
-        line_for(toward == lean::none ? span : curve, range_.count - keys.heavy_count, keys.lowest_bit);
-    const code flip = toward == lean::high ? ~code{0} : 0;
-    const code end = toward == lean::high ? ~keys.greatest : keys.least;
+        line_for(toward == skew::none ? span : curve, range_.count - keys.heavy_count, keys.lowest_bit);
+    const code flip = toward == skew::high ? ~code{0} : 0;
+    const code end = toward == skew::high ? ~keys.greatest : keys.least;
     const auto curved_spot = [&](code mine) {
       const u32 distance = logarithm((mine ^ flip) - end);
-      return spot_of(toward == lean::low ? distance : curve - distance);
+      return spot_of(toward == skew::low ? distance : curve - distance);
     };
-    if (toward == lean::none) {
+    if (toward == skew::none) {
       // Wide codes are read again, since registers would not hold them through a survey.
       set_spots([&](unsigned i) { return spot_of((sizeof(code) > 4 ? held_code(i) : codes[i]) - keys.least); });
     } else {
@@ -59,7 +61,7 @@ class interpolation_sort {
     }
     if (keys.heavy_count == 0) return;
     const code within = lesser(larger(keys.heavy, keys.least), keys.greatest);
-    set_heavy_key_aside(keys, toward == lean::none ? spot_of(within - keys.least) : curved_spot(within));
+    set_heavy_key_aside(keys, toward == skew::none ? spot_of(within - keys.least) : curved_spot(within));
   }
 
   /// Leaves the table's entries in order, or returns false if the keys are too crowded. A typical key has about
@@ -71,7 +73,7 @@ class interpolation_sort {
       fullest = count_bins();
       // A key with c copies accounts for c * c / count repeats, and no map spreads those.
       const bool as_even_as_can_be =
-          fullest <= networks::most_reach && fullest * fullest <= range_.count * excess(repeats, 1);
+          fullest <= networks::max_bin_length && fullest * fullest <= range_.count * excess(repeats, 1);
       if (again || fullest <= uneven_bin || as_even_as_can_be) break;
       if (sizeof(code) > 4 && count_shared_spots() > 2 * repeats + clustering_pairs) return false;
       range_.for_items([&](unsigned i) {
@@ -80,15 +82,15 @@ class interpolation_sort {
       });
       restart_bins();
     }
-    if (fullest > networks::most_reach) return false;
-    const unsigned reach = 1U << bit_length(fullest - 1);
-    const unsigned start_shift = networks::start_shift(reach);
+    if (fullest > networks::max_bin_length) return false;
+    const unsigned bin_limit = 1U << bit_length(fullest - 1);
+    const unsigned start_shift = networks::start_shift(bin_limit);
     place_entries(start_shift);
     bool ties = true;
-    if (reach == Range::margin) {
+    if (bin_limit == Range::margin) {
       ties = networks::exchange_neighbours(range_);
     } else {
-      networks::sort_runs(range_, reach);
+      networks::sort_runs(range_, bin_limit);
     }
     if (Range::count_votes(ties) == 0) return true;
     const bool only_equal_codes_tie = least_gap_ >> excess(Range::position_bits() + fraction_bits, start_shift) != 0;
@@ -97,7 +99,7 @@ class interpolation_sort {
 
  private:
   /// The end of an extent toward which its keys crowd, as those of a power law do.
-  enum class lean : u8 { none, low, high };
+  enum class skew : u8 { none, low, high };
 
   /// Maps numbers from zero to a span onto the bins.
   struct line {
@@ -119,42 +121,44 @@ class interpolation_sort {
     return map;
   }
 
-  /// Every wave looks at the same sample, a key a lane.
-  [[nodiscard]] WAVESORT_DEVICE lean lean_of(const extent& keys) const {
+  /// Every wave looks at the same sample, with one key per lane.
+  [[nodiscard]] WAVESORT_DEVICE skew skew_of(const extent& keys) const {
     const code mine = range_.code_at(lesser(lane_id() * (excess(range_.count / wave_size, 1) | 1), range_.count - 1));
     const bool counts = keys.heavy_count == 0 || mine != keys.heavy;
     const auto how_many = [&](bool vote) { return count_lanes(ballot(counts && vote)); };
     const code above = mine - keys.least;
     const code below = keys.greatest - mine;
     const unsigned all = how_many(true);
-    if (2 * how_many(lesser(above, below) < (keys.greatest - keys.least) / leaning_part) <= all) return lean::none;
+    if (2 * how_many(lesser(above, below) < (keys.greatest - keys.least) / leaning_part) <= all) return skew::none;
     const unsigned upper = how_many(above > below);
-    return 4 * upper <= all ? lean::low : 4 * (all - upper) <= all ? lean::high : lean::none;
+    return 4 * upper <= all ? skew::low : 4 * (all - upper) <= all ? skew::high : skew::none;
   }
 
-  /// Each key that equals the heavy one has a bin from `spot` on, and they are spread over those by their positions.
+  /// Inserts one bin at `spot` for each copy of the heavy key, and spreads the copies over those bins by their
+  /// positions.
   WAVESORT_DEVICE void set_heavy_key_aside(const extent& keys, u32 spot) {
     // The heavy keys keep clear of their neighbours, so as not to tie with them.
-    const u32 room = keys.heavy_count << fraction_bits;
+    const u32 reserved = keys.heavy_count << fraction_bits;
     constexpr u32 clearance = 1U << (fraction_bits - 2);
-    const u32 stride = (room - 2 * clearance) / range_.count;
+    const u32 stride = (reserved - 2 * clearance) / range_.count;
     set_spots([&](unsigned i) {
       const code mine = held_code(i);
       const unsigned position = range_.tile.position(i);
-      return mine == keys.heavy ? spot + clearance + position * stride : spots_[i] + (mine > keys.heavy ? room : 0);
+      return mine == keys.heavy ? spot + clearance + position * stride : spots_[i] + (mine > keys.heavy ? reserved : 0);
     });
   }
 
   [[nodiscard]] WAVESORT_DEVICE code held_code(unsigned i) const { return range_.code_at(range_.tile.position(i)); }
 
-  /// Counts as `repeats` are counted. Keys that share a spot and are not equal lie in clusters that no bin will part.
+  /// Counts the threads in which two consecutive keys share a spot, which is comparable with `repeats`. Unequal keys
+  /// that share a spot lie in clusters that no binning will separate.
   [[nodiscard]] WAVESORT_DEVICE unsigned count_shared_spots() const {
     bool shared = false;
     range_.for_items([&](unsigned i) { shared = shared || (i > 0 && spots_[i] == spots_[i - 1]); });
     return Range::count_votes(shared);
   }
 
-  /// As a float has it: the count of bits above the 23 that follow the leading one.
+  /// An approximate log2, laid out as a float is: the bit length, and below it the 23 bits that follow the leading one.
   static WAVESORT_DEVICE u32 logarithm(code x) {
     const unsigned bits = bit_length(x | 1);
     return (bits << 23) + static_cast<u32>(x << (bits_in<code> - bits) >> (bits_in<code> - 24)) - (1U << 23);
@@ -195,7 +199,7 @@ class interpolation_sort {
     return fullest_;
   }
 
-  /// Atomics fill a bin in no fixed order. The position in each entry restores it.
+  /// Atomics fill a bin in no fixed order. The position in each entry lets the network restore stability.
   WAVESORT_DEVICE void place_entries(unsigned start_shift) {
     u32 bins[Range::items]{};
     range_.for_items([&](unsigned i) { bins[i] = atomicSub(&bin_of(spots_[i]), 1U << 16); });

@@ -1,11 +1,12 @@
-// A close look at staged keys that repeat, or that have crowded their bins.
+// Statistics of a staged range's keys (staged_range.hpp), gathered if the keys repeat or the interpolation sort fails.
+// The *heavy* key is one key that the caller suspects of being very common, such as padding.
 #pragma once
 
 #include <wavesort/radix/on_chip/staged_range.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// All but `heavy_count` and `unsorted` leave out the keys that equal the heavy one.
+/// Every member but `heavy_count` and `unsorted` ignores the keys that equal the heavy key.
 template <class Code>
 struct key_survey {
   Code least = ~Code{0};
@@ -13,8 +14,8 @@ struct key_survey {
   Code ones = 0;   ///< the bits that some code has
   Code zeros = 0;  ///< and those that some code lacks
   u32 heavy_count = 0;
-  u32 repeats = 0;    ///< neighbours that are equal: in shuffled keys, about as many as a typical key has copies
-  u32 closest = ~0U;  ///< the lowest bit in which two neighbours first differ
+  u32 repeats = 0;    ///< equal neighbours: in shuffled keys, about the number of copies of a typical key
+  u32 closest = ~0U;  ///< the minimum, over unequal neighbours, of their highest differing bit
   u32 unsorted = 0;
 
   WAVESORT_DEVICE void include(Code code) {
@@ -24,7 +25,7 @@ struct key_survey {
     zeros |= ~code;
   }
 
-  /// Joins the surveys of a wave's lanes.
+  /// Reduces the statistics across a wave's lanes.
   WAVESORT_DEVICE void join_wave() {
     WAVESORT_NO_UNROLL
     for (unsigned mask = 1; mask < wave_size; mask *= 2) {
@@ -40,19 +41,19 @@ struct key_survey {
     }
   }
 
-  /// Brings a heavy key that lies apart from the others, as padding does, near to them.
+  /// Moves a heavy key that lies far from the others, as padding does, close to them. The order is unchanged.
   [[nodiscard]] WAVESORT_DEVICE Code clamped(Code code) const { return lesser(larger(code, least), greatest); }
 
-  /// Codes that straddle a power of two, as small signed numbers do, differ in all their bits. Less this, they differ
-  /// in one bit more than their span has.
+  /// Codes that straddle a power of two, as small signed numbers do, differ in all their bits. After this origin is
+  /// subtracted, they differ in at most one bit more than their span has.
   [[nodiscard]] WAVESORT_DEVICE Code origin() const { return least & ~low_bits<Code>(bit_length(greatest - least)); }
   [[nodiscard]] WAVESORT_DEVICE Code varying_bits() const {
     return ones & zeros & low_bits<Code>(bit_length(greatest - least) + 1);
   }
 };
 
-/// Leaves the survey in `of_wave[0]`, with the range of codes widened if `heavy` lies outside it. An eighth is
-/// enough to give it leading bits of its own.
+/// Leaves the statistics in `of_wave[0]`. If `heavy` lies outside the range of the other codes, that range is widened
+/// by up to an eighth, which is enough to give the heavy key leading bits of its own.
 template <class Range, class Surveys>
 WAVESORT_DEVICE void survey_keys(const Range& range, typename Range::code heavy, Surveys& of_wave) {
   using code = typename Range::code;
@@ -82,7 +83,7 @@ WAVESORT_DEVICE void survey_keys(const Range& range, typename Range::code heavy,
     survey = {};
     if (threadIdx.x < Range::threads() / wave_size) survey = of_wave[threadIdx.x];
     survey.join_wave();
-    // Codes have no bits below the range, and one that stands for the heavy key should have none either.
+    // Codes are zero below `begin_bit`, and the code that stands for the heavy key should be too.
     const unsigned apart = larger(excess(bit_length(survey.greatest - survey.least), 4), range.job.order.begin_bit);
     const code gap = code{1} << lesser(apart, bits_in<code> - 1);
     if (heavy < survey.least) heavy = survey.least - lesser(survey.least - heavy, gap);

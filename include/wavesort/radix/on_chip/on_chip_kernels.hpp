@@ -1,4 +1,5 @@
-// The kernel that gives each block whole ranges to sort on chip.
+// The kernel that gives each block whole ranges to sort on chip, and the choice of its instance for each size class
+// (pass/work_lists.hpp).
 #pragma once
 
 #include <wavesort/launch/launcher.hpp>
@@ -16,7 +17,7 @@ struct on_chip_kernel {
   const u64* listed;
   u64 rows;
   array_extent row;
-  bool joins_last = false;  ///< which drains another list
+  bool joins_last = false;  ///< may overlap the previous launch, which drains another list
 
   template <gpu_family Family>
   struct on {
@@ -25,7 +26,7 @@ struct on_chip_kernel {
     using sort = on_chip_sort<Job, shape.threads, shape.items>;
 
     struct storage {
-      uninitialized_array<item_range, 2> ranges;  ///< used in turn; here one takes no registers while it is sorted
+      uninitialized_array<item_range, 2> ranges;  ///< double-buffered; kept here to save registers during the sort
       typename sort::storage sorting;
 
       static constexpr std::size_t unused_bytes(unsigned threads) { return sort::unused_bytes(threads); }
@@ -53,7 +54,8 @@ struct on_chip_kernel {
   };
 };
 
-/// The class whose kernel serves `size_class`. Small classes keep apart from large ones, whose scans are longer.
+/// The class whose kernel serves `size_class`. Small classes do not share a kernel with large ones, whose block scans
+/// are longer.
 template <class Job>
 constexpr unsigned serving_class(unsigned size_class) {
   const unsigned widest = size_class < Job::tuning::usual_class ? Job::tuning::usual_class - 1 : doubled_class;
@@ -73,8 +75,8 @@ void with_kernel_for(unsigned size_class, const Body& body) {
   body(std::type_identity<on_chip_kernel<Job, serving_class<Job>(First)>>{});
 }
 
-/// The policy for the device. Its `pass` is the tile of the passes with look-back, and its doubled class is no more
-/// than the largest unless it fits there.
+/// The policy for this device. Its `pass` is the tile of the passes with look-back. If the doubled class does not fit
+/// in the device's shared memory, the largest class takes its place.
 template <class Job>
 sort_policy policy_for(const launcher& gpu) {
   sort_policy policy = Job::tuning::on(gpu.family());

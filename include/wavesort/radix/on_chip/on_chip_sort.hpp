@@ -1,4 +1,5 @@
-// The bottom level: one block sorts one range on chip, stably.
+// The on-chip sort: one block sorts one range stably in shared memory. It finishes the buckets of an MSB sort, and
+// sorts rows and segments of medium length.
 #pragma once
 
 #include <wavesort/radix/on_chip/digit_sort.hpp>
@@ -6,18 +7,18 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// The guess is the interpolation sort, which ends in a sorting network, and the way out is the digit sort. Either
-/// gives each place its source, and keys and values are gathered from there.
-template <class Job, unsigned MostThreads, unsigned Items>
+/// It first tries the interpolation sort, which is fast for well-spread keys, and falls back to the LSD sort in
+/// digit_sort.hpp. Both only find the source position for each rank. The keys and values are then gathered once.
+template <class Job, unsigned MaxThreads, unsigned Items>
 class on_chip_sort {
-  using staged = staged_range<Job, MostThreads, Items>;
+  using staged = staged_range<Job, MaxThreads, Items>;
   using code = typename staged::code;
   using digits = digit_sort<staged>;
   using bins = interpolation_sort<staged>;
-  static constexpr unsigned step = staged::step;
+  static constexpr unsigned row_batch = staged::row_batch;
 
   /// What a wave sees of its keys while it stages them.
-  struct glance {
+  struct wave_summary {
     code least;
     code greatest;
     u32 repeated;  ///< the position of a key that equals the one in the row before, or zero
@@ -25,26 +26,26 @@ class on_chip_sort {
 
  public:
   struct storage {
-    glance glances[MostThreads / min_wave_size];
-    uninitialized_array<key_survey<code>, MostThreads / min_wave_size> surveys;
+    wave_summary summaries[MaxThreads / min_wave_size];
+    uninitialized_array<key_survey<code>, MaxThreads / min_wave_size> surveys;
     u32 fullest;
     typename staged::storage staging;  ///< last, since a block of fewer threads leaves its end unused
   };
 
   static constexpr std::size_t unused_bytes(unsigned threads) {
-    return (MostThreads - threads) * std::size_t{staged::thread_bytes};
+    return (MaxThreads - threads) * std::size_t{staged::thread_bytes};
   }
 
-  /// Sorts `items`, which is not empty, into the same place in the output. Put a barrier between two calls.
+  /// Sorts `items`, which is not empty, into the same positions of the output. Put a barrier between two calls.
   static WAVESORT_DEVICE void run(const Job& whole_job, const item_range& items, storage& shared) {
     const staged range(whole_job, static_cast<unsigned>(items.length), shared.staging);
-    if (!sort_by_guess(range, items, shared)) digits::sort(range, shared.surveys[0]);
+    if (!try_interpolation_sort(range, items, shared)) digits::sort(range, shared.surveys[0]);
 
     const Job& job = whole_job.at_group(items.begin);
     const unsigned first = opaque(range.tile.first);
     follow_keys<Items>(
-        job.values, {settle_values(job, items), side::output, items.begin, first},
-        [&](auto read) { for_held<Items, step>(range.tile, [&](unsigned i) { read(i, i * wave_size, 0); }); },
+        job.values, {protect_values(job, items), side::output, items.begin, first},
+        [&](auto read) { for_held<Items, row_batch>(range.tile, [&](unsigned i) { read(i, i * wave_size, 0); }); },
         [&] {
           if (job.wants_keys) gather(range, range.stage(), job.keys.at(side::output, items.begin + first), 0);
         },
@@ -58,14 +59,15 @@ class on_chip_sort {
   }
 
  private:
-  /// Stages the keys. Where it does not sort them, it returns false and leaves their survey.
-  static WAVESORT_DEVICE bool sort_by_guess(const staged& range, const item_range& items, storage& shared) {
+  /// Stages the keys and tries the interpolation sort. If that does not sort them, it returns false and leaves their
+  /// statistics in `shared.surveys[0]`.
+  static WAVESORT_DEVICE bool try_interpolation_sort(const staged& range, const item_range& items, storage& shared) {
     typename Job::key keys[Items];
-    load_keys<step>(range.job.at_group(items.begin), items, 0, range.tile, keys);
-    bins guess(range, shared.fullest);
+    load_keys<row_batch>(range.job.at_group(items.begin), items, 0, range.tile, keys);
+    bins binning(range, shared.fullest);
     code codes[Items]{};
     unsigned repeats = stage_keys(range, keys, codes, shared);
-    const glance& seen = glance_of_a_wave(shared);
+    const wave_summary& seen = summary_for_lane(shared);
     const code least = ~wave_greatest<code>(~seen.least);
     typename bins::extent extent{least, wave_greatest(seen.greatest), range.job.order.begin_bit, least, 0};
     const bool surveyed = repeats > range.count / keys_a_chance_repeat && find_heavy_key(range, seen.repeated, extent);
@@ -76,18 +78,18 @@ class on_chip_sort {
       extent = {others.least, others.greatest, lowest_bit(others.varying_bits()), extent.heavy, others.heavy_count};
       repeats = others.repeats;
     }
-    guess.spread(extent, codes, repeats);
-    if (guess.sort(repeats)) return true;
+    binning.spread(extent, codes, repeats);
+    if (binning.sort(repeats)) return true;
     // The greatest key is the likeliest to be padding.
-    if (!surveyed) survey_keys(range, wave_greatest(glance_of_a_wave(shared).greatest), shared.surveys);
+    if (!surveyed) survey_keys(range, wave_greatest(summary_for_lane(shared).greatest), shared.surveys);
     return false;
   }
 
-  /// Returns how many threads have a key that equals the one in the row before. With a pair of keys for every key, that
-  /// is about as many as a typical key has copies.
+  /// Returns how many threads have a key that equals their previous key. That compares about one pair per key, so the
+  /// result estimates the number of copies of a typical key.
   static WAVESORT_DEVICE unsigned stage_keys(const staged& range, const typename Job::key (&keys)[Items],
                                              code (&codes)[Items], storage& shared) {
-    glance mine{~code{0}, 0, 0};
+    wave_summary mine{~code{0}, 0, 0};
     range.for_items([&](unsigned i) {
       range.stage()[range.tile.position(i)] = keys[i];
       codes[i] = range.job.order(keys[i]);
@@ -100,32 +102,33 @@ class on_chip_sort {
     const bool repeats = mine.repeated != 0;
     if (repeats) mine.repeated = range.tile.position(mine.repeated);
     mine = {~wave_greatest<code>(~mine.least), wave_greatest(mine.greatest), wave_max(mine.repeated)};
-    if (lane_id() == 0) shared.glances[threadIdx.x / wave_size] = mine;
+    if (lane_id() == 0) shared.summaries[threadIdx.x / wave_size] = mine;
     return staged::count_votes(repeats);
   }
 
-  static WAVESORT_DEVICE const glance& glance_of_a_wave(const storage& shared) {
-    return shared.glances[lesser(lane_id(), staged::threads() / wave_size - 1)];
+  static WAVESORT_DEVICE const wave_summary& summary_for_lane(const storage& shared) {
+    return shared.summaries[lesser(lane_id(), staged::threads() / wave_size - 1)];
   }
 
-  /// A key is seen to repeat as often as the square of its share, so a heavy one is what most waves see. Even a light
-  /// one is worth taking out if it is the least or the greatest, since it may be padding that lies far from the rest.
+  /// Looks for one very common key. The chance of seeing a key repeat is the square of its frequency, so a heavy key is
+  /// the one that most waves see. Even a less common key is worth setting aside if it is the least or the greatest,
+  /// since it may be padding that lies far from the rest.
   static WAVESORT_DEVICE bool find_heavy_key(const staged& range, u32 repeated, typename bins::extent& keys) {
     const u32 chosen = wave_max(repeated);
     keys.heavy = range.code_at(chosen);
-    const bool seconded = ballot(repeated != 0 && repeated != chosen && range.code_at(repeated) == keys.heavy) != 0;
-    return seconded || keys.heavy == keys.least || keys.heavy == keys.greatest;
+    const bool confirmed = ballot(repeated != 0 && repeated != chosen && range.code_at(repeated) == keys.heavy) != 0;
+    return confirmed || keys.heavy == keys.least || keys.heavy == keys.greatest;
   }
 
   static WAVESORT_DEVICE bool suits_bins(const key_survey<code>& keys) {
     const code bits = keys.varying_bits();
-    return keys.unsorted != 0 && keys.repeats < bin_networks<staged>::most_reach * 5 / 8 &&
+    return keys.unsorted != 0 && keys.repeats < bin_networks<staged>::max_bin_length * 5 / 8 &&
            bit_length(bits) - lowest_bit(bits) > digits::digit_bits;
   }
 
-  /// Returns the side to read the values from. An iterator may make each piece of a value from what an earlier piece
-  /// has overwritten, so such values are first copied to the spare array, if there is one.
-  static WAVESORT_DEVICE side settle_values([[maybe_unused]] const Job& job, item_range items) {
+  /// Returns the side to read the values from. An iterator may compute a later piece of a value from memory that an
+  /// earlier piece has overwritten, so such values are first copied to the spare array, if there is one.
+  static WAVESORT_DEVICE side protect_values([[maybe_unused]] const Job& job, item_range items) {
     if constexpr (hides_its_input<decltype(Job::values)> && Job::value_pieces > 1) {
       if (items.where != side::input || job.values.spare == nullptr) return items.where;
       const auto from = job.values.at(side::input, items.begin);

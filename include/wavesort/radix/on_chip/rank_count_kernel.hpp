@@ -1,5 +1,6 @@
-// Sorts by counting, for each item, those that belong before it. That is more work than a radix sort does, but it
-// spreads over the whole GPU, nothing waits, and the keys' distribution does not matter.
+// A rank sort (enumeration sort): it finds each item's rank by counting the items that belong before it. That is more
+// work than a radix sort does, but it spreads over the whole GPU, no block waits for another, and the distribution of
+// the keys does not matter. Given sorted runs, it counts by binary search, and so is a multiway merge.
 #pragma once
 
 #include <wavesort/core/search.hpp>
@@ -11,8 +12,8 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 struct rank_count_pass {
   unsigned run;
   unsigned group;
-  /// A block places this many items, a power of two and all of one group, and its threads divide the counting among
-  /// them. If it is the whole group, `from` and `to` may be the same memory.
+  /// A block ranks this many items, a power of two, all from one group. Its threads divide the counting among them. If
+  /// this is the whole group, `from` and `to` may be the same memory.
   unsigned share;
   side from;
   side to;
@@ -25,8 +26,8 @@ struct rank_count_kernel {
   rank_count_pass pass;
 
   using code = typename Job::code;
-  /// The longest group whose codes are kept on chip, as they must be if its runs are of one item.
-  static constexpr unsigned most_staged = rank_count_bytes / larger(unsigned{sizeof(code)}, 4);
+  /// The longest group whose codes are kept on chip. A group with runs of one item must be no longer.
+  static constexpr unsigned max_staged = rank_count_bytes / larger(unsigned{sizeof(code)}, 4);
   static constexpr unsigned row = min_wave_size;
 
   template <gpu_family Family>
@@ -38,11 +39,11 @@ struct rank_count_kernel {
     static constexpr unsigned loads = 4;
 
     struct storage {
-      alignas(16) word codes[ceil_div(most_staged, loads* threads) * loads * threads];
+      alignas(16) word codes[ceil_div(max_staged, loads* threads) * loads * threads];
       u32 counts[threads];
     };
 
-    /// What a thread counts for, and which part of the counting it does.
+    /// The item that a thread counts for, and which part of the counting the thread does.
     struct task {
       unsigned position;  ///< in the group
       word mine;
@@ -60,34 +61,34 @@ struct rank_count_kernel {
       const unsigned length = lesser(n - begin, pass.group);
       const unsigned item = threadIdx.x & (pass.share - 1);
       const unsigned position = lesser(first + item, n - 1) - begin;
-      const bool places = threadIdx.x == item && first + item < n;
+      const bool writes = threadIdx.x == item && first + item < n;
 
       const auto keys = job.keys.at(pass.from, begin);
       const typename Job::key key = keys.get(position);
-      unsigned place = 0;
+      unsigned rank = 0;
       follow_keys<1>(
           job.values, {pass.from, pass.to, 0, begin}, [&](auto read) { read(0, position, 0); },
           [&] {
             const auto code_at = [&](unsigned other) -> word { return job.order(keys.get(lesser(other, length - 1))); };
-            if (length <= most_staged) stage_codes(code_at, length, shared);
+            if (length <= max_staged) stage_codes(code_at, length, shared);
             const unsigned share_bits = bit_length(pass.share - 1);
             const task my{position, job.order(key), threadIdx.x >> share_bits, threads >> share_bits};
             const auto staged_at = [&](unsigned other) { return shared.codes[lesser(other, length - 1)]; };
-            shared.counts[threadIdx.x] = length > most_staged ? count_in_runs(my, code_at, length, pass.run)
-                                         : pass.run > 1       ? count_in_runs(my, staged_at, length, pass.run)
-                                                              : count_all(my, length, shared);
+            shared.counts[threadIdx.x] = length > max_staged ? count_in_runs(my, code_at, length, pass.run)
+                                         : pass.run > 1      ? count_in_runs(my, staged_at, length, pass.run)
+                                                             : count_all(my, length, shared);
             __syncthreads();
-            if (!places) return;
-            for (unsigned t = item; t < threads; t += pass.share) place += shared.counts[t];
-            job.keys.at(pass.to, begin).set(place, key);
+            if (!writes) return;
+            for (unsigned t = item; t < threads; t += pass.share) rank += shared.counts[t];
+            job.keys.at(pass.to, begin).set(rank, key);
           },
           [] { __syncthreads(); },
           [&](const auto& to, const auto& pieces, unsigned part) {
-            if (places) to.set(place, pieces[0], part);
+            if (writes) to.set(rank, pieces[0], part);
           });
     }
 
-    /// The last row is filled up with codes that are less than none.
+    /// The last row is padded with the greatest code, so that the padding precedes no item.
     template <class CodeAt>
     static WAVESORT_DEVICE void stage_codes(CodeAt code_at, unsigned length, storage& shared) {
       WAVESORT_NO_UNROLL
@@ -125,7 +126,7 @@ struct rank_count_kernel {
       return static_cast<unsigned>(counts[0] + counts[1]);
     }
 
-    /// Bisects several runs at once, all by the same steps. Past the group's end, its last code repeats.
+    /// Binary-searches several runs at once, in lockstep. Positions past the group's end repeat its last code.
     template <class CodeAt>
     static WAVESORT_DEVICE unsigned count_in_runs(const task& my, CodeAt code_at, unsigned length, unsigned run) {
       constexpr unsigned at_once = shape.items;
@@ -141,7 +142,7 @@ struct rank_count_kernel {
         search_together<2>(past, run, [&](unsigned i, unsigned other) { return code_at(other) >= bound[i]; });
         for_rows<at_once>(at_once, [&](unsigned i) {
           const unsigned begin = first + i * run;
-          // In its own run the item's place is known. A bound that has wrapped round is above every code.
+          // In the item's own run, the count is its offset. A bound that has wrapped around is above every code.
           const bool known = my.position - begin < run || bound[i] < my.mine;
           count += known ? lesser(my.position - begin, run) : excess(lesser(past[i], length), begin);
         });

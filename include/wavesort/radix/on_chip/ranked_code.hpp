@@ -23,7 +23,7 @@ class ranked_code {
   word word_;
 };
 
-/// Wider codes are kept as words, so that no padding takes room in registers or shared memory.
+/// Wider codes are kept as 32-bit words, so that no padding wastes registers or shared memory.
 template <class Code>
 class ranked_code<Code, false> {
   using words = blob<sizeof(Code), 4>;

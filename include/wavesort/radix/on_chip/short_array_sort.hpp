@@ -1,4 +1,4 @@
-// The sort of an array that is too short to fill the GPU, where waiting costs more than work.
+// The sorts for an array that is too short to fill the GPU, where launches and waiting cost more than extra work does.
 #pragma once
 
 #include <bit>
@@ -7,7 +7,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-namespace {  // it holds a `launcher`
+namespace {  // internal linkage, because the class refers to a `launcher`
 
 /// Each member returns false, having done nothing, if the array does not suit it.
 template <class Job>
@@ -21,19 +21,20 @@ class short_array_sort {
   /// Compares every item with every other. Blocks read all the input while others write, so it cannot work in place.
   bool in_one_launch() {
     const u64 n = extent_.capacity;
-    if (n > kernel::most_staged || !is_within(n * n, u64{limits_.one_launch} * limits_.one_launch)) return false;
+    if (n > kernel::max_staged || !is_within(n * n, u64{limits_.one_launch} * limits_.one_launch)) return false;
     if (job_.target(side::input, side::output) != side::output) return false;
     launch({1, length(), spread_share(std::bit_ceil(length())), side::input, side::output});
     return true;
   }
 
-  /// Alone on the GPU, a block with many threads finishes soonest. It waits for no other.
+  /// Sorts the array on chip in one block, which waits for no other. It has the GPU to itself, so the class with the
+  /// most threads is the fastest.
   bool in_one_block() { return sort_rows_on_chip<largest_class>(gpu_, job_, 1, extent_, largest_class); }
 
-  /// Sorts short runs, a block each, and merges them in a few steps.
+  /// Makes short sorted runs, with one block for each, and merges them in up to three multiway passes.
   bool by_merging() {
     if (!is_within(extent_.capacity, limits_.two_merges)) return false;
-    // An even count of merges starts in the output, which it may not where an iterator hides what the input shares.
+    // With two merges, the first launch writes to the output. That is not allowed if an iterator's input may lie there.
     const unsigned merges = is_within(extent_.capacity, limits_.one_merge) ? 1
                             : job_.alias == aliasing::in_output            ? 3
                                                                            : 2;
@@ -41,9 +42,9 @@ class short_array_sort {
     side from = merges % 2 != 0 ? side::spare : side::output;
     launch({1, run, run, side::input, from});
     const unsigned share = spread_share(run);
-    const unsigned most_ways = lesser(limits_.most_ways, kernel::most_staged / run);
+    const unsigned max_ways = lesser(limits_.most_ways, kernel::max_staged / run);
     for (unsigned left = merges; left != 0; --left) {
-      const unsigned ways = left == 1 ? ceil_div(length(), run) : lesser(ceil_div(length(), 2 * run), most_ways);
+      const unsigned ways = left == 1 ? ceil_div(length(), run) : lesser(ceil_div(length(), 2 * run), max_ways);
       const side to = job_.target(from, side::output);
       launch({run, run * ways, share, from, to});
       run *= ways;
@@ -55,15 +56,16 @@ class short_array_sort {
  private:
   [[nodiscard]] unsigned length() const { return static_cast<unsigned>(extent_.capacity); }
 
-  /// A smaller GPU than the one that the limits were set for takes less work.
+  /// Scales `limit` down for a GPU with fewer multiprocessors than the one on which the limits were measured.
   [[nodiscard]] bool is_within(u64 work, u64 limit) const {
     return work * limits_.multiprocessors <= limit * lesser(gpu_.multiprocessors(), limits_.multiprocessors);
   }
 
-  /// The fewest items a block, up to `most`, with which all the blocks run at once.
-  [[nodiscard]] unsigned spread_share(unsigned most) const {
+  /// The fewest items per block, up to `max_share`, with which all the blocks are resident at once.
+  [[nodiscard]] unsigned spread_share(unsigned max_share) const {
     const u64 share = std::bit_ceil(ceil_div(extent_.capacity, gpu_.resident_blocks<kernel>()));
-    return static_cast<unsigned>(larger(lesser(share, lesser(most, gpu_.shape_of<kernel>().threads)), kernel::row));
+    return static_cast<unsigned>(
+        larger(lesser(share, lesser(max_share, gpu_.shape_of<kernel>().threads)), kernel::row));
   }
 
   void launch(const rank_count_pass& pass) {

@@ -12,16 +12,16 @@ WAVESORT_DEVICE unsigned lowest_bit(Unsigned bits) {
   return bit_length(bits ^ (bits - 1)) - 1;
 }
 
-/// The keys stay where they are staged. The table first holds counters, and in the end an *entry* for each place in the
-/// result, whose low bits are the position of the key that belongs there. Its other bits order the entries. Two that
-/// agree in those are *tied*, and stand in the order of their positions.
+/// The keys stay where they are staged. The table first holds counters, and in the end an *entry* for each rank, whose
+/// low bits are the position of the key with that rank. An entry's other bits order the entries. Two entries that agree
+/// in those bits are *tied*, and stand in the order of their positions.
 ///
-/// One kernel serves blocks of any number of threads up to `MostThreads`, which take shared memory in proportion.
-template <class Job, unsigned MostThreads, unsigned Items>
+/// One kernel serves blocks of any number of threads up to `MaxThreads`, which take shared memory in proportion.
+template <class Job, unsigned MaxThreads, unsigned Items>
 class staged_range {
-  static_assert(MostThreads * Items <= 32768, "wavesort: a block sorts at most 32,768 items on chip");
+  static_assert(MaxThreads * Items <= 32768, "wavesort: a block sorts at most 32,768 items on chip");
   using key = typename Job::key;
-  using scan = block_scan<u32, MostThreads>;
+  using scan = block_scan<u32, MaxThreads>;
 
   struct alignas(8) word_pair {
     u32 words[2];
@@ -30,21 +30,24 @@ class staged_range {
  public:
   using code = typename Job::wide_code;
   static constexpr unsigned items = Items;
-  static constexpr unsigned capacity = MostThreads * Items;
-  /// A thread's consecutive words of the table. Twice an odd number, so that pairs of them meet no bank twice.
+  static constexpr unsigned capacity = MaxThreads * Items;
+  /// A *strip* is the consecutive words of the table that one thread owns. Its length is twice an odd number, so that
+  /// 8-byte accesses have no bank conflicts.
   static constexpr unsigned strip = (Items + 1) / 4 * 4 + 2;
-  /// Rows are worked on in whole steps. Short steps waste less on padding, and long ones keep more loads in flight.
-  static constexpr unsigned step = sizeof(key) <= 4 && MostThreads <= 64 ? 2 : 4;
+  /// Rows are processed in whole batches of this many. Short batches waste less on padding, and long ones keep more
+  /// loads in flight.
+  static constexpr unsigned row_batch = sizeof(key) <= 4 && MaxThreads <= 64 ? 2 : 4;
   static constexpr unsigned margin = exchange_rounds;  ///< the words on each side of the table
 
   static constexpr unsigned thread_bytes = strip * sizeof(u32) + sizeof(tile_stage<Job, 1>) * Items;
   struct storage {
     typename scan::storage scanning;
     alignas(
-        widest_access) u32 room[2 * margin + MostThreads * thread_bytes / sizeof(u32)];  ///< the table, then the keys
+        widest_access) u32 buffer[2 * margin + MaxThreads * thread_bytes / sizeof(u32)];  ///< the table, then the keys
   };
 
-  /// Each wave holds a stretch of positions, dealt out to its lanes. Only the last to hold any has padding.
+  /// A warp-striped layout: each wave holds consecutive positions, striped across its lanes. Only the last wave that
+  /// holds any has padding.
   struct layout {
     unsigned rows;  ///< the same in a whole wave
     unsigned held;
@@ -61,27 +64,30 @@ class staged_range {
 
   /// A barrier must come before `scan_words`.
   WAVESORT_DEVICE staged_range(const Job& its_job, unsigned length, storage& shared)
-      : job(its_job), count(length), words(shared.room + margin), scanning_(shared.scanning) {
-    const unsigned stretch = in_steps(ceil_div(count, threads())) * wave_size;
-    const unsigned begin = wave_index() * stretch;
-    const unsigned mine = lesser(excess(count, begin), stretch);
+      : job(its_job), count(length), words(shared.buffer + margin), scanning_(shared.scanning) {
+    const unsigned wave_items = round_up_rows(ceil_div(count, threads())) * wave_size;
+    const unsigned begin = wave_index() * wave_items;
+    const unsigned mine = lesser(excess(count, begin), wave_items);
     const unsigned lane = thread() % wave_size;
     tile = {ceil_div(mine, wave_size), (mine + wave_size - 1 - lane) / wave_size, begin + lane};
-    // Only the longest stretch can end in a part of a step.
-    const unsigned rest = stretch == Items * wave_size ? count % (Items * wave_size) : count % (step * wave_size);
-    padded = count - rest + in_steps(ceil_div(rest, wave_size)) * wave_size;
-    if (threadIdx.x < MostThreads / wave_size) scanning_.wave_totals[threadIdx.x] = 0;  // of waves that the block lacks
+    // Only a wave with all `Items` rows can end in a partial batch.
+    const unsigned rest =
+        wave_items == Items * wave_size ? count % (Items * wave_size) : count % (row_batch * wave_size);
+    padded = count - rest + round_up_rows(ceil_div(rest, wave_size)) * wave_size;
+    if (threadIdx.x < MaxThreads / wave_size) scanning_.wave_totals[threadIdx.x] = 0;  // of waves that the block lacks
   }
 
-  static WAVESORT_DEVICE unsigned threads() { return MostThreads == max_wave_size ? MostThreads : blockDim.x; }
-  /// A constant is faster, but would waste the bits of a block that has far fewer threads than its kernel allows.
+  static WAVESORT_DEVICE unsigned threads() { return MaxThreads == max_wave_size ? MaxThreads : blockDim.x; }
+  /// The bits of an entry that hold a position. A constant is faster, but would waste bits in a block that has far
+  /// fewer threads than its kernel allows.
   static WAVESORT_DEVICE unsigned position_bits() {
-    return bit_length((MostThreads <= 2 * max_wave_size ? MostThreads : opaque(threads())) * Items - 1);
+    return bit_length((MaxThreads <= 2 * max_wave_size ? MaxThreads : opaque(threads())) * Items - 1);
   }
   static WAVESORT_DEVICE u32 position_mask() { return (1U << position_bits()) - 1; }
-  /// Opaque, or a kernel that loops over ranges keeps all that follows from it in registers.
+  /// Opaque, or a kernel that loops over ranges keeps everything derived from it in registers.
   static WAVESORT_DEVICE unsigned thread() { return opaque(threadIdx.x); }
-  /// A barrier. The maximum is there for the reason that `wave_index` gives.
+  /// A barrier that counts the true votes. `wave_max` tells the compiler that the result is uniform, as in
+  /// `wave_index`.
   static WAVESORT_DEVICE unsigned count_votes(bool vote) { return wave_max(barrier_count(vote)); }
 
   /// The keys, and later each piece of the values.
@@ -92,7 +98,7 @@ class staged_range {
 
   template <class Body>
   WAVESORT_DEVICE void for_items(Body body) const {
-    for_rows<Items, step>(tile.rows, body);
+    for_rows<Items, row_batch>(tile.rows, body);
   }
 
   [[nodiscard]] WAVESORT_DEVICE code code_at(unsigned position) const { return job.order(stage()[position]); }
@@ -116,7 +122,7 @@ class staged_range {
   /// Whether this thread's strip begins in the first `used` words.
   static WAVESORT_DEVICE bool has_strip(unsigned used) { return threadIdx.x * strip < used; }
 
-  /// Reads this thread's strip, and as many words on each side as `into` has room for.
+  /// Reads this thread's strip, and as many words on each side as fit in `into`.
   template <unsigned Width>
   WAVESORT_DEVICE void read_strip(u32 (&into)[Width]) const {
     for_rows<Width / 2>(Width / 2, [&](unsigned i) {
@@ -156,7 +162,9 @@ class staged_range {
   }
 
  private:
-  static WAVESORT_DEVICE unsigned in_steps(unsigned rows) { return lesser(ceil_div(rows, step) * step, Items); }
+  static WAVESORT_DEVICE unsigned round_up_rows(unsigned rows) {
+    return lesser(ceil_div(rows, row_batch) * row_batch, Items);
+  }
 
   [[nodiscard]] WAVESORT_DEVICE word_pair* my_pairs() const {
     return reinterpret_cast<word_pair*>(words + thread() * strip);

@@ -1,4 +1,4 @@
-// One wave sorts several short segments at once, in registers.
+// One wave sorts several short segments at once, by a bitonic sort in registers.
 #pragma once
 
 #include <bit>
@@ -9,32 +9,33 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// The segments that a wave sorts at once, and where.
+/// A *load*: the segments that a wave sorts at once, and the shared memory that it uses.
 template <class SegmentAt>
 struct wave_load {
   u64 origin;
   SegmentAt segment_at;  ///< such as `listed_segments` or `small_rows`
   unsigned count;
-  unsigned longest;  ///< or more
+  unsigned longest;  ///< an upper bound on the segments' lengths
   unsigned length_bits;
-  unsigned fetched_up_to;  ///< the caller has hinted at the values of segments of up to this length
+  unsigned fetched_up_to;  ///< the caller has prefetched the values of segments of up to this length
   u32* words;              ///< in shared memory, aligned to 16 bytes
 };
 
-/// In the network each segment has a run of slots, with `Items` consecutive slots in one lane. Memory wants consecutive
-/// items in consecutive lanes and no padding, so words go in and come out through shared memory. A word is the leading
-/// bits of a code above the item's offset in its segment, and sorts at a third of the cost of a whole code.
+/// A *slot* is one input of the sorting network. Each segment has the same number of consecutive slots, and each lane
+/// holds `Items` consecutive slots. Coalesced access needs consecutive items in consecutive lanes with no padding, so
+/// the network is filled and emptied through shared memory. It sorts 32-bit *words*, each of which is the leading bits
+/// of a code above the item's offset in its segment. That costs a third as much as sorting whole codes.
 template <class Job, class SegmentAt, unsigned Items>
 class wave_sort {
   using code = typename Job::code;
   using wide_code = typename Job::wide_code;
 
  public:
-  /// A lane takes the place of this many slots of a network with no padding.
+  /// `Items` rounded up to a power of two: the slots that a lane stands for in the full bitonic network.
   static constexpr unsigned lane_span = std::bit_ceil(Items);
 
-  /// The slots of a segment that needs `length_bits`.
-  static WAVESORT_DEVICE unsigned run_for(unsigned length_bits) { return (Items << length_bits) / lane_span; }
+  /// The number of slots for a segment whose offsets need `length_bits` bits.
+  static WAVESORT_DEVICE unsigned slots_for(unsigned length_bits) { return (Items << length_bits) / lane_span; }
 
   /// Returns how many segments it sorted.
   static WAVESORT_DEVICE unsigned run(const Job& job, const wave_load<SegmentAt>& load) {
@@ -50,25 +51,27 @@ class wave_sort {
   };
 
   WAVESORT_DEVICE wave_sort(const Job& job, const wave_load<SegmentAt>& load)
-      : job_(job), load_(load), run_(opaque(run_for(load.length_bits))), offset_mask_((1U << load.length_bits) - 1) {
-    deal_items();
+      : job_(job),
+        load_(load),
+        segment_slots_(opaque(slots_for(load.length_bits))),
+        offset_mask_((1U << load.length_bits) - 1) {
+    distribute_items();
   }
 
-  /// Deals the items out to the lanes as if every segment were as long as the longest. A place past the end of its
-  /// segment, or past the last segment, stands for the last item again and repeats its loads and stores, which costs
-  /// less than a branch.
-  WAVESORT_DEVICE void deal_items() {
-    // Dividing by multiplying is exact while place * longest < 2^20.
+  /// Distributes the items to the lanes as if every segment were as long as the longest. An index past the end of its
+  /// segment, or past the last segment, repeats the loads and stores of the last item, which costs less than a branch.
+  WAVESORT_DEVICE void distribute_items() {
+    // Division by this reciprocal is exact while index * longest < 2^20.
     const unsigned reciprocal = ceil_div(1U << 20, load_.longest);
     const unsigned minus_longest = opaque(0 - load_.longest);
-    const unsigned first_place = lane();
+    const unsigned first_index = lane();
     for_items([&](unsigned i) {
-      const unsigned place = i * wave_size + first_place;
-      const unsigned j = lesser(place * reciprocal >> 20, load_.count - 1);
+      const unsigned index = i * wave_size + first_index;
+      const unsigned j = lesser(index * reciprocal >> 20, load_.count - 1);
       const small_segment mine = load_.segment_at(j);
       begin_[i] = mine.begin;
-      offset_[i] = lesser(place + j * minus_longest, mine.last);
-      slot_[i] = j * run_ + offset_[i];
+      offset_[i] = lesser(index + j * minus_longest, mine.last);
+      slot_[i] = j * segment_slots_ + offset_[i];
     });
   }
 
@@ -79,10 +82,10 @@ class wave_sort {
 
   [[nodiscard]] WAVESORT_DEVICE u32 in(u32 begin) const { return load_.segment_at.in_input(begin); }
 
-  /// Opaque, or what follows from it is worked out once for all loads, and takes up registers.
+  /// Opaque, or the compiler hoists everything derived from it out of the loop over loads, which takes up registers.
   static WAVESORT_DEVICE unsigned lane() { return opaque(threadIdx.x) % wave_size; }
 
-  /// Returns whether the words tell all different codes apart.
+  /// Fills the slots, and returns whether the words distinguish all unequal codes.
   [[nodiscard]] WAVESORT_DEVICE bool fill_slots() const {
     const auto keys_in = job_.keys.at(side::input, load_.origin);
     typename Job::key keys[Items];
@@ -115,11 +118,11 @@ class wave_sort {
     lane_slots& mine = reinterpret_cast<lane_slots*>(load_.words)[lane()];
     wave_barrier();
     lane_slots sorted = mine;
-    warp_bitonic_sort<u32, wave_size, Items>().sort_runs(sorted.words, run_, distinct_less{});
+    warp_bitonic_sort<u32, wave_size, Items>().sort_runs(sorted.words, segment_slots_, distinct_less{});
     if (!exact && has_ties(sorted.words)) {
       settle_ties(sorted.words);
       wave_barrier();
-      deal_items();  // again, which has left its registers to the whole codes
+      distribute_items();  // recomputed, so that its registers were free for the whole codes
     }
     mine = sorted;
     wave_barrier();
@@ -136,7 +139,7 @@ class wave_sort {
   /// Sorts by whole codes, unless they are in order already, as they are if the ties were of equal keys.
   WAVESORT_DEVICE void settle_ties(u32 (&words)[Items]) const {
     const auto keys_in = job_.keys.at(side::input, load_.origin);
-    // The segment of this lane's slot i. With fewer slots than the most, a run is whole lanes.
+    // The segment of this lane's slot i. If `Items` is less than `lane_span`, a segment occupies whole lanes.
     const auto segment_of = [&](unsigned i) { return (lane() * lane_span + i) >> load_.length_bits; };
     ranked_code<code> whole[Items];
     for_items([&](unsigned i) {
@@ -148,23 +151,23 @@ class wave_sort {
     ranked_code<code> before = item_below<wave_size>(whole[Items - 1], 1);
     bool wrong = false;
     for_items([&](unsigned i) {
-      if (lane() * Items + i != segment_of(i) * run_ && whole[i] < before) wrong = true;
+      if (lane() * Items + i != segment_of(i) * segment_slots_ && whole[i] < before) wrong = true;
       before = whole[i];
     });
     if (ballot(wrong) == 0) return;
-    warp_bitonic_sort<ranked_code<code>, wave_size, Items>().sort_runs(whole, run_, distinct_less{});
+    warp_bitonic_sort<ranked_code<code>, wave_size, Items>().sort_runs(whole, segment_slots_, distinct_less{});
     for_items([&](unsigned i) { words[i] = whole[i].position(); });
   }
 
   WAVESORT_DEVICE void move_items() const {
     u32 sources[Items];
     for_items([&](unsigned i) { sources[i] = load_.words[slot_[i]] & offset_mask_; });
-    // Where the offset can be had from the slot, that spares its registers during the sort.
+    // If the offset can be derived from the slot, it needs no registers during the sort.
     const auto store = [&](const auto& to, const auto& items, unsigned part) {
       for_items([&](unsigned i) {
-        const u32 place = is_power_of_two(Items) ? slot_[i] & offset_mask_ : offset_[i];
-        if (load_.segment_at.writes(begin_[i], place))
-          to.set(load_.segment_at.in_output(begin_[i], place), items[i], part);
+        const u32 offset = is_power_of_two(Items) ? slot_[i] & offset_mask_ : offset_[i];
+        if (load_.segment_at.writes(begin_[i], offset))
+          to.set(load_.segment_at.in_output(begin_[i], offset), items[i], part);
       });
     };
     const auto keys_in = job_.keys.at(side::input, load_.origin);
@@ -182,7 +185,7 @@ class wave_sort {
 
   const Job& job_;
   const wave_load<SegmentAt>& load_;
-  unsigned run_;
+  unsigned segment_slots_;
   u32 offset_mask_;
   // For each item that this lane loads and stores: where its segment begins, its offset there, and its slot.
   u32 begin_[Items];
@@ -190,7 +193,7 @@ class wave_sort {
   unsigned slot_[Items];
 };
 
-/// The radix sorts' step for `dispatch` to give a wave.
+/// The radix sort's agent for groups/dispatch.hpp: it sorts the short groups that one wave is given.
 template <class Job>
 struct wave_sort_agent {
   Job job;
@@ -211,38 +214,39 @@ struct wave_sort_agent {
     }
   }
 
-  WAVESORT_DEVICE unsigned operator()(u64 origin, listed_segments segments, unsigned most, storage& shared) const {
-    return sort(job, origin, segments, most, fetched_early, shared);
+  WAVESORT_DEVICE unsigned operator()(u64 origin, listed_segments segments, unsigned max_segments,
+                                      storage& shared) const {
+    return sort(job, origin, segments, max_segments, fetched_early, shared);
   }
 
-  WAVESORT_DEVICE unsigned operator()(u64 first_row, small_rows rows, unsigned most, storage& shared) const {
-    return sort(job.at_row(first_row), first_row * rows.length, rows, most, 0, shared);
+  WAVESORT_DEVICE unsigned operator()(u64 first_row, small_rows rows, unsigned max_segments, storage& shared) const {
+    return sort(job.at_row(first_row), first_row * rows.length, rows, max_segments, 0, shared);
   }
 
   template <class SegmentAt>
-  static WAVESORT_DEVICE unsigned sort(const Job& job, u64 origin, SegmentAt segment_at, unsigned most,
+  static WAVESORT_DEVICE unsigned sort(const Job& job, u64 origin, SegmentAt segment_at, unsigned max_segments,
                                        unsigned fetched_up_to, storage& shared) {
     constexpr unsigned items = wave_sort_shape.items;
     const unsigned length_bits = segment_at(0).length_bits();
     u32* const words = shared.words + threadIdx.x / wave_size * wave_size * most_wave_sort_items;
     const auto load_of = [&](unsigned lane_span) {
-      const unsigned count = lesser(most, wave_size * lane_span >> length_bits);
+      const unsigned count = lesser(max_segments, wave_size * lane_span >> length_bits);
       const unsigned longest =
           count > wave_size ? 1U << length_bits : 1 + wave_max(segment_at(lesser(lane_id(), count - 1)).last);
       return wave_load<SegmentAt>{origin, segment_at, count, longest, length_bits, fetched_up_to, words};
     };
-    // Segments that are just past a power of two would leave nearly half the slots empty. Two such loads in one share
-    // what a load costs, where bare keys leave registers for it.
+    // Segments just longer than a power of two would leave nearly half the slots empty, so they use fewer slots per
+    // lane. Keys without values leave enough registers to combine two such loads, which halves the overhead per load.
     using shorter = wave_sort<Job, SegmentAt, items / 2 + 1>;
     if constexpr (std::same_as<SegmentAt, listed_segments> && sizeof(typename Job::key) <= 4 && !Job::has_values) {
       using doubled = wave_sort<Job, SegmentAt, most_wave_sort_items>;
-      if (segment_at(0).last >= items && segment_at(0).last < doubled::run_for(length_bits)) {
+      if (segment_at(0).last >= items && segment_at(0).last < doubled::slots_for(length_bits)) {
         const auto load = load_of(doubled::lane_span);
-        if (load.longest <= doubled::run_for(length_bits)) return doubled::run(job, load);
+        if (load.longest <= doubled::slots_for(length_bits)) return doubled::run(job, load);
       }
     }
     const auto load = load_of(items);
-    if (load.longest <= shorter::run_for(length_bits)) return shorter::run(job, load);
+    if (load.longest <= shorter::slots_for(length_bits)) return shorter::run(job, load);
     return wave_sort<Job, SegmentAt, items>::run(job, load);
   }
 };

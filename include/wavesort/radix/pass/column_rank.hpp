@@ -5,8 +5,9 @@
 //
 //     column c:   | piece of group 0 | piece of group 1 | ... |
 //
-// The lanes of a wave therefore never meet in a counter or in a bank. All groups count at once. To rank, they add to
-// the scanned counters again, one group after the other, so that each column is ranked in order.
+// The lanes of a wave therefore never share a counter or a bank. All groups count at once. To rank, they add to the
+// scanned counters again, one group after another, so that each column is ranked in order. A digit's *owner* is the
+// thread that scans its row of counters.
 #pragma once
 
 #include <bit>
@@ -37,7 +38,7 @@ class column_rank {
   };
 
  public:
-  static constexpr unsigned most_groups = Threads / columns;
+  static constexpr unsigned max_groups = Threads / columns;
   static constexpr unsigned items_per_group = columns * Items;
 
   struct storage {
@@ -46,7 +47,7 @@ class column_rank {
   };
 
   /// The tile has `Items` items for each thread of the first `groups` groups. `exchange` has two bytes for each item.
-  /// It first holds a byte for each position, its digit, and in the end 16 bits, its rank.
+  /// At first it holds the 8-bit digit of each position, and in the end the 16-bit rank.
   WAVESORT_DEVICE column_rank(storage& shared, std::byte* exchange, unsigned groups)
       : shared_(shared), exchange_(exchange), groups_(groups), group_(wave_index() / (columns / wave_size)) {}
 
@@ -64,9 +65,10 @@ class column_rank {
     });
   }
 
-  /// Follows `clear` and the writing of the digits. A digit's owner calls `on_count(digit, count)` as early as it can,
-  /// and then `on_start(digit, count, start, run)`, where `run` counts the digits up to this one that some item has.
-  /// The last thread, which is the least likely to own any, calls `meanwhile()`. It ends with a barrier.
+  /// Call this after `clear`, once the digits are written. A digit's owner calls `on_count(digit, count)` as early as
+  /// it can, and then `on_start(digit, count, start, run)`, where `run` is the number of digits up to this one that
+  /// occur in the tile. The last thread, which is the least likely to own a digit, calls `meanwhile()`. This ends with
+  /// a barrier.
   template <class Barriers, class OnCount, class OnStart, class Meanwhile>
   WAVESORT_DEVICE void count(const Barriers& barriers, OnCount on_count, OnStart on_start, Meanwhile meanwhile) {
     barriers.among_rankers();
@@ -96,11 +98,11 @@ class column_rank {
         on_start(thread * owned + i, sums[i].count(), start, before >> 16);
       });
     }
-    digits_ = read_digits();  // again, or the compiler keeps the address of every counter in a register
+    digits_ = read_digits();  // read again, or the compiler keeps every counter's address in a register
     barriers.among_rankers();
   }
 
-  /// Follows `count`, in the waves that have items. After a barrier `ranks()` can be read.
+  /// The waves that have items call this after `count`. After a further barrier, `ranks()` can be read.
   template <class Barriers>
   WAVESORT_DEVICE void rank(const Barriers& barriers) const {
     u32 found[Items];

@@ -1,4 +1,4 @@
-// Counts the digits of a block's keys in shared memory.
+// A block's histogram, in shared memory, of the digits of its keys' bucket indices (plan/key_map.hpp).
 #pragma once
 
 #include <wavesort/radix/plan/key_map.hpp>
@@ -6,10 +6,12 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Counts up to `Digits` digits of each key's step, `Items` keys a thread at a time. All the threads call together.
+/// Counts up to `Digits` digits of each key's bucket index, in batches of `Items` keys per thread. All the threads call
+/// together.
 ///
-/// Two digits share a word, 16 bits each. Lanes count in different columns, so that a common digit does not queue them
-/// at one word; with 32 columns, no two meet in a bank.
+/// The counters of two digits share a word, with 16 bits each. Each counter has `Columns` copies, and lanes use
+/// different copies, so that a common digit does not serialise their atomics. With 32 columns there are no bank
+/// conflicts.
 template <class Job, unsigned Threads, unsigned Items, unsigned Digits, unsigned Columns>
 class digit_counter {
   using code = typename Job::wide_code;
@@ -22,10 +24,10 @@ class digit_counter {
     u32 words[ceil_div(Digits, 2) * radix * Columns];
   };
 
-  /// Among this thread's keys, the bits in which a code differed from the reference. The histogram finds them only if
-  /// its map may have strays.
+  /// The bits in which any of this thread's codes differed from the reference. With several `Digits`, they are computed
+  /// only if the map may have strays.
   code differences = 0;
-  /// Whether one of them has a code that other bits have too.
+  /// Whether any of this thread's keys has a code that a key with different bits can have too.
   bool met_shared_code = false;
 
   WAVESORT_DEVICE digit_counter(const Job& job, const key_map<Job>& map, code reference, storage& shared)
@@ -40,7 +42,8 @@ class digit_counter {
   WAVESORT_DEVICE void add(item_range range, u64 first, u64 end, u64 stride = batch, Tree tree = nullptr) {
     WAVESORT_NO_UNROLL
     for (; first < end; first += stride) {
-      // The block is alone on its multiprocessor, or nearly so, where the batches are consecutive.
+      // Prefetches the next batch. A counter of one digit usually takes consecutive batches, in a block that has its
+      // multiprocessor almost to itself.
       if (Digits == 1 && first + batch < end)
         expect_keys<Threads>(
             job_, {range, first + batch, static_cast<unsigned>(lesser<u64>(end - first - batch, batch)), side::output});
@@ -72,7 +75,7 @@ class digit_counter {
  private:
   [[nodiscard]] WAVESORT_DEVICE unsigned rows() const { return ceil_div(digits_, 2) * radix; }
 
-  /// A short batch is filled up with its last key, and the last row takes those copies off the counts again.
+  /// A short batch is padded with copies of its last key. The last row's weight subtracts those copies from the counts.
   template <class Tree>
   WAVESORT_DEVICE void add_batch(item_range range, u64 first, unsigned count, Tree tree) {
     typename Job::key keys[Items];
@@ -95,17 +98,17 @@ class digit_counter {
     if constexpr (!Job::has_values) {
       unrolled<Items>([&](unsigned i) { met_shared_code |= job_.order.shares_code(keys[i]); });
     }
-    code steps[Items]{};
-    map_.template find_steps<Items>(
+    code buckets[Items]{};
+    map_.template find_buckets<Items>(
         job_.order, tree, keys, whole_tile{}, 0,
-        [&](unsigned /*first*/, const code* found) { unrolled<Items>([&](unsigned i) { steps[i] = found[i]; }); });
+        [&](unsigned /*first*/, const code* found) { unrolled<Items>([&](unsigned i) { buckets[i] = found[i]; }); });
     auto* const bytes = reinterpret_cast<unsigned char*>(shared_.words);
     const unsigned column = threadIdx.x % Columns * sizeof(u32);
     for_rows<Digits, 1>(digits_, [&](unsigned d) {
       const unsigned mask = map_.digit_mask(d) * Columns * unsigned{sizeof(u32)};
       unrolled<Items>([&](unsigned i) {
-        const unsigned row = static_cast<unsigned>(steps[i] >> d * radix_bits) * Columns * unsigned{sizeof(u32)};
-        // Joined by OR, the digit's mask and the column are one instruction.
+        const unsigned row = static_cast<unsigned>(buckets[i] >> d * radix_bits) * Columns * unsigned{sizeof(u32)};
+        // With an OR, masking the digit and adding the column take one instruction.
         u32* const word = reinterpret_cast<u32*>(bytes + ((row & mask) | column));
         atomicAdd(word + d / 2 * radix * Columns, (i + 1 == Items ? last_weight : 1) << d % 2 * 16);
       });

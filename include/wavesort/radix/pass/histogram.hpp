@@ -1,4 +1,5 @@
-// Counts the digits that one array's plan may sweep, in one pass. The last block to finish completes the plan.
+// The histogram kernel of Onesweep. In one read of the array, it counts every digit of the keys' bucket indices. The
+// last block to finish scans the counts and completes the plan (plan/sweep_plan.hpp).
 #pragma once
 
 #include <bit>
@@ -9,7 +10,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Starts as zero.
+/// What the histogram leaves for the partition kernel. It must start as zero.
 template <class Job>
 struct sweep_state {
   u64 starts[Job::max_digits][radix];  ///< counts, then tagged starts, from the least significant digit up
@@ -28,7 +29,7 @@ struct histogram_kernel {
   survey_view<Job> survey;
   sweep_state<Job>* state;
   look_back_state chains;
-  work_lists lists;  ///< has no room where no bottom level follows
+  work_lists lists;  ///< has no capacity if no on-chip sort follows
 
   template <gpu_family Family>
   struct on {
@@ -54,7 +55,7 @@ struct histogram_kernel {
         if (n != 0 && blockIdx.x == 0 && threadIdx.x == 0) self.lists.push_bucket({0, n, side::input});
         return;
       }
-      // Blocks past the count's own have nothing to do.
+      // The grid was sized for the array's capacity, so some blocks may have nothing to do.
       const auto blocks = static_cast<u32>(lesser(ceil_div(n, counter::batch), gridDim.x));
       if (blockIdx.x >= blocks) return;
       sweep_plan<Job>& plan = shared.plan;
@@ -66,7 +67,7 @@ struct histogram_kernel {
         const unsigned length = self.cut.tile_length(part.length, self.pass_tile);
         plan.tiles[which] = {length, static_cast<u32>(ceil_div(part.length, length))};
       }
-      if (plan.head != n) count(self, blocks, shared);
+      if (plan.prefix != n) count(self, blocks, shared);
       bool is_last = false;
       hand_over([&] { is_last = atomicAdd(&self.state->blocks_done, 1U) == blocks - 1; });
       if (!barrier_any(is_last)) return;
@@ -74,7 +75,7 @@ struct histogram_kernel {
 
       const bool strays = load_relaxed(&self.state->met_stray) != 0;
       const bool shared_codes = load_relaxed(&self.state->met_shared_code) != 0;
-      if (plan.head != n) scan_counts(*self.state, shared);
+      if (plan.prefix != n) scan_counts(*self.state, shared);
       __syncthreads();
       if (threadIdx.x == 0) plan.lay_out(self.job, shared.varying, strays, shared_codes);
       __syncthreads();
@@ -91,10 +92,10 @@ struct histogram_kernel {
     static WAVESORT_DEVICE void count(const histogram_kernel& self, u32 blocks, storage& shared) {
       const sweep_plan<Job>& plan = shared.plan;
       if (plan.map.kind == map_kind::splitters)
-        splitter_tree<Job>{self.survey.results->splitters, plan.map.step_bits}.template copy_to<threads>(
+        splitter_tree<Job>{self.survey.results->splitters, plan.map.bucket_bits}.template copy_to<threads>(
             shared.splitters);
       counter counts(self.job, plan.map, plan.map.least, shared.counts);
-      counts.add({0, plan.n, side::input}, plan.head + u64{blockIdx.x} * counter::batch, plan.n,
+      counts.add({0, plan.n, side::input}, plan.prefix + u64{blockIdx.x} * counter::batch, plan.n,
                  u64{blocks} * counter::batch, +shared.splitters);
       counts.for_counts([&](unsigned index, unsigned digit, u32 count) {
         if (count != 0) fetch_add(&self.state->starts[index][digit], count);
@@ -102,13 +103,13 @@ struct histogram_kernel {
       WAVESORT_NO_UNROLL
       for (u32 tile = blockIdx.x; tile < plan.tiles[0].count; tile += blocks)
         self.chains.template clear<threads>(tile, tile);
-      const bool strays = barrier_any(bit_length(counts.differences) > plan.map.shift + plan.map.step_bits);
+      const bool strays = barrier_any(bit_length(counts.differences) > plan.map.shift + plan.map.bucket_bits);
       const bool shared_codes = barrier_any(counts.met_shared_code);
       if (threadIdx.x == 0 && strays) store_relaxed(&self.state->met_stray, u32{1});
       if (threadIdx.x == 0 && shared_codes) store_relaxed(&self.state->met_shared_code, u32{1});
     }
 
-    /// Turns each digit's counts into starts, 32 lanes to a digit, and notes whether it varies.
+    /// Scans each digit's counts into starts, with 32 lanes per digit, and notes which digits vary.
     static WAVESORT_DEVICE void scan_counts(sweep_state<Job>& state, storage& shared) {
       constexpr unsigned lanes = min_wave_size;
       constexpr unsigned per_lane = radix / lanes;
@@ -119,19 +120,19 @@ struct histogram_kernel {
         u64 counts[per_lane];
         unrolled<per_lane>([&](unsigned i) { counts[i] = load_relaxed(mine + i); });
         u64 sum = 0;
-        u64 most = 0;
+        u64 max_count_seen = 0;
         unrolled<per_lane>([&](unsigned i) {
           sum += counts[i];
-          most = larger(most, counts[i]);
+          max_count_seen = larger(max_count_seen, counts[i]);
         });
-        u64 start = warp_scan<u64, lanes>::exclusive(sum, plan.head);
+        u64 start = warp_scan<u64, lanes>::exclusive(sum, plan.prefix);
         unrolled<per_lane>([&](unsigned i) {
           mine[i] = start | look_back_state::final_tag;
           if (d == 0) shared.first_starts[threadIdx.x * per_lane + i] = start;
           start += counts[i];
         });
         if (threadIdx.x == 0) shared.first_starts[radix] = plan.n;
-        if (most != 0 && most != plan.n - plan.head) atomicOr(&shared.varying, 1U << d);
+        if (max_count_seen != 0 && max_count_seen != plan.n - plan.prefix) atomicOr(&shared.varying, 1U << d);
       }
     }
   };

@@ -1,4 +1,5 @@
-// Sorts the ranges on the work lists: the end of both the MSB sort and the segmented sort.
+// The launches that sort the ranges on the work lists (work_lists.hpp). Both the MSB sort of one array and the sort of
+// many groups end with them.
 #pragma once
 
 #include <wavesort/launch/launcher.hpp>
@@ -8,7 +9,8 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Splits the large ranges until all that is left fits on chip. If there are `rows`, they are the first such ranges.
+/// Splits the large ranges until everything left fits on chip. If `rows` is not zero, the first large ranges are that
+/// many rows of the input.
 template <class Job>
 void split_large_ranges(launcher& gpu, const Job& job, const list_workspace<Job>& work, u64 rows = 0,
                         u64 row_length = 0) {
@@ -23,7 +25,8 @@ void split_large_ranges(launcher& gpu, const Job& job, const list_workspace<Job>
                                                   joins});
 }
 
-/// Sorts the listed buckets of one class, which is `First` or above.
+/// Sorts the listed buckets of one size class, which is `First` or above. With `joins`, the launch may overlap the
+/// previous one.
 template <unsigned First, class Job>
 void sort_class(launcher& gpu, const Job& job, const work_lists& lists, unsigned size_class, bool joins) {
   const bucket_list& list = lists.by_class[size_class];
@@ -34,8 +37,8 @@ void sort_class(launcher& gpu, const Job& job, const work_lists& lists, unsigned
   });
 }
 
-/// Sorts the listed buckets of `First` and above, a launch for each class that a range of `longest` can reach. The
-/// classes run side by side where the GPU allows it.
+/// Sorts the listed buckets of class `First` and above, with one launch for each class that a range of up to `longest`
+/// items can fall in. The launches overlap if the GPU allows it.
 template <unsigned First, class Job>
 void sort_buckets(launcher& gpu, const Job& job, const work_lists& lists, u64 longest) {
   unsigned last = First;
@@ -48,8 +51,9 @@ void sort_buckets(launcher& gpu, const Job& job, const work_lists& lists, u64 lo
   }
 }
 
-/// Sorts `rows` rows of the input on chip, in the smallest class from `First` to `last` that holds one, and says
-/// whether any does. Rows too few to fill the GPU take a larger class, whose threads finish them sooner. One launch.
+/// Sorts `rows` rows of the input on chip in one launch, by the smallest class from `First` to `last` that holds a row.
+/// Returns false if none does. Rows too few to fill the GPU take a larger class, whose extra threads finish them
+/// sooner.
 template <unsigned First, class Job>
 bool sort_rows_on_chip(launcher& gpu, const Job& job, u64 rows, array_extent row, unsigned last = doubled_class) {
   const sort_policy policy = policy_for<Job>(gpu);

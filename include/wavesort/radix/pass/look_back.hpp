@@ -1,4 +1,6 @@
-// Tells a tile how many items with each digit come before its own, while the tiles before it are still running.
+// Decoupled look-back, as in Onesweep. It tells a tile how many items with each digit precede its own, while earlier
+// tiles are still running. Each tile publishes its own counts (`partial`), sums those of its predecessors until it
+// meets an inclusive prefix, and then publishes its own inclusive prefix (`complete`).
 #pragma once
 
 #include <wavesort/core/key_order.hpp>
@@ -8,16 +10,17 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Every word that passes between tiles holds its own flag, so relaxed atomics are enough.
 ///
-/// A status word has 30 bits of count, so a range is cut into chains of fewer than 2^30 items. A chain starts from a
-/// row of 64-bit bases: the range's digit starts for the first, and what the chain before it left for the others.
+/// A status word has 30 bits of count, so a range is divided into *chains* of tiles with fewer than 2^30 items. A chain
+/// starts from a row of 64-bit *bases*: the range's digit starts for the first chain, and for each other chain the row
+/// that the previous chain wrote. The top byte of a base is its *tag*.
 struct look_back_state {
-  u32* status;  ///< `radix` words a tile
-  u64* bases;   ///< `radix` words a chain
+  u32* status;  ///< `radix` words per tile
+  u64* bases;   ///< `radix` words per chain
   unsigned chain_shift;
 
   static constexpr unsigned count_bits = 30;
   static constexpr unsigned tag_shift = 56;
-  /// A base is ready for pass p once its tag exceeds p. This one is ready for all.
+  /// A base is ready for pass p once its tag exceeds p. A base with this tag is ready for every pass.
   static constexpr u64 final_tag = u64{0xff} << tag_shift;
 
   /// Must come before the first pass over this tile. Later passes need no clearing.
@@ -37,7 +40,7 @@ struct look_back_state {
 class look_back {
   static constexpr unsigned count_bits = look_back_state::count_bits;
   static constexpr u32 count_mask = (1U << count_bits) - 1;
-  // Flags advance by two each pass, modulo four, so the last pass's `complete` reads as nothing yet.
+  // Flags advance by two in each pass, modulo four, so the previous pass's `complete` reads as not yet published.
   static constexpr u32 partial = 1U << count_bits;
   static constexpr u32 complete = 2U << count_bits;
 
@@ -57,23 +60,23 @@ class look_back {
     closes_chain_ = earlier_ == chain_mask && !last_tile ? 1 : 0;
   }
 
-  /// For a tile that is only copied. All its items have the digit zero, and stay `offset` into their range.
+  /// For a tile that is only copied. All its items have the digit zero, and the tile stays at `offset` in its range.
   WAVESORT_DEVICE explicit look_back(u64 offset) : offset_(offset) {}
 
   WAVESORT_DEVICE void announce(unsigned digit, u32 count) const {
     if (status_ != nullptr) store_relaxed(status(digit), count + (earlier_ == 0 ? complete : partial) + rotation());
   }
 
-  /// Says where in the range this tile's items go, for `Count` digits from `first`, a multiple of that. Waits for
-  /// earlier tiles.
+  /// Finds where in the range this tile's items go, for the `Count` digits from `first`, which is a multiple of
+  /// `Count`. It waits for earlier tiles.
   template <unsigned Count>
-  WAVESORT_DEVICE void resolve(unsigned first, const u32 (&counts)[Count], u64 (&places)[Count]) const {
+  WAVESORT_DEVICE void resolve(unsigned first, const u32 (&counts)[Count], u64 (&destinations)[Count]) const {
     if (status_ == nullptr) {
-      unrolled<Count>([&](unsigned i) { places[i] = offset_; });
+      unrolled<Count>([&](unsigned i) { destinations[i] = offset_; });
       return;
     }
     const u64* const bases = first_chain_ ? starts_ + first : chain_base(tile_ - earlier_, first);
-    unrolled<Count>([&](unsigned i) { places[i] = load_relaxed(bases + i); });
+    unrolled<Count>([&](unsigned i) { destinations[i] = load_relaxed(bases + i); });
     u32 before[Count]{};
     if (earlier_ != 0) {
       sum_earlier(status(first), before);
@@ -82,22 +85,22 @@ class look_back {
       store_words(status(first), through);
     }
     unrolled<Count>([&](unsigned i) {
-      while (places[i] >> look_back_state::tag_shift <= pass_) {
+      while (destinations[i] >> look_back_state::tag_shift <= pass_) {
         back_off();
-        places[i] = load_relaxed(bases + i);
+        destinations[i] = load_relaxed(bases + i);
       }
-      places[i] = (places[i] & ~look_back_state::final_tag) + before[i];
+      destinations[i] = (destinations[i] & ~look_back_state::final_tag) + before[i];
       if (closes_chain_) {
         store_relaxed(chain_base(tile_ + 1, first + i),
-                      (places[i] + counts[i]) | u64{pass_ + 1} << look_back_state::tag_shift);
+                      (destinations[i] + counts[i]) | u64{pass_ + 1} << look_back_state::tag_shift);
       }
     });
   }
 
   [[nodiscard]] WAVESORT_DEVICE u64 resolve(unsigned digit, u32 count) const {
-    u64 place[1];
-    resolve(digit, {count}, place);
-    return place[0];
+    u64 destination[1];
+    resolve(digit, {count}, destination);
+    return destination[0];
   }
 
  private:
@@ -111,10 +114,11 @@ class look_back {
   /// once they all have the same flag.
   template <unsigned Count>
   WAVESORT_DEVICE void sum_earlier(const u32* mine, u32 (&sums)[Count]) const {
-    constexpr unsigned window = look_back_window(Count);
+    constexpr unsigned look_back_tiles = look_back_window(Count);
     for (u32 back = 1;;) {
-      u32 seen[window][Count];
-      unrolled<window>([&](unsigned i) { load_words(mine - u64{lesser(back + i, earlier_)} * radix, seen[i]); });
+      u32 seen[look_back_tiles][Count];
+      unrolled<look_back_tiles>(
+          [&](unsigned i) { load_words(mine - u64{lesser(back + i, earlier_)} * radix, seen[i]); });
       WAVESORT_UNROLL
       for (const auto& words : seen) {
         u32 flag = words[0] - rotation();
@@ -130,7 +134,7 @@ class look_back {
     }
   }
 
-  // Single words with no padding, since AMD's compiler copies anything else through scratch memory.
+  // The members are whole words with no padding, because AMD's compiler copies anything else through private memory.
   u64 offset_ = 0;
   u32* status_ = nullptr;
   u64* bases_ = nullptr;

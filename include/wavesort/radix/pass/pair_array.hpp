@@ -1,7 +1,7 @@
-// Between two passes, a key and its value are kept side by side as one item.
+// Between two passes, keys and values are stored interleaved, as one array of pairs.
 //
-// The ends of a run share their 32-byte sectors with the runs of other tiles, and a sector that is written in parts
-// costs much more than a whole one. One array has half as many such sectors as two.
+// A tile writes one run of items for each digit. The ends of a run share their 32-byte sectors with the runs of other
+// tiles, and a partly written sector costs much more than a whole one. One array has half as many such sectors as two.
 #pragma once
 
 #include <wavesort/block/static_memory.hpp>
@@ -9,7 +9,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Keys and values of one size, behind pointers.
+/// Whether keys and values are both 4 bytes or both 8 bytes, and are behind pointers.
 template <class Job>
 concept has_pairable_items =
     Job::value_pieces == 1 && !hides_its_input<decltype(Job::keys)> && !hides_its_input<decltype(Job::values)> &&
@@ -22,15 +22,15 @@ struct alignas(has_pairable_items<Job> ? 2 * sizeof(typename Job::key) : alignof
   typename Job::key value;
 };
 
-/// The pairs of one side take no more memory than its keys and values. The first `half` of them lie in the array of the
-/// keys, as many again in that of the values, and a few in scratch. No tile straddles two of those parts.
+/// The pairs of one side reuse the memory of its keys and values. The first `half_` pairs lie in the array of keys, the
+/// next `half_` in the array of values, and the few that remain in scratch. No tile straddles two of those parts.
 template <class Job>
 class pair_array {
   using pair = key_and_value<Job>;
 
  public:
   /// Its indices have 32 bits.
-  static constexpr u64 most_items = ~u32{0};
+  static constexpr u64 max_items = ~u32{0};
 
   /// The pairs that the two sides need in scratch, together, for up to `n` items in tiles of up to `tile_length`.
   static constexpr u64 scratch_pairs(u64 n, unsigned tile_length) { return 2 * lesser(n, 2 * tile_length + 2); }
@@ -48,8 +48,8 @@ class pair_array {
   [[nodiscard]] WAVESORT_DEVICE bool exists() const { return first_ != 0; }
 
   [[nodiscard]] WAVESORT_DEVICE pair* at(u32 i) const {
-    // A choice among the members themselves is one of addresses, which puts this object in AMD's scratch memory. So
-    // there it is among copies.
+    // Selecting among the members themselves selects an address, which forces this object into private memory on AMD.
+    // So on AMD the selection is among copies.
     using part = std::conditional_t<built_for_amd, const u64, const u64&>;
     part first = first_;
     part second = second_;
@@ -59,12 +59,12 @@ class pair_array {
   }
 
  private:
-  /// This skips at most one key.
+  /// Rounds up to the alignment of a pair, which skips at most one key.
   static WAVESORT_DEVICE u64 aligned(const void* items) {
     return ceil_div(reinterpret_cast<u64>(items), sizeof(pair)) * sizeof(pair);
   }
 
-  // Where pair zero would lie, if the part began with it.
+  // For each part, the address that pair zero would have if the part extended back to it.
   u64 first_ = 0;
   u64 second_ = 0;
   u64 rest_ = 0;
@@ -72,7 +72,7 @@ class pair_array {
   u32 unused_ = 0;  ///< in place of padding
 };
 
-/// Where a pass finds and leaves the items, for each of the two that is not in the arrays of keys and values.
+/// The pair arrays that a pass reads and writes. If one does not exist, the pass uses the arrays of keys and values.
 template <class Job>
 struct paired_sides {
   pair_array<Job> from;
@@ -87,7 +87,7 @@ WAVESORT_DEVICE void load_pairs(const key_and_value<Job>* tile, const Layout& la
   if constexpr (!Job::takes_any_bits) filler.key = tile->key;
   const key_and_value<Job>* const from = tile + layout.first;
   unrolled<Items>([&](unsigned i) {
-    key_and_value<Job> both{};  // from a copy of zeros, AMD's compiler would load the key and the value apart
+    key_and_value<Job> both{};  // if this copied a zero `filler`, AMD's compiler would split the load in two
     if constexpr (!Job::takes_any_bits) both = filler;
     if (i < layout.held) both = from[i * layout.stride];
     keys[i] = both.key;
@@ -95,9 +95,9 @@ WAVESORT_DEVICE void load_pairs(const key_and_value<Job>* tile, const Layout& la
   });
 }
 
-/// Calls `body(writer_at)` to store a tile whose items each have a `key` and a `value`. `writer_at(position)` gives a
-/// function `(shift, item)` that writes an item `shift` places on from that position in the range. The items go to
-/// `pairs` if that exists, and otherwise to the keys and values of the tile's target.
+/// Calls `body(writer_at)` to store a tile whose items each have a `key` and a `value`. `writer_at(position)` returns a
+/// function of `(shift, item)` that writes the item at `position + shift` in the range. The items go to `pairs` if that
+/// exists, and otherwise to the keys and values on the tile's target side.
 template <class Job, class Body>
 WAVESORT_DEVICE void with_item_writer(const Job& job, const range_tile& tile,
                                       [[maybe_unused]] const pair_array<Job>& pairs, Body body) {

@@ -1,4 +1,8 @@
-// The partition pass: a stable scatter of one tile of a range by one digit.
+// The partition pass of Onesweep: a stable scatter of one tile of a range by one digit. This is the plain form, in
+// which a block loads, ranks and stores one tile at a time; pipelined_partition.hpp has the other form.
+//
+// The *stage* is the buffer in shared memory that holds the tile in ranked order. A *run* is the tile's items that have
+// the same digit.
 #pragma once
 
 #include <wavesort/block/radix_rank.hpp>
@@ -9,9 +13,10 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// One digit of each key's step. Earlier passes have ordered the range by the digits below it.
+/// The digit of each key's bucket index by which a pass partitions. Earlier passes have ordered the range by the lower
+/// digits.
 template <class Job>
-struct step_digit {
+struct bucket_digit {
   const key_map<Job>& map;
   typename Job::wide_code* splitters;  ///< in device memory, if the map has any
   unsigned index;
@@ -21,32 +26,34 @@ struct step_digit {
   template <unsigned Threads>
   WAVESORT_DEVICE bool load_splitters(typename Job::wide_code* shared) const {
     if (map.kind != map_kind::splitters) return false;
-    splitter_tree<Job>{splitters, map.step_bits}.template copy_to<Threads>(shared);
+    splitter_tree<Job>{splitters, map.bucket_bits}.template copy_to<Threads>(shared);
     return true;
   }
 };
 
-/// How far the run of `count` items that begins at `start` in a ranked tile moves, if it belongs at `place`.
-WAVESORT_DEVICE i64 shift_of_run(const range_tile& tile, unsigned start, u32 count, u64 place) {
-  // Where segments overlap, the keys may have changed since they were counted. This keeps the scatter inside.
-  return static_cast<i64>(lesser(place, tile.range.length - count)) - start;
+/// The distance from a run's `start` in the ranked tile to its `destination` in the range. The run has `count` items.
+WAVESORT_DEVICE i64 shift_of_run(const range_tile& tile, unsigned start, u32 count, u64 destination) {
+  // If segments overlap, the keys may have changed since they were counted. The clamp keeps the scatter within the
+  // range.
+  return static_cast<i64>(lesser(destination, tile.range.length - count)) - start;
 }
 
-/// Ranks the keys into a stage in shared memory, from which each run of one digit goes out together. Each piece of the
-/// values then takes the same way. A key's digit is worked out once, so a float or a window adds little to a pass.
+/// Ranks the keys into the stage, from which each run is written out contiguously. Each piece of the values then
+/// follows the same path. A key's digit is computed only once, so an expensive map adds little to a pass.
 ///
-/// Long runs need a long tile. Where `Room` bytes cannot hold one beside the ranking, the ranks wait in registers and
-/// the stage takes the ranking's place. If that is still too small, the tile passes through it in several rounds.
+/// Long runs need a long tile. If `SharedBytes` cannot hold the stage beside the ranking's storage, the ranks wait in
+/// registers and the stage reuses that storage. If the stage is still too small, the tile passes through it in several
+/// rounds.
 ///
 /// With `Pairs`, a key and its value pass through the stage as one item, and may be read from or written to a
 /// `pair_array`.
-template <class Job, unsigned Threads, unsigned Items, std::size_t Room, bool Pairs = false>
+template <class Job, unsigned Threads, unsigned Items, std::size_t SharedBytes, bool Pairs = false>
 class partition_pass {
   using ranker = block_radix_rank<Threads, Items, radix_bits>;
   using layout = typename ranker::layout;
   using key = typename Job::key;
   using piece = typename Job::piece;
-  /// What is staged first.
+  /// The item that is staged first: a key, or a key with its value.
   using lead = std::conditional_t<Pairs, key_and_value<Job>, key>;
   static constexpr bool values_follow = Job::has_values && !Pairs;
 
@@ -66,10 +73,11 @@ class partition_pass {
   static constexpr unsigned batches = ceil_div(Items, batch);
   static constexpr std::size_t row_bytes = Threads * sizeof(stage_of<1>);
   static constexpr std::size_t ranking_bytes = sizeof(typename ranker::storage);
-  static constexpr std::size_t stage_room = excess(Room, sizeof(run_table<Threads, Items>) + sizeof(run_shifts));
-  static constexpr bool stages_as_it_ranks = ranking_bytes + Items * row_bytes <= stage_room;
+  static constexpr std::size_t stage_bytes =
+      excess(SharedBytes, sizeof(run_table<Threads, Items>) + sizeof(run_shifts));
+  static constexpr bool stages_as_it_ranks = ranking_bytes + Items * row_bytes <= stage_bytes;
   static constexpr auto rounds =
-      ceil_div(Items, static_cast<unsigned>(larger(larger(stage_room, ranking_bytes) / row_bytes, 1)));
+      ceil_div(Items, static_cast<unsigned>(larger(larger(stage_bytes, ranking_bytes) / row_bytes, 1)));
   static constexpr unsigned stage_rows = ceil_div(Items, rounds);
   using runs = run_table<Threads, stage_rows, rounds>;
 
@@ -93,12 +101,13 @@ class partition_pass {
     std::conditional_t<stages_as_it_ranks, side_by_side, in_turn> tile;
   };
 
-  /// `offsets.announce(digit, count)` hears the tile's counts, and `offsets.resolve(digit, count)` later says where in
-  /// the range those items go.
+  /// `offsets.announce(digit, count)` publishes the tile's counts, and `offsets.resolve(digit, count)` later returns
+  /// where in the range those items go.
   template <class Offsets>
-  static WAVESORT_DEVICE void run(const Job& job, const range_tile& tile, const step_digit<Job>& by,
+  static WAVESORT_DEVICE void run(const Job& job, const range_tile& tile, const bucket_digit<Job>& by,
                                   const Offsets& offsets, storage& shared) {
-    // The tile is padded to whole batches with the last digit, which a stable ranking leaves behind all its items.
+    // The tile is padded to whole batches with the greatest digit, which a stable ranking puts after all the real
+    // items.
     const unsigned padded = lesser(ceil_div(tile.count, batch * Threads) * batch, Items) * Threads;
     layout ranked(padded);
     layout unsorted = ranked;
@@ -129,7 +138,7 @@ class partition_pass {
         ranked, digit_at, [&](unsigned digit, u32 count) { offsets.announce(digit, unpadded(digit, count)); });
     repack();
 
-    // Values that follow are loaded only when the keys have left the registers, by which time they can be in L2.
+    // Separate values are loaded only after the keys have left the registers. This prefetch brings them to L2 by then.
     if constexpr (values_follow) expect_values<Threads>(job, tile);
     const auto lead_at = [&](unsigned i) { return lead_of(keys[i], values[i]); };
     [[maybe_unused]] u32 rank_pairs[ceil_div(Items, 2)]{};
@@ -144,24 +153,24 @@ class partition_pass {
     }
 
     const unsigned rows = lesser(ranked.rows, stage_rows);
-    const way_out out{tile, ranked.rows, rank_pairs, shared};
+    const tile_writer out{tile, ranked.rows, rank_pairs, shared};
     if constexpr (!stages_as_it_ranks) out.fill_stage(shared.tile.stage.leads, lead_at, 0);
     if constexpr (values_follow && rounds == 1) load_values(job, tile.range, tile.offset, unsorted, 0, values);
     ranker::for_owned_digits([&](unsigned i, unsigned digit) {
       const unsigned run = counts.lesser_digits[i] + 1;
       const u32 count = unpadded(digit, counts.count[i]);
-      if (count != 0) shared.table.mark(run, counts.start[i], count, rows);
-      const u64 place = offsets.resolve(digit, count);
-      if (count != 0) shared.shifts.shift_of[run] = shift_of_run(tile, counts.start[i], count, place);
+      if (count != 0) shared.table.add_run(run, counts.start[i], count, rows);
+      const u64 destination = offsets.resolve(digit, count);
+      if (count != 0) shared.shifts.shift_of[run] = shift_of_run(tile, counts.start[i], count, destination);
     });
-    out.send_leads(job, shared.tile.stage.leads, lead_at);
+    out.write_out_leads(job, shared.tile.stage.leads, lead_at);
     if constexpr (values_follow) {
       const auto value_at = [&](unsigned i) { return values[i]; };
       WAVESORT_NO_UNROLL
       for (unsigned part = 0; part < Job::value_pieces; ++part) {
         if (part != 0 || rounds != 1) load_values(job, tile.range, tile.offset, unsorted, part, values);
         out.fill_stage(shared.tile.stage.values, value_at, 0);
-        out.send(shared.tile.stage.values, value_at, writer_of(job.values, tile, part));
+        out.write_out(shared.tile.stage.values, value_at, writer_of(job.values, tile, part));
       }
     }
   }
@@ -199,8 +208,8 @@ class partition_pass {
     };
   }
 
-  /// Takes the ranked tile's pairs, its keys, or one piece of its values through the stage.
-  struct way_out {
+  /// Writes out the ranked tile's pairs, its keys, or one piece of its values, through the stage.
+  struct tile_writer {
     const range_tile& tile;
     unsigned ranked_rows;
     const u32 (&rank_pairs)[ceil_div(Items, 2)];
@@ -212,14 +221,14 @@ class partition_pass {
       for_rows<Items>(ranked_rows, [&](unsigned i) {
         // Opaque, or the compiler unpacks all the ranks before the rounds, for which pairs leave too few registers.
         const u32 two_ranks = Pairs && rounds > 1 ? opaque(rank_pairs[i / 2]) : rank_pairs[i / 2];
-        const unsigned place = (two_ranks >> i % 2 * 16 & 0xffff) - round * stage_rows * Threads;
-        if (rounds == 1 || place < stage_rows * Threads) stage[place] = item_at(i);
+        const unsigned position = (two_ranks >> i % 2 * 16 & 0xffff) - round * stage_rows * Threads;
+        if (rounds == 1 || position < stage_rows * Threads) stage[position] = item_at(i);
       });
     }
 
-    /// The first round's stage is filled already.
+    /// Writes out every round. The caller has already filled the stage for the first.
     template <class Item, class ItemAt, class WriterAt>
-    WAVESORT_DEVICE void send(Item* stage, ItemAt item_at, WriterAt writer_at) const {
+    WAVESORT_DEVICE void write_out(Item* stage, ItemAt item_at, WriterAt writer_at) const {
       WAVESORT_NO_UNROLL
       for (unsigned round = 0; round < rounds && (round == 0 || round * stage_rows < ranked_rows); ++round) {
         if (round != 0) fill_stage(stage, item_at, round);
@@ -229,11 +238,11 @@ class partition_pass {
     }
 
     template <class LeadAt>
-    WAVESORT_DEVICE void send_leads(const Job& job, lead* stage, LeadAt lead_at) const {
+    WAVESORT_DEVICE void write_out_leads(const Job& job, lead* stage, LeadAt lead_at) const {
       if constexpr (Pairs) {
-        with_item_writer(job, tile, shared.paired[0].to, [&](auto writer_at) { send(stage, lead_at, writer_at); });
+        with_item_writer(job, tile, shared.paired[0].to, [&](auto writer_at) { write_out(stage, lead_at, writer_at); });
       } else {
-        send(stage, lead_at, writer_of(job.keys, tile, 0));
+        write_out(stage, lead_at, writer_of(job.keys, tile, 0));
       }
     }
 
@@ -243,11 +252,11 @@ class partition_pass {
       const unsigned rows = lesser(ranked_rows, stage_rows);
       const unsigned thread = opaque(threadIdx.x);
       const unsigned lane = thread % wave_size;
-      const unsigned stretch = (round * Threads + thread) / wave_size;
-      const unsigned first = stretch * rows * wave_size;
+      const unsigned wave_part = (round * Threads + thread) / wave_size;
+      const unsigned first = wave_part * rows * wave_size;
       const unsigned count = lesser(excess(tile.count, first), rows * wave_size);
       if (count == 0) return;
-      typename runs::cursor run(shared.table, stretch, lane);
+      typename runs::cursor run(shared.table, wave_part, lane);
       unsigned row = 0;
       const auto move_rows = [&]<unsigned Count>(std::integral_constant<unsigned, Count> /*rows*/) {
         const unsigned mine = first + row * wave_size + lane;
@@ -266,31 +275,33 @@ class partition_pass {
     }
   };
 
-  static WAVESORT_DEVICE void pack_digits(const Job& job, const step_digit<Job>& by, typename Job::wide_code* splitters,
-                                          const key (&keys)[Items], const layout& tile, u32 (&digits)[batches]) {
+  static WAVESORT_DEVICE void pack_digits(const Job& job, const bucket_digit<Job>& by,
+                                          typename Job::wide_code* splitters, const key (&keys)[Items],
+                                          const layout& tile, u32 (&digits)[batches]) {
     constexpr unsigned count = keys_mapped_together(sizeof(key));
     const u32 masks = by.map.digit_mask(by.index) * 0x0101'0101;
-    const auto pack = [&](unsigned first, const typename Job::wide_code* steps) {
+    const auto pack = [&](unsigned first, const typename Job::wide_code* buckets) {
       const auto low_bytes = [&](unsigned i) {
-        return pick_bytes(static_cast<u32>(steps[i]), static_cast<u32>(steps[i + 1]), 0x40);
+        return pick_bytes(static_cast<u32>(buckets[i]), static_cast<u32>(buckets[i + 1]), 0x40);
       };
       WAVESORT_UNROLL
       for (unsigned i = 0; i < count; i += batch) {
         if (first + i < Items) digits[(first + i) / batch] = pick_bytes(low_bytes(i), low_bytes(i + 2), 0x5410) & masks;
       }
     };
-    by.map.template find_steps<count>(job.order, splitters, keys, tile.rows, by.index * radix_bits, pack);
+    by.map.template find_buckets<count>(job.order, splitters, keys, tile.rows, by.index * radix_bits, pack);
   }
 
   /// Without values, stability cannot be seen if equal keys have equal bits. The tile may then be ranked unstably if
   /// its keys all agree in the digits that earlier passes ordered, which its first and last keys show. In a long
   /// array's second pass, nearly every tile qualifies.
-  static WAVESORT_DEVICE bool has_no_order_to_keep(const Job& job, const range_tile& tile, const step_digit<Job>& by) {
+  static WAVESORT_DEVICE bool has_no_order_to_keep(const Job& job, const range_tile& tile,
+                                                   const bucket_digit<Job>& by) {
     if (Job::has_values || !by.ties_are_identical) return false;
     if (by.index == 0) return true;
     const auto keys = job.keys.at(tile.range.where, tile.range.begin + tile.offset);
-    const auto step_at = [&](unsigned i) { return by.map.step_of_code(job.order, job.order(keys.get(i))); };
-    return ((step_at(0) ^ step_at(tile.count - 1)) & low_bits<typename Job::wide_code>(by.index * radix_bits)) == 0;
+    const auto bucket_at = [&](unsigned i) { return by.map.bucket_of_code(job.order, job.order(keys.get(i))); };
+    return ((bucket_at(0) ^ bucket_at(tile.count - 1)) & low_bits<typename Job::wide_code>(by.index * radix_bits)) == 0;
   }
 };
 

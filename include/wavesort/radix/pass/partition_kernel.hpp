@@ -1,4 +1,5 @@
-// Runs every partition pass of a sort in one launch: the stages of an array's plan, and then the levels of splitting.
+// The persistent kernel that runs every partition pass of a sort in one launch: first the rounds of an array's sweep
+// (plan/sweep_plan.hpp), and then the levels that split large ranges (split.hpp). Blocks take tiles from a task queue.
 #pragma once
 
 #include <wavesort/radix/pass/histogram.hpp>
@@ -8,7 +9,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// What the passes over one whole array work from.
+/// The scratch that only the sweep of one whole array uses.
 template <class Job>
 struct array_space {
   const sweep_state<Job>* sweep = nullptr;  ///< null unless the launch sorts one array
@@ -16,8 +17,8 @@ struct array_space {
   key_and_value<Job>* spare_pairs = nullptr;  ///< for `pair_array`, or null
 };
 
-/// A round is one stage of the array's plan, or one level of splitting. Both kinds share one loop, so that the
-/// partition pass is compiled once.
+/// A round is either one entry of the array's plan or one level of splitting. Both kinds share one loop, so that the
+/// partition pass is compiled only once.
 template <class Job, bool Splits>
 struct partition_kernel {
   Job job;
@@ -55,7 +56,7 @@ struct partition_kernel {
         typename partition::storage pass;
         std::conditional_t<Splits, typename level::storage, no_value> splitting;
         typename mover::storage moving;
-        u64 window_begins[threads / lanes_a_search];
+        u64 chunk_begins[threads / lanes_a_search];
       } task;  ///< last, since a pipelined pass leaves its end unused on a GPU with less shared memory
     };
     static_assert(!is_pipelined ||
@@ -67,16 +68,16 @@ struct partition_kernel {
       const task_queue& queue;
       storage& shared;
 
-      [[nodiscard]] WAVESORT_DEVICE bool is_level() const { return Splits && shared.round >= shared.plan.stage_count; }
+      [[nodiscard]] WAVESORT_DEVICE bool is_level() const { return Splits && shared.round >= shared.plan.round_count; }
 
       [[nodiscard]] WAVESORT_DEVICE tile_task<Job> task(u32 index) const {
         if constexpr (Splits) {
           if (is_level()) return level_of(self, shared.round, shared).task(index);
         }
-        return stage_task(self, shared.plan, shared.round, index);
+        return planned_task(self, shared.plan, shared.round, index);
       }
 
-      [[nodiscard]] WAVESORT_DEVICE step_digit<Job> digit_of(const tile_task<Job>& task) const {
+      [[nodiscard]] WAVESORT_DEVICE bucket_digit<Job> digit_of(const tile_task<Job>& task) const {
         const bool identical = is_level() ? self.job.order.is_one_to_one() : shared.plan.ties_are_identical != 0;
         return {is_level() ? shared.level_map : shared.plan.map, task.splitters, task.digit, identical};
       }
@@ -86,13 +87,13 @@ struct partition_kernel {
         paired_sides<Job> sides{};
         if constexpr (has_pairable_items<Job>) {
           const sweep_plan<Job>& plan = shared.plan;
-          if (is_level() || plan.head != 0 || plan.n > pair_array<Job>::most_items) return sides;
-          const sweep_stage stage = plan.stages[shared.round];
+          if (is_level() || plan.prefix != 0 || plan.n > pair_array<Job>::max_items) return sides;
+          const sweep_round planned = plan.rounds[shared.round];
           const auto pairs_of = [&](side which) {
             return pair_array<Job>(self.job, which, plan.n, plan.tiles[0].length, self.array.spare_pairs);
           };
-          if (stage.pass != 0) sides.from = pairs_of(stage.from);
-          if (stage.has_next_pass) sides.to = pairs_of(stage.to);
+          if (planned.pass != 0) sides.from = pairs_of(planned.from);
+          if (planned.has_next_pass) sides.to = pairs_of(planned.to);
         }
         return sides;
       }
@@ -105,7 +106,8 @@ struct partition_kernel {
 
       [[nodiscard]] WAVESORT_DEVICE u64 draw() const { return queue.draw(); }
 
-      /// Skips the tiles that stay where they are.
+      /// Describes tile `index`, drawing further tickets to skip tiles that need no move. If the round has no tile
+      /// left, it sets the move to `none` and keeps the ticket for the next phase.
       WAVESORT_DEVICE void describe(u64 index, tile_task<Job>& described) const {
         WAVESORT_NO_UNROLL
         for (; index < shared.tiles; index = draw()) {
@@ -124,16 +126,17 @@ struct partition_kernel {
       const bool splits = has_levels(self, plan);
 
       WAVESORT_NO_UNROLL
-      for (unsigned round = 0; splits || round < plan.stage_count; ++round) {
-        const bool is_level = Splits && round >= plan.stage_count;
+      for (unsigned round = 0; splits || round < plan.round_count; ++round) {
+        const bool is_level = Splits && round >= plan.round_count;
         const u32 tiles = begin_round(self, round, is_level, queue, shared);
         if (tiles == 0) return;
 
-        // The pass is called directly from here: each function between would have the compiler optimise it again.
+        // The pass is called directly from here, because the compiler would optimise it again for each function in
+        // between.
         const round_tiles source{self, queue, shared};
         u64 index = queue.open(tiles);
         if constexpr (is_pipelined) {
-          if (index < tiles && (is_level || plan.stages[round].move == item_move::partition)) {
+          if (index < tiles && (is_level || plan.rounds[round].move == item_move::partition)) {
             partition(self.job, self.longest_tile, shared.task.pass).run(source, index);
             index = queue.resume();
             round = shared.round;
@@ -148,11 +151,11 @@ struct partition_kernel {
             if constexpr (!is_pipelined)
               partition::run(job, task.tile, source.digit_of(task), task.offsets, shared.task.pass);
           } else if (task.move != item_move::none) {
-            mover::run(job, task.move, task.tile, head_of(plan, task.move), shared.task.moving);
+            mover::run(job, task.move, task.tile, prefix_of(plan, task.move), shared.task.moving);
           }
           round = shared.round;
         }
-        if (splits || round + 1 < plan.stage_count) queue.wait();
+        if (splits || round + 1 < plan.round_count) queue.wait();
       }
     }
 
@@ -165,9 +168,9 @@ struct partition_kernel {
     static WAVESORT_DEVICE u32 begin_round([[maybe_unused]] const partition_kernel& self, unsigned round, bool is_level,
                                            [[maybe_unused]] task_queue& queue, storage& shared) {
       const sweep_plan<Job>& plan = shared.plan;
-      u32 tiles = is_level ? 0 : plan.tiles[static_cast<unsigned>(plan.stages[round].part)].count;
+      u32 tiles = is_level ? 0 : plan.tiles[static_cast<unsigned>(plan.rounds[round].part)].count;
       if constexpr (Splits) {
-        if (round == plan.stage_count) list_first_ranges(self, queue, shared);
+        if (round == plan.round_count) list_first_ranges(self, queue, shared);
         if (is_level) tiles = level_of(self, round, shared).begin(queue);
       }
       if (tiles != 0 && threadIdx.x == 0) {
@@ -178,36 +181,37 @@ struct partition_kernel {
     }
 
     static WAVESORT_DEVICE level level_of(const partition_kernel& self, unsigned round, storage& shared) {
-      return {self.job, self.space, opaque(round) - shared.plan.stage_count, shared.level_map, shared.task.splitting};
+      return {self.job, self.space, opaque(round) - shared.plan.round_count, shared.level_map, shared.task.splitting};
     }
 
-    /// Says whether there is anything to do. A sort of rows or segments gets a plan with no stages.
+    /// Loads the plan, and returns whether there is anything to do. A sort of rows or segments gets a plan with no
+    /// rounds.
     static WAVESORT_DEVICE bool load_plan(const partition_kernel& self, sweep_plan<Job>& plan) {
       if (self.array.sweep != nullptr) {
         copy_plan<threads>(plan, self.array.sweep->plan);
         return true;
       }
       if (self.rows == 0 && self.space.lists.counts->ranges[0] == 0) return false;
-      if (threadIdx.x == 0) plan.stage_count = 0;
+      if (threadIdx.x == 0) plan.round_count = 0;
       return true;
     }
 
-    static WAVESORT_DEVICE item_range head_of(const sweep_plan<Job>& plan, item_move move) {
-      return move == item_move::merge ? plan.part(array_part::head, plan.head_side) : item_range{};
+    static WAVESORT_DEVICE item_range prefix_of(const sweep_plan<Job>& plan, item_move move) {
+      return move == item_move::merge ? plan.part(array_part::prefix, plan.prefix_side) : item_range{};
     }
 
-    static WAVESORT_DEVICE tile_task<Job> stage_task(const partition_kernel& self, const sweep_plan<Job>& plan,
-                                                     unsigned round, u32 index) {
-      const sweep_stage stage = plan.stages[round];
-      const tiling tiles = plan.tiles[static_cast<unsigned>(stage.part)];
-      const item_range part = plan.part(stage.part, stage.from);
+    static WAVESORT_DEVICE tile_task<Job> planned_task(const partition_kernel& self, const sweep_plan<Job>& plan,
+                                                       unsigned round, u32 index) {
+      const sweep_round planned = plan.rounds[round];
+      const tiling tiles = plan.tiles[static_cast<unsigned>(planned.part)];
+      const item_range part = plan.part(planned.part, planned.from);
       const u64 offset = part.begin + u64{index} * tiles.length;
       const auto count = static_cast<unsigned>(lesser(part.begin + part.length - offset, tiles.length));
-      const u64* const starts = self.array.sweep->starts[stage.digit];
-      return {stage.move,
-              stage.digit,
-              {{0, plan.n, stage.from}, offset, count, stage.to},
-              {self.space.chains, index, index, index + 1 == tiles.count, stage.pass, starts},
+      const u64* const starts = self.array.sweep->starts[planned.digit];
+      return {planned.move,
+              planned.digit,
+              {{0, plan.n, planned.from}, offset, count, planned.to},
+              {self.space.chains, index, index, index + 1 == tiles.count, planned.pass, starts},
               self.array.splitters};
     }
 
@@ -217,14 +221,15 @@ struct partition_kernel {
       const swept_buckets<Job> swept(self.job, shared.plan, lists);
       const u64 seeds = self.array.sweep == nullptr ? self.rows : swept.seeds();
       if (seeds == 0) return;
-      // A search's scattered loads queue up in one multiprocessor, so the seeds are spread over all the blocks.
+      // The scattered loads of many searches would queue in one multiprocessor, so the seeds are spread over all the
+      // blocks.
       const u64 at_once = lesser(ceil_div(seeds, opaque(gridDim.x)), threads / lanes_a_search - 1);
       const u64 tasks = ceil_div(seeds, at_once);
       for (u64 task = queue.open(tasks); task < tasks; task = queue.next()) {
         const u64 first = task * at_once;
         const auto count = static_cast<unsigned>(lesser(seeds - first, at_once));
         if (self.array.sweep != nullptr) {
-          swept.list(first, count, shared.task.window_begins);
+          swept.list(first, count, shared.task.chunk_begins);
         } else if (threadIdx.x < count) {
           lists.push_large({(first + threadIdx.x) * self.row_length, self.row_length, side::input},
                            self.job.order.end_bit, 0);

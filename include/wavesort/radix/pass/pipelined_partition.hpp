@@ -1,10 +1,11 @@
-// The partition pass for a GPU with much shared memory. A block has two tiles in hand at a time:
+// The pipelined form of the partition pass (partition.hpp), for a GPU with much shared memory. A block's waves are
+// specialised: *rankers* load and rank one tile while *storers* look back for the previous tile and store it.
 //
 //     rankers:   load k+1, rank k+1, wait | stage k+1 | load k+2, rank k+2, wait | ...
 //     storers:   store k                  | look back | store k+1                | ...
 //
-// So stores leave at an even pace, and never hold up the ranking. A tile announces its counts before it waits for
-// anything, and it waits only for tiles with earlier tickets, so one resident block is enough.
+// Stores are therefore issued at an even pace, and never delay the ranking. A tile announces its counts before it waits
+// for anything, and it waits only for tiles with earlier tickets, so one resident block is enough to avoid deadlock.
 #pragma once
 
 #include <wavesort/radix/pass/column_rank.hpp>
@@ -27,16 +28,16 @@ class pipelined_partition {
   static constexpr unsigned threads = Rankers + storing_threads;
   static constexpr unsigned digits_per_storer = radix / storing_threads;
 
-  /// Three tasks are live: one being described, one being ranked and one being stored. They form a ring, in which a
-  /// tile's index is its `slot`.
+  /// Three tasks are in use at once: one being described, one being ranked and one being stored. They are kept in a
+  /// ring buffer, and a tile's `slot` is its index there.
   static constexpr unsigned task_slots = 4;
 
   enum barrier : u8 { of_rankers, of_owners, counted, stage_empty, stage_full, first_turn };
-  static constexpr unsigned barrier_count = first_turn + ranker::most_groups - 1;
+  static constexpr unsigned barrier_count = first_turn + ranker::max_groups - 1;
   static_assert(barrier_count <= 15);
 
  public:
-  /// `room` comes last, so that a device with less shared memory can cut it short and use shorter tiles.
+  /// `buffer` comes last, so that a device with less shared memory can truncate it and use shorter tiles.
   struct storage {
     typename ranker::storage ranking;
     runs table;
@@ -47,16 +48,17 @@ class pipelined_partition {
     /// For each digit: its start in the stage in the low 16 bits, and its run in the high 16. Double-buffered by tile.
     alignas(16) u32 run_starts[2][radix + 4];
     i64 shift_of[radix];  ///< for each run: from a position in the stage to one in the range
-    alignas(widest_access) std::byte room[Rankers * Items * (Job::item_bytes + 3)];
+    alignas(widest_access) std::byte buffer[Rankers * Items * (Job::item_bytes + 3)];
   };
 
   /// No tile has more than `capacity` items, which is a multiple of 64 * `Items`.
   WAVESORT_DEVICE pipelined_partition(const Job& job, unsigned capacity, storage& shared)
       : job_(job), capacity_(capacity), shared_(shared) {}
 
-  /// Moves tiles for as long as `source` has any. One thread calls its `draw()` for a ticket, and `describe(ticket,
-  /// task)`, which sets `task.move` to `none` once no tile is left. `source.digit_of(task)` gives a `step_digit`, and
-  /// `source.paired()` the `paired_sides`. All the threads call together, and it begins and ends with a barrier.
+  /// Moves tiles for as long as `source` has any. One thread calls `source.draw()` for a ticket, and
+  /// `source.describe(ticket, task)`, which sets `task.move` to `none` once no tile is left. `source.digit_of(task)`
+  /// returns a `bucket_digit`, and `source.paired()` the `paired_sides`. All the threads call together. This begins and
+  /// ends with a barrier.
   template <class Source>
   WAVESORT_DEVICE void run(const Source& source, u64 first_ticket) const {
     __syncthreads();
@@ -79,7 +81,8 @@ class pipelined_partition {
   }
 
  private:
-  /// Each wave holds a stretch of positions, dealt out to its lanes, so that its loads coalesce.
+  /// A warp-striped layout: each wave holds consecutive positions, striped across its lanes, so that its loads
+  /// coalesce.
   struct layout {
     static constexpr unsigned rows = Items;
     static constexpr unsigned stride = wave_size;
@@ -95,7 +98,7 @@ class pipelined_partition {
   /// Where a tile's items are. It is read from shared memory before the previous tile is staged, so that this tile's
   /// loads need not queue behind those writes.
   struct tile_input {
-    u64 place;       ///< the address of its pairs, or else its position in the array
+    u64 location;    ///< the address of its pairs, or else its position in the array
     unsigned count;  ///< zero if there is no tile
     unsigned where;  ///< a `side`, or `in_pairs`
   };
@@ -119,13 +122,13 @@ class pipelined_partition {
     shared_.barriers[which].arrive(which + 1, count);
   }
 
-  // The room holds the stage, then a byte for each staged item's run, and then the ranking's two bytes an item.
+  // The buffer holds the stage, then one byte per staged item for its run, and then two bytes per item for the ranking.
   template <class Item>
-  [[nodiscard]] WAVESORT_DEVICE Item* in_room(std::size_t bytes_before_each) const {
-    return reinterpret_cast<Item*>(shared_.room + static_cast<unsigned>(bytes_before_each) * capacity_);
+  [[nodiscard]] WAVESORT_DEVICE Item* in_buffer(std::size_t bytes_before_each) const {
+    return reinterpret_cast<Item*>(shared_.buffer + static_cast<unsigned>(bytes_before_each) * capacity_);
   }
   /// A word has the runs of one lane's items in four rows.
-  [[nodiscard]] WAVESORT_DEVICE u32* staged_runs() const { return in_room<u32>(Job::item_bytes); }
+  [[nodiscard]] WAVESORT_DEVICE u32* staged_runs() const { return in_buffer<u32>(Job::item_bytes); }
 
   [[nodiscard]] WAVESORT_DEVICE tile_input input_of(unsigned slot) const {
     const range_tile& tile = shared_.tasks[slot].tile;
@@ -137,7 +140,7 @@ class pipelined_partition {
     return {tile.range.begin + tile.offset, count, static_cast<unsigned>(tile.range.where)};
   }
 
-  /// Ranks and stages the tile of `slot`, and says whether another follows. `input` moves on to that one.
+  /// Ranks and stages the tile of `slot`, and returns whether another tile follows. `input` is advanced to that tile.
   template <class Source>
   WAVESORT_DEVICE bool rank_tile(const Source& source, unsigned slot, tile_input& input) const {
     const layout tile(input.count);
@@ -151,13 +154,13 @@ class pipelined_partition {
     const ranker_barriers barriers{*this};
     prefetch(mine.tile, reads_pairs);
 
-    ranker ranking(shared_.ranking, in_room<std::byte>(Job::item_bytes + 1), groups);
+    ranker ranking(shared_.ranking, in_buffer<std::byte>(Job::item_bytes + 1), groups);
     ranking.clear();
     shared_.table.clear();
-    const step_digit<Job> by = source.digit_of(mine);
+    const bucket_digit<Job> by = source.digit_of(mine);
     if (by.template load_splitters<Rankers>(shared_.splitters)) barriers.among_rankers();
     if (ranking.has_items()) write_digits(by, tile, keys, ranking.digits() + tile.first);
-    // The tile is padded with the last digit, which a stable ranking leaves behind all its items.
+    // The tile is padded with the greatest digit, which a stable ranking puts after all the real items.
     const auto unpadded = [&](unsigned digit, u32 count) {
       return digit == radix - 1 ? count + mine.tile.count - groups * ranker::items_per_group : count;
     };
@@ -165,7 +168,7 @@ class pipelined_partition {
     ranking.count(
         barriers, [&](unsigned digit, u32 count) { mine.offsets.announce(digit, unpadded(digit, count)); },
         [&](unsigned digit, u32 count, u32 start, u32 run) {
-          if (unpadded(digit, count) != 0) shared_.table.mark(run, start, unpadded(digit, count), Items);
+          if (unpadded(digit, count) != 0) shared_.table.add_run(run, start, unpadded(digit, count), Items);
           shared_.run_starts[slot % 2][digit] = (run - 1) << 16 | start;
           if (digit == 0) shared_.run_starts[slot % 2][radix] = mine.tile.count;
         },
@@ -201,14 +204,15 @@ class pipelined_partition {
                             [[maybe_unused]] piece (&values)[Items]) const {
     if constexpr (pairs) {
       if (input.where == in_pairs) {
-        load_pairs(device_pointer<pair>(input.place), tile, keys, values);
+        load_pairs(device_pointer<pair>(input.location), tile, keys, values);
         return;
       }
     }
-    load_keys(job_.at_group(input.place), {input.place, input.count, static_cast<side>(input.where)}, 0, tile, keys);
+    load_keys(job_.at_group(input.location), {input.location, input.count, static_cast<side>(input.where)}, 0, tile,
+              keys);
   }
 
-  /// Asks L2 for a later tile, whichever block gets it, and for this one's values.
+  /// Prefetches into L2 this tile's values, and a later tile for whichever block takes it.
   WAVESORT_DEVICE void prefetch(const range_tile& items, [[maybe_unused]] bool reads_pairs) const {
     range_tile ahead = items;
     ahead.offset += prefetch_distance(ahead.count);
@@ -225,14 +229,14 @@ class pipelined_partition {
     expect_keys<Rankers>(job, ahead);
   }
 
-  WAVESORT_DEVICE void write_digits(const step_digit<Job>& by, const layout& tile, const key (&keys)[Items],
+  WAVESORT_DEVICE void write_digits(const bucket_digit<Job>& by, const layout& tile, const key (&keys)[Items],
                                     u8* digits) const {
     constexpr unsigned together = keys_classified_together(Items);
     const unsigned mask = by.map.digit_mask(by.index);
-    by.map.template find_steps<together>(
+    by.map.template find_buckets<together>(
         job_.order, +shared_.splitters, keys, whole_tile{}, by.index * radix_bits,
-        [&](unsigned first, const auto* steps) {
-          unrolled<together>([&](unsigned i) { digits[(first + i) * wave_size] = static_cast<u8>(steps[i] & mask); });
+        [&](unsigned first, const auto* buckets) {
+          unrolled<together>([&](unsigned i) { digits[(first + i) * wave_size] = static_cast<u8>(buckets[i] & mask); });
         });
     WAVESORT_NO_UNROLL
     for (unsigned i = tile.held; i < Items; ++i) digits[i * wave_size] = radix - 1;
@@ -253,10 +257,10 @@ class pipelined_partition {
     unrolled<Items / 4>([&](unsigned i) { staged_words[i * wave_size] = run_words[i]; });
     unrolled<Items>([&](unsigned i) {
       if constexpr (pairs) {
-        in_room<pair>(0)[ranks[i]] = {keys[i], values[i]};
+        in_buffer<pair>(0)[ranks[i]] = {keys[i], values[i]};
       } else {
-        in_room<key>(0)[ranks[i]] = keys[i];
-        if constexpr (Job::has_values) in_room<piece>(sizeof(key))[ranks[i]] = values[i];
+        in_buffer<key>(0)[ranks[i]] = keys[i];
+        if constexpr (Job::has_values) in_buffer<piece>(sizeof(key))[ranks[i]] = values[i];
       }
     });
   }
@@ -269,12 +273,12 @@ class pipelined_partition {
     const unsigned first = (opaque(threadIdx.x) - Rankers) * digits_per_storer;
     const u32* const starts = shared_.run_starts[slot % 2] + first;
     u32 counts[digits_per_storer];
-    u64 places[digits_per_storer];
+    u64 destinations[digits_per_storer];
     unrolled<digits_per_storer>([&](unsigned i) { counts[i] = (starts[i + 1] - starts[i]) & 0xffff; });
-    mine.offsets.resolve(first, counts, places);
+    mine.offsets.resolve(first, counts, destinations);
     unrolled<digits_per_storer>([&](unsigned i) {
       if (counts[i] != 0)
-        shared_.shift_of[starts[i] >> 16] = shift_of_run(mine.tile, starts[i] & 0xffff, counts[i], places[i]);
+        shared_.shift_of[starts[i] >> 16] = shift_of_run(mine.tile, starts[i] & 0xffff, counts[i], destinations[i]);
     });
     wait(stage_full);
     return shared_.tasks[next(slot)].move != item_move::none;
@@ -288,15 +292,15 @@ class pipelined_partition {
 
   [[nodiscard]] WAVESORT_DEVICE staged staged_item(unsigned position) const {
     if constexpr (pairs) {
-      return in_room<pair>(0)[position];
+      return in_buffer<pair>(0)[position];
     } else if constexpr (Job::has_values) {
-      return unpaired_item{in_room<key>(0)[position], in_room<piece>(sizeof(key))[position]};
+      return unpaired_item{in_buffer<key>(0)[position], in_buffer<piece>(sizeof(key))[position]};
     } else {
-      return unpaired_item{in_room<key>(0)[position], {}};
+      return unpaired_item{in_buffer<key>(0)[position], {}};
     }
   }
 
-  /// Stores the tile of `slot`. This is `thread` of the `workers` that share that work.
+  /// Stores the tile of `slot`. The caller is number `thread` of the `workers` threads that share the work.
   template <unsigned Words>
   WAVESORT_DEVICE void store(unsigned slot, unsigned thread, unsigned workers) const {
     const range_tile tile = shared_.tasks[slot].tile;
@@ -304,8 +308,8 @@ class pipelined_partition {
                      [&](auto writer_at) { for_staged<Words>(tile.count, thread, workers, writer_at); });
   }
 
-  /// `writer_at` is that of `with_item_writer`. A wave has the rows of `Words` words of `staged_runs()` in flight, and
-  /// the workers share what is left over row by row.
+  /// `writer_at` comes from `with_item_writer`. A wave moves 4 * `Words` rows at a time, whose runs are in `Words`
+  /// words of `staged_runs()`. The workers then share the remainder row by row.
   template <unsigned Words, class WriterAt>
   WAVESORT_DEVICE void for_staged(unsigned count, unsigned thread, unsigned workers, WriterAt writer_at) const {
     constexpr unsigned rows = 4 * Words;

@@ -1,4 +1,5 @@
-// Splits the ranges that are too large for the chip, all of one level at once, as a sample sort does.
+// Splits the ranges that are too large to sort on chip, as a sample sort does. A *level* splits all the listed large
+// ranges at once, and lists their buckets for the next level or for the on-chip sort (work_lists.hpp).
 #pragma once
 
 #include <wavesort/radix/pass/digit_counter.hpp>
@@ -8,8 +9,9 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// A level has three phases: choose each range's splitters from a sample; count the buckets in each tile; and scan each
-/// range's counts and list its buckets, while its tiles move. A range with only one digit left goes by that instead.
+/// A level has three phases. The first chooses each range's splitters from a sample. The second counts the items in
+/// each bucket. The third scans each range's counts and lists its buckets, while other blocks already partition its
+/// tiles. A range with only one digit left is partitioned by that digit, without splitters.
 template <class Job, unsigned Threads>
 class split_level {
   using code = typename Job::wide_code;
@@ -37,7 +39,8 @@ class split_level {
                               storage& shared)
       : job_(job), space_(space), level_(level), map_(map), shared_(shared) {}
 
-  /// Runs all but the moves, and returns how many tiles there are to move. If none, no level follows.
+  /// Runs everything but the partitioning, and returns the number of tiles to partition. Zero means that the levels are
+  /// over.
   WAVESORT_DEVICE u32 begin(task_queue& queue) const {
     const u32 ranges = load_relaxed(&space_.lists.counts->ranges[level_]);
     if (ranges == 0) return 0;
@@ -58,7 +61,7 @@ class split_level {
     return tiles;
   }
 
-  /// One thread calls this.
+  /// Describes how to move `tile`. One thread calls this.
   [[nodiscard]] WAVESORT_DEVICE tile_task<Job> task(u32 tile) const {
     const u32 index = space_.range_of_tile[tile];
     const large_range range = listed(index);
@@ -102,7 +105,7 @@ class split_level {
                             : key_map<Job>::of_bits(job_.order.digit_below(range.top));
   }
 
-  /// Once it is counted, whether its map tells some of its keys apart, and keeps the order of all.
+  /// After the count, whether the range's map both separates some of its keys and preserves the order of all of them.
   [[nodiscard]] WAVESORT_DEVICE bool is_split(const large_range& range) const {
     if (range.varying == 0 || range.depth != 0) return range.varying != 0;
     return range.varying > job_.order.digit_below(range.top).shift && range.varying <= range.top;
@@ -127,9 +130,9 @@ class split_level {
       const unsigned depth = lesser(depth_for(range.items.length, space_.lists.usual_bucket()),
                                     bit_length(lesser(tiles, radix) * splitters_per_tile) - 1);
       const sample keys(job_.at_group(range.items.begin), range.items, depth + oversampling_bits, shared_.sampling);
-      // A digit needs no search. The first level bets on the leading one in which the samples differ, if that is the
-      // last or cuts them about as evenly as splitters would. The count shows if the keys differ above it, as keys that
-      // trail off are likely to.
+      // Partitioning by a digit needs no search. So the first level tries the leading digit in which the samples
+      // differ, if that is the last digit or divides them about as evenly as splitters would. The count then shows
+      // whether any keys differ above that digit, which is likely if the sample has long tails.
       const unsigned seen = bit_length(keys.least() ^ keys.greatest());
       const unsigned top = larger(seen, last_digit_top);
       const unsigned longest_run = uneven_digit_factor * keys.size() >> depth;
@@ -141,7 +144,7 @@ class split_level {
     }
   }
 
-  /// Counts the tiles from `first` that lie in one range, as far as `end`, and returns where it stopped.
+  /// Counts the tiles from `first` up to `end` or to the end of their range, and returns the first tile not counted.
   WAVESORT_DEVICE u32 count_tiles(u32 first, u32 end) const {
     const u32 index = space_.range_of_tile[first];
     const large_range range = listed(index);
@@ -170,7 +173,8 @@ class split_level {
   WAVESORT_DEVICE void list_buckets(u32 index) const {
     const large_range range = listed(index);
     if (!is_split(range)) {
-      // Unless its keys are all equal, it stays put and skips to where they differ.
+      // Unless its keys are all equal, the range is listed again unmoved, with `top` set to where its keys really
+      // differ.
       if (threadIdx.x == 0 && range.varying != 0) space_.lists.push_large(range.items, range.varying, level_ + 1);
       return;
     }
@@ -192,11 +196,12 @@ class split_level {
 
     const item_range moved{range.items.begin, range.items.length, target_of(range)};
     if (map_.is_exact(job_.order)) {
-      // That was the last digit. With no bits left, the next level copies it if it must.
+      // That was the last digit. The next level only copies the range to the output, if it is not there yet.
       if (threadIdx.x == 0) space_.lists.push_large(moved, 0, level_ + 1);
       return;
     }
-    // Where segments overlap, keys change under the count, so `varying` alone would not make `top` fall.
+    // If segments overlap, keys can change during the count, so `varying` alone would not guarantee that `top`
+    // decreases.
     const unsigned top = lesser(range.varying, range.top);
     space_.lists.template push_partitioned<Threads>(
         moved, [&](unsigned digit) { return starts[digit]; },

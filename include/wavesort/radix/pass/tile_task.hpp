@@ -1,4 +1,4 @@
-// All that a block needs to move one tile.
+// The description of one task of the partition kernel: all that a block needs to move one tile.
 #pragma once
 
 #include <wavesort/radix/pass/look_back.hpp>

@@ -1,4 +1,4 @@
-// The maps that cut the range of a sample into equal steps.
+// The maps (key_map.hpp) that divide the range of a sample into buckets of equal width.
 #pragma once
 
 #include <wavesort/radix/plan/key_map.hpp>
@@ -6,7 +6,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Each keeps the order of all keys, sampled or not.
+/// Each of these maps preserves the order of all keys, whether or not they were sampled.
 template <class Job>
 class fitted_maps {
   using map = key_map<Job>;
@@ -29,7 +29,8 @@ class fitted_maps {
   }
 
  private:
-  /// The leading `digits` below the bits that all the samples share. The histogram checks that all the keys do.
+  /// The leading `digits` digits below the prefix that all the samples share. The histogram checks that all keys share
+  /// it.
   [[nodiscard]] WAVESORT_DEVICE map by_prefix(unsigned digits) const {
     const unsigned varying = bit_length(keys_.least ^ keys_.greatest);
     const unsigned shift = larger(excess(varying, digits * radix_bits), order_.begin_bit);
@@ -37,24 +38,25 @@ class fitted_maps {
     return map::of_prefix(keys_.least, {shift, top - shift}, top == order_.end_bit ? map_kind::bits : map_kind::codes);
   }
 
-  /// The finest steps of which the digits can number enough. Those that are left over widen the window at both ends.
+  /// The narrowest buckets with which `digits` digits can cover the bulk of the sample. Unused bucket indices widen the
+  /// window at both ends.
   [[nodiscard]] WAVESORT_DEVICE map by_codes(unsigned digits) const {
     const code_range<code> keys = widened_bulk();
     constexpr unsigned edges = 2;
-    const unsigned step_bits = digits * radix_bits;
-    const code last_step = low_bits<code>(step_bits);
-    const auto steps_at = [&](unsigned shift) { return (keys.last >> shift) - (keys.first >> shift); };
-    unsigned shift = larger(excess(bit_length(keys.last - keys.first), step_bits), order_.begin_bit);
+    const unsigned bucket_bits = digits * radix_bits;
+    const code last_bucket = low_bits<code>(bucket_bits);
+    const auto buckets_at = [&](unsigned shift) { return (keys.last >> shift) - (keys.first >> shift); };
+    unsigned shift = larger(excess(bit_length(keys.last - keys.first), bucket_bits), order_.begin_bit);
     WAVESORT_NO_UNROLL
-    while (steps_at(shift) > last_step - edges) ++shift;
-    const code first = excess(keys.first >> shift, (last_step - steps_at(shift)) / 2);
-    const code last = first + lesser(last_step, (code{order_.in_range} >> shift) - first);
-    map windowed = map::of_window(first << shift, last << shift, {shift, step_bits}, map_kind::codes);
+    while (buckets_at(shift) > last_bucket - edges) ++shift;
+    const code first = excess(keys.first >> shift, (last_bucket - buckets_at(shift)) / 2);
+    const code last = first + lesser(last_bucket, (code{order_.in_range} >> shift) - first);
+    map windowed = map::of_window(first << shift, last << shift, {shift, bucket_bits}, map_kind::codes);
     windowed.has_edges = 1;
     return windowed;
   }
 
-  /// Equal steps of a float's value. Where there are none, the map has no digits.
+  /// Buckets of equal width in a float's value. If no such map is possible, the result has no digits.
   [[nodiscard]] WAVESORT_DEVICE map by_values([[maybe_unused]] unsigned digits) const {
     if constexpr (map::of_floats) {
       const auto value_of = [&](code coded) { return map::value_of(map::key_of_code(order_, coded)); };
@@ -76,7 +78,7 @@ class fitted_maps {
         const bool negative = !by_bits && (order_.codec.nan_code == 0) == (order_.codec.flip == 0);
         linear.nan_keeps = by_bits ? top_bit<u32> : 0;
         linear.nan_sets = static_cast<u32>(infinity_bits<float>) | (negative ? top_bit<u32> : 0);
-        linear.last_step = low_bits<code>(linear.step_bits);
+        linear.last_bucket = low_bits<code>(linear.bucket_bits);
         linear.slope = 1 / (range * (1 + below + above));
         linear.intercept = -linear.slope * (first - below * range);
         return linear;
@@ -85,12 +87,12 @@ class fitted_maps {
     return map::of_bits({});
   }
 
-  /// Moves each end out by up to a quarter, if the samples beyond it trail off.
+  /// The bulk of the sample, with each end extended by up to a quarter of its width if samples lie beyond that end.
   [[nodiscard]] WAVESORT_DEVICE code_range<code> widened_bulk() const {
     const auto [first, last] = keys_.bulk;
-    const code most = (last - first) / 16;
-    const code below = 4 * lesser(first - keys_.least, most);
-    const code above = 4 * lesser(keys_.greatest - last, most);
+    const code max_margin = (last - first) / 16;
+    const code below = 4 * lesser(first - keys_.least, max_margin);
+    const code above = 4 * lesser(keys_.greatest - last, max_margin);
     return {excess(first, below), last + lesser(above, code{order_.in_range} - last)};
   }
 

@@ -6,9 +6,10 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Where sample `index` of 2^`bits` is taken among `n` keys: at a random place in its own share of them.
+/// The position of sample `index` of 2^`bits` among `n` keys. Sampling is stratified: each sample is at a pseudo-random
+/// position in its own equal part of the keys.
 WAVESORT_HOST_DEVICE u64 sampled_position(unsigned index, unsigned bits, u64 n) {
-  constexpr unsigned fraction_bits = 25;  // times a count, it fits 64 bits
+  constexpr unsigned fraction_bits = 25;  // so that its product with a count fits in 64 bits
   return (index * n >> bits) + ((scrambled(index) >> (64 - fraction_bits)) * (n >> bits) >> fraction_bits);
 }
 
@@ -19,16 +20,16 @@ class key_sample {
 
  public:
   static constexpr unsigned rows = sample_rows(Threads, sizeof(code));
-  static constexpr unsigned most_bits = std::bit_width(Threads * rows) - 1;
+  static constexpr unsigned max_bits = std::bit_width(Threads * rows) - 1;
 
   union storage {
     network_storage<code, void, Threads, rows> sorting;
     code codes[Threads * rows];
   };
 
-  /// Draws 2^`bits` keys, or 2^`most_bits` if that is fewer.
+  /// Draws 2^`bits` keys, or 2^`max_bits` if that is fewer.
   WAVESORT_DEVICE key_sample(const Job& job, item_range range, unsigned bits, storage& shared)
-      : bits_(lesser(bits, most_bits)), codes_(shared.codes) {
+      : bits_(lesser(bits, max_bits)), codes_(shared.codes) {
     const auto keys = job.keys.at(range.where, range.begin);
     const unsigned first = opaque(threadIdx.x) * rows;
     code mine[rows]{};
@@ -69,8 +70,8 @@ class key_sample {
   }
 
  private:
-  /// The block bitonic sort's network, over only the threads that have samples. Those are a power of two, so no step
-  /// has to ask whether an item is valid.
+  /// The network of the block bitonic sort, over only the threads that have samples. Their number is a power of two, so
+  /// no step has to test whether an item is valid.
   WAVESORT_DEVICE void sort(code (&mine)[rows], storage& shared) const {
     const unsigned thread = opaque(threadIdx.x);
     const unsigned busy = size() / rows;

@@ -1,9 +1,9 @@
-// Chooses the map by which one array is partitioned, from a sorted sample of its keys.
+// Chooses the map (key_map.hpp) by which one array is partitioned, from a sorted sample of its keys.
 //
-// Two ways suit any keys: an LSD sort of the digits that vary, and a sample sort by splitters. The shortcut is to sweep
-// only a few digits of a map of equal steps. It is taken only where the sample plainly shows that its buckets fit on
-// chip. A sample that misleads costs time and never a wrong result, since every map keeps the order of all keys, and a
-// bucket that comes out too long is split by splitters of its own.
+// Two methods suit any keys: an LSD sort of the digits that vary, and a sample sort by splitters. The *shortcut* is an
+// MSB sort that sweeps only a few digits of a map with buckets of equal width. It is taken only if it is cheaper and
+// the sample clearly shows that its buckets fit on chip. A misleading sample costs time but never gives a wrong result:
+// every map preserves the order of all keys, and a bucket that turns out too long is split by splitters of its own.
 #pragma once
 
 #include <wavesort/radix/plan/fitted_maps.hpp>
@@ -12,10 +12,10 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// What the choice needs to know besides the keys.
 struct plan_limits {
-  unsigned longest_bucket;          ///< that fits on chip
-  unsigned usual_bucket;            ///< that splitters aim for
-  unsigned most_passes;             ///< of an LSD sort
-  unsigned items_per_grid_barrier;  ///< a wait for the whole GPU takes as long as a pass over this many items
+  unsigned longest_bucket;          ///< the longest bucket that fits on chip
+  unsigned usual_bucket;            ///< the bucket length that splitters aim for
+  unsigned max_passes;              ///< the limit for an LSD sort
+  unsigned items_per_grid_barrier;  ///< a grid-wide barrier takes as long as a pass over this many items
 };
 
 /// All the block's threads call together, and get the same answers.
@@ -43,15 +43,15 @@ class map_chooser {
         scanner_(sample_, shared.scanning),
         keys_(scanner_.summarise(job.order.begin_bit, too_many_)) {}
 
-  /// If the answer is a map of splitters, it leaves their tree in `splitters`.
+  /// If it returns a map of splitters, it has written their tree to `splitters`.
   WAVESORT_DEVICE map choose(code* splitters) {
     const fitted_maps<Job> maps(job_.order, keys_);
     map best = maps.by_all_varying_bits();
     if (keys_.varying_digits <= 1) return best;
-    if (keys_.distinct < radix / 2) return by_listed_keys(splitters);
+    if (keys_.distinct < radix / 2) return by_distinct_keys(splitters);
 
     float best_cost = cost_of_passes(keys_.varying_digits);
-    bool takes_splitters = keys_.varying_digits > limits_.most_passes || cost_of_splitters() < best_cost;
+    bool takes_splitters = keys_.varying_digits > limits_.max_passes || cost_of_splitters() < best_cost;
     if (takes_splitters) best_cost = cost_of_splitters();
 
     WAVESORT_NO_UNROLL
@@ -60,7 +60,7 @@ class map_chooser {
       for (unsigned kind = 0; kind < fitted_maps<Job>::kinds; ++kind) {
         const map shortcut = maps.by_kind(kind, digits);
         float cost = cost_if_it_fits(shortcut);
-        if (shortcut.digits() == 0 || cost >= best_cost || !plainly_fits(shortcut, cost) || cost >= best_cost) continue;
+        if (shortcut.digits() == 0 || cost >= best_cost || !clearly_fits(shortcut, cost) || cost >= best_cost) continue;
         best = shortcut;
         best_cost = cost;
         takes_splitters = false;
@@ -91,14 +91,14 @@ class map_chooser {
            cost_on_chip();
   }
 
-  /// Whether hardly any samples overflow their buckets, heavy keys aside. It adds to `cost` what splitting those takes.
-  /// A long array has few samples even in a bucket that is too long, so the samples must also fall in about as many
-  /// buckets as they would if all were of an acceptable length.
-  WAVESORT_DEVICE bool plainly_fits(const map& shortcut, float& cost) {
-    const auto step_of = [&](unsigned i) { return shortcut.step_of_code(job_.order, sample_[i]); };
+  /// Whether hardly any samples fall in buckets that are too long, apart from heavy keys. It adds the cost of splitting
+  /// such buckets to `cost`. In a long array, even a bucket that is too long gets few samples. So the samples must also
+  /// occupy about as many buckets as they would if every bucket had an acceptable length.
+  WAVESORT_DEVICE bool clearly_fits(const map& shortcut, float& cost) {
+    const auto bucket_of = [&](unsigned i) { return shortcut.bucket_of_code(job_.order, sample_[i]); };
     const auto shares_bucket = [&](unsigned i, unsigned distance) {
-      const bool needs_sorting = shortcut.top_of(job_.order, step_of(i)) != 0;
-      return step_of(i) == step_of(excess(i, distance)) && i >= distance && needs_sorting;
+      const bool needs_sorting = shortcut.top_of(job_.order, bucket_of(i)) != 0;
+      return bucket_of(i) == bucket_of(excess(i, distance)) && i >= distance && needs_sorting;
     };
     const auto [buckets, overflow] = scanner_.count([&](unsigned i) { return !shares_bucket(i, 1); },
                                                     [&](unsigned i) { return shares_bucket(i, too_many_); });
@@ -111,8 +111,8 @@ class map_chooser {
     return overflow - heavy <= samples / samples_per_overflow && static_cast<float>(buckets + 2) >= enough;
   }
 
-  /// Each of the few keys is a candidate twice, and so gets a bucket to itself.
-  WAVESORT_DEVICE map by_listed_keys(code* splitters) const {
+  /// For a sample with few distinct keys. Each of them is a candidate splitter twice, and so gets a bucket to itself.
+  WAVESORT_DEVICE map by_distinct_keys(code* splitters) const {
     const splitter_tree<Job> tree{splitters, bit_length(2 * keys_.distinct)};
     tree.template build<Threads>(job_.order,
                                  [&](unsigned i) { return scanner_.distinct_code(lesser(i / 2, keys_.distinct - 1)); });
@@ -130,8 +130,8 @@ class map_chooser {
   plan_limits limits_;
   step_costs cost_;
   sample_type sample_;
-  float just_fits_;    ///< the samples that the longest bucket which fits on chip has on average
-  unsigned too_many_;  ///< a bucket with more is plainly too long
+  float just_fits_;    ///< the expected number of samples in the longest bucket that fits on chip
+  unsigned too_many_;  ///< a bucket with more samples than this is clearly too long
   scanner scanner_;
   sample_summary<code> keys_;
 };

@@ -1,4 +1,5 @@
-// What a sorted sample shows of the keys, whichever map they then go by.
+// Statistics of a sorted sample of keys, from which map_choice.hpp chooses a map. A *heavy* key is one so common that
+// its copies alone would overflow a bucket.
 #pragma once
 
 #include <wavesort/block/scan.hpp>
@@ -16,13 +17,13 @@ template <class Code>
 struct sample_summary {
   Code least;
   Code greatest;
-  /// Leaves out the least and the greatest key, which are often padding, and a few outliers more at each end.
+  /// The range without the least and the greatest key, which are often padding, and without a few outliers at each end.
   code_range<Code> bulk;
   unsigned distinct;
   unsigned varying_digits;
-  unsigned heavy;  ///< the samples by which single keys overflow a bucket
-  bool repeats;    ///< more keys come twice than a few heavy ones explain
-  bool clusters;   ///< some different keys lie far closer together than those round them
+  unsigned heavy;  ///< the samples of heavy keys, beyond those that a bucket can hold
+  bool repeats;    ///< more keys occur twice than a few heavy keys would explain
+  bool clusters;   ///< some distinct keys lie far closer together than their neighbours do
 };
 
 /// Each thread looks at a few consecutive samples. All the block's threads call together, and get the same answers.
@@ -94,7 +95,7 @@ class sample_scanner {
             clustered > few_close_keys};
   }
 
-  /// After `summarise`, the different codes in order, up to half a digit's worth.
+  /// After `summarise`, the `i`th distinct code in sorted order. Only the first `radix / 2` are kept.
   [[nodiscard]] WAVESORT_DEVICE code distinct_code(unsigned i) const { return shared_.distinct[i]; }
 
  private:
@@ -108,7 +109,8 @@ class sample_scanner {
     return sample_[i] == sample_[excess(i, distance)] && i >= distance;
   }
 
-  /// It looks both ways, so that a wide gap on one side does not make a cluster of the keys beside it.
+  /// Compares the gap with the smaller of the spans on its two sides, so that one wide gap nearby does not make
+  /// ordinary keys look like a cluster.
   [[nodiscard]] WAVESORT_DEVICE bool is_close_to_previous(unsigned i) const {
     const code previous = sample_[excess(i, 1)];
     const code span = lesser(previous - sample_[excess(i, 1 + neighbouring_samples)],
@@ -127,7 +129,7 @@ class sample_scanner {
   sample_type sample_;
   storage& shared_;
   unsigned turn_ = 0;
-  u32 counted_before_ = 0;  ///< by the earlier threads in the last `count`, 16 bits for each
+  u32 counted_before_ = 0;  ///< the earlier threads' two counts in the last `count`, 16 bits each
 };
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -16,8 +16,9 @@ struct splitter_tree {
   code* nodes;
   unsigned depth;
 
-  /// Takes `candidate(i)` for splitter i. The candidates must not fall. Where a key is a candidate several times, the
-  /// first of those becomes the code before it. The block's `Threads` threads call together.
+  /// Takes `candidate(i)` as splitter i. The candidates must be in order. If a code is a candidate several times, its
+  /// first occurrence is replaced by the preceding code, which gives it a bucket to itself. The block's `Threads`
+  /// threads call together.
   template <unsigned Threads, class Candidate>
   WAVESORT_DEVICE void build(const order_type& order, Candidate candidate) const {
     WAVESORT_NO_UNROLL
@@ -64,7 +65,8 @@ struct splitter_tree {
   /// The distance between consecutive codes.
   static WAVESORT_DEVICE code unit(const order_type& order) { return code{1} << order.begin_bit; }
 
-  /// Counted from one in order, a node is as far from the leaves as its number has trailing zeros.
+  /// If the splitters are numbered from one in sorted order, a node's height is the count of trailing zeros in its
+  /// number.
   [[nodiscard]] WAVESORT_DEVICE unsigned node_of(unsigned splitter) const {
     const unsigned number = splitter + 1;
     return (buckets() + number) >> bit_length(number & (0U - number));

@@ -1,4 +1,5 @@
-// The first look at one array: whether it is in order, and which map suits its keys. It also clears the counters.
+// The survey, which is the first kernel in the sort of one array. It checks whether the array is already sorted or
+// reversed, chooses a map for its keys (map_choice.hpp), and clears the counters of the later kernels.
 #pragma once
 
 #include <wavesort/launch/kernel.hpp>
@@ -6,8 +7,8 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// If there is a map to choose, the first block does that. The others share out the check for order. None waits for
-/// another.
+/// If there is a map to choose, the first block chooses it. The other blocks share the check for existing order. No
+/// block waits for another.
 template <class Job, bool Chooses>
 struct survey_kernel {
   Job job;
@@ -41,7 +42,8 @@ struct survey_kernel {
       }
     }
 
-    /// Reads every `checks`th tile until it has seen keys both rise and fall. Most inputs do so in the first probes.
+    /// Reads every `checks`th tile until it has seen keys both increase and decrease. For most inputs, a few widely
+    /// spaced probes show both, and no tile is read.
     static WAVESORT_DEVICE order_finding check_order(const Job& job, u64 n, unsigned check, unsigned checks) {
       const auto keys = job.keys.at(side::input, 0);
       const auto code_at = [&](u64 i) { return job.order(keys.get(lesser(i, n - 1))); };
@@ -56,7 +58,7 @@ struct survey_kernel {
       for (u64 first = check * tile; first < n && (first < seen.rises_until || seen.falls); first += checks * tile) {
         bool descends = false;
         bool ascends = false;
-        // The last tile moves back to be a whole one, and leaves room for the key after it.
+        // The last tile is moved back so that it is full, and so that one more key follows it.
         const auto from = job.keys.at(side::input, lesser(first, excess(n - 1, tile)));
         const auto last = static_cast<unsigned>(lesser(n - 2, tile - 1));
         unrolled<items>([&](unsigned i) {
