@@ -98,9 +98,9 @@ class digit_sort {
     const unsigned column = opaque(threadIdx.x * 4);
     const unsigned row_bytes = opaque(holders * 4);
     const auto count_digit = [&](u32 digit) {
-      const unsigned half = (digit & rows) * (16 / rows);
+      const unsigned half_shift = (digit & rows) * (16 / rows);
       auto* const counter = reinterpret_cast<unsigned char*>(range.words) + (digit % rows * row_bytes + column);
-      return atomicAdd(reinterpret_cast<u32*>(counter), 1U << half) >> half & 0xffff;
+      return atomicAdd(reinterpret_cast<u32*>(counter), 1U << half_shift) >> half_shift & 0xffff;
     };
     __syncthreads();
     if (threadIdx.x < holders) for_strip([&](unsigned i) { count_digit(entries[i] >> shift); });
