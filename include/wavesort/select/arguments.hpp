@@ -1,4 +1,4 @@
-// The arguments that the selections share.
+// The array arguments and the argument checks that `top_k`, `select_nth` and `top_p` share.
 #pragma once
 
 #include <array>
@@ -10,9 +10,9 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// The keys or the indices of a selection. Its output has `width` items a group.
+/// The input and output of a selection's keys or indices. The output has `width` items per group.
 template <class Input, class Output>
-struct selected : in_out<Input, Output> {
+struct selection_arrays : in_out<Input, Output> {
   u64 width;
 
   [[nodiscard]] memory_uses uses(const auto& groups) const {
@@ -21,11 +21,11 @@ struct selected : in_out<Input, Output> {
 };
 
 template <class Input, class Output>
-selected<Input, Output> with_width(const in_out<Input, Output>& arrays, u64 width) {
+selection_arrays<Input, Output> with_width(const in_out<Input, Output>& arrays, u64 width) {
   return {arrays, width};
 }
 
-/// An input, with an output that may be a literal `nullptr`.
+/// Pairs an input with its output. The caller may omit the output by passing a literal `nullptr`.
 template <indexable Input, optional_output Output>
 auto selected_keys(const char* input_name, Input input, [[maybe_unused]] const char* output_name,
                    [[maybe_unused]] Output output, u64 width) {
@@ -36,14 +36,15 @@ auto selected_keys(const char* input_name, Input input, [[maybe_unused]] const c
   }
 }
 
-/// The same groups, for indices in which all bits set must be no position.
+/// Returns the groups with a limit on their length, so that `Index` can hold every position. An index with all bits set
+/// denotes a missing item, so an unsigned `Index` must keep that value free.
 template <class Index, class Groups>
 Groups with_missing_index(const Groups& groups) {
   return indexed_by<Index>(groups, std::is_unsigned_v<Index>);
 }
 
-/// The precision with which `%g` prints a number that reads back as this one.
-inline int digits_of(double number) {
+/// The precision at which `%g` prints `number` so that it reads back exactly.
+inline int round_trip_digits(double number) {
   int digits = std::numeric_limits<double>::digits10;
   for (std::array<char, 32> text{}; digits < std::numeric_limits<double>::max_digits10; ++digits) {
     static_cast<void>(std::snprintf(text.data(), text.size(), "%.*g", digits, number));
@@ -52,11 +53,11 @@ inline int digits_of(double number) {
   return digits;
 }
 
-/// It goes by the bits, since fast math assumes that there is no NaN.
+/// Checks that `fraction` lies in [0, 1]. It compares the bits, because -ffast-math assumes that there are no NaNs.
 [[nodiscard]] inline hipError_t check_fraction(const char* name, double fraction) {
   const auto bits = copy_bits<u64>(fraction);
   if (bits <= copy_bits<u64>(1.0) || bits == top_bit<u64>) return hipSuccess;
-  return fail(hipErrorInvalidValue, "%s is %.*g, but must be from 0 to 1", name, digits_of(fraction), fraction);
+  return fail(hipErrorInvalidValue, "%s is %.*g, but must be from 0 to 1", name, round_trip_digits(fraction), fraction);
 }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

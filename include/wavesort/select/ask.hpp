@@ -1,28 +1,29 @@
-// Which places of a group's stable order a selection asks for.
+// The request of a selection: which ranks of each group it returns. A rank is an index in the group's stable sorted
+// order. The *head* of a group is its first k items in that order.
 #pragma once
 
 #include <wavesort/core/ranges.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// The first `k` places, for `top_k`. `k` may have a count for each group.
+/// The first `k` ranks, for `top_k`. `k` is one count for all groups, or a count per group on the device.
 struct head_ask {
   static constexpr bool is_head = true;
 
   array_extent k;
   bool sorted;
 
-  /// The items that each group has in the output.
+  /// The number of output items per group.
   [[nodiscard]] WAVESORT_HOST_DEVICE u64 width() const { return k.capacity; }
 
-  /// One past the last place that is asked for, or zero if the group has none of them.
+  /// One past the last requested rank, or zero if the group has none of the requested ranks.
   [[nodiscard]] WAVESORT_DEVICE u64 end(u64 group, u64 length) const { return lesser(k.count(group), length); }
 
-  /// Whether a group of this length is sure to fill its part of the output.
+  /// Whether a group of this length is guaranteed to fill its part of the output.
   [[nodiscard]] bool is_filled_by(u64 length) const { return !k.is_on_device() && width() <= length; }
 };
 
-/// One place, for `select_nth`.
+/// A single rank, for `select_nth`. It is given directly, or as a quantile of the group's length.
 struct rank_ask {
   static constexpr bool is_head = false;
 

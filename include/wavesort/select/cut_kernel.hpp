@@ -1,5 +1,6 @@
-// One block finds the cut of a group. It narrows a window by a histogram of the whole group for each round. Where only
-// the cut is written, it lists the window's keys as soon as they fit on chip, and goes on there.
+// Radix select with one block per group, which finds the group's cut (see cut_search.hpp). Each round reads the whole
+// group to make a histogram and narrow the window. If only the cut is written, the block copies the window's codes to
+// shared memory as soon as they fit, and runs the remaining rounds there.
 #pragma once
 
 #include <wavesort/select/cut_search.hpp>
@@ -11,7 +12,7 @@ template <class Query, class Shape, class Spans>
 struct cut_kernel {
   Query query;
   selected_groups<Spans> groups;
-  u32 count_limit;  ///< the most keys that 32 bits are trusted to count
+  u32 count_limit;  ///< the maximum number of keys that are counted in 32 bits
 
   template <gpu_family>
   struct on {
@@ -48,24 +49,24 @@ struct cut_kernel {
         search::write_head(self.query, block, span, keys, 0, within.high, within.wanted, 0);
       } else {
         u64 cut = 0;
-        u64 below = 0;  // this thread's keys that are before the window
+        u64 below = 0;  // how many of this thread's keys lie below the window
         const auto count_below = [&]([[maybe_unused]] const auto& tile) {
           if constexpr (counts_head) below += count_ones(tile.where([&](code each) { return each < within.low; }));
           return counts_head;
         };
         if (search::is_settled(self.query, within)) {
           search::find_cut(
-              block, keys, within, search::place_of_cut(within), &shared.stage, [&](u64 position) { cut = position; },
+              block, keys, within, search::rank_of_cut(within), &shared.stage, [&](u64 position) { cut = position; },
               count_below);
         } else {
           const auto listed = list_window(block, keys, within, count_below);
           within = narrow(self, block, listed, span, within, 0);
           search::find_cut(
-              block, listed, within, search::place_of_cut(within), &shared.stage,
-              [&](u32 place) { cut = block.listed_positions()[place]; }, count_below);
+              block, listed, within, search::rank_of_cut(within), &shared.stage,
+              [&](u32 entry) { cut = block.listed_positions()[entry]; }, count_below);
         }
         if constexpr (counts_head) below = block.totals.across_threads(below).total;
-        if (threadIdx.x == 0) self.query.put_cut(span, cut, below + search::place_of_cut(within));
+        if (threadIdx.x == 0) self.query.put_cut(span, cut, below + search::rank_of_cut(within));
       }
     }
 
@@ -81,7 +82,7 @@ struct cut_kernel {
       return within;
     }
 
-    /// Lists the positions and the codes of the window's keys, and returns the codes.
+    /// Copies the positions and codes of the window's keys to the block's list, and returns a source for those codes.
     template <class Source, class Visit>
     static WAVESORT_DEVICE auto list_window(selector& block, const Source& keys, const window& within, Visit visit) {
       const unsigned capacity = selector::list_capacity();

@@ -1,5 +1,6 @@
-// A block finds the head of a group and sorts it on chip: it chooses the best stretches by their maxima, lists the keys
-// in them that can belong to the head, and ranks those.
+// Top-k with one block per group, for a head (the best k items) that is short enough to sort on chip. The block chooses
+// the best stretches by their maxima (see maxima.hpp), lists the keys in them that may belong to the head, and ranks
+// those candidates.
 #pragma once
 
 #include <wavesort/select/code_filter.hpp>
@@ -8,7 +9,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// The keys of the chosen stretches, one stretch after another. With none chosen, all the keys.
+/// A source like `key_source` that concatenates the chosen stretches. If `count` is zero, it covers all the keys.
 template <class Keys>
 class chosen_keys {
  public:
@@ -32,7 +33,7 @@ class chosen_keys {
   [[nodiscard]] WAVESORT_DEVICE tile load(unsigned rows, u32 first) const {
     return keys_.gather(rows, [&](unsigned row) {
       const u32 i = first + row * wave_size * tile::width;
-      return i < end() ? keys_.place_of(index_in_group(i)) : vector_place<u64>{};
+      return i < end() ? keys_.locate(index_in_group(i)) : vector_location<u64>{};
     });
   }
 
@@ -47,7 +48,7 @@ class chosen_keys {
   unsigned bits_;
 };
 
-/// A head must fill at most half the block's list, unless the list can hold its whole group. A group that is not
+/// A head must fill at most half of the block's list, unless the list can hold the whole group. A group that is not
 /// chunked must have at most 2^31 keys.
 template <class Query, class Shape, class Spans>
 struct head_kernel {
@@ -99,58 +100,61 @@ struct head_kernel {
       }
     }
 
-    /// Reads the group and leaves its `maxima` on chip, unless `maxima_kernel` has left them in device memory.
+    /// Reads the group and writes its maxima to shared memory at `maxima`. For a chunked group, it instead points
+    /// `maxima` to those that `maxima_kernel` has written to device memory.
     static WAVESORT_DEVICE stretches find_maxima(const head_kernel& self, selector& block, const current_group& group,
                                                  unsigned k, code*& maxima) {
       const group_span& span = group.span;
       const auto keys = self.query.template rough_keys<shape.items>(span);
       if (self.groups.is_chunked(span)) {
-        const chunked_line line(block.totals, self.groups, block.template area<u64>());
-        maxima = self.store.of_slot(line, static_cast<unsigned>(group.slot));
-        return {keys, k, self.store.least_bits(line)};
+        const joined_groups joined(block.totals, self.groups, block.template area<u64>());
+        maxima = self.store.of_slot(joined, static_cast<unsigned>(group.slot));
+        return {keys, k, self.store.min_bits(joined)};
       }
       const stretches layout(keys, k, excess(bit_length(keys.end() - 1), bit_length(blockDim.x * shape.items) - 1));
       if (layout.are_worth_choosing(k)) {
-        leave_maxima(keys, layout, 0, span.length, maxima);
+        write_maxima(keys, layout, 0, span.length, maxima);
         __syncthreads();
       }
       return layout;
     }
 
-    /// Lists a few more than the best `k` stretches in ascending order, and returns how many. The head's codes lie
-    /// within the `bounds`.
+    /// Lists the best `k` stretches, and possibly a few more, in order of position, and returns their number. It sets
+    /// `bounds` to a span that contains all the codes of the head.
     static WAVESORT_DEVICE u32 choose_stretches(const head_kernel& self, selector& block, code* stored, u32 count,
                                                 unsigned k, code_span<code>& bounds) {
       const auto maxima = array_source<shape.items>(stored, self.query.order_of_maxima(), count);
-      // Every vector has a maximum that is as good as the worst of the vectors' best.
+      // Take the best maximum of each vector. The worst of those bounds the k-th best maximum, provided that there are
+      // at least k vectors.
       code_span<code> own{~code{0}, 0};
       for_tiles(maxima, [&](u32 /*first*/, const auto& tile) {
-        code best[std::remove_cvref_t<decltype(tile)>::most_rows];
-        tile.find_least(best);
+        code best[std::remove_cvref_t<decltype(tile)>::max_rows];
+        tile.find_minima(best);
         tile.for_vectors([&](unsigned row) {
           if (tile.of_row(tile.valid, row) != 0) own = {lesser(own.low, best[row]), larger(own.high, best[row])};
         });
         return true;
       });
-      bounds = block.totals.cover(own);
+      bounds = block.totals.reduce_span(own);
       if (count / maxima.width < k) bounds.high = ~code{0};
 
-      const window within = block.narrow_to_head(maxima, {bounds.low, bounds.high, k, count}, spare_stretches(k));
+      const window within = block.narrow_to_head(maxima, {bounds.low, bounds.high, k, count}, extra_stretches(k));
       bounds.high = within.high;
       const u32 chosen = list_head(block, maxima, within, block.extra(), ~u32{0});
       __syncthreads();
       return chosen;
     }
 
-    /// Lists the head and at most a few other keys, and returns how many. Few keys reach the last chosen maximum, so a
-    /// window that `is_tight` is narrowed only if they overflow the list, as those of a rising group do.
+    /// Lists the head, together with any other candidates in the window, and returns the size of the list. `is_tight`
+    /// says that the window ends at the last chosen maximum. Usually few keys are that good, so such a window is
+    /// narrowed only if its keys overflow the list, as happens when the group is sorted.
     template <class Source>
     static WAVESORT_DEVICE unsigned list_candidates(selector& block, const Source& keys, window within, bool is_tight) {
       const unsigned capacity = selector::list_capacity();
-      const unsigned spare = lesser((within.wanted + blockDim.x) / 2, capacity - within.wanted);
+      const unsigned slack = lesser((within.wanted + blockDim.x) / 2, capacity - within.wanted);
       WAVESORT_NO_UNROLL
       for (;; is_tight = false) {
-        if (!is_tight) within = block.narrow_to_head(keys, within, spare);
+        if (!is_tight) within = block.narrow_to_head(keys, within, slack);
         const unsigned size = list_head(block, keys, within, block.listed_positions(), capacity);
         __syncthreads();
         if (size <= capacity) return size;

@@ -1,4 +1,5 @@
-// The keys that a block selects from, read as codes in vectors of up to 16 bytes.
+// Loads the keys that a block selects from, in vectors of up to 16 bytes, and converts them to codes. In this file a
+// *row* of a tile is one vector for each lane of a wave.
 #pragma once
 
 #include <bit>
@@ -11,17 +12,17 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 /// A thread's share of a tile: up to `Rows` vectors of `Width` consecutive codes.
 template <class Code, unsigned Rows, unsigned Width>
 struct code_tile {
-  static constexpr unsigned most_rows = Rows;
+  static constexpr unsigned max_rows = Rows;
   static constexpr unsigned width = Width;
   static constexpr u32 vector_mask = (1U << Width) - 1;
 
   Code codes[Rows * Width];
-  u32 valid;      ///< a bit for each code that is of a key
-  unsigned rows;  ///< the same in the whole block
+  u32 valid;      ///< bit i is set if `codes[i]` comes from a key and is not padding
+  unsigned rows;  ///< the number of rows in use, which is the same for the whole block
 
   [[nodiscard]] WAVESORT_DEVICE bool holds(unsigned i) const { return (valid >> i & 1) != 0; }
 
-  /// One vector's part of a word that has a bit for each code.
+  /// Extracts the bits of one row from a mask that has a bit for each code.
   static WAVESORT_DEVICE u32 of_row(u32 bits, unsigned row) { return bits >> row * Width & vector_mask; }
 
   template <class Body>
@@ -34,7 +35,7 @@ struct code_tile {
     for_rows<Rows * Width, Width>(rows * Width, body);
   }
 
-  /// A bit for each valid code that `passes`.
+  /// Returns a mask of the valid codes that satisfy the predicate.
   template <class Predicate>
   [[nodiscard]] WAVESORT_DEVICE u32 where(Predicate passes) const {
     u32 bits = 0;
@@ -42,8 +43,8 @@ struct code_tile {
     return bits & valid;
   }
 
-  /// The least valid code of each vector, or all ones if it has none.
-  WAVESORT_DEVICE void find_least(Code (&least)[Rows]) const {
+  /// Finds the least valid code of each vector. A vector with no valid code gives all ones.
+  WAVESORT_DEVICE void find_minima(Code (&least)[Rows]) const {
     const auto find = [&](auto code_at) {
       unrolled<Rows>([&](unsigned row) {
         least[row] = code_at(row * Width);
@@ -58,19 +59,20 @@ struct code_tile {
   }
 };
 
-/// Where a vector lies in a `key_source`. Checks against the source's ends then take only 32 bits.
+/// The location of a vector in a `key_source`, in a form that needs only 32-bit arithmetic for bounds checks.
 template <class Index>
-struct vector_place {
+struct vector_location {
   Index index;
-  u32 left;       ///< the indices from there to the end, or any number that is past a tile
+  u32 remaining;  ///< the distance from `index` to the end of the source, saturated to 32 bits
   bool is_first;  ///< whether the index is zero
 };
 
 template <class View>
 concept pointer_view = std::is_pointer_v<decltype(View::items)>;
 
-/// Consecutive keys, for threads that hold up to `Items` codes each. A key's *index* is its position plus `lead()`, so
-/// that an aligned vector begins at every multiple of `width`.
+/// A range of consecutive keys, to be loaded by threads that hold up to `Items` codes each. A key's *index* is its
+/// position plus `lead()`, which is chosen so that an aligned vector begins at every index that is a multiple of
+/// `width`.
 template <class View, class Order, class Index, unsigned Items>
 class key_source {
   using key = typename Order::bits;
@@ -93,6 +95,7 @@ class key_source {
   [[nodiscard]] WAVESORT_DEVICE Index end() const { return length_ + lead(); }
   [[nodiscard]] WAVESORT_DEVICE code code_at(Index position) const { return order_(keys_.get(position)); }
 
+  /// How many keys the first key lies past an address that is aligned for a vector.
   [[nodiscard]] WAVESORT_DEVICE unsigned lead() const {
     if constexpr (loads_vectors) {
       return static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(keys_.items) % sizeof(vector) / sizeof(key));
@@ -101,52 +104,54 @@ class key_source {
     }
   }
 
-  [[nodiscard]] WAVESORT_DEVICE vector_place<Index> place_of(Index at) const {
+  [[nodiscard]] WAVESORT_DEVICE vector_location<Index> locate(Index at) const {
     return {at, static_cast<u32>(lesser(excess(end(), at), ~u32{0})), at == 0};
   }
 
-  /// A hint that the block will soon load the tile at this index. Only a whole group is long enough to need it.
+  /// Prefetches the tile at index `start`. Only sources with 64-bit indices, which are the input's groups, are long
+  /// enough to benefit.
   WAVESORT_DEVICE void expect_tile([[maybe_unused]] Index start) const {
     if constexpr (loads_vectors && sizeof(Index) > sizeof(u32)) {
       const unsigned offset = opaque(threadIdx.x) * ceil_div<unsigned>(128, sizeof(key));
-      if (offset < blockDim.x * tile::most_rows * width && start + offset < length_) keys_.expect(start + offset);
+      if (offset < blockDim.x * tile::max_rows * width && start + offset < length_) keys_.expect(start + offset);
     }
   }
 
-  /// Loads `rows` vectors, each a wave's row after the last.
+  /// Loads this thread's vector of each of `rows` consecutive rows, starting at index `first`.
   [[nodiscard]] WAVESORT_DEVICE tile load(unsigned rows, Index first) const {
-    const vector_place<Index> top = place_of(first);
+    const vector_location<Index> top = locate(first);
     return gather(rows, [&](unsigned row) {
       const unsigned offset = row * wave_size * width;
-      return vector_place<Index>{first + offset, excess(top.left, offset), row == 0 && top.is_first};
+      return vector_location<Index>{first + offset, excess(top.remaining, offset), row == 0 && top.is_first};
     });
   }
 
-  /// Loads the vector at `place_at(row)` for each row. Nothing outside the keys is read.
-  template <class PlaceAt>
-  [[nodiscard]] WAVESORT_DEVICE tile gather(unsigned rows, PlaceAt place_at) const {
-    vector keys[tile::most_rows]{};
+  /// Loads the vector at `location_at(row)` for each row. It never reads outside the source.
+  template <class LocationAt>
+  [[nodiscard]] WAVESORT_DEVICE tile gather(unsigned rows, LocationAt location_at) const {
+    vector keys[tile::max_rows]{};
     if constexpr (!Order::takes_any_bits) {
+      // Padding is converted to codes too, and this order accepts only real keys.
       const key filler = keys_.get(0);
       const vector fillers = vector_of([&](unsigned /*i*/) { return filler; });
-      unrolled<tile::most_rows>([&](unsigned row) { keys[row] = fillers; });
+      unrolled<tile::max_rows>([&](unsigned row) { keys[row] = fillers; });
     }
     tile loaded{{}, 0, rows};
     u32 partial = 0;
     loaded.for_vectors([&](unsigned row) {
-      const vector_place<Index> at = place_at(row);
-      if (at.left >= width && !(at.is_first && lead() != 0)) {
+      const vector_location<Index> at = location_at(row);
+      if (at.remaining >= width && !(at.is_first && lead() != 0)) {
         keys[row] = vector_at(at.index - lead());
         loaded.valid |= tile::vector_mask << row * width;
-      } else if (at.left != 0) {
+      } else if (at.remaining != 0) {
         partial |= 1U << row;
       }
     });
-    // Only the first and the last vector can be partial. They come after the others, so that no branch stands between
-    // those loads.
+    // Only the source's first and last vectors can be partial. They are loaded after the full vectors, so that their
+    // branches do not separate the full loads.
     if (partial != 0) {
-      unrolled<tile::most_rows>([&](unsigned row) {
-        if ((partial >> row & 1) != 0) loaded.valid |= load_partial(place_at(row), keys[row]) << row * width;
+      unrolled<tile::max_rows>([&](unsigned row) {
+        if ((partial >> row & 1) != 0) loaded.valid |= load_partial(location_at(row), keys[row]) << row * width;
       });
     }
     loaded.for_codes([&](unsigned i) { loaded.codes[i] = order_(key_in(keys[i / width], i % width)); });
@@ -156,7 +161,7 @@ class key_source {
  private:
   static constexpr bool loads_vectors = pointer_view<View> && alignof(key) == sizeof(key);
 
-  // Narrow keys stay packed in words until all the loads are on their way.
+  // Narrow keys stay packed in 32-bit words until all the loads have been issued.
   static constexpr unsigned keys_per_word =
       loads_vectors && sizeof(key) < 4 && width * sizeof(key) >= 4 ? 4 / sizeof(key) : 1;
   using word = std::conditional_t<keys_per_word == 1, key, u32>;
@@ -194,8 +199,9 @@ class key_source {
     }
   }
 
-  /// Shifts the keys in one at a time, which takes few registers, and returns a bit for each that the source has.
-  WAVESORT_DEVICE u32 load_partial(const vector_place<Index>& at, vector& keys) const {
+  /// Loads a partial vector and returns the mask of its valid keys. It shifts the keys in one at a time, which takes
+  /// few registers.
+  WAVESORT_DEVICE u32 load_partial(const vector_location<Index>& at, vector& keys) const {
     u32 valid = 0;
     WAVESORT_NO_UNROLL
     for (unsigned i = 0; i < width; i = opaque(i + 1)) {
@@ -214,7 +220,7 @@ class key_source {
   Index length_;
 };
 
-/// The order of keys that are codes already.
+/// The identity order, for keys that are already codes.
 template <class Code>
 struct code_order {
   using bits = Code;
@@ -224,23 +230,23 @@ struct code_order {
   WAVESORT_DEVICE Code operator()(Code key) const { return key; }
 };
 
-/// An array in shared or device memory.
+/// Makes a source for an array in shared or device memory.
 template <unsigned Items, class Order>
 WAVESORT_DEVICE auto array_source(typename Order::bits* keys, const Order& order, u32 length) {
   using view = typename pointer_buffers<typename Order::bits, 1>::view;
   return key_source<view, Order, u32, Items>(view{keys}, order, length);
 }
 
-/// Calls `body(first, tile)` for each tile of the source, until it returns false. `first` is the index of the thread's
-/// first vector. A wave holds consecutive rows, each of one vector for each lane. The whole block calls this.
+/// Calls `body(first, tile)` for each tile of the source, until `body` returns false. `first` is the index of the
+/// thread's first vector. Each wave holds consecutive rows of the tile. The whole block must call this.
 template <class Source, class Body>
 WAVESORT_DEVICE void for_tiles(const Source& source, Body body) {
   using tile = typename Source::tile;
   const unsigned row_bits = bit_length(blockDim.x * tile::width) - 1;
   WAVESORT_NO_UNROLL
-  for (typename Source::index start = 0; start < source.end(); start += tile::most_rows << row_bits) {
-    const auto rows = static_cast<unsigned>(lesser((source.end() - start - 1) >> row_bits, tile::most_rows - 1)) + 1;
-    source.expect_tile(start + (tile::most_rows << row_bits));
+  for (typename Source::index start = 0; start < source.end(); start += tile::max_rows << row_bits) {
+    const auto rows = static_cast<unsigned>(lesser((source.end() - start - 1) >> row_bits, tile::max_rows - 1)) + 1;
+    source.expect_tile(start + (tile::max_rows << row_bits));
     const unsigned thread = opaque(threadIdx.x);
     const auto first = start + (thread / wave_size * wave_size * rows + thread % wave_size) * tile::width;
     if (!body(first, source.load(rows, first))) return;

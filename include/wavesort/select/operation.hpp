@@ -1,4 +1,5 @@
-// `top_k` and `select_nth`, as operations for call/call.hpp. They choose the plan.
+// `top_k` and `select_nth`, as operations for call/call.hpp. Each checks its arguments and chooses a plan. The *head*
+// of a group is its first k items in sorted order.
 #pragma once
 
 #include <wavesort/radix/operation.hpp>
@@ -11,38 +12,39 @@
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// What the two operations share.
-template <class Config, class Ask>
+template <class Config, class Request>
 struct selection {
   radix_sort<Config> sort;
-  Ask asked;
+  Request request;
 
   template <class Groups, class Keys, class Values>
   static constexpr bool accepts() {
     return blocks_may_wait<Config>() && radix_sort<Config>::template accepts<Groups, Keys, Values>();
   }
 
-  /// Groups with no items still have indices to mark.
-  [[nodiscard]] bool is_empty(const auto& groups) const { return groups.most_groups() == 0 || asked.width() == 0; }
+  /// A call whose groups have no items is not empty, because their indices must still be marked as missing.
+  [[nodiscard]] bool is_empty(const auto& groups) const { return groups.most_groups() == 0 || request.width() == 0; }
 
  protected:
   [[nodiscard]] hipError_t check_shape(named_count number, const auto& groups, const auto& keys) const {
     hipError_t error = check_counts({number});
-    if (error == hipSuccess) error = check_dense_output(groups, asked.width());
+    if (error == hipSuccess) error = check_dense_output(groups, request.width());
     return error != hipSuccess ? error : sort.check_input(groups, keys);
   }
 
   template <class Keys, class Values>
   [[nodiscard]] auto query_for(const Keys& keys, const Values& values) const {
     const auto job = make_job<Config>(keys, values, sort.template order_of_keys<Keys>(), false);
-    return place_query<std::remove_const_t<decltype(job)>, Ask>{job, asked};
+    return selection_query<std::remove_const_t<decltype(job)>, Request>{job, request};
   }
 };
 
+/// The operation of `select_nth`.
 template <class Config>
 struct rank_selection : selection<Config, rank_ask> {
   [[nodiscard]] hipError_t check(const auto& groups, const auto& keys, const auto& /*values*/) const {
-    const hipError_t error = check_fraction("the quantile", this->asked.quantile);
-    return error != hipSuccess ? error : this->check_shape({"the rank", this->asked.rank}, groups, keys);
+    const hipError_t error = check_fraction("the quantile", this->request.quantile);
+    return error != hipSuccess ? error : this->check_shape({"the rank", this->request.rank}, groups, keys);
   }
 
   template <class Groups, class Keys, class Values>
@@ -57,7 +59,7 @@ struct rank_selection : selection<Config, rank_ask> {
   }
 };
 
-/// Rows of one length, or their heads, as a sort takes them.
+/// The same rows with a new length and new strides, for sorting either the rows or their heads.
 inline whole_array regrouped(const whole_array& array, u64 length, u64 /*in_stride*/, u64 /*out_stride*/) {
   return whole_array(length, array.name, array.length.live);
 }
@@ -65,7 +67,7 @@ inline equal_rows regrouped(const equal_rows& rows, u64 length, u64 in_stride, u
   return {{rows.count, {length, {}}, in_stride, out_stride}};
 }
 
-/// With `PerGroup`, each group has its own `k` on the device.
+/// The operation of `top_k`. With `PerGroup`, each group has its own `k` on the device.
 template <class Config, bool PerGroup>
 struct head_selection : selection<Config, head_ask> {
   [[nodiscard]] hipError_t check(const auto& groups, const auto& keys, const auto& /*values*/) const {
@@ -73,22 +75,23 @@ struct head_selection : selection<Config, head_ask> {
   }
 
   [[nodiscard]] hipError_t check_memory(const auto& groups, std::span<const memory_uses> others) const {
-    return check_beside({use_of_count(this->asked.k, "ks", groups.most_groups())}, others);
+    return check_beside({use_of_count(this->request.k, "ks", groups.most_groups())}, others);
   }
 
-  /// A head that is too long to be sorted on chip is selected and then radix sorted. If it is nearly all of its group,
-  /// and the host knows that, the group is sorted instead.
+  /// A head that is too long to sort on chip is selected and then radix sorted. If the host knows that the head is most
+  /// of its group, the whole group is sorted instead.
   template <class Groups, class Keys, class Values>
     requires(!std::same_as<Groups, axis_lines>)
   [[nodiscard]] auto plan(scratch_layout& layout, const Groups& groups, const Keys& keys, const Values& values) const {
     if constexpr (has_equal_heads<Groups>) {
       const bool sorts = needs_radix_sort(groups, keys, values);
-      // Laid out even for a group that is too long for this way, so that scratch never falls as the groups grow.
+      // The scratch for sorting whole groups is reserved even if they are too long for that method, so that the size of
+      // scratch never decreases as the groups grow.
       const u64 whole = sorts ? lesser(groups.longest(), longest_sorted_whole(width())) : 0;
-      scratch_layout for_sorting = layout;
-      auto sort_whole = plan_whole(for_sorting, groups, whole, keys, values);
+      scratch_layout sorting_layout = layout;
+      auto sort_whole = plan_whole(sorting_layout, groups, whole, keys, values);
       auto select = plan_selection(layout, groups, keys, values);
-      layout.overlay(for_sorting);
+      layout.overlay(sorting_layout);
       return [=](auto& gpu) mutable {
         if (sorts && whole == groups.longest()) {
           sort_whole(gpu);
@@ -101,32 +104,34 @@ struct head_selection : selection<Config, head_ask> {
     }
   }
 
-  /// The lines become rows in scratch, and so do their heads, which are then transposed into the output. A
-  /// transposition would also write the keys that a group does not have, so such heads are copied instead.
+  /// The lines are transposed into rows in scratch. Their heads are also written to scratch, and are then transposed
+  /// into the output. If some keys may be missing the heads are copied instead, because a transposition would overwrite
+  /// the output of those keys.
   template <class Keys, class Values>
   [[nodiscard]] auto plan(scratch_layout& layout, const axis_lines& groups, const Keys& keys,
                           const Values& values) const {
     const dense_lines lines(layout, groups, keys.input);
-    auto last = this->query_for(pair_of(lines.rows(), keys.output), values);
-    const bool stays = decltype(pair_of(lines.rows(), keys.output))::has_pointers &&
-                       (Values::has_pointers || std::same_as<Values, keys_only>) && (groups.inner == 1 || width() == 1);
+    auto output_query = this->query_for(pair_of(lines.rows(), keys.output), values);
+    const bool skips_transpose = decltype(pair_of(lines.rows(), keys.output))::has_pointers &&
+                                 (Values::has_pointers || std::same_as<Values, keys_only>) &&
+                                 (groups.inner == 1 || width() == 1);
     const auto dense = [&]<class Range>(const array_argument<Range>& output, auto& buffers) {
-      auto* items = layout.take<element_of<Range>>(stays || output.is_omitted() ? 0 : groups.count * width());
+      auto* items = layout.take<element_of<Range>>(skips_transpose || output.is_omitted() ? 0 : groups.count * width());
       buffers.spare = reinterpret_cast<decltype(buffers.spare)>(items);
-      if constexpr (std::is_pointer_v<Range>) items = stays ? output.items : items;
+      if constexpr (std::is_pointer_v<Range>) items = skips_transpose ? output.items : items;
       return array_argument<element_of<Range>*>{output.name, items};
     };
-    const auto dense_keys = pair_of(lines.rows(), dense(keys.output, last.job.keys));
+    const auto dense_keys = pair_of(lines.rows(), dense(keys.output, output_query.job.keys));
     const auto dense_values = [&] {
       if constexpr (std::same_as<Values, keys_only>) {
         return values;
       } else {
-        return pair_of(values.input, dense(values.output, last.job.values));
+        return pair_of(values.input, dense(values.output, output_query.job.values));
       }
     }();
     return [=, select = lines.followed_by(plan(layout, as_rows(groups), dense_keys, dense_values))](auto& gpu) mutable {
       select(gpu);
-      if (!stays) write_lines(gpu, groups, last);
+      if (!skips_transpose) write_lines(gpu, groups, output_query);
     };
   }
 
@@ -134,13 +139,13 @@ struct head_selection : selection<Config, head_ask> {
   template <class Groups>
   static constexpr bool has_equal_heads = std::derived_from<Groups, regular_groups> && !PerGroup;
 
-  [[nodiscard]] u64 width() const { return this->asked.width(); }
+  [[nodiscard]] u64 width() const { return this->request.width(); }
 
   [[nodiscard]] bool is_sorted_on_chip(const auto& groups, const auto& keys, const auto& values) const {
-    return head_launches<Config, decltype(this->query_for(keys, values))>::takes(group_bounds::of(groups), width());
+    return head_launches<Config, decltype(this->query_for(keys, values))>::supports(group_bounds::of(groups), width());
   }
   [[nodiscard]] bool needs_radix_sort(const auto& groups, const auto& keys, const auto& values) const {
-    return this->asked.sorted && !is_sorted_on_chip(groups, keys, values);
+    return this->request.sorted && !is_sorted_on_chip(groups, keys, values);
   }
 
   template <class Groups, class Keys, class Values>
@@ -149,19 +154,19 @@ struct head_selection : selection<Config, head_ask> {
     const bool on_chip = is_sorted_on_chip(groups, keys, values);
     const bool sorts = needs_radix_sort(groups, keys, values);
     const group_bounds bounds = group_bounds::of(groups);
-    const u64 unsorted = sorts ? bounds.count : 0;
-    const auto kept = with_room_for_keys(layout, keys, unsorted * width());
-    u64* const lengths = layout.take<u64>(has_equal_heads<Groups> ? 0 : unsorted);
+    const u64 heads_to_sort = sorts ? bounds.count : 0;
+    const auto kept = with_key_storage(layout, keys, heads_to_sort * width());
+    u64* const lengths = layout.take<u64>(has_equal_heads<Groups> ? 0 : heads_to_sort);
     auto query = this->query_for(kept, values);
 
-    scratch_layout for_heads = layout;
-    const select_routing<Config, decltype(query), Groups> routing(for_heads, groups);
-    scratch_layout for_cuts = for_heads;
-    const head_launches<Config, decltype(query)> heads(for_heads, bounds, width());
-    const cut_launches<Config, decltype(query)> cuts(for_cuts, on_chip ? group_bounds{} : bounds);
-    auto sort_heads = plan_in_place(layout, unsorted_heads(groups, unsorted, lengths), kept, values);
-    layout.overlay(for_heads);
-    layout.overlay(for_cuts);
+    scratch_layout heads_layout = layout;
+    const select_routing<Config, decltype(query), Groups> routing(heads_layout, groups);
+    scratch_layout cuts_layout = heads_layout;
+    const head_launches<Config, decltype(query)> heads(heads_layout, bounds, width());
+    const cut_launches<Config, decltype(query)> cuts(cuts_layout, on_chip ? group_bounds{} : bounds);
+    auto sort_heads = plan_in_place(layout, unsorted_heads(groups, heads_to_sort, lengths), kept, values);
+    layout.overlay(heads_layout);
+    layout.overlay(cuts_layout);
 
     return [=](auto& gpu) mutable {
       if (select_by_waves(gpu, groups, query)) return;
@@ -178,7 +183,7 @@ struct head_selection : selection<Config, head_ask> {
     };
   }
 
-  /// Says whether the rows are such that a wave takes each.
+  /// Launches `wave_head_kernel` if the rows and `k` suit it, and returns whether it did.
   template <class Groups, class Query>
   static bool select_by_waves([[maybe_unused]] launcher& gpu, [[maybe_unused]] const Groups& groups,
                               [[maybe_unused]] const Query& query) {
@@ -196,7 +201,7 @@ struct head_selection : selection<Config, head_ask> {
     }
   }
 
-  /// The first `count` heads, as groups of the output.
+  /// Describes the first `count` heads in the output as groups, for sorting.
   template <class Groups>
   [[nodiscard]] auto unsorted_heads([[maybe_unused]] const Groups& groups, u64 count,
                                     [[maybe_unused]] const u64* lengths) const {
@@ -209,11 +214,12 @@ struct head_selection : selection<Config, head_ask> {
     }
   }
 
-  /// Heads cannot be sorted without their keys, so if the caller wants none, `count` of them go to scratch.
+  /// Sorting the heads needs their keys. If the caller has omitted the output keys, this reserves `count` keys of
+  /// scratch.
   template <class Input, class Output>
-  [[nodiscard]] static in_out<Input, Output> with_room_for_keys([[maybe_unused]] scratch_layout& layout,
-                                                                const in_out<Input, Output>& given,
-                                                                [[maybe_unused]] u64 count) {
+  [[nodiscard]] static in_out<Input, Output> with_key_storage([[maybe_unused]] scratch_layout& layout,
+                                                              const in_out<Input, Output>& given,
+                                                              [[maybe_unused]] u64 count) {
     in_out<Input, Output> keys = given;
     if constexpr (std::is_pointer_v<Output>) {
       if (keys.output.is_omitted() && count != 0) keys.output = {"the heads", layout.take<element_of<Input>>(count)};
@@ -232,18 +238,18 @@ struct head_selection : selection<Config, head_ask> {
     }
   }
 
-  /// Sorts groups of `length` items. If the output holds them whole they go there, and otherwise to scratch, from which
-  /// their heads are copied.
+  /// Plans a sort of whole groups of `length` items. If the output can hold a whole group, the sort writes to it
+  /// directly. Otherwise the sort writes to scratch, and the heads are copied from there.
   template <class Groups, class Keys, class Values>
   [[nodiscard]] auto plan_whole(scratch_layout& layout, const Groups& groups, u64 length, const Keys& keys,
                                 const Values& values) const {
     using key = typename Keys::item;
     auto query = this->query_for(keys, values);
     auto& job = query.job;
-    scratch_layout for_direct = layout;
+    scratch_layout direct_layout = layout;
     const bool is_direct = length <= width();
-    auto sort_directly =
-        this->sort.plan(for_direct, regrouped(groups, is_direct ? length : 0, groups.in_stride, width()), keys, values);
+    auto sort_directly = this->sort.plan(
+        direct_layout, regrouped(groups, is_direct ? length : 0, groups.in_stride, width()), keys, values);
 
     const Groups dense = regrouped(groups, length, groups.in_stride, length);
     const array_argument<key*> sorted{keys.output.name, layout.take<key>(job.wants_keys ? dense.items() : 0)};
@@ -256,20 +262,21 @@ struct head_selection : selection<Config, head_ask> {
         return detail::positions_in(job.values.spare);
       }
     };
-    auto sort_aside = this->sort.plan(layout, dense, pair_of(keys.input, sorted), positions());
+    auto sort_to_scratch = this->sort.plan(layout, dense, pair_of(keys.input, sorted), positions());
     const select_routing<Config, decltype(query), Groups> routing(layout, groups);
-    layout.overlay(for_direct);
+    layout.overlay(direct_layout);
     return [=](auto& gpu) mutable {
       if (is_direct) {
         sort_directly(gpu);
         routing.mark(gpu, query);
       } else {
-        sort_aside(gpu);
+        sort_to_scratch(gpu);
         visit_output(gpu, "copy heads", row_spans(groups), query.width(), copy_heads<decltype(query)>{query, length});
       }
     };
   }
 
+  /// Moves the heads from rows in scratch to lines in the output.
   template <class Query>
   static void write_lines(launcher& gpu, const axis_lines& lines, const Query& query) {
     const u64 width = query.width();
@@ -281,21 +288,21 @@ struct head_selection : selection<Config, head_ask> {
       transpose_matrices(gpu, buffers, side::spare, side::output, lines.outer, lines.inner, width);
     };
     if (query.job.wants_keys) transpose(query.job.keys);
-    if constexpr (Query::has_marks()) transpose(query.job.values);
+    if constexpr (Query::can_mark_missing()) transpose(query.job.values);
   }
 };
 
 template <class Operation, class Groups, indexable KeysIn, optional_output KeysOut, optional_output Indices>
-[[nodiscard]] static hipError_t select(const call_context& how, const Operation& operation, const Groups& groups,
+[[nodiscard]] static hipError_t select(const call_context& context, const Operation& operation, const Groups& groups,
                                        KeysIn keys_in, KeysOut keys_out, [[maybe_unused]] Indices indices) {
   static_assert(indexable<KeysOut> || indexable<Indices>, "wavesort: a selection needs keys_out or indices");
-  const u64 width = operation.asked.width();
+  const u64 width = operation.request.width();
   const auto keys = detail::selected_keys("keys_in", keys_in, "keys_out", keys_out, width);
   if constexpr (indexable<Indices>) {
-    return detail::call(how, operation, with_missing_index<element_of<Indices>>(groups), keys,
+    return detail::call(context, operation, with_missing_index<element_of<Indices>>(groups), keys,
                         with_width(detail::positions_in(indices), width));
   } else {
-    return detail::call(how, operation, groups, keys, keys_only{});
+    return detail::call(context, operation, groups, keys, keys_only{});
   }
 }
 

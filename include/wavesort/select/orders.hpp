@@ -1,11 +1,12 @@
-// The forms of a key's order that a selection computes for every key, and so needs to be cheap.
+// Cheaper forms of a key's order (core/key_order.hpp). A selection does little more than compute the code of every key,
+// so the cost of that matters.
 #pragma once
 
 #include <wavesort/core/key_order.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Keys are ordered as they are, unless they are floats of under 32 bits.
+/// Converts an order and its keys to a form that is cheap to compute. This general case changes nothing.
 template <class Order>
 struct widened {
   using order = Order;
@@ -14,7 +15,8 @@ struct widened {
   static WAVESORT_DEVICE typename Order::bits key_of(const typename Order::bits& key) { return key; }
 };
 
-/// Those move to the top of a word, or every step of their codec would need a mask.
+/// Floats of under 32 bits are shifted to the top of a 32-bit word. Otherwise every operation of their codec would need
+/// a mask.
 template <class Bits>
   requires(sizeof(Bits) < sizeof(u32))
 struct widened<key_order<float_codec<Bits>>> {
@@ -31,7 +33,7 @@ struct widened<key_order<float_codec<Bits>>> {
   static WAVESORT_HOST_DEVICE u32 key_of(Bits key) { return u32{key} << shift; }
 };
 
-/// Orders the keys of `Order` by `Wide`, which takes them `widened`.
+/// Computes the codes of `Order`'s keys by widening each key and applying `Wide` to it.
 template <class Order, class Wide = typename widened<Order>::order>
 struct wide_order {
   using bits = typename Order::bits;
@@ -43,8 +45,9 @@ struct wide_order {
   WAVESORT_DEVICE code operator()(const bits& key) const { return wide(widened<Order>::key_of(key)); }
 };
 
-/// An order of whole keys that may also tell equal keys apart, and is cheaper to compute. The best key by it is a best
-/// key. `exact` turns one of its codes into the true one.
+/// An order of whole keys that is cheaper to compute than `Order`, because it may give different codes to keys that
+/// `Order` treats as equal. A key that comes first in this order also comes first, or ties for first, in `Order`.
+/// `exact` converts a rough code to the key's code in `Order`.
 template <class Order>
 struct rough_order {
   using code = typename Order::code;
@@ -55,7 +58,8 @@ struct rough_order {
   static WAVESORT_DEVICE code exact(code rough) { return rough; }
 };
 
-/// It leaves the two zeros and the NaNs distinct. The codes are rotated so that both kinds of NaN lie at one end.
+/// For floats, the rough order does not merge the two zeros or the NaNs. The codes are rotated so that the NaNs of both
+/// signs lie at the same end.
 template <class Code>
 struct rough_order<key_order<float_codec<Code>>> {
   using code = Code;
@@ -79,7 +83,7 @@ struct rough_order<key_order<float_codec<Code>>> {
   }
 };
 
-/// The order of stored maxima, which are rough codes in words of the type `Code`.
+/// The order of the stored maxima of select/maxima.hpp. They are rough codes, stored in words of type `Code`.
 template <class Rough, class Code>
 struct maxima_order {
   using bits = Code;

@@ -1,15 +1,16 @@
-// Work on a selection's output that the selecting kernels do not do themselves.
+// A kernel that visits each group's part of a selection's output, and the visitors that it runs: marking missing items,
+// recording the lengths of the heads (the selected items of each group), and copying heads from scratch.
 #pragma once
 
 #include <wavesort/groups/group_spans.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Calls `visit(span, first, step)` for every group, from as many threads as suit `width` places. Each takes every
-/// `step`-th place from its own `first`. A bad segment is empty.
+/// Calls `visit(span, first, stride)` for every group, from a number of threads that suits an output of `width` items.
+/// Each thread handles every `stride`-th item, starting at its own `first`. An invalid segment is treated as empty.
 template <class Spans, class Visitor>
 struct output_kernel {
-  static constexpr unsigned places_per_thread = 4;
+  static constexpr unsigned items_per_thread = 4;
 
   Spans spans;
   u64 width;
@@ -17,20 +18,20 @@ struct output_kernel {
 
   template <gpu_family>
   struct on {
-    static constexpr tile_shape shape{256, places_per_thread, 6};
+    static constexpr tile_shape shape{256, items_per_thread, 6};
     struct storage {};
 
     static WAVESORT_DEVICE void run(const output_kernel& self, storage& /*shared*/) {
-      // Threads stand in a grid of groups and places, which spares them a division.
-      const unsigned across_bits =
+      // The threads form a grid with one row per group. Its width is a power of two, which avoids a division.
+      const unsigned column_bits =
           lesser(bit_length((self.width - 1) / shape.items), bit_length(gridDim.x * shape.threads) - 1);
       const u64 thread = u64{blockIdx.x} * shape.threads + threadIdx.x;
-      const u64 down = u64{gridDim.x} * shape.threads >> across_bits;
-      if (thread >> across_bits >= down) return;
-      for (u64 group = thread >> across_bits; group < self.spans.count.count(); group += down) {
+      const u64 grid_rows = u64{gridDim.x} * shape.threads >> column_bits;
+      if (thread >> column_bits >= grid_rows) return;
+      for (u64 group = thread >> column_bits; group < self.spans.count.count(); group += grid_rows) {
         group_span span{};
         if (!self.spans.find(group, false, span)) span.length = 0;
-        self.visit(span, thread & low_bits<u64>(across_bits), 1U << across_bits);
+        self.visit(span, thread & low_bits<u64>(column_bits), 1U << column_bits);
       }
     }
   };
@@ -39,7 +40,7 @@ struct output_kernel {
 template <class Spans, class Visitor>
 void visit_output(launcher& gpu, const char* stage, const Spans& spans, u64 width, const Visitor& visit) {
   using kernel = output_kernel<Spans, Visitor>;
-  const u64 threads = spans.count.capacity * std::bit_ceil(ceil_div(width, kernel::places_per_thread));
+  const u64 threads = spans.count.capacity * std::bit_ceil(ceil_div(width, kernel::items_per_thread));
   gpu.launch(stage, ceil_div(threads, gpu.shape_of<kernel>().threads), kernel{spans, width, visit});
 }
 
@@ -47,57 +48,58 @@ template <class Query>
 struct mark_missing {
   Query query;
 
-  WAVESORT_DEVICE void operator()(const group_span& span, u64 first, u32 step) const {
-    query.mark_missing(span, first, step);
+  WAVESORT_DEVICE void operator()(const group_span& span, u64 first, u32 stride) const {
+    query.mark_missing(span, first, stride);
   }
 };
 
-/// Says how long each head is, for the sort that follows.
+/// Records the length of each head, for the sort that follows.
 template <class Query>
 struct measure_heads {
   Query query;
   u64* lengths;
 
-  WAVESORT_DEVICE void operator()(const group_span& span, u64 /*first*/, u32 /*step*/) const {
+  WAVESORT_DEVICE void operator()(const group_span& span, u64 /*first*/, u32 /*stride*/) const {
     lengths[span.number] = query.found(span);
   }
 };
 
-/// Copies heads from rows in the spare array to an output of the shape [outer, width, `inner`], and marks the rest.
+/// Copies heads from rows in the spare array to an output of shape [outer, width, `inner`], and marks the missing
+/// items.
 template <class Query>
 struct copy_heads {
   static constexpr unsigned at_once = 4;
 
   Query query;
-  u64 stride;  ///< in the spare array
+  u64 row_stride;  ///< in the spare array
   u64 inner = 1;
 
-  WAVESORT_DEVICE void operator()(const group_span& span, u64 first, u32 step) const {
+  WAVESORT_DEVICE void operator()(const group_span& span, u64 first, u32 stride) const {
     using job_type = decltype(query.job);
     const job_type& job = query.job;
-    const u64 width = query.asked.width();
+    const u64 width = query.request.width();
     const u64 found = query.found(span);
-    const u64 from = span.number * stride;
+    const u64 from = span.number * row_stride;
     const u64 to = inner == 1 ? span.number * width : span.number / inner * width * inner + span.number % inner;
     WAVESORT_NO_UNROLL
-    for (; first < width; first += u64{at_once} * step) {
-      const auto for_places = [&](auto body) {
-        unrolled<at_once>([&](unsigned i) { body(i, first + u64{i} * step); });
+    for (; first < width; first += u64{at_once} * stride) {
+      const auto for_ranks = [&](auto body) {
+        unrolled<at_once>([&](unsigned i) { body(i, first + u64{i} * stride); });
       };
-      // All of a thread's loads are on their way before its first store.
+      // A thread issues all its loads before its first store.
       typename job_type::key keys[at_once]{};
       [[maybe_unused]] typename job_type::piece positions[at_once]{};
-      for_places([&](unsigned i, u64 place) {
-        if (place < found && job.wants_keys) keys[i] = job.keys.at(side::spare, from).get(place);
+      for_ranks([&](unsigned i, u64 rank) {
+        if (rank < found && job.wants_keys) keys[i] = job.keys.at(side::spare, from).get(rank);
         if constexpr (job_type::has_values) {
           positions[i] = copy_bits<typename job_type::piece>(~u64{0});
-          if (place < found) positions[i] = job.values.at(side::spare, from).get(place);
+          if (rank < found) positions[i] = job.values.at(side::spare, from).get(rank);
         }
       });
-      for_places([&](unsigned i, u64 place) {
-        if (place < found && job.wants_keys) job.keys.at(side::output, to).set(place * inner, keys[i]);
+      for_ranks([&](unsigned i, u64 rank) {
+        if (rank < found && job.wants_keys) job.keys.at(side::output, to).set(rank * inner, keys[i]);
         if constexpr (job_type::has_values) {
-          if (place < width) job.values.at(side::output, to).set(place * inner, positions[i]);
+          if (rank < width) job.values.at(side::output, to).set(rank * inner, positions[i]);
         }
       });
     }

@@ -1,18 +1,29 @@
-// What the kernels of `top_k` and `select_nth` are asked, and where their answers go. Such a *query* has:
+// The interface between the selection kernels and their callers, and its implementation for `top_k` and `select_nth`. A
+// *query* tells a kernel where the keys are, which ranks to find and where to write them. select/ask.hpp defines
+// "head", select/radix_select.hpp "window" and "measure", and select/cut_search.hpp "cut". A query has:
 //
-//   code, measure                       the type of a code in registers, and what an item counts as
-//   keys<Items>(begin, length)          a `key_source` of the input
-//   wanted(span)                        zero if the group has nothing to give
-//   first_window(span)                  a window of all the group's codes
-//   choose(block, window, seen, group)  narrows a window by the histogram in the block's bins
-//   writes_head()                       whether it has `put(span, place, position)` for each item of the head.
-//                                       Otherwise it has `put_cut(span, position, size of the head)` for the last
-//   width(), is_filled_by(length)       as in select/ask.hpp
-//   has_marks()                         whether any output shows that a place is empty
-//   mark_missing(span, first, step)     marks every `step`-th place that the group leaves empty, if the member `marks`
-//   least_bins                          that its first histogram needs
-//   found(span), is_sorted(), rough_keys<Items>(span), order_of_maxima()     only if it writes a head
-//   wave_agent()                         the `Step` of groups/classify.hpp for small groups
+//   code                                 the type of a code in registers
+//   measure                              how many units each item counts as
+//   min_bins                             the number of bins that the first histogram needs
+//   keys<Items>(begin, length)           a `key_source` for part of the input
+//   wanted(span)                         zero if there is nothing to select from the group
+//   first_window(span)                   a window that contains all the group's codes
+//   choose(block, window, seen, group)   narrows a window by the histogram in the block's bins
+//   writes_head()                        true if the whole head is written, and false if only the cut is
+//   put_cut(span, position, head_size)   writes the cut
+//   width(), is_filled_by(length)        as in select/ask.hpp
+//   can_mark_missing()                   whether any output can show that an item is missing
+//   mark_missing(span, first, stride)    marks every `stride`-th output item that the group does not fill
+//   marks_missing                        a member that turns `mark_missing` off when it is false
+//   wave_agent()                         the `Agent` of groups/classify.hpp, which finishes small groups
+//
+// A query that writes a head also has:
+//
+//   put(span, rank, position)            writes the item at `position` of the group to index `rank` of its output
+//   found(span)                          the number of output items that the group fills
+//   is_sorted()                          whether the head must be written in sorted order
+//   rough_keys<Items>(span)              the keys under a `rough_order` of select/orders.hpp
+//   order_of_maxima()                    turns the rough codes of stored maxima into exact codes
 #pragma once
 
 #include <wavesort/groups/group_spans.hpp>
@@ -23,67 +34,69 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Small groups as `wave_sort` takes them, of which only what is asked is written. A `begin` here counts groups.
-template <class Groups, class Ask>
+/// Presents small groups to `wave_sort` so that it writes only the requested ranks. The `begin` of each group is its
+/// index in `groups`, and not a position.
+template <class Groups, class Request>
 struct small_heads {
   Groups groups;
-  const Ask& asked;
+  const Request& request;
   u64 first_row;
 
   WAVESORT_DEVICE small_segment operator()(unsigned j) const { return {j, groups(j).last}; }
   [[nodiscard]] WAVESORT_DEVICE u32 in_input(u32 j) const { return groups.in_input(groups(j).begin); }
 
-  [[nodiscard]] WAVESORT_DEVICE u64 in_output(u32 j, u32 place) const {
-    return number_of(j) * asked.width() + (Ask::is_head ? place : 0);
+  [[nodiscard]] WAVESORT_DEVICE u64 in_output(u32 j, u32 rank) const {
+    return number_of(j) * request.width() + (Request::is_head ? rank : 0);
   }
 
-  [[nodiscard]] WAVESORT_DEVICE bool writes(u32 j, u32 place) const {
-    return asked.end(number_of(j), groups(j).last + 1) - 1 - place < asked.width();
+  [[nodiscard]] WAVESORT_DEVICE bool writes(u32 j, u32 rank) const {
+    return request.end(number_of(j), groups(j).last + 1) - 1 - rank < request.width();
   }
 
   [[nodiscard]] WAVESORT_DEVICE u64 number_of(u32 j) const { return first_row + groups.number_of(j); }
 };
 
-/// A wave sorts small groups in its registers.
-template <class Job, class Ask>
+/// The agent for small groups: a wave sorts them in its registers, and writes the requested ranks.
+template <class Job, class Request>
 struct wave_select_agent {
   using sort = wave_sort_agent<Job>;
   using storage = typename sort::storage;
   static constexpr bool needs_numbers = true;
 
   sort sorting;
-  Ask asked;
+  Request request;
 
   WAVESORT_DEVICE void expect(u64 begin, unsigned last) const { sorting.expect(begin, last); }
 
   template <class Groups>
-  WAVESORT_DEVICE unsigned operator()(u64 origin, Groups groups, unsigned most, storage& shared) const {
+  WAVESORT_DEVICE unsigned operator()(u64 origin, Groups groups, unsigned max_groups, storage& shared) const {
     Job job = sorting.job;
-    job.keys.skip(groups.position_of(origin), 0);  // the output does not count from there
-    return sort::sort(job, 0, small_heads<Groups, Ask>{groups, asked, groups.number_at(origin)}, most, fetched_early,
-                      shared);
+    job.keys.skip(groups.position_of(origin), 0);  // only the input is relative to the origin
+    return sort::sort(job, 0, small_heads<Groups, Request>{groups, request, groups.number_at(origin)}, max_groups,
+                      fetched_early, shared);
   }
 };
 
-template <class Job, class Ask>
-struct place_query {
+/// The query of `top_k` and `select_nth`.
+template <class Job, class Request>
+struct selection_query {
   using code = typename Job::wide_code;
   using measure = unit_measure;
   using narrow = decltype(Job::order);
   using rough = rough_order<typename widened<narrow>::order>;
   using view = typename decltype(Job::keys)::view;
-  static constexpr unsigned least_bins = 0;
+  static constexpr unsigned min_bins = 0;
 
   Job job;
-  Ask asked;
+  Request request;
   wide_order<narrow> order{widened<narrow>::of(job.order)};
-  bool marks = true;
+  bool marks_missing = true;
 
-  static WAVESORT_HOST_DEVICE constexpr bool writes_head() { return Ask::is_head; }
-  [[nodiscard]] u64 width() const { return asked.width(); }
-  [[nodiscard]] bool is_filled_by(u64 length) const { return asked.is_filled_by(length); }
-  static constexpr bool has_marks() { return Job::has_values; }
-  [[nodiscard]] wave_select_agent<Job, Ask> wave_agent() const { return {{job}, asked}; }
+  static WAVESORT_HOST_DEVICE constexpr bool writes_head() { return Request::is_head; }
+  [[nodiscard]] u64 width() const { return request.width(); }
+  [[nodiscard]] bool is_filled_by(u64 length) const { return request.is_filled_by(length); }
+  static constexpr bool can_mark_missing() { return Job::has_values; }
+  [[nodiscard]] wave_select_agent<Job, Request> wave_agent() const { return {{job}, request}; }
 
   template <unsigned Items>
   [[nodiscard]] WAVESORT_DEVICE key_source<view, wide_order<narrow>, u64, Items> keys(u64 begin, u64 length) const {
@@ -97,10 +110,14 @@ struct place_query {
   }
   [[nodiscard]] WAVESORT_DEVICE maxima_order<rough, code> order_of_maxima() const { return {{order.wide}}; }
 
-  [[nodiscard]] WAVESORT_DEVICE bool is_sorted() const { return asked.sorted; }
-  [[nodiscard]] WAVESORT_DEVICE u64 wanted(const group_span& span) const { return asked.end(span.number, span.length); }
-  /// The places of the output that the group fills.
-  [[nodiscard]] WAVESORT_DEVICE u64 found(const group_span& span) const { return lesser(wanted(span), asked.width()); }
+  [[nodiscard]] WAVESORT_DEVICE bool is_sorted() const { return request.sorted; }
+  [[nodiscard]] WAVESORT_DEVICE u64 wanted(const group_span& span) const {
+    return request.end(span.number, span.length);
+  }
+  /// The number of output items that the group fills.
+  [[nodiscard]] WAVESORT_DEVICE u64 found(const group_span& span) const {
+    return lesser(wanted(span), request.width());
+  }
 
   [[nodiscard]] WAVESORT_DEVICE code_window<code, u64> first_window(const group_span& span) const {
     return {0, order.wide.in_range, wanted(span), span.length};
@@ -112,19 +129,19 @@ struct place_query {
     return block.choose(within, seen);
   }
 
-  WAVESORT_DEVICE void put(const group_span& span, u64 place, u64 position) const {
-    const u64 to = span.number * asked.width() + place;
+  WAVESORT_DEVICE void put(const group_span& span, u64 rank, u64 position) const {
+    const u64 to = span.number * request.width() + rank;
     if (job.wants_keys) job.keys.at(side::output, 0).set(to, job.keys.at(side::input, span.in).get(position));
     if constexpr (Job::has_values) job.values.at(side::output, 0).set(to, position_as_value<Job>(position));
   }
   WAVESORT_DEVICE void put_cut(const group_span& span, u64 position, u64 /*size*/) const { put(span, 0, position); }
 
   WAVESORT_DEVICE void mark_missing([[maybe_unused]] const group_span& span, [[maybe_unused]] u64 first,
-                                    [[maybe_unused]] u32 step) const {
+                                    [[maybe_unused]] u32 stride) const {
     if constexpr (Job::has_values) {
       WAVESORT_NO_UNROLL
-      for (u64 place = found(span) + first; marks && place < asked.width(); place += step)
-        job.values.at(side::output, 0).set(span.number * asked.width() + place, position_as_value<Job>(~u64{0}));
+      for (u64 rank = found(span) + first; marks_missing && rank < request.width(); rank += stride)
+        job.values.at(side::output, 0).set(span.number * request.width() + rank, position_as_value<Job>(~u64{0}));
     }
   }
 };

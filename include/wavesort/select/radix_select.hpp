@@ -1,5 +1,8 @@
-// A block's radix select: it makes a histogram of the codes in a window, and narrows the window to the bin that holds
-// the wanted place.
+// Block-wide radix select. Each round makes a histogram of the codes in a *window* (a range of codes), and narrows the
+// window to the bin that contains the last item of the *head* (the first k items in sorted order).
+//
+// A *measure* says how many *units* each item counts as. The bins add up units, so the same code selects by rank or by
+// cumulative weight.
 #pragma once
 
 #include <wavesort/select/block_totals.hpp>
@@ -7,20 +10,21 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// The head of the order is all the items below `low`, and then `wanted` of the `inside` that lie from `low` to `high`.
-/// Both amounts are in a measure's units.
+/// The state of a radix select. The head consists of all the items below `low`, followed by the first `wanted` units of
+/// the items in [`low`, `high`].
 template <class Code, class Count>
 struct code_window {
   Code low;
   Code high;
   Count wanted;
-  Count inside;  ///< or more
+  Count inside;  ///< the units of all the items in the window, or an upper bound on them
 
-  /// Whether the head is known, but for ties and for `spare` items too many.
-  [[nodiscard]] WAVESORT_DEVICE bool bounds_head(Count spare) const { return low == high || inside - wanted <= spare; }
+  /// Whether the window determines the head closely enough: either all its items tie, or at most `slack` of them lie
+  /// outside the head.
+  [[nodiscard]] WAVESORT_DEVICE bool bounds_head(Count slack) const { return low == high || inside - wanted <= slack; }
 };
 
-/// The measure of `top_k` and `select_nth`, in which every item counts as one. `top_p` has the other.
+/// The measure of `top_k` and `select_nth`, in which every item counts as one. select/weights.hpp has that of `top_p`.
 struct unit_measure {
   static constexpr bool is_weighted = false;
 
@@ -30,24 +34,25 @@ struct unit_measure {
   }
 };
 
-/// Turns the counts of bins into sums of one unit. In a window whose items all have one unit, they are that already.
+/// A *scale* converts each bin's count to a unit that all the bins share, and back. It also says how much of their
+/// total is wanted. This one is for a window whose bins already share a unit.
 template <class Count>
-struct one_scale {
+struct identity_scale {
   Count wanted;
 
   template <class Code>
-  static WAVESORT_DEVICE Count worth(Count count, Code /*bin*/) {
+  static WAVESORT_DEVICE Count to_common_units(Count count, Code /*bin*/) {
     return count;
   }
   template <class Code>
-  static WAVESORT_DEVICE Count whole_units(Count worth, Code /*bin*/) {
-    return worth;
+  static WAVESORT_DEVICE Count to_bin_units(Count amount, Code /*bin*/) {
+    return amount;
   }
   [[nodiscard]] WAVESORT_DEVICE Count wanted_of(Count /*total*/) const { return wanted; }
 };
 
-/// A block may have any power of two of threads from 64 to those of `Shape`, and takes shared memory in proportion.
-/// All its threads call together. `Count` is u32 or u64.
+/// The block's size may be any power of two from 64 to the threads of `Shape`, and it uses shared memory in proportion.
+/// The whole block must call `count`, `choose` and `narrow_to_head`. `Count` is u32 or u64.
 template <class Code, class Count, class Shape>
 class radix_select {
   static constexpr unsigned own_bins = select_bins_per_thread;
@@ -76,10 +81,11 @@ class radix_select {
 
   WAVESORT_DEVICE explicit radix_select(storage& shared) : totals(shared.totals), shared_(shared) {}
 
-  /// All zero, except from `count` to `choose`.
+  /// The histogram. It must be zero before `count`, and `choose` clears it again.
   [[nodiscard]] WAVESORT_DEVICE u32* bins() const { return shared_.words; }
 
-  /// Room for a tile of codes, which the caller may use as it likes. A list has its codes here, and then its positions.
+  /// Storage for one tile of codes, which the caller may use freely. The block's *list* of candidates keeps its codes
+  /// in the first half, and their positions in the second.
   template <class T>
   [[nodiscard]] WAVESORT_DEVICE T* area() const {
     return reinterpret_cast<T*>(shared_.words + blockDim.x * own_bins);
@@ -87,20 +93,20 @@ class radix_select {
   [[nodiscard]] WAVESORT_DEVICE u32* listed_positions() const { return area<u32>() + blockDim.x * area_words / 2; }
   static WAVESORT_DEVICE unsigned list_capacity() { return blockDim.x * listed_per_thread; }
 
-  /// With counts of 64 bits, the high words of the bins. Otherwise it is the caller's, and holds half a list and a word
-  /// more for each thread.
+  /// With 64-bit counts, this holds the high words of the bins. Otherwise the caller may use it, and it has at least
+  /// `list_capacity() / 2 + blockDim.x` words.
   [[nodiscard]] WAVESORT_DEVICE u32* extra() const { return area<u32>() + blockDim.x * area_words; }
 
-  /// How far a code's distance into a span is shifted to give its bin.
+  /// The right shift that turns a code's offset in a window into its bin, where `range` is the window's `high - low`.
   static WAVESORT_DEVICE unsigned bin_shift(Code range) {
     return excess(bit_length(range), bit_length(blockDim.x * own_bins) - 1);
   }
 
-  /// Adds the source's codes that lie in the window to the bins, and returns their span. A source of over `count_limit`
-  /// keys may overflow a word.
+  /// Adds the source's codes that lie in the window to the bins, and returns their span. If the measure is weighted or
+  /// the source has over `count_limit` keys, a bin may overflow 32 bits, so carries are propagated.
   template <class Measure, class Source>
   WAVESORT_DEVICE code_span<Code> count(const Source& source, const window& within, [[maybe_unused]] u32 count_limit) {
-    const Code low = within.low;  // a window in shared memory would be read again after every atomic
+    const Code low = within.low;  // copied, or a window in shared memory would be reloaded after every atomic
     const Code range = within.high - low;
     const unsigned shift = bin_shift(range);
     code_span<Code> distances{range, 0};
@@ -123,10 +129,10 @@ class radix_select {
     } else {
       read([&](auto for_inside) { for_inside([&](u32 bin, Code /*each*/) { atomicAdd(bins() + bin, 1U); }); });
     }
-    return totals.cover(code_span<Code>{low + distances.low, low + distances.high});
+    return totals.reduce_span(code_span<Code>{low + distances.low, low + distances.high});
   }
 
-  /// Each thread has `select_bins_per_thread` consecutive bins, of which this is number `i`.
+  /// Each thread owns `select_bins_per_thread` consecutive bins. Returns the count of this thread's `i`-th bin.
   [[nodiscard]] WAVESORT_DEVICE Count own_count(unsigned i) const {
     if constexpr (has_carries) {
       return Count{extra()[own_bin(i)]} << 32 | bins()[own_bin(i)];
@@ -142,32 +148,32 @@ class radix_select {
     unrolled<own_bins>([&](unsigned i) { set_own_count(i, 0); });
   }
 
-  /// Narrows the window to the bin that holds the last item wanted, and to the span that `count` has `seen`. It clears
-  /// the bins.
+  /// Narrows the window to the bin that contains the last wanted item, clipped to `seen`, the span that `count`
+  /// returned. It also clears the bins.
   WAVESORT_DEVICE window choose(const window& within, code_span<Code> seen) {
-    return choose(within, seen, one_scale<Count>{within.wanted});
+    return choose(within, seen, identity_scale<Count>{within.wanted});
   }
 
-  /// The same, for bins whose units differ. `scale` is like a `one_scale`, and knows a bin by its first code. The new
-  /// window is in its own bin's units.
+  /// The same, for bins whose units differ. `scale` has the interface of `identity_scale`, and identifies a bin by its
+  /// first code. The new window's amounts are in the units of the chosen bin.
   template <class Scale>
   WAVESORT_DEVICE window choose(const window& within, code_span<Code> seen, const Scale& scale) {
-    using sum = decltype(scale.worth(Count{}, Code{}));
+    using sum = decltype(scale.to_common_units(Count{}, Code{}));
     const unsigned shift = bin_shift(within.high - within.low);
     const auto low_of = [&](unsigned i) { return within.low + (Code{own_bin(i)} << shift); };
-    const auto worth_of = [&](unsigned i) { return scale.worth(own_count(i), low_of(i)); };
+    const auto amount_of = [&](unsigned i) { return scale.to_common_units(own_count(i), low_of(i)); };
     sum own = 0;
-    unrolled<own_bins>([&](unsigned i) { own += worth_of(i); });
+    unrolled<own_bins>([&](unsigned i) { own += amount_of(i); });
     const auto sums = totals.across_threads(own);
-    // It wraps round in the threads that are past the wanted bin.
+    // This wraps around in the threads after the wanted bin, so only the bin's owner passes the test below.
     sum skipped = scale.wanted_of(sums.total) - 1 - sums.before;
     if (skipped < own) {
       unsigned i = 0;
       WAVESORT_NO_UNROLL
-      for (; skipped >= worth_of(i); i = opaque(i + 1)) skipped -= worth_of(i);
+      for (; skipped >= amount_of(i); i = opaque(i + 1)) skipped -= amount_of(i);
       const Code low = low_of(i);
       const Code high = low + lesser(within.high - low, low_bits<Code>(shift));
-      shared_.chosen = {larger(low, seen.low), lesser(high, seen.high), scale.whole_units(skipped, low) + 1,
+      shared_.chosen = {larger(low, seen.low), lesser(high, seen.high), scale.to_bin_units(skipped, low) + 1,
                         own_count(i)};
     }
     clear_own_bins();
@@ -175,18 +181,19 @@ class radix_select {
     return shared_.chosen;
   }
 
-  /// Narrows the window until it `bounds_head`. Every item counts as one.
+  /// Narrows the window until `bounds_head(slack)` is true. Every item counts as one.
   template <class Source>
-  WAVESORT_DEVICE window narrow_to_head(const Source& source, window within, Count spare) {
+  WAVESORT_DEVICE window narrow_to_head(const Source& source, window within, Count slack) {
     WAVESORT_NO_UNROLL
-    while (!within.bounds_head(spare)) within = choose(within, count<unit_measure>(source, within, ~u32{0}));
+    while (!within.bounds_head(slack)) within = choose(within, count<unit_measure>(source, within, ~u32{0}));
     return within;
   }
 
  private:
   static WAVESORT_DEVICE unsigned own_bin(unsigned i) { return opaque(threadIdx.x) * own_bins + i; }
 
-  /// A thread's codes that follow each other into one bin share an atomic, or equal keys would all wait for one word.
+  /// Adds to 64-bit bins by 32-bit atomics. A thread combines consecutive codes of the same bin into one atomic,
+  /// because otherwise equal keys would all contend for one word.
   template <class Measure, class ForInside>
   WAVESORT_DEVICE void add_with_carries(ForInside for_inside) const {
     u32 open_bin = 0;

@@ -1,4 +1,5 @@
-// Sends each group of a selection to a wave, a block or many blocks.
+// Routes each group of a selection, by its length, to a wave, a block or many blocks. select/selected_groups.hpp
+// defines "chunked".
 #pragma once
 
 #include <wavesort/groups/dispatch.hpp>
@@ -7,8 +8,8 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Where groups/classify.hpp puts the segments that are too long for a wave: those for a small block, those for a
-/// large one, and those that are chunked.
+/// The lists to which groups/classify.hpp appends the segments that are too long for a wave. There is one for small
+/// blocks, one for large blocks, and one for the segments that are chunked.
 struct select_lists {
   static constexpr bool takes_any_overlap = true;
   enum size_class : u8 { for_small_block, for_large_block, for_all_blocks };
@@ -24,18 +25,18 @@ struct select_lists {
 
   WAVESORT_DEVICE void push_segment(u64 number, u64 /*begin*/, u64 length) const {
     bool is_pushed = false;
-    // With the class a constant, a wave's lanes share one atomic.
+    // Unrolling makes the class a constant, so the lanes of a wave can share one atomic.
     unrolled<classes>([&](unsigned kind) {
       if (is_pushed || length > longest[kind]) return;
       is_pushed = true;
-      const u64 place = fetch_add(lists[kind].size, 1);
-      if (place < lists[kind].room) lists[kind].numbers[place] = number;
+      const u64 index = fetch_add(lists[kind].size, 1);
+      if (index < lists[kind].capacity) lists[kind].numbers[index] = number;
     });
   }
 };
 
-/// Small rows go to waves. Other rows, and a few segments, get a block each by their numbers. Many segments are
-/// classified first. It takes its scratch when it is made.
+/// Small rows go to waves. Other rows, and segments if there are few, get one block each, which finds its group by
+/// number. If there are many segments, a kernel first classifies them by length. The constructor reserves the scratch.
 template <class Config, class Query, class Groups>
 class select_routing {
   using block = select_block<Config, Query>;
@@ -49,23 +50,24 @@ class select_routing {
   select_routing(scratch_layout& layout, const Groups& groups) : groups_(groups) {
     if (are_regular || (!are_ragged && !is_classified())) return;
     lists_.counts = layout.take<select_lists::sizes>(1);
-    if (are_ragged) return;  // they are classified only if all are small
+    if (are_ragged) return;  // ragged rows are classified only if all are small, so they need no lists
     const u64 count = groups.most_groups();
-    const u64 rooms[]{lesser(count, groups.items() / (settings.small_segment + 1)),
-                      lesser(count, groups.items() / (longest_for_small_block + 1)), block::most_chunked};
+    const u64 capacities[]{lesser(count, groups.items() / (settings.small_segment + 1)),
+                           lesser(count, groups.items() / (longest_for_small_block + 1)), block::max_chunked};
     for (unsigned kind = 0; kind < select_lists::classes; ++kind) {
-      lists_.lists[kind] = {layout.take<u64>(rooms[kind]),
-                            lists_.counts != nullptr ? lists_.counts->of_class + kind : nullptr, rooms[kind]};
+      lists_.lists[kind] = {layout.take<u64>(capacities[kind]),
+                            lists_.counts != nullptr ? lists_.counts->of_class + kind : nullptr, capacities[kind]};
     }
   }
 
-  /// `Launches` is a class of select/launches.hpp.
+  /// `Launches` is `head_launches` or `cut_launches`, from select/launches.hpp.
   template <class Launches>
   void run(launcher& gpu, const Query& query, const Launches& launches) const {
-    // A kernel that selects also marks, unless it may not see every group, or the marks would be most of its work.
+    // The selection kernel also marks the missing items, unless it might not visit every group, or the output is so
+    // wide that marking would be most of its work.
     Query selecting = query;
-    selecting.marks = !is_classified() && !are_small_rows() && query.width() <= block::tile;
-    if (!selecting.marks) mark(gpu, query);
+    selecting.marks_missing = !is_classified() && !are_small_rows() && query.width() <= block::tile;
+    if (!selecting.marks_missing) mark(gpu, query);
 
     if constexpr (std::same_as<Groups, equal_rows>) {
       if (are_small_rows()) {
@@ -79,22 +81,23 @@ class select_routing {
         return;
       }
     }
-    auto all = selected(gpu, Launches::least_chunked);
-    if (groups_.most_groups() > block::most_chunked || all.longest <= all.longest_whole) all.most_chunked = 0;
-    all.shortest = least_length();
+    auto all = groups_for_launch(gpu, Launches::chunking_threshold);
+    if (groups_.most_groups() > block::max_chunked || all.longest <= all.longest_unchunked) all.max_chunked = 0;
+    all.shortest = min_length();
     launches(gpu, selecting, all, groups_.most_groups());
   }
 
-  /// Marks the places that the groups leave empty, in a launch of its own if there can be any.
+  /// Marks the output items that the groups do not fill, in a separate launch. It launches nothing if none can be
+  /// missing.
   void mark([[maybe_unused]] launcher& gpu, [[maybe_unused]] const Query& query) const {
-    if constexpr (Query::has_marks()) {
-      if (!query.is_filled_by(least_length()))
+    if constexpr (Query::can_mark_missing()) {
+      if (!query.is_filled_by(min_length()))
         visit_output(gpu, "mark empty places", selected_spans(gpu, groups_), query.width(), mark_missing<Query>{query});
     }
   }
 
  private:
-  /// For groups/dispatch.hpp.
+  /// The `Finish` of groups/dispatch.hpp.
   template <class Launches>
   struct finish {
     const select_routing& routing;
@@ -106,22 +109,22 @@ class select_routing {
 
     [[nodiscard]] select_lists lists(const launcher& gpu) const {
       select_lists all = routing.lists_;
-      all.longest[select_lists::for_large_block] = routing.longest_whole(gpu, Launches::least_chunked);
+      all.longest[select_lists::for_large_block] = routing.longest_unchunked(gpu, Launches::chunking_threshold);
       all.longest[select_lists::for_small_block] =
           lesser(longest_for_small_block, all.longest[select_lists::for_large_block]);
       all.longest[select_lists::for_all_blocks] = max_count;
       return all;
     }
 
-    /// The longest go first, since they take longest.
+    /// The class of the longest segments is launched first, since it takes the most time.
     void finish_listed(launcher& gpu, u64 longest) const {
       const select_lists all = lists(gpu);
       for (unsigned kind = select_lists::classes; kind-- != 0;) {
-        auto some = routing.selected(gpu, Launches::least_chunked);
+        auto some = routing.groups_for_launch(gpu, Launches::chunking_threshold);
         some.list = all.lists[kind];
         some.shortest = larger(kind != 0 ? all.longest[kind - 1] : 0, settings().small_segment) + 1;
         some.longest = lesser(all.longest[kind], longest);
-        if (some.longest <= some.longest_whole) some.most_chunked = 0;
+        if (some.longest <= some.longest_unchunked) some.max_chunked = 0;
         if (some.shortest <= some.longest) launches(gpu, query, some, routing.groups_.most_groups());
       }
     }
@@ -133,11 +136,11 @@ class select_routing {
 
   [[nodiscard]] bool is_classified() const {
     if (are_ragged) return groups_.longest() <= settings.small_segment;
-    return !are_regular && groups_.most_groups() > block::most_chunked;
+    return !are_regular && groups_.most_groups() > block::max_chunked;
   }
 
-  /// What every group is sure to have.
-  [[nodiscard]] u64 least_length() const {
+  /// A length that every group is guaranteed to have.
+  [[nodiscard]] u64 min_length() const {
     if constexpr (are_regular) {
       return groups_.length.is_on_device() ? 0 : groups_.longest();
     } else {
@@ -145,25 +148,29 @@ class select_routing {
     }
   }
 
-  /// A group is chunked if it is more than a multiprocessor's share of the items. Unless segments overlap, the list of
-  /// such groups has room for all. Groups that are fewer than the multiprocessors cannot fill them, whatever their
-  /// lengths on the device turn out to be.
-  [[nodiscard]] u64 longest_whole(const launcher& gpu, u64 least_chunked) const {
-    const u64 sharing = lesser(gpu.multiprocessors(), block::most_chunked);
+  /// The length above which a group is chunked, which is one multiprocessor's share of the items. Unless segments
+  /// overlap, the list of chunked groups can then hold them all. If there are fewer groups than multiprocessors, one
+  /// block per group cannot fill the GPU whatever their lengths on the device, so only `chunking_threshold` applies.
+  [[nodiscard]] u64 longest_unchunked(const launcher& gpu, u64 chunking_threshold) const {
+    const u64 sharing = lesser(gpu.multiprocessors(), block::max_chunked);
     const u64 share = groups_.most_groups() < sharing ? 0 : groups_.items() / sharing;
-    return lesser(larger(share, least_chunked), block::count_limit);
+    return lesser(larger(share, chunking_threshold), block::count_limit);
   }
 
-  [[nodiscard]] auto selected(launcher& gpu, u64 least_chunked) const {
-    return selected_groups<decltype(selected_spans(gpu, groups_))>{
-        selected_spans(gpu, groups_), {}, 0, groups_.longest(), longest_whole(gpu, least_chunked), block::most_chunked};
+  [[nodiscard]] auto groups_for_launch(launcher& gpu, u64 chunking_threshold) const {
+    return selected_groups<decltype(selected_spans(gpu, groups_))>{selected_spans(gpu, groups_),
+                                                                   {},
+                                                                   0,
+                                                                   groups_.longest(),
+                                                                   longest_unchunked(gpu, chunking_threshold),
+                                                                   block::max_chunked};
   }
 
   Groups groups_;
   select_lists lists_;
 };
 
-/// The plan of a query that writes one item for each group.
+/// Makes the plan for a query that writes one item per group.
 template <class Config, class Groups, class Query>
 auto plan_cuts(scratch_layout& layout, const Groups& groups, const Query& query) {
   const select_routing<Config, Query, Groups> routing(layout, groups);

@@ -1,4 +1,6 @@
-// `top_p`, as an operation for call/call.hpp. It is a `select_nth` in which every item counts as its weight.
+// `top_p` (nucleus selection), as an operation for call/call.hpp. It finds each group's *cut*: the item, in descending
+// order of weight, at which the running sum first reaches the fraction p of the total. This is the radix select of
+// `select_nth`, with every item counted as its weight.
 #pragma once
 
 #include <wavesort/call/call.hpp>
@@ -23,7 +25,7 @@ struct group_output {
   }
 };
 
-/// A wave sorts small groups in its registers, and scans their weights.
+/// The agent for small groups: a wave sorts them in its registers, and finds each cut by a prefix sum of the weights.
 template <class Query>
 struct wave_top_p_agent {
   using code = typename Query::code;
@@ -37,65 +39,68 @@ struct wave_top_p_agent {
   WAVESORT_DEVICE void expect(u64 begin, unsigned /*last*/) const { query.weights.at(side::input, begin).expect(0); }
 
   template <class Groups>
-  WAVESORT_DEVICE unsigned operator()(u64 origin, Groups groups, unsigned most, storage& /*shared*/) const {
-    const wave_slots<lane_items, Groups> places(groups, most);
-    const unsigned group = lesser(places.own_group(), places.count - 1);
-    const unsigned first = places.own_place();
+  WAVESORT_DEVICE unsigned operator()(u64 origin, Groups groups, unsigned max_groups, storage& /*shared*/) const {
+    const wave_slots<lane_items, Groups> layout(groups, max_groups);
+    const unsigned group = lesser(layout.own_group(), layout.count - 1);
+    const unsigned first = layout.own_place();
     const u64 begin = groups.position_of(origin) + groups.in_input(groups(group).begin);
-    const group_span span{groups.number_at(origin) + groups.number_of(group), begin, begin, places.own_length()};
+    const group_span span{groups.number_at(origin) + groups.number_of(group), begin, begin, layout.own_length()};
     const auto weights = query.weights.at(side::input, begin);
     ranked_code<code> sorted[lane_items];
     unrolled<lane_items>([&](unsigned i) {
       sorted[i] = {first + i < span.length ? order{}(weights.get(first + i)) : order::zero, first + i};
     });
-    warp_bitonic_sort<ranked_code<code>, wave_size, lane_items>().sort_runs(sorted, lane_items << places.lane_bits,
+    warp_bitonic_sort<ranked_code<code>, wave_size, lane_items>().sort_runs(sorted, lane_items << layout.lane_bits,
                                                                             distinct_less{});
 
     const unsigned first_lane = lane_id() - first / lane_items;
     const auto scale = query.scale_of(item_from<wave_size>(sorted[0].code(), first_lane), span.number);
-    const auto worth_of = [&](unsigned i) { return scale.worth(order::units(sorted[i].code()), sorted[i].code()); };
+    const auto amount_of = [&](unsigned i) {
+      return scale.to_common_units(order::units(sorted[i].code()), sorted[i].code());
+    };
     u128 own = 0;
-    unrolled<lane_items>([&](unsigned i) { own += worth_of(i); });
-    u128 through = own;
+    unrolled<lane_items>([&](unsigned i) { own += amount_of(i); });
+    u128 inclusive = own;
     WAVESORT_NO_UNROLL
-    for (unsigned apart = 1; apart < 1U << places.lane_bits; apart *= 2) {
-      const u128 earlier = item_below<wave_size>(through, apart);
-      if (lane_id() >= first_lane + apart) through += earlier;
+    for (unsigned stride = 1; stride < 1U << layout.lane_bits; stride *= 2) {
+      const u128 earlier = item_below<wave_size>(inclusive, stride);
+      if (lane_id() >= first_lane + stride) inclusive += earlier;
     }
-    const u128 total = item_from<wave_size>(through, first_lane + (1U << places.lane_bits) - 1);
+    const u128 total = item_from<wave_size>(inclusive, first_lane + (1U << layout.lane_bits) - 1);
 
-    // It wraps round in the lanes that are past the cut. With no positive weight, the first item is the cut.
-    u128 skipped = scale.wanted_of(total) - 1 - (through - own);
+    // This wraps around in the lanes after the cut. If no weight is positive, the first item is the cut.
+    u128 skipped = scale.wanted_of(total) - 1 - (inclusive - own);
     unsigned size = total == 0 && first == 0 ? 1 : 0;
     unsigned position = 0;
     unrolled<lane_items>([&](unsigned i) {
-      if (skipped < worth_of(i)) size = first + i + 1, position = sorted[i].position();
-      skipped -= worth_of(i);
+      if (skipped < amount_of(i)) size = first + i + 1, position = sorted[i].position();
+      skipped -= amount_of(i);
     });
     if (size != 0 && span.length != 0) query.put_cut(span, position, size);
-    return places.count;
+    return layout.count;
   }
 };
 
-/// A query of select/query.hpp. Until its first histogram gives the total, a window wants nothing.
+/// The query (see select/query.hpp) of `top_p`. The total weight is unknown until the first histogram has been made, so
+/// the first window has a `wanted` of zero, which `choose` recognises.
 template <class Weight, class Weights, class Indices, class Counts, class Number>
 struct top_p_query {
   using measure = weight_order<Weight>;
   using code = typename measure::code;
   using window = code_window<code, u64>;
-  static constexpr unsigned least_bins = measure::scales;
+  static constexpr unsigned min_bins = measure::scales;
 
-  Weights weights;  ///< their output is the cuts
+  Weights weights;  ///< the input holds the weights, and the output receives the weight of each cut
   bool wants_cuts;
   group_output<Indices> indices;
   group_output<Counts> counts;
   top_fraction<Number> p;
-  bool marks = true;
+  bool marks_missing = true;
 
   static WAVESORT_HOST_DEVICE constexpr bool writes_head() { return false; }
   static u64 width() { return 1; }
   static bool is_filled_by(u64 length) { return length != 0; }
-  static constexpr bool has_marks() { return indexable<Indices> || indexable<Counts>; }
+  static constexpr bool can_mark_missing() { return indexable<Indices> || indexable<Counts>; }
   [[nodiscard]] wave_top_p_agent<top_p_query> wave_agent() const { return {*this}; }
 
   template <unsigned Items>
@@ -118,7 +123,7 @@ struct top_p_query {
     return block.choose(within, seen, scale_of(seen.low, group));
   }
 
-  /// A weight that counts as zero is written as zero.
+  /// A negative or NaN weight counts as zero, and is written as zero.
   WAVESORT_DEVICE void put_cut(const group_span& span, u64 position, u64 size) const {
     if (wants_cuts) {
       const auto weight = weights.at(side::input, span.in).get(position);
@@ -128,8 +133,8 @@ struct top_p_query {
     counts.set(span.number, size);
   }
 
-  WAVESORT_DEVICE void mark_missing(const group_span& span, u64 first, u32 /*step*/) const {
-    if (!marks || span.length != 0 || first != 0) return;
+  WAVESORT_DEVICE void mark_missing(const group_span& span, u64 first, u32 /*stride*/) const {
+    if (!marks_missing || span.length != 0 || first != 0) return;
     indices.set(span.number, ~u64{0});
     counts.set(span.number, u64{0});
   }
@@ -162,7 +167,7 @@ auto group_argument_of([[maybe_unused]] const char* name, [[maybe_unused]] Range
   }
 }
 
-/// The arrays are the weights with the cuts, the cuts' indices, and the counts.
+/// The operation of `top_p`. Its arrays are the weights paired with the cuts, the indices of the cuts, and the counts.
 template <class Config, class Number>
 struct top_p_selection {
   top_fraction<Number> p;
@@ -188,7 +193,7 @@ struct top_p_selection {
     return check_beside({each.use({groups.most_groups()})}, others);
   }
 
-  /// Groups with no items still have counts to write.
+  /// A call whose groups have no items is not empty, because their counts must still be written.
   [[nodiscard]] static bool is_empty(const auto& groups) { return groups.most_groups() == 0; }
 
   template <class Groups, class Weights, class Indices, class Counts>
@@ -209,14 +214,14 @@ struct top_p_selection {
 
 template <class Config, class Number, class Groups, indexable Weights, optional_output Cuts, optional_output Indices,
           optional_output Counts>
-[[nodiscard]] static hipError_t select_top_p(const call_context& how, const top_p_selection<Config, Number>& operation,
-                                             Groups groups, Weights weights, Cuts cuts, Indices indices,
-                                             Counts counts) {
+[[nodiscard]] static hipError_t select_top_p(const call_context& context,
+                                             const top_p_selection<Config, Number>& operation, Groups groups,
+                                             Weights weights, Cuts cuts, Indices indices, Counts counts) {
   static_assert(indexable<Cuts> || indexable<Indices> || indexable<Counts>,
                 "wavesort: top_p needs cuts, cut_indices or counts");
   if constexpr (indexable<Indices>) groups = with_missing_index<element_of<Indices>>(groups);
   if constexpr (indexable<Counts>) groups = indexed_by<element_of<Counts>>(groups, true);
-  return detail::call(how, operation, groups, detail::selected_keys("weights", weights, "cuts", cuts, 1),
+  return detail::call(context, operation, groups, detail::selected_keys("weights", weights, "cuts", cuts, 1),
                       detail::group_argument_of("cut_indices", indices), detail::group_argument_of("counts", counts));
 }
 

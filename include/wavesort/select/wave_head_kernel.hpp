@@ -1,5 +1,5 @@
-// A wave finds a short head of a short row. The k-th best of its lanes' best keys is a bound that few keys reach, and
-// those are ranked by counting.
+// Top-k with one wave per row, for a small k and a short row. Each lane finds its best key, and the k-th best distinct
+// key among those is a bound that usually few keys pass. The wave ranks the keys that pass by comparing all pairs.
 #pragma once
 
 #include <wavesort/groups/group_spans.hpp>
@@ -29,8 +29,8 @@ struct wave_head_kernel {
       ranked_code<code> candidates[threads];
     };
 
-    /// What a lane writes, if its rank is wanted.
-    struct found {
+    /// The item that a lane has found. The lane writes it if its rank is below k.
+    struct ranked_item {
       unsigned rank;
       unsigned position;
     };
@@ -44,18 +44,18 @@ struct wave_head_kernel {
         const auto k = static_cast<unsigned>(self.query.wanted(span));
         self.query.mark_missing(span, lane_id(), wave_size);
         if (k == 0) continue;
-        const found mine = select(self, span, k, shared);
+        const ranked_item mine = select(self, span, k, shared);
         if (mine.rank < k) self.query.put(span, mine.rank, mine.position);
       }
     }
 
-    static WAVESORT_DEVICE found select(const wave_head_kernel& self, const group_span& span, unsigned k,
-                                        storage& shared) {
+    static WAVESORT_DEVICE ranked_item select(const wave_head_kernel& self, const group_span& span, unsigned k,
+                                              storage& shared) {
       const auto keys = self.query.template keys<1>(span.in, span.length);
       const auto length = static_cast<unsigned>(span.length);
       const unsigned lane = opaque(threadIdx.x) % wave_size;
       const unsigned used = ceil_div(length, wave_size);
-      // A score is a complemented code, since a wave finds its greatest in one step.
+      // A score is a complemented code, because the wave's fast reduction finds a maximum and not a minimum.
       code scores[items]{};
       for_rows<items>(used, [&](unsigned i) { scores[i] = ~keys.code_at(lesser(i * wave_size + lane, length - 1)); });
       code best = 0;
@@ -67,23 +67,23 @@ struct wave_head_kernel {
         bound = wave_greatest(best);
         if (best == bound) best = 0;
       }
-      u32 reaching = 0;
-      for_rows<items>(used, [&](unsigned i) { reaching |= scores[i] >= bound ? 1U << i : 0; });
-      reaching &= low_bits<u32>(ceil_div(excess(length, lane), wave_size));
-      const unsigned through = wave_inclusive_sum(count_ones(reaching));
-      const unsigned count = wave_max(through);
-      if (count > wave_size) return take_best_in_turn(scores, reaching, used, k);
+      u32 passing = 0;
+      for_rows<items>(used, [&](unsigned i) { passing |= scores[i] >= bound ? 1U << i : 0; });
+      passing &= low_bits<u32>(ceil_div(excess(length, lane), wave_size));
+      const unsigned inclusive = wave_inclusive_sum(count_ones(passing));
+      const unsigned count = wave_max(inclusive);
+      if (count > wave_size) return extract_best_repeatedly(scores, passing, used, k);
 
       const unsigned first = threadIdx.x - lane;
       WAVESORT_NO_UNROLL
-      for (unsigned place = first + through; reaching != 0; reaching &= reaching - 1)
-        shared.positions[--place] = static_cast<u16>(count_trailing_zeros(reaching) * wave_size + lane);
+      for (unsigned entry = first + inclusive; passing != 0; passing &= passing - 1)
+        shared.positions[--entry] = static_cast<u16>(count_trailing_zeros(passing) * wave_size + lane);
       wave_barrier();
       const unsigned position = shared.positions[first + lesser(lane, count - 1)];
       const ranked_code<code> mine(keys.code_at(position), position);
       shared.candidates[threadIdx.x] = mine;
       wave_barrier();
-      // The lanes past the candidates repeat the last, and so are not counted.
+      // The lanes past the last candidate hold copies of it. Starting their ranks at k keeps them from writing.
       unsigned rank = lane < count ? 0 : k;
       WAVESORT_NO_UNROLL
       for (unsigned other = 0; other < count; other += 4) {
@@ -93,21 +93,23 @@ struct wave_head_kernel {
       return {rank, position};
     }
 
-    /// For a row with many ties. `left` has a bit for each of the lane's scores that may still be taken.
-    static WAVESORT_DEVICE found take_best_in_turn(const code (&scores)[items], u32 left, unsigned used, unsigned k) {
-      found mine{lane_id(), 0};
+    /// The fallback for when more keys pass the bound than the wave has lanes, as with many ties: it extracts the best
+    /// remaining key k times. `remaining` has a bit for each of the lane's scores that may still be taken.
+    static WAVESORT_DEVICE ranked_item extract_best_repeatedly(const code (&scores)[items], u32 remaining,
+                                                               unsigned used, unsigned k) {
+      ranked_item mine{lane_id(), 0};
       WAVESORT_NO_UNROLL
       for (unsigned rank = 0; rank < k; ++rank) {
         code best = 0;
         unsigned position = ~0U;
         for_rows<items>(used, [&](unsigned i) {
-          if ((left >> i & 1) == 0 || (position != ~0U && scores[i] <= best)) return;
+          if ((remaining >> i & 1) == 0 || (position != ~0U && scores[i] <= best)) return;
           best = scores[i];
           position = i * wave_size + lane_id();
         });
         const bool has_best = best == wave_greatest(best);
         const unsigned taken = ~wave_max(has_best ? ~position : 0);
-        if (position == taken) left &= ~(1U << taken / wave_size);
+        if (position == taken) remaining &= ~(1U << taken / wave_size);
         if (rank == mine.rank) mine.position = taken;
       }
       return mine;

@@ -1,15 +1,16 @@
-// How `top_p` orders and adds its weights. The sums are of integers, so they do not depend on the order of the work.
+// How `top_p` orders and adds its weights. All sums are of integers, so they do not depend on the order of addition.
 //
-// A weight is its `units` times two to its `scale`. Units are exact up to 24 bits, and a double's are chunked to that.
-// Weights of one scale add up in 64 bits. A group's total is in 128 bits, in which its greatest weight's scale is 2^64.
+// A weight is proportional to `units` * 2^`scale`, where `units` is its significand. Significands of up to 24 bits are
+// exact, and that of a double is truncated to 24 bits. Weights of the same scale are added in 64 bits. A group's total
+// is a 128-bit fixed-point number, in which one unit of the group's greatest weight is 2^64.
 #pragma once
 
 #include <wavesort/core/codec.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Both the order of a query's keys, greatest first, and its measure. It works on bits alone, so denormals and
-/// -ffast-math change nothing.
+/// Serves as both the order of the weights, greatest first, and their measure (see select/radix_select.hpp). It uses
+/// only integer operations, so flushing of denormals and -ffast-math do not affect it.
 template <float_key Weight>
 struct weight_order {
   using bits = unsigned_of_size<sizeof(Weight)>;
@@ -19,12 +20,12 @@ struct weight_order {
   static constexpr bool is_double = sizeof(Weight) == 8;
   static constexpr unsigned fraction = fraction_bits<Weight>;
 
-  /// That of zero, and of the negative weights and NaNs that count as zero. It is the last.
+  /// The code of zero, and of the negative weights and NaNs, which count as zero. It is the greatest code.
   static constexpr code zero = low_bits<code>(is_double ? 64 : bits_in<bits> - 1);
-  /// With this many bins, the codes of each have one scale.
+  /// If the first histogram has at least this many bins, all the codes in a bin have the same scale.
   static constexpr unsigned scales = is_double ? 2048 : 256;
 
-  /// A double's denormals are normalised, or cutting them to 24 bits could leave nothing.
+  /// Denormal doubles are normalised, because truncating them to 24 bits could otherwise leave zero.
   WAVESORT_DEVICE code operator()(bits weight) const {
     code magnitude = weight <= infinity_bits<Weight> ? weight : 0;
     if constexpr (is_double) {
@@ -34,6 +35,7 @@ struct weight_order {
     return zero - magnitude;
   }
 
+  /// The biased exponent. For doubles, two neighbouring exponents share a scale, and `units` doubles to compensate.
   static WAVESORT_DEVICE unsigned scale(code of) {
     const auto exponent = static_cast<unsigned>((zero - of) >> fraction);
     return is_double ? exponent & ~1U : larger(exponent, 1);
@@ -50,8 +52,8 @@ struct weight_order {
   }
 };
 
-/// A float in units of 2^-32, rounded down and clamped to [0, 1]. A NaN is 0. It goes by the bits, since a program may
-/// turn off the conversions of 16-bit floats.
+/// Converts a float to units of 2^-32, rounded down and clamped to [0, 1]. A NaN becomes 0. It works on the bits,
+/// because a program may disable the conversions of 16-bit floats.
 template <class Number>
 WAVESORT_DEVICE u64 fixed_point_fraction(const Number& number) {
   constexpr unsigned fraction = fraction_bits<Number>;
@@ -64,7 +66,7 @@ WAVESORT_DEVICE u64 fixed_point_fraction(const Number& number) {
   return significand << (62 - fraction) >> lesser(30 + bias - exponent, 63);
 }
 
-/// A `p` for all the groups, or one for each on the device.
+/// One `p` for all the groups, or one per group in device memory.
 template <class Number>
 struct top_fraction {
   double for_all;
@@ -79,7 +81,8 @@ struct top_fraction {
   }
 };
 
-/// The common scale of one group's weights, whose greatest has the code `top`. See `one_scale`.
+/// Converts between the units of a bin and the 128-bit units of a group whose greatest weight has the code `top`. It
+/// has the interface of `identity_scale` in select/radix_select.hpp.
 template <class Order, class Number>
 struct group_scale {
   using code = typename Order::code;
@@ -88,19 +91,20 @@ struct group_scale {
   const top_fraction<Number>& p;
   u64 group;
 
-  // These shift by halves, since a compiler may shift 128 bits through memory.
-  [[nodiscard]] WAVESORT_DEVICE u128 worth(u64 units, code of) const {
+  // These two functions shift the 64-bit halves separately, because a compiler may do a 128-bit shift through memory.
+  [[nodiscard]] WAVESORT_DEVICE u128 to_common_units(u64 units, code of) const {
     const unsigned down = bits_below_top(of);
     return u128{down == 64 ? 0 : units >> down} << 64 | (down == 0 ? 0 : units << (64 - down));
   }
-  [[nodiscard]] WAVESORT_DEVICE u64 whole_units(u128 worth, code of) const {
+  [[nodiscard]] WAVESORT_DEVICE u64 to_bin_units(u128 amount, code of) const {
     const unsigned down = bits_below_top(of);
-    return (down == 64 ? 0 : static_cast<u64>(worth >> 64) << down) |
-           (down == 0 ? 0 : static_cast<u64>(worth) >> (64 - down));
+    return (down == 64 ? 0 : static_cast<u64>(amount >> 64) << down) |
+           (down == 0 ? 0 : static_cast<u64>(amount) >> (64 - down));
   }
   [[nodiscard]] WAVESORT_DEVICE u128 wanted_of(u128 total) const { return p.of(total, group); }
 
-  /// A weight too small to register still adds its units, so that a `p` of 1 keeps every positive weight.
+  /// The shift is capped at 64, so even the smallest weights add their units, and a `p` of 1 keeps every positive
+  /// weight.
   [[nodiscard]] WAVESORT_DEVICE unsigned bits_below_top(code of) const {
     return lesser(excess(Order::scale(top), Order::scale(of)), 64);
   }

@@ -1,4 +1,8 @@
-// The numbers by which the sort of one array samples its keys and makes its plan. Measured on an H200.
+// The constants with which the radix sort of one array counts and samples its keys, and chooses its plan. They were
+// measured on an H200.
+//
+// A *map* gives each key its bucket. A *shortcut* is a map that needs fewer passes than an LSD sort, but relies on the
+// sample to show that its buckets fit on chip. A *level* splits all the ranges that are still too large for a block.
 #pragma once
 
 #include <bit>
@@ -6,7 +10,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// The words of shared memory in which a block of the histogram counts.
+/// The 32-bit words of shared memory that a block of the histogram kernel uses for its counters.
 constexpr unsigned histogram_words(gpu_family family) {
   return family == gpu_family::hopper || extra_shared_memory != 0 ? 16384U : 8192U;
 }
@@ -18,107 +22,117 @@ constexpr unsigned tile_counter_items(unsigned pass_items) {
   return pass_items / batches;
 }
 inline constexpr unsigned tile_counter_columns = 8;
-/// A level of splitting counts this many keys a thread at a time, and up to this many tiles for one ticket.
+/// When a level counts its buckets, each thread takes `level_counter_items` keys at a time, and a block takes up to
+/// `max_tiles_counted_together` tiles per ticket.
 constexpr unsigned level_counter_items(std::size_t key_bytes) {
   return key_bytes <= 4 ? 16 : key_bytes <= 8 ? 8 : key_bytes <= 32 ? 4 : 1;
 }
 inline constexpr unsigned most_tiles_counted_together = 4;
 
-/// A thread of a pass maps this many keys to their steps at a time. Fewer make the passes of 32-bit keys a tenth
+/// A thread of a pass maps this many keys to their buckets at a time. With fewer, passes over 32-bit keys are 10%
 /// slower.
 WAVESORT_HOST_DEVICE constexpr unsigned keys_mapped_together(std::size_t key_bytes) { return key_bytes <= 4 ? 8 : 4; }
 
-/// It stores this many rows of its stage at a time, and what is left over one by one.
+/// A thread of a pass stores this many staged items at a time, and any remainder one by one.
 WAVESORT_HOST_DEVICE constexpr unsigned rows_stored_together(unsigned pass_items) {
   return pass_items % 8 == 0 ? 8 : pass_items < 12 && pass_items % 3 == 0 ? 3 : 4;
 }
 
-/// A thread copies this many of its `items` at a time. A block that is alone on its multiprocessor needs more in
+/// A thread copies this many of its `items` at a time. A block that is alone on its multiprocessor needs more loads in
 /// flight.
 constexpr unsigned items_moved_together(std::size_t key_bytes, unsigned items, bool is_alone) {
   return is_alone ? ceil_div(items, 2) : key_bytes <= 8 ? 8 : key_bytes <= 16 ? 4 : 1;
 }
 
-/// A block sorts a sample of at most this many codes, in at most 32 KiB, with up to four codes a thread.
-inline constexpr unsigned most_samples = 2048;
+/// A block sorts a sample of at most this many codes, in at most 32 KiB, with up to four codes per thread.
+inline constexpr unsigned max_samples = 2048;
 constexpr unsigned sample_rows(unsigned threads, std::size_t code_bytes) {
-  const auto fitting = static_cast<unsigned>(lesser<std::size_t>(most_samples, 32768 / code_bytes));
+  const auto fitting = static_cast<unsigned>(lesser<std::size_t>(max_samples, 32768 / code_bytes));
   return lesser(std::bit_floor(larger(fitting / threads, 1)), 4);
 }
 /// The survey of 2^`size_bits` keys takes 2^this samples, if the block can hold them.
 WAVESORT_HOST_DEVICE constexpr unsigned survey_sample_bits(unsigned size_bits) { return larger(size_bits, 19) - 10; }
 /// A large range's sample has 2^this keys for each bucket, if the block can hold them.
 inline constexpr unsigned oversampling_bits = 4;
-/// It goes by a digit unless that would make some bucket this many times as long as splitters would.
+/// A large range is split by its leading digit, unless the sample shows that some bucket would then be this many times
+/// as long as with splitters.
 inline constexpr unsigned uneven_digit_factor = 3;
-/// A large range has at least 2^this buckets, and the scratch has room for this many splitters a tile.
+/// A large range is split into at least 2^`min_splitter_bits` buckets. The scratch holds `splitters_per_tile` splitters
+/// for each of its tiles.
 inline constexpr unsigned least_splitter_bits = 3;
 inline constexpr unsigned splitters_per_tile = 16;
 
-/// A window leaves out this part of the sample at each end, as outliers.
+/// The window of codes that a map covers leaves out one sample in this many at each end, as outliers.
 inline constexpr unsigned samples_per_outlier = 256;
 
-/// Keys count as repeating if the sample has more than this many of them twice.
+/// The keys count as repeating if more than this many distinct keys occur at least twice in the sample.
 inline constexpr unsigned few_repeated_keys = 2;
-/// They count as clustered if more than `few_close_keys` pairs of samples are closer than 2^-`cluster_bits` of the span
-/// of the `neighbouring_samples` on either side. The bins of the on-chip sort could not tell such keys apart.
+/// The keys count as clustered if more than `few_close_keys` pairs of adjacent samples are closer than
+/// 2^-`cluster_bits` of the span of the `neighbouring_samples` on either side. The bins of the on-chip sort could not
+/// distinguish such keys.
 inline constexpr unsigned few_close_keys = 1;
 WAVESORT_HOST_DEVICE constexpr unsigned cluster_bits(std::size_t code_bytes) { return code_bytes <= 4 ? 20 : 24; }
 inline constexpr unsigned neighbouring_samples = 7;
 
-/// A shortcut may have one sample in this many overflow its bucket.
+/// A shortcut is acceptable if at most one sample in this many falls in a bucket that is too long to sort on chip.
 inline constexpr unsigned samples_per_overflow = 64;
-/// The samples that show a bucket to be too long, if one that just fits has `just_fits` on average. While those are few
-/// this allows for chance, but not for more than chance gives to the fullest of a digit's buckets of `even` samples
-/// each.
-WAVESORT_DEVICE unsigned too_many_samples(float just_fits, float even) {
-  const float by_chance = lesser(just_fits + 2 * sqrtf(just_fits), even + 4 * sqrtf(even)) + 3;
-  return static_cast<unsigned>(larger(0.8F * just_fits, by_chance));
+/// The number of samples in one bucket that shows it to be too long to sort on chip. `full_bucket` is the expected
+/// number in a bucket that just fits, and `per_digit` is the expected number per digit value if the keys are uniform.
+/// Small counts get a margin for chance, but no more than the fullest bucket of a uniform digit would need.
+WAVESORT_DEVICE unsigned too_many_samples(float full_bucket, float per_digit) {
+  const float by_chance = lesser(full_bucket + 2 * sqrtf(full_bucket), per_digit + 4 * sqrtf(per_digit)) + 3;
+  return static_cast<unsigned>(larger(0.8F * full_bucket, by_chance));
 }
-/// How full a shortcut's buckets may be on average. With several digits the sample cannot see single buckets.
+/// The maximum mean size of a shortcut's buckets, as a fraction of what fits on chip. With several digits, the sample
+/// is too small to show individual buckets, so the margin is larger.
 WAVESORT_HOST_DEVICE constexpr float acceptable_fullness(unsigned digits) { return digits == 1 ? 0.85F : 0.5F; }
 
-/// What the steps of a sort cost. The unit is the time that a partition pass spends on moving the array.
+/// The cost of each phase of a sort. The unit is the time that a partition pass spends on moving the array.
 struct step_costs {
   float pass;
   float by_value;     ///< what a map of float values adds to each pass
   float search;       ///< what splitters add to the first pass and to the histogram
-  float level;        ///< of splitting: a count and a pass, both by splitters
-  float level_waits;  ///< which a level takes even for one short range
+  float level;        ///< one level: a count and a pass, both by splitters
+  float level_waits;  ///< the grid barriers of a level, which it needs even for one short range
   float on_chip;      ///< for keys that are spread evenly over their bucket
   float on_chip_repeats;
   float on_chip_clusters;
 };
-/// A wait for the whole GPU costs `wait`.
-WAVESORT_HOST_DEVICE constexpr step_costs step_costs_for(std::size_t code_bytes, std::size_t item_bytes, float wait) {
-  // The time of a pass, as the bytes of an item. Items of over 8 bytes have shorter tiles, and take a little longer.
+/// `barrier` is the cost of one grid barrier.
+WAVESORT_HOST_DEVICE constexpr step_costs step_costs_for(std::size_t code_bytes, std::size_t item_bytes,
+                                                         float barrier) {
+  // The time of a pass, expressed in bytes per item. Items of over 8 bytes have shorter tiles, and take a little
+  // longer.
   const auto moved = static_cast<float>(item_bytes <= 8 ? 8 : item_bytes + 2);
-  return {.pass = 1 + 2 * wait,
+  return {.pass = 1 + 2 * barrier,
           .by_value = 0.25F,
           .search = 8 / moved,
           .level = 1 + 12 / moved,
-          .level_waits = 10 * wait,
+          .level_waits = 10 * barrier,
           .on_chip = 1.5F,
-          .on_chip_repeats = 2.5F + 6 * wait,
-          .on_chip_clusters = 6 * static_cast<float>(code_bytes + 2) / moved + 6 * wait};
+          .on_chip_repeats = 2.5F + 6 * barrier,
+          .on_chip_clusters = 6 * static_cast<float>(code_bytes + 2) / moved + 6 * barrier};
 }
 
-/// The lanes that look for the ends of one bucket together.
+/// The number of lanes that search together for the boundary of one bucket.
 inline constexpr unsigned lanes_a_search = 8;
 
-/// The most blocks that look for order in the input.
+/// The maximum number of blocks that check whether the input is already in order.
 inline constexpr unsigned most_order_checks = 256;
-/// The keys that are probed before a whole array is read for order.
+/// The number of keys that are probed before the whole array is read to check its order.
 inline constexpr unsigned probes = 32;
 
-/// An array in order but for one part in this many, at its end, is sorted by merging that tail with the rest.
+/// If an array is sorted except for a tail of at most 1/this of its length, only that tail is sorted, and it is then
+/// merged with the sorted prefix.
 inline constexpr unsigned longest_tail = 8;
-/// A tile on each multiprocessor takes as long as this many waits for the whole GPU.
+/// Processing one tile on every multiprocessor takes as long as this many grid barriers.
 inline constexpr unsigned grid_barriers_per_tile = 2;
 
-/// The tail's passes are mostly waiting, so the array must have the work of this many waits.
+/// The passes over a tail consist mostly of grid barriers, so merging is used only if a pass over the whole array would
+/// take at least as long as this many barriers.
 inline constexpr unsigned waits_for_merging = 4;
-/// A falling array is reversed unless this many neighbours tie, since each of them steps over the others.
+/// A descending array is reversed unless it has a run of more than this many equal keys. To keep the sort stable, each
+/// key of such a run must scan past the others.
 inline constexpr unsigned longest_reversed_tie = 16;
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

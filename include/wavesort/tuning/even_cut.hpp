@@ -1,4 +1,5 @@
-// Cuts an input into whole rounds of pieces, so that it spreads evenly over the GPU.
+// Divides an input into equal pieces, such as tiles, whose number is close to a multiple of what the GPU runs at once.
+// This avoids a last round of blocks that leaves most of the GPU idle (wave quantisation).
 #pragma once
 
 #include <wavesort/tuning/policy.hpp>
@@ -7,24 +8,26 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 class even_cut {
  public:
-  /// A round has two pieces for each multiprocessor. But the size of scratch may not depend on the device, so it has at
-  /// most one for each compute unit of an MI300X.
+  /// A *round* has two pieces per multiprocessor. The size of scratch must not depend on the device, so a round is
+  /// limited to this many pieces, which is the number of compute units of an MI300X.
   static constexpr unsigned longest_round = 304;
 
   constexpr explicit even_cut(unsigned multiprocessors) : round_(lesser(2 * multiprocessors, longest_round)) {}
 
-  /// How many of `n` items go in one piece: a multiple of `step`, from `least` to `most`.
-  [[nodiscard]] WAVESORT_HOST_DEVICE constexpr unsigned length(u64 n, unsigned step, unsigned least,
-                                                               unsigned most) const {
-    return lesser(larger(static_cast<unsigned>(ceil_div(n, in_rounds(n, most) * step)) * step, least), most);
+  /// The length of a piece of `n` items: a multiple of `granularity`, clamped to [`min_length`, `max_length`].
+  [[nodiscard]] WAVESORT_HOST_DEVICE constexpr unsigned length(u64 n, unsigned granularity, unsigned min_length,
+                                                               unsigned max_length) const {
+    return lesser(
+        larger(static_cast<unsigned>(ceil_div(n, in_rounds(n, max_length) * granularity)) * granularity, min_length),
+        max_length);
   }
 
-  /// The items of a full tile of a pass.
+  /// The number of items in a full tile of a pass over `n` items.
   [[nodiscard]] WAVESORT_HOST_DEVICE constexpr unsigned tile_length(u64 n, tile_shape pass) const {
     return length(n, 4 * pass.threads, shortest_tile(pass), capacity_of(pass));
   }
 
-  /// No fewer than the tiles of a pass over up to `n` items.
+  /// An upper bound on the number of tiles in a pass over up to `n` items.
   [[nodiscard]] constexpr u64 pieces(u64 n, tile_shape pass) const {
     return lesser(ceil_div(n, shortest_tile(pass)), in_rounds(n, capacity_of(pass)));
   }
@@ -33,14 +36,14 @@ class even_cut {
     return pass.threads * lesser(pass.items, 4);
   }
 
-  /// No fewer than the pieces of `length` on any GPU, and never falls as `n` grows.
-  static constexpr u64 most_pieces(u64 n, unsigned least, unsigned most) {
-    return lesser(ceil_div(n, least), n / most + longest_round);
+  /// An upper bound, for any GPU, on the number of pieces that `length` gives. It never decreases as `n` grows.
+  static constexpr u64 most_pieces(u64 n, unsigned min_length, unsigned max_length) {
+    return lesser(ceil_div(n, min_length), n / max_length + longest_round);
   }
 
  private:
-  [[nodiscard]] WAVESORT_HOST_DEVICE constexpr u64 in_rounds(u64 n, unsigned most) const {
-    return larger(ceil_div(n, u64{most} * round_), 1) * round_;
+  [[nodiscard]] WAVESORT_HOST_DEVICE constexpr u64 in_rounds(u64 n, unsigned max_length) const {
+    return larger(ceil_div(n, u64{max_length} * round_), 1) * round_;
   }
 
   unsigned round_;

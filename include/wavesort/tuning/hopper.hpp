@@ -1,9 +1,16 @@
-// NVIDIA's sm_80, sm_90 and sm_10x. From `./run tune` on an H200, where neighbouring shapes of a pass differ by up to
-// 15%, so run it again after changing a kernel. Its on-chip search was run for 4+4 and 8+4 bytes, and the other rows
-// follow those. The fourth class holds more than the 4,096 keys of an average bucket of 2^28. Classes with the same
-// items share kernels, and `blocks` leaves each kernel the registers not to spill. Where the last class has two blocks,
-// they are also joined into a sixth, whose kernel then serves the fourth and the fifth. The
-// pipelined shapes were timed by hand: 448 rankers and the storers make 16 waves, and more items spill.
+// The radix sort's tuning table for NVIDIA's sm_80, sm_90 and sm_10x.
+//
+// It comes from `./run tune` on an H200. Neighbouring shapes of a pass differ there by up to 15%, so run the tuner
+// again after changing a kernel. The on-chip shapes were searched for keys and values of 4+4 and 8+4 bytes, and the
+// other rows follow those.
+//
+// The fourth size class holds more than 4,096 keys, which is the average bucket of an array of 2^28. Classes with the
+// same number of items share a kernel, and `blocks` leaves each kernel enough registers not to spill. Where the fifth
+// class has two blocks per multiprocessor, a sixth has twice its threads, and the sixth's kernel then also serves the
+// fourth and the fifth.
+//
+// The pipelined shapes were timed without the tuner. The 448 ranking threads and the storing threads make 16 waves, and
+// more items per thread would spill.
 #pragma once
 
 #include <wavesort/tuning/policy.hpp>

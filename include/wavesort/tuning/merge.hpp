@@ -1,19 +1,19 @@
-// The tiles of `merge` and `merge_sort`.
+// The tile shapes of `merge` and `merge_sort`.
 #pragma once
 
 #include <wavesort/tuning/tuning.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// An odd number of items a thread spreads a wave over the banks of shared memory without padding.
+/// An odd number of items per thread avoids shared-memory bank conflicts without padding.
 struct merge_policy {
-  tile_shape alone;  ///< sorts an input that it can hold; few items a thread finish soonest
-  tile_shape sort;   ///< `merge`'s tile times a power of two, so that no tile of a merge spans two pairs of runs
+  tile_shape alone;  ///< sorts an input that fits in one tile, which is fastest with few items per thread
+  tile_shape sort;   ///< `merge` times a power of two, so no merge tile spans two pairs of sorted runs
   tile_shape merge;
 };
 
-/// `Bytes` is the larger of a key and a piece of a value. `Plain` is for integers alone in their own order, which a
-/// thread sorts by a network that stays short with many items.
+/// `Bytes` is the larger of the sizes of a key and a value piece. `Plain` means integer keys in their natural order
+/// with no values. A thread sorts those by a sorting network, which stays cheap with many items.
 template <unsigned Bytes, bool Pairs, bool Plain, class Tile>
 struct merge_tuning {
   static constexpr bool has_alone = !Tile::given && Bytes <= 8;
@@ -31,7 +31,7 @@ struct merge_tuning {
       if (Bytes <= 8) return {{512, 9, 1}, {512, 9, 2}, {256, 9, 4}};
       return {{}, {512, 5, 2}, {256, 5, 3}};
     }
-    // Not measured. The sort takes at most 28 KiB, so that two blocks share 64.
+    // Not measured. The sort takes at most 28 KiB, so that two blocks fit in 64 KiB.
     const unsigned items = Bytes <= 4 ? 11 : Bytes <= 8 ? 7 : 3;
     return {{512, 5, 1}, {512, items, 2}, {256, items, 3}};
   }
@@ -47,7 +47,8 @@ constexpr tile_shape group_merge_shape(std::size_t key_bytes) {
   return {key_bytes <= 64 ? 512U : key_bytes <= 128 ? 256U : 64U, key_bytes <= 16 ? 5U : key_bytes <= 32 ? 3U : 1U, 1};
 }
 
-/// A lane's items where a wave sorts small groups. Wider keys leave that to blocks.
+/// The items per lane when a wave sorts small groups. Keys wider than `widest_small_merge_key` are always sorted by
+/// blocks.
 constexpr unsigned small_merge_items(std::size_t key_bytes) { return key_bytes <= 8 ? 8 : key_bytes <= 16 ? 4 : 1; }
 inline constexpr std::size_t widest_small_merge_key = 128;
 

@@ -1,4 +1,4 @@
-// The numbers of the sort across ranks.
+// The tuning constants of the distributed sort across MPI ranks.
 #pragma once
 
 #include <wavesort/tuning/policy.hpp>
@@ -8,11 +8,12 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 struct mpi_settings {
   /// MPI 3 counts a message's bytes in an `int`.
   u64 longest_message = u64{1} << 30;
-  /// Through host memory, each direction has `messages_in_flight` pinned buffers of up to this size.
+  /// When messages are staged through host memory, each direction has `messages_in_flight` pinned buffers of up to this
+  /// size.
   u64 longest_staged_message = u64{2} << 20;
-  /// Merging more runs than this takes longer than sorting them.
+  /// Merging more sorted runs than this takes longer than sorting their items again.
   unsigned most_merged_runs = 16;
-  bool assumes_device_memory = false;  ///< instead of asking MPI
+  bool assumes_device_memory = false;  ///< assume that MPI accepts device pointers, instead of querying it
 };
 
 template <class Config>
@@ -20,8 +21,8 @@ inline constexpr mpi_settings mpi_settings_of{};
 
 inline constexpr unsigned messages_in_flight = 4;
 
-/// A round of the search for splitters cuts each one's window into this many parts. More save rounds, until the counts
-/// of all of them make a message that is bound by bandwidth and not by latency.
+/// Each round of the search for splitters divides every splitter's window of codes into this many parts. More parts
+/// save rounds, until the message with all their counts is bound by bandwidth instead of latency.
 constexpr unsigned splitter_ways(u64 ranks) { return ranks <= 16 ? 256 : ranks <= 128 ? 64 : 16; }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

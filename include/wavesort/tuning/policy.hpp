@@ -1,4 +1,4 @@
-// What a tuning table holds.
+// The types of the radix sort's tuning tables, which are in hopper.hpp and portable.hpp.
 #pragma once
 
 #include <wavesort/core/config.hpp>
@@ -6,21 +6,24 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// On-chip sorts come in several sizes, so that a short range does not tie up a large block.
+/// On-chip sorts come in several size classes, so that a short range does not tie up a large block.
 inline constexpr unsigned bucket_classes = 6;
-/// The last class of a table, which every GPU of its family can run.
+/// The last class that a table lists. Every GPU of the table's family can run it.
 inline constexpr unsigned largest_class = 4;
-/// Two blocks of that class as one, for a GPU that gives a block all of a multiprocessor's shared memory.
+/// A class with twice the threads of `largest_class`, for a GPU that can give one block all of a multiprocessor's
+/// shared memory.
 inline constexpr unsigned doubled_class = 5;
 
 struct sort_policy {
   tile_shape pass;
   tile_shape bucket[bucket_classes];
-  /// The ranking threads of the pipelined pass and their most items, a multiple of 4. No threads means no such pass.
+  /// The ranking threads of the pipelined pass and their maximum items, which is a multiple of 4. Zero threads means
+  /// that the pass is not pipelined.
   tile_shape pipelined{};
 };
 
-/// Serves keys and value pieces of up to these sizes. The first row that fits is taken, else the last.
+/// The policy for keys and value pieces of up to these sizes. The first row that is wide enough is used, or else the
+/// last.
 struct tuning_row {
   unsigned key_bytes;
   unsigned value_bytes;
