@@ -1,4 +1,5 @@
-// hipCUB's and CUB's names for the sorts and scans. `namespace hipcub = wavesort::cub_api;` moves a program to them.
+// The sorts and scans under the names that hipCUB and CUB give them. To switch a program over, write
+// `namespace hipcub = wavesort::cub_api;`.
 #pragma once
 
 #include <wavesort/cub_api/block_sorts.hpp>

@@ -1,14 +1,16 @@
 // Stable radix sorts across the ranks of an MPI communicator. Link `wavesort::mpi` for them.
 //
 // The outputs, read in rank order, are the stable sort of the inputs read in rank order. A call is collective, waits
-// for the device, and cannot be captured. If it fails on one rank, it returns that rank's error on all of them.
+// for the device, and cannot be captured in a graph. If it fails on one rank, it returns that rank's error on all of
+// them.
 #pragma once
 
 #include <wavesort/distributed/call.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::mpi {
 
-/// How many items this rank gives, and how many it is to get. One integer stands for both.
+/// The lengths of this rank's input and output. A single integer sets both. Summed over all the ranks, the two lengths
+/// must be equal.
 struct counts {
   counts(detail::any_count in, detail::any_count out) : groups{in.value, out.value} {}
   template <detail::count_type Count>
@@ -17,6 +19,7 @@ struct counts {
   detail::rank_counts groups;
 };
 
+/// Sorts the keys of all the ranks as one array. Every rank passes the same key type and the same order.
 template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut>
 [[nodiscard]] static hipError_t sort_keys(MPI_Comm communicator, KeysIn keys_in, KeysOut keys_out, counts n,
                                           const options& how = {}) {
@@ -25,6 +28,7 @@ template <config Config = default_config, detail::indexable KeysIn, detail::inde
                                      detail::keys_only{}, unread);
 }
 
+/// Like `sort_keys`, and moves each value with its key.
 template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut,
           detail::indexable ValuesIn, detail::indexable ValuesOut>
 [[nodiscard]] static hipError_t sort_pairs(MPI_Comm communicator, KeysIn keys_in, KeysOut keys_out, ValuesIn values_in,

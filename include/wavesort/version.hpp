@@ -1,4 +1,4 @@
-// The library's version. The CMake package reads its own from here.
+// The library's version. The CMake package reads its version from this file.
 #pragma once
 
 // Macros, so that #if can test them.

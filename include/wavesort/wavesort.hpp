@@ -1,4 +1,4 @@
-// All of wavesort, and the HIP runtime.
+// Includes the whole library and the HIP runtime, except for <wavesort/mpi.hpp> and <wavesort/cub_api.hpp>.
 #pragma once
 
 #include <wavesort/block/bitonic_sort.hpp>

@@ -1,7 +1,8 @@
-// Moves a block's items between memory, blocked order and striped order. See core/layout.hpp for those.
+// Block-wide load, store and exchange. They move a tile between memory, blocked order and striped order. Item i of
+// thread t is position `t * Items + i` in blocked order, and `i * threads + t` in striped order.
 //
-// All the block's threads call together. Where a call takes `valid`, which is clamped to the tile, positions from there
-// on are neither read nor written, and an item whose new position is among them stays as it is.
+// All the block's threads call together. `valid` is optional and is clamped to the tile. Positions from `valid` on are
+// neither read nor written, and an item that would be filled from such a position is left unchanged.
 #pragma once
 
 #include <wavesort/block/static_memory.hpp>
@@ -11,9 +12,10 @@
 namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
-/// A tile in shared memory, indexed by position. In blocked order a multiple of 32 bytes a thread would put the lanes
-/// of a wave in a few banks, so such a tile skips a bank after each row of banks. A `Tight` one that has
-/// no room for the gaps rotates each row instead, which gives the same banks for a little more arithmetic.
+/// A tile in shared memory, indexed by position. If each thread has a multiple of 32 bytes, blocked access would cause
+/// bank conflicts, so such a tile is padded after each 128-byte row. If the padding does not fit and the tile is
+/// `Tight` (see block/static_memory.hpp), each row is rotated instead, which uses the same banks for a little more
+/// arithmetic.
 template <class T, unsigned Threads, unsigned Items, bool Tight = false>
 struct staged_tile {
   static constexpr bool padded = Items * sizeof(T) % 32 == 0 && is_power_of_two(sizeof(T)) && sizeof(T) <= 16;
@@ -26,13 +28,13 @@ struct staged_tile {
   alignas(larger(alignof(T), 16)) uninitialized_array<T, length> items;
 
   WAVESORT_DEVICE T& operator[](unsigned position) {
-    if constexpr (rotates) position = opaque(position);  // or each address keeps a register for all the passes
-    const unsigned skipping = position + position / row * gap;
-    return items[rotates ? position / row * row + skipping % row : skipping];
+    if constexpr (rotates) position = opaque(position);  // otherwise each address holds a register in all passes
+    const unsigned padded_position = position + position / row * gap;
+    return items[rotates ? position / row * row + padded_position % row : padded_position];
   }
 };
 
-/// What the three classes below share: one step of a copy, for the whole block.
+/// The loads, stores and copies from which the three classes below are built.
 template <class T, unsigned DimX, unsigned Items, unsigned DimY, unsigned DimZ>
 class tile_mover {
  public:
@@ -68,6 +70,8 @@ class tile_mover {
 
 }  // namespace detail
 
+/// Rearranges a block's items between blocked and striped order, through shared memory. Item i of thread t is position
+/// `t * Items + i` in blocked order, and `i * threads + t` in striped order. Only the first `valid` positions move.
 template <detail::plain_data T, unsigned DimX, unsigned Items, unsigned DimY = 1, unsigned DimZ = 1>
 class block_exchange : public detail::tile_mover<T, DimX, Items, DimY, DimZ> {
   using base = detail::tile_mover<T, DimX, Items, DimY, DimZ>;
@@ -93,7 +97,7 @@ class block_exchange : public detail::tile_mover<T, DimX, Items, DimY, DimZ> {
   typename base::storage& shared_;
 };
 
-/// Reads memory in striped order, which coalesces, for either order of the items. `striped` needs no storage.
+/// Loads a tile of `Items` items per thread. Memory is always read in striped order, which coalesces.
 template <detail::plain_data T, unsigned DimX, unsigned Items, unsigned DimY = 1, unsigned DimZ = 1>
 class block_load : public detail::tile_mover<T, DimX, Items, DimY, DimZ> {
   using base = detail::tile_mover<T, DimX, Items, DimY, DimZ>;
@@ -101,6 +105,7 @@ class block_load : public detail::tile_mover<T, DimX, Items, DimY, DimZ> {
  public:
   WAVESORT_DEVICE explicit block_load(typename base::storage& shared) : shared_(shared) {}
 
+  /// Loads the first `valid` items of `from`, so that item i of thread t is `from[t * Items + i]`.
   template <detail::indexable Range, detail::optional_count Valid = detail::whole_tile>
   WAVESORT_DEVICE void blocked(Range from, T (&items)[Items], Valid valid = {}) {
     base::copy(from, shared_, valid);
@@ -108,6 +113,8 @@ class block_load : public detail::tile_mover<T, DimX, Items, DimY, DimZ> {
     base::template read<detail::item_order::blocked>(shared_, items, valid);
   }
 
+  /// Loads the first `valid` items of `from`, so that item i of thread t is `from[i * threads + t]`. It needs no
+  /// storage.
   template <detail::indexable Range, detail::optional_count Valid = detail::whole_tile>
   static WAVESORT_DEVICE void striped(Range from, T (&items)[Items], Valid valid = {}) {
     base::template read<detail::item_order::striped>(from, items, valid);
@@ -117,7 +124,7 @@ class block_load : public detail::tile_mover<T, DimX, Items, DimY, DimZ> {
   typename base::storage& shared_;
 };
 
-/// Writes memory in striped order, which coalesces, for either order of the items. `striped` needs no storage.
+/// Stores a tile of `Items` items per thread. Memory is always written in striped order, which coalesces.
 template <detail::plain_data T, unsigned DimX, unsigned Items, unsigned DimY = 1, unsigned DimZ = 1>
 class block_store : public detail::tile_mover<T, DimX, Items, DimY, DimZ> {
   using base = detail::tile_mover<T, DimX, Items, DimY, DimZ>;
@@ -125,6 +132,7 @@ class block_store : public detail::tile_mover<T, DimX, Items, DimY, DimZ> {
  public:
   WAVESORT_DEVICE explicit block_store(typename base::storage& shared) : shared_(shared) {}
 
+  /// Stores item i of thread t to `to[t * Items + i]`, if that position is below `valid`.
   template <detail::writable_with<T> Range, detail::optional_count Valid = detail::whole_tile>
   WAVESORT_DEVICE void blocked(Range to, const T (&items)[Items], Valid valid = {}) {
     base::template write<detail::item_order::blocked>(shared_, items, valid);
@@ -132,6 +140,7 @@ class block_store : public detail::tile_mover<T, DimX, Items, DimY, DimZ> {
     base::copy(shared_, to, valid);
   }
 
+  /// Stores item i of thread t to `to[i * threads + t]`, if that position is below `valid`. It needs no storage.
   template <detail::writable_with<T> Range, detail::optional_count Valid = detail::whole_tile>
   static WAVESORT_DEVICE void striped(Range to, const T (&items)[Items], Valid valid = {}) {
     base::template write<detail::item_order::striped>(to, items, valid);

@@ -1,4 +1,5 @@
-// Merge sort across a block.
+// Merge sort across a block. Each thread sorts its own items, and then each round merges pairs of sorted runs in shared
+// memory, by merge path. A thread's *share* of a merge is the consecutive output items that it produces.
 #pragma once
 
 #include <wavesort/block/exchange.hpp>
@@ -8,14 +9,15 @@
 namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
-/// Tells whether each thread's share of a merge begins where the share before it ended, as it does under a strict weak
-/// order. Belongs in shared memory.
+/// Checks that each thread's share of a merge begins where the previous share ended. That always holds under a strict
+/// weak order; otherwise the merge would lose or duplicate items. Belongs in shared memory.
 template <unsigned Threads>
 struct share_check {
   u32 wave_ends[ceil_div(Threads, min_wave_size)];
 
-  /// Aligned groups of `group` threads merge together. A thread took [`from`, `to`) of the first run, and `follows`
-  /// another unless it is the first of its group or took nothing. The answer is the same throughout a group.
+  /// Returns whether any thread's share fails the check, in each aligned group of `group` threads that merge together.
+  /// This thread took [`from`, `to`) of the first run. `follows` is false if it is the first of its group or has no
+  /// items.
   WAVESORT_DEVICE bool finds_gap(unsigned thread, unsigned group, bool follows, unsigned from, unsigned to) {
     unsigned last_to = shuffle_up(to, 1);
     if (group <= wave_size) {
@@ -29,17 +31,18 @@ struct share_check {
   }
 };
 
-/// `share_check` for a tight sort. It lies over the tile, and puts back the words that it borrows.
+/// `share_check` for a tight sort (see block/static_memory.hpp). It overlaps the tile in a union, so it saves and
+/// restores the words that it uses.
 template <unsigned Threads>
 struct borrowing_share_check {
-  share_check<Threads> lent;
+  share_check<Threads> borrowed_check;
 
   WAVESORT_DEVICE bool finds_gap(unsigned thread, unsigned group, bool follows, unsigned from, unsigned to) {
-    if (group <= wave_size) return lent.finds_gap(thread, group, follows, from, to);
+    if (group <= wave_size) return borrowed_check.finds_gap(thread, group, follows, from, to);
     unsigned last_to = shuffle_up(to, 1);
     const bool ends_wave = thread % wave_size == wave_size - 1;
     const unsigned wave = thread / wave_size;
-    u32& word = lent.wave_ends[wave];
+    u32& word = borrowed_check.wave_ends[wave];
     u32 borrowed = 0;
     __syncthreads();
     if (ends_wave) {
@@ -47,9 +50,9 @@ struct borrowing_share_check {
       word = to;
     }
     __syncthreads();
-    if (follows && thread % wave_size == 0) last_to = lent.wave_ends[wave - 1];
-    // A group of more than a wave has a whole first wave, whose word is borrowed already.
-    const bool found = barrier_count_in(lent.wave_ends[0], thread, follows && from != last_to) != 0;
+    if (follows && thread % wave_size == 0) last_to = borrowed_check.wave_ends[wave - 1];
+    // A group that is larger than a wave has a full first wave, so word 0 has already been saved.
+    const bool found = barrier_count_in(borrowed_check.wave_ends[0], thread, follows && from != last_to) != 0;
     if (ends_wave) word = borrowed;
     __syncthreads();
     return found;
@@ -81,9 +84,11 @@ struct adjacent_runs {
   unsigned end;
 };
 
-/// This thread's `count` items of the merge of `runs`, which `group` threads share. Unless the runs are `Trusted` to be
-/// in a strict weak order, the whole block calls together, and a merge that would lose items leaves them where they
-/// were. A thread that has none sets nothing. `Overreads` is as in `merge_items`.
+/// Produces this thread's `count` items of the merge of `runs`, which `group` threads share. `sources` gets each key's
+/// position in the tile. A thread with no items sets nothing. `Overreads` is as in `merge_items`.
+///
+/// Unless the runs are `Trusted` to be sorted by a strict weak order, the whole block must call together, and a merge
+/// that would lose items leaves them in their old positions.
 template <bool Trusted, bool Overreads = false, class Tile, class Check, class Key, unsigned Items, class Count,
           class Less>
 WAVESORT_DEVICE void merge_in_tile(Tile& tile, Check& check, adjacent_runs runs, unsigned thread, unsigned group,
@@ -94,11 +99,13 @@ WAVESORT_DEVICE void merge_in_tile(Tile& tile, Check& check, adjacent_runs runs,
   unsigned start[]{larger(excess(opposite, runs.end), runs.begin)};
   [[maybe_unused]] unsigned to = 0;
   if (is_valid(0, count)) {
-    const unsigned most = lesser(first, runs.middle);
-    // Steps that all lanes share keep their reads in different banks, but only if they start an odd distance apart.
-    constexpr bool shared_steps = Items % 2 != 0;
+    const unsigned max_start = lesser(first, runs.middle);
+    // If all lanes take search steps of the same sizes, their reads stay in different banks, but only if the lanes
+    // start an odd distance apart.
+    constexpr bool uniform_steps = Items % 2 != 0;
     const auto is_past = [&](unsigned /*search*/, unsigned a) { return less(tile[opposite - 1 - a], tile[a]); };
-    search_together<2>(start, shared_steps ? group * Items / 2 : most - start[0], is_past, shared_steps ? most : ~0U);
+    search_together<2>(start, uniform_steps ? group * Items / 2 : max_start - start[0], is_past,
+                       uniform_steps ? max_start : ~0U);
     const auto key_at = [&](unsigned i) -> decltype(auto) { return tile[i]; };
     to = merge_items<Overreads>(key_at, start[0], runs.middle, opposite - start[0], runs.end, keys, sources,
                                 whole_tile{}, less);
@@ -108,7 +115,7 @@ WAVESORT_DEVICE void merge_in_tile(Tile& tile, Check& check, adjacent_runs runs,
     if (check.finds_gap(thread, group, first != runs.begin && first != runs.end, start[0], to)) merged = 0;
   }
   if (merged >= Items || !is_valid(0, count)) return;
-  // The other items stay as they were. Reading them back frees their registers during the merge.
+  // The remaining items are unchanged. Reloading them from the tile frees their registers during the merge.
   WAVESORT_UNROLL
   for (unsigned i = 0; i < Items; ++i) {
     if (i < merged) continue;
@@ -117,29 +124,29 @@ WAVESORT_DEVICE void merge_in_tile(Tile& tile, Check& check, adjacent_runs runs,
   }
 }
 
-/// Sorts one thread's items, the first of which has the position `first`.
+/// Sorts one thread's items by odd-even transposition. `first` is the position of its item 0 in the tile.
 template <class Key, class Value, unsigned Items, class Valid, class Less>
 WAVESORT_DEVICE void sort_stably(Key (&keys)[Items], Value (&values)[Items], unsigned first, Valid valid, Less& less) {
   WAVESORT_UNROLL
   for (unsigned phase = 0; phase < Items; ++phase) transpose(keys, values, phase % 2, first, valid, less);
 }
 
-/// A thread's part in `merge_rounds`.
+/// One thread's arguments to `merge_rounds`.
 struct round_limits {
   unsigned thread;
-  unsigned sorted_threads;  ///< that a run spans at first
-  unsigned length;          ///< runs are merged until they have room for this many items
-  unsigned end;             ///< of the items in the last run that this thread is part of
+  unsigned sorted_threads;  ///< how many threads each initial sorted run spans
+  unsigned length;          ///< merging stops once a run spans at least this many positions
+  unsigned end;             ///< the end of the valid items in the final run that this thread belongs to
 };
 
 /// Each round merges the runs of two groups of threads, through `shared.keys` and `shared.values`. `barrier(threads)`
-/// is one for aligned groups of so many. This thread has `held` items.
+/// must synchronise each aligned group of `threads` threads. This thread has `held` valid items.
 template <class Storage, class Key, class Value, unsigned Items, class Held, class Less, class Barrier>
 WAVESORT_DEVICE void merge_rounds(Storage& shared, Key (&keys)[Items], [[maybe_unused]] Value (&values)[Items],
                                   round_limits limits, Held held, Less& less, Barrier barrier) {
   constexpr bool pairs = !std::same_as<Value, no_value>;
-  // Values that have room of their own wait there during the merge, which saves registers and barriers.
-  constexpr bool apart = requires { Storage::values_are_apart; };
+  // If the values have their own storage, they stay there during the merge, which saves registers and barriers.
+  constexpr bool separate_values = requires { Storage::values_are_apart; };
   const auto stage = [&](auto& tile, const auto& items) {
     if (is_valid(0, held))
       unrolled<Items>([&](unsigned i) {
@@ -154,11 +161,11 @@ WAVESORT_DEVICE void merge_rounds(Storage& shared, Key (&keys)[Items], [[maybe_u
     unsigned sources[Items]{};
     barrier(half);
     stage(shared.keys, keys);
-    if constexpr (pairs && apart) stage(shared.values, values);
+    if constexpr (pairs && separate_values) stage(shared.values, values);
     barrier(2 * half);
     merge_in_tile<is_trusted_order<Key, Less>>(shared.keys, shared.check, {begin, middle, end}, limits.thread, 2 * half,
                                                keys, sources, held, less);
-    if constexpr (pairs && !apart) {
+    if constexpr (pairs && !separate_values) {
       barrier(2 * half);
       stage(shared.values, values);
       barrier(2 * half);
@@ -171,7 +178,8 @@ WAVESORT_DEVICE void merge_rounds(Storage& shared, Key (&keys)[Items], [[maybe_u
 
 }  // namespace detail
 
-/// Sorts a block's items by a comparator. Stable. For `sort`, see core/sort_interface.hpp.
+/// Sorts a block's items by a comparator, with a stable merge sort. The block is `DimX` by `DimY` by `DimZ` threads,
+/// each with `Items` items. Call `sort(keys, [values,] [valid,] [less])` from all the threads.
 template <detail::plain_data Key, unsigned DimX, unsigned Items, detail::optional_value Value = void, unsigned DimY = 1,
           unsigned DimZ = 1>
 class block_merge_sort : public detail::sort_interface<block_merge_sort<Key, DimX, Items, Value, DimY, DimZ>, Key,
@@ -189,7 +197,7 @@ class block_merge_sort : public detail::sort_interface<block_merge_sort<Key, Dim
   using storage =
       std::conditional_t<tight, detail::tight_merge_sort_storage<Key, staged_value, threads, Items>, usual_storage>;
 
-  /// Uses shared memory of its own, which all sorts of this type in a kernel have in common.
+  /// Uses its own `__shared__` variable, which all sorts of this type in a kernel share.
   WAVESORT_DEVICE block_merge_sort() : shared_(own_storage()) {}
   WAVESORT_DEVICE explicit block_merge_sort(storage& shared) : shared_(shared) {}
 
@@ -211,12 +219,13 @@ class block_merge_sort : public detail::sort_interface<block_merge_sort<Key, Dim
                          [](unsigned group) { barrier<V>(group); });
   }
 
-  /// Makes the first sorted runs, and says how many threads each spans.
+  /// Makes the initial sorted runs, and returns how many threads each spans.
   template <class V, class Valid, class Less>
   static WAVESORT_DEVICE unsigned sort_runs(Key (&keys)[Items], V (&values)[Items], unsigned thread, Valid valid,
                                             Less less) {
     if constexpr (std::same_as<V, detail::no_value> && detail::ties_are_identical<Key, Less>) {
-      // Unstable networks are faster, and so are shuffles than searches while a thread's share of a merge is short.
+      // Stability cannot be observed here, so use the faster, unstable networks. While a thread has few items, merging
+      // by shuffles is also faster than merge path.
       constexpr unsigned lanes =
           detail::is_power_of_two(Items) || Items <= 12 ? detail::lesser(threads & -threads, 32) : 1;
       detail::bitonic_network<Key, V, Items, Valid, Less> network{keys, values, thread, valid, less};
@@ -231,8 +240,8 @@ class block_merge_sort : public detail::sort_interface<block_merge_sort<Key, Dim
     }
   }
 
-  /// For aligned groups of `group` threads. A wave has its part of the storage to itself only if its keys and its
-  /// values cover the same bytes.
+  /// Synchronises each aligned group of `group` threads. A wave barrier is enough only if the wave's keys and its
+  /// values occupy the same bytes of the storage, so that no other wave touches them.
   template <class V>
   static WAVESORT_DEVICE void barrier(unsigned group) {
     if ((std::same_as<V, detail::no_value> || sizeof(V) == sizeof(Key)) && group <= detail::wave_size) {

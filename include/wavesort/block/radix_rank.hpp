@@ -8,16 +8,19 @@
 
 namespace wavesort::inline WAVESORT_RELEASE {
 
-/// Gives each item its place in a stable sort by a digit of up to `Bits` bits. All the block's threads call together.
+/// Computes each item's rank in a stable sort by one digit of up to `Bits` bits. All the block's threads call together.
 ///
-/// Items are held *team-striped*: each team of 16 threads holds a run of consecutive positions, dealt out to its
-/// threads in turn, so that loads coalesce. `layout` says which positions a thread holds.
+/// Items are held *team-striped*: each team of 16 threads holds a range of consecutive positions, striped across its
+/// threads so that loads coalesce. `layout` gives a thread's positions. *Row* i is item i of every thread.
 ///
-/// A team has one word for each digit: a running count below, and above it a bit for each of its threads. To rank a row
-/// the threads add one and their bits, and read the word back, which tells each its peers and their base at once. They
-/// then clear the bits. That is three accesses a key, whatever the digit's width and the wave's. None waits for what
-/// another has read, and nothing is assumed of the order of atomics.
-/// Atomics on one word take turns, so for one digit that over a quarter of the items have, threads vote instead.
+/// A team has one word per digit, with a running count in the low half and one bit per thread in the high half. To rank
+/// a row, each thread atomically adds one and its own bit, and reads the word back. The bits tell it which threads have
+/// the same digit, and the count gives their base rank. The threads then clear the bits. That is three shared-memory
+/// accesses per key, for any digit width and wave size. No access depends on the result of another, and the order of
+/// the atomics does not matter.
+///
+/// Atomics on one word serialise, so if over a quarter of the items have one digit, that *common digit* is ranked by
+/// ballots instead.
 template <unsigned DimX, unsigned Items, unsigned Bits = 8, unsigned DimY = 1, unsigned DimZ = 1>
 class block_radix_rank {
   static constexpr unsigned threads = DimX * DimY * DimZ;
@@ -27,7 +30,7 @@ class block_radix_rank {
   static_assert(Items >= 1 && threads * Items < 65536, "wavesort: a block ranks 1 to 65,535 items");
   using scan = block_scan<detail::u32, DimX, DimY, DimZ>;
 
-  /// Two teams' words lie side by side, so the halves of a 32-lane wave never meet in a bank.
+  /// Two teams' words are interleaved, so the two halves of a 32-lane wave never conflict in a bank.
   struct alignas(8) word_pair {
     detail::u32 of_team[2];
   };
@@ -38,15 +41,15 @@ class block_radix_rank {
 
   /// Belongs in shared memory. Put a barrier between two uses of it.
   struct storage {
-    word_pair words[team_pairs][digits + 1];  ///< the last takes the items that a thread does not hold
+    word_pair words[team_pairs][digits + 1];  ///< the extra slot absorbs the invalid items
     typename scan::storage totals;
-    detail::u32 common;  ///< the digit that votes, if any does
+    detail::u32 common;  ///< the common digit, or all ones if there is none
   };
 
-  /// The positions that this thread holds, out of `valid`, which is clamped to the tile. A short tile is spread over
-  /// all the teams, in fewer rows.
+  /// The positions that this thread holds in a tile of `valid` items. `valid` is clamped to the capacity. A partial
+  /// tile is spread over all the teams, in fewer rows.
   struct layout {
-    unsigned rows;  ///< the same in every thread
+    unsigned rows;  ///< an upper bound on `held`, the same in every thread
     unsigned held;  ///< this thread's items are [0, held)
     unsigned first;
     unsigned stride;
@@ -69,8 +72,9 @@ class block_radix_rank {
                                           : detail::lesser(threads - thread() / team_size * team_size, team_size)) {}
   };
 
-  /// For the digits that this thread owns, `thread * digits_per_thread + i`: how many items have each, the rank of
-  /// the first, and how many lesser digits some item has. Entries for digits past the last are zero counts.
+  /// Entry i describes digit `thread * digits_per_thread + i`, which this thread *owns*: how many items have that
+  /// digit, the rank of the first of them, and how many smaller digits occur in the tile. Entries past the last digit
+  /// count zero.
   struct digit_counts {
     detail::u32 count[digits_per_thread];
     detail::u32 start[digits_per_thread];
@@ -79,7 +83,8 @@ class block_radix_rank {
 
   WAVESORT_DEVICE explicit block_radix_rank(storage& shared) : shared_(shared) {}
 
-  /// Sets `ranks[i]` for the items that this thread holds. `digit_of(key)` is below `digits`.
+  /// Sets `ranks[i]` for the items that this thread holds, and returns the counts of the digits that it owns.
+  /// `digit_of(key)` must be below `digits`.
   template <class Key, class DigitOf>
   WAVESORT_DEVICE digit_counts rank(const Key (&keys)[Items], unsigned (&ranks)[Items], DigitOf digit_of,
                                     const layout& tile = {}) {
@@ -89,9 +94,9 @@ class block_radix_rank {
     return counts;
   }
 
-  /// The first half of `rank`. `digit_at(i)` is the digit of this thread's item i; it is also called, and
-  /// ignored, for up to three rows past `tile.rows`, so that the loop has no branch. A digit's owner calls
-  /// `on_count(digit, count)` as soon as it knows the count, which lets other blocks hear of it early.
+  /// The first half of `rank`: builds and scans the histogram. `digit_at(i)` is the digit of this thread's item i. To
+  /// avoid branches, it is also called for up to three rows past `tile.rows`, and those results are ignored. A digit's
+  /// owner calls `on_count(digit, count)` before the scan, so that it can publish the count to other blocks early.
   template <class DigitAt, class OnCount>
   WAVESORT_DEVICE digit_counts count(const layout& tile, DigitAt digit_at, OnCount on_count) {
     clear();
@@ -146,10 +151,10 @@ class block_radix_rank {
     const detail::u32 my_bit = (count_mask + 1) << (detail::opaque(thread()) % team_size);
     const team_words<> words(shared_);
     detail::u32 voted = 0;
-    detail::u32 seen[rows_at_once]{};
-    detail::for_batches<Items, rows_at_once>(tile.rows, [&](unsigned first) {
+    detail::u32 seen[rows_per_batch]{};
+    detail::for_batches<Items, rows_per_batch>(tile.rows, [&](unsigned first) {
       const auto for_batch = [&](auto body) {
-        detail::unrolled<rows_at_once>([&](unsigned j) {
+        detail::unrolled<rows_per_batch>([&](unsigned j) {
           const unsigned i = first + j;
           if (i < Items) body(i, slot_of(tile, i, digit_at(i)), seen[j]);
         });
@@ -175,8 +180,8 @@ class block_radix_rank {
     });
   }
 
-  /// As `place`, but items with one digit are ranked in no fixed order. That takes one access a key, and is faster
-  /// unless the tile `has_common_digit`.
+  /// Like `place`, but items with equal digits are ranked in an unspecified order. It takes one access per key, and is
+  /// faster unless the tile `has_common_digit`.
   template <class DigitAt, class OnRank>
   WAVESORT_DEVICE void place_unstably(const layout& tile, DigitAt digit_at, OnRank on_rank) {
     const team_words<> words(shared_);
@@ -186,7 +191,7 @@ class block_radix_rank {
     });
   }
 
-  /// After `count`, the same in every thread.
+  /// Whether the tile has a common digit. It is valid after `count`, and is the same in every thread.
   [[nodiscard]] WAVESORT_DEVICE bool has_common_digit() const { return shared_.common < digits; }
 
   /// Calls `body(i, digit)` for each digit that this thread owns; `i` indexes `digit_counts`.
@@ -201,17 +206,17 @@ class block_radix_rank {
 
  private:
   static constexpr detail::u32 count_mask = 0xffff;
-  static constexpr unsigned rows_at_once = 4;
-  /// Whether a pair of teams counts in the halves of one word, which the digit's owner then keeps in a register across
-  /// the scan. That halves the accesses for each digit. A block this large has an AMD compute unit to itself, and so
-  /// has the registers.
+  static constexpr unsigned rows_per_batch = 4;
+  /// Whether two teams count in the two halves of one word, which the digit's owner then keeps in a register across the
+  /// scan. That halves the accesses per digit. A block this large has an AMD compute unit to itself, so it has
+  /// registers to spare.
   static constexpr bool packs_counts = detail::built_for_amd && Bits == 8 && threads > 512 && threads % 64 == 0;
 
   static WAVESORT_DEVICE unsigned thread() { return detail::flat_thread_id<DimX, DimY, DimZ>(); }
   static WAVESORT_DEVICE unsigned team_lane() { return thread() % wave_size / team_size * team_size; }
 
-  /// This thread's team's words, or if `Packed` those in which its pair of teams counts. The offset is opaque so that
-  /// an address takes one instruction.
+  /// The words of this thread's team or, if `Packed`, those that it shares with the other team of its pair. The offset
+  /// is opaque so that computing an address takes one instruction.
   template <bool Packed = false>
   class team_words {
    public:
@@ -235,16 +240,16 @@ class block_radix_rank {
 
   template <class DigitAt, class Body>
   static WAVESORT_DEVICE void for_slots(const layout& tile, DigitAt digit_at, Body body) {
-    detail::for_batches<Items, rows_at_once>(tile.rows, [&](unsigned first) {
+    detail::for_batches<Items, rows_per_batch>(tile.rows, [&](unsigned first) {
       WAVESORT_UNROLL
-      for (unsigned i = first; i < first + rows_at_once; ++i) {
+      for (unsigned i = first; i < first + rows_per_batch; ++i) {
         if (i < Items) body(i, slot_of(tile, i, digit_at(i)));
       }
     });
   }
 
-  /// AMD's LDS takes a turn for each lane that adds to one word. So a wave there first looks for a common digit, which
-  /// shows as threads whose first two items agree, and counts that digit in registers.
+  /// Builds each team's histogram. AMD's LDS serialises the lanes that add to one word. So on AMD a wave first guesses
+  /// a frequent digit, from the threads whose first two digits are equal, and counts that digit in registers.
   template <class DigitAt>
   WAVESORT_DEVICE void count_in_teams(const layout& tile, DigitAt digit_at) {
     const team_words<packs_counts> words(shared_);
@@ -260,9 +265,10 @@ class block_radix_rank {
           if (slot != guess) atomicAdd(&words(slot), one);
         });
         // A team's sum is the inclusive sum of its last lane, less the exclusive sum of its first.
-        const detail::u32 through = detail::wave_inclusive_sum(mine);
+        const detail::u32 inclusive_sum = detail::wave_inclusive_sum(mine);
         const unsigned member = detail::opaque(thread()) % team_size;
-        if (member == 0 || member == team_size - 1) atomicAdd(&words(guess), member == 0 ? mine - through : through);
+        if (member == 0 || member == team_size - 1)
+          atomicAdd(&words(guess), member == 0 ? mine - inclusive_sum : inclusive_sum);
         return;
       }
     }

@@ -1,4 +1,5 @@
-// Radix sort across a block.
+// Stable radix sort across a block: LSD passes through shared memory. block/static_memory.hpp defines a *tight* sort,
+// and block/radix_rank.hpp defines the *team-striped* order in which items are held between passes.
 #pragma once
 
 #include <wavesort/block/exchange.hpp>
@@ -9,11 +10,12 @@
 namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
-/// The widest of the caller's items, by which a tile is judged to fit. cub_api/ gives it for the items that it packs.
+/// The size of the caller's key or value, whichever is larger. It decides whether the tile fits in static shared
+/// memory. cub_api/ specialises it for the keys and values that it packs together.
 template <class Key, class Value>
 inline constexpr std::size_t widest_item = larger(sizeof(Key), sizeof(Value));
 
-/// An item cut into slices of at most `Bytes`. The last is filled up with zeros.
+/// An item cut into slices of at most `Bytes` bytes. The last slice is padded with zeros.
 template <class T, std::size_t Bytes>
 struct sliced_item {
   static constexpr std::size_t alignment = lesser(alignof(T), Bytes >= 8 ? 8 : Bytes >= 4 ? 4 : Bytes >= 2 ? 2 : 1);
@@ -23,22 +25,23 @@ struct sliced_item {
   slice slices[count];
 };
 
-/// `block_radix_sort` after its order is settled. Its keys are plain bits.
+/// The LSD passes of `block_radix_sort`, once the bit range has been chosen. Keys and values are plain bits.
 template <class Key, class Value, unsigned DimX, unsigned Items, unsigned DimY, unsigned DimZ, bool Tight>
 class radix_sort_passes {
   static constexpr unsigned threads = DimX * DimY * DimZ;
 
   /// A tight sort moves an item that is wider than this in slices.
-  static constexpr std::size_t item_room = larger<std::size_t>(static_memory_limit / larger(threads * Items, 1), 1);
+  static constexpr std::size_t max_item_bytes =
+      larger<std::size_t>(static_memory_limit / larger(threads * Items, 1), 1);
   template <class T>
-  static constexpr bool is_sliced = Tight && sizeof(T) > item_room;
+  static constexpr bool is_sliced = Tight && sizeof(T) > max_item_bytes;
   template <class T>
-  using stage_for = staged_tile<std::conditional_t<is_sliced<T>, typename sliced_item<T, item_room>::slice, T>, threads,
-                                Items, Tight>;
+  using stage_for = staged_tile<std::conditional_t<is_sliced<T>, typename sliced_item<T, max_item_bytes>::slice, T>,
+                                threads, Items, Tight>;
 
  public:
-  /// A pass clears and scans a word for each team and digit, which only many items a thread repay. Wide digits in a
-  /// large block would also outgrow the 48 KiB that a `__shared__` variable may have.
+  /// A pass clears and scans one word per team and digit, so wide digits pay off only with many items per thread. In a
+  /// large block they would also exceed the 48 KiB that a `__shared__` variable may have.
   static constexpr unsigned digit_bits = threads > 512 ? 6 : Items >= 6 ? 8 : 7;
   using ranker = block_radix_rank<DimX, Items, digit_bits, DimY, DimZ>;
 
@@ -48,17 +51,17 @@ class radix_sort_passes {
     stage_for<Value> values;
   };
 
-  /// Takes items team-striped, as `tile` lays them out, and leaves item i holding position `final_position(i)`,
-  /// wherever that is valid.
+  /// Sorts items that are team-striped as `tile` describes. Afterwards, item i of `sorted_keys` and `sorted_values` is
+  /// the item of rank `final_position(i)`, if that is valid.
   template <class V, class Order, class Valid, class FinalPosition>
   static WAVESORT_DEVICE void sort(storage& shared, Key (&keys)[Items], V (&values)[Items],
                                    const typename ranker::layout& tile, const Order& order, Valid valid,
                                    FinalPosition final_position, Key (&sorted_keys)[Items], V (&sorted_values)[Items]) {
     unsigned ranks[Items]{};
-    // An empty bit range takes one pass too, by a digit of no bits, which brings the items to their final positions.
+    // An empty bit range still takes one pass, by a zero-width digit, which moves the items to their final positions.
     for (unsigned shift = lesser(order.begin_bit, bits_in<typename Order::code> - 1);; shift += digit_bits) {
-      const digit_place place{shift, lesser(order.end_bit - larger(shift, order.begin_bit), digit_bits)};
-      const auto digit_of = [&](const Key& key) { return order.digit(copy_bits<typename Order::bits>(key), place); };
+      const digit_place field{shift, lesser(order.end_bit - larger(shift, order.begin_bit), digit_bits)};
+      const auto digit_of = [&](const Key& key) { return order.digit(copy_bits<typename Order::bits>(key), field); };
       ranker(shared.ranking).rank(keys, ranks, digit_of, tile);
       const auto held = [&](unsigned i) { return i < tile.held; };
       const auto rank_of = [&](unsigned i) { return ranks[i]; };
@@ -72,11 +75,12 @@ class radix_sort_passes {
     }
   }
 
-  /// Sends item i to position `to(i)` where `sends(i)`, and fills item i from position `from(i)` where `takes(i)`.
+  /// Exchanges items through shared memory: writes item i to position `to(i)` if `sends(i)`, and then reads new item i
+  /// from position `from(i)` if `takes(i)`.
   template <class V, class Sends, class To, class Takes, class From>
   static WAVESORT_DEVICE void move(storage& shared, const Key (&keys)[Items], const V (&values)[Items], Sends sends,
                                    To to, Key (&new_keys)[Items], V (&new_values)[Items], Takes takes, From from) {
-    const auto through = [&](auto& stage, const auto& items, auto& new_items) {
+    const auto exchange_array = [&](auto& stage, const auto& items, auto& new_items) {
       __syncthreads();
       WAVESORT_UNROLL
       for (unsigned i = 0; i < Items; ++i) {
@@ -88,40 +92,42 @@ class radix_sort_passes {
         if (takes(i)) new_items[i] = stage[from(i)];
       }
     };
-    move_array(through, shared.keys, keys, new_keys, takes);
-    if constexpr (!std::same_as<V, no_value>) move_array(through, shared.values, values, new_values, takes);
+    move_array(exchange_array, shared.keys, keys, new_keys, takes);
+    if constexpr (!std::same_as<V, no_value>) move_array(exchange_array, shared.values, values, new_values, takes);
   }
 
  private:
-  template <class Through, class T, class Takes>
-  static WAVESORT_DEVICE void move_array(const Through& through, stage_for<T>& stage, const T (&items)[Items],
-                                         T (&new_items)[Items], [[maybe_unused]] const Takes& takes) {
+  template <class ExchangeArray, class T, class Takes>
+  static WAVESORT_DEVICE void move_array(const ExchangeArray& exchange_array, stage_for<T>& stage,
+                                         const T (&items)[Items], T (&new_items)[Items],
+                                         [[maybe_unused]] const Takes& takes) {
     if constexpr (is_sliced<T>) {
-      using sliced = sliced_item<T, item_room>;
+      using sliced = sliced_item<T, max_item_bytes>;
       sliced cut[Items];
       unrolled<Items>([&](unsigned i) { cut[i] = copy_bits<sliced>(items[i]); });
       unrolled<sliced::count>([&](unsigned part) {
         typename sliced::slice slices[Items];
         unrolled<Items>([&](unsigned i) { slices[i] = cut[i].slices[part]; });
-        through(stage, slices, slices);
+        exchange_array(stage, slices, slices);
         unrolled<Items>([&](unsigned i) { cut[i].slices[part] = slices[i]; });
       });
       unrolled<Items>([&](unsigned i) {
         if (takes(i)) new_items[i] = copy_bits<T>(cut[i]);
       });
     } else {
-      through(stage, items, new_items);
+      exchange_array(stage, items, new_items);
     }
   }
 };
 
+/// The bits that are one in some code, and the bits that are zero in some code.
 template <class Code>
 struct seen_bits {
   Code ones;
   Code zeros;
 };
 
-/// The first item of each of so many threads, and its last.
+/// The first and the last item of each thread, for its neighbours to read.
 template <class Key, class Value, unsigned Threads>
 struct thread_edges {
   template <class T>
@@ -138,13 +144,13 @@ union radix_sort_storage {
   static constexpr unsigned threads = DimX * DimY * DimZ;
   using passes = radix_sort_passes<Key, Value, DimX, Items, DimY, DimZ, Tight>;
   using bit_scan = block_scan<seen_bits<Code>, DimX, DimY, DimZ>;
-  /// Whether neighbours may trade places. That needs two items a thread, and room to show them.
-  static constexpr bool settles = Items > 1 &&
-                                  (!Tight || sizeof(thread_edges<Key, Value, threads>) <= static_memory_limit);
+  /// Whether the sort may finish by odd-even transposition. That needs two items per thread, and space for the edges.
+  static constexpr bool can_transpose = Items > 1 &&
+                                        (!Tight || sizeof(thread_edges<Key, Value, threads>) <= static_memory_limit);
 
-  typename passes::storage passing;
-  typename bit_scan::storage surveying;
-  thread_edges<Key, Value, settles ? threads : 1> settling;
+  typename passes::storage pass_storage;
+  typename bit_scan::storage scanning;
+  thread_edges<Key, Value, can_transpose ? threads : 1> transposing;
   u32 votes;
 };
 
@@ -160,12 +166,13 @@ WAVESORT_DEVICE radix_order as_radix_order(greater<T> /*order*/) {
 
 }  // namespace detail
 
-/// Sorts a block's items by their bits. Stable. The order is `less`, `greater` or a `radix_order`, whose bit range is
-/// clamped to the key. For `sort`, see core/sort_interface.hpp.
+/// Sorts a block's items with a stable radix sort. The block is `DimX` by `DimY` by `DimZ` threads, each with `Items`
+/// items. Call `sort(keys, [values,] [valid,] [order])` from all the threads. The order is `less`, `greater` or a
+/// `radix_order`, whose bit range is clamped to the key.
 ///
-/// Bits at either end that all the keys share cost no pass. Of the rest, the leading few nearly always tell a tile's
-/// keys apart, so it sorts by those and lets neighbours trade places. Where that fails, or looks likely to, every digit
-/// gets a pass.
+/// Leading and trailing bits that are the same in all the keys cost no pass. Of the other bits, the leading few usually
+/// distinguish nearly all of a tile's keys, so it sorts by those and finishes with a few rounds of odd-even
+/// transposition. If that fails, or looks likely to fail, it makes a pass for every digit.
 template <radix_key Key, unsigned DimX, unsigned Items, detail::optional_value Value = void, unsigned DimY = 1,
           unsigned DimZ = 1>
 class block_radix_sort : public detail::sort_interface<block_radix_sort<Key, DimX, Items, Value, DimY, DimZ>, Key,
@@ -189,14 +196,16 @@ class block_radix_sort : public detail::sort_interface<block_radix_sort<Key, Dim
   using bit_scan = typename storage_for<tight>::bit_scan;
   using seen_bits = detail::seen_bits<code>;
 
-  /// Enough digits for eight values a key, so that few random keys tie in them.
+  /// The bits that the first attempt sorts by: enough whole digits for eight values per key, so that few random keys
+  /// tie.
   static constexpr unsigned leading_bits = [] {
     unsigned bits = passes::digit_bits;
     while ((1U << bits) < 8 * threads * Items) bits += passes::digit_bits;
     return bits;
   }();
-  /// Orders a run of about twice this many ties, as normally distributed floats give, at the cost of two passes.
-  static constexpr unsigned settling_rounds = 12;
+  /// Enough to sort about 24 neighbouring keys that tie in their leading bits, as normally distributed floats do. These
+  /// rounds cost as much as two passes.
+  static constexpr unsigned transposition_rounds = 12;
 
  public:
   /// Belongs in shared memory. Put a barrier between two uses of it.
@@ -204,7 +213,7 @@ class block_radix_sort : public detail::sort_interface<block_radix_sort<Key, Dim
 
   WAVESORT_DEVICE explicit block_radix_sort(storage& shared) : shared_(shared) {}
 
-  /// As `sort`, but item i of thread t ends up holding position `i * threads + t`, ready for a coalesced store.
+  /// Like `sort`, but item i of thread t ends up holding position `i * threads + t`, ready for a coalesced store.
   template <class... Arguments>
   WAVESORT_DEVICE void sort_to_striped(Key (&keys)[Items], Arguments&&... arguments) {
     striped_ = true;
@@ -244,8 +253,8 @@ class block_radix_sort : public detail::sort_interface<block_radix_sort<Key, Dim
     if (striped_) {
       const auto sent = [&](unsigned i) { return detail::is_valid(blocked(i), valid); };
       passes::move(
-          shared_.passing, my_keys, my_values, sent, [](unsigned i) { return blocked(i); }, my_keys, my_values, wanted,
-          wanted_at);
+          shared_.pass_storage, my_keys, my_values, sent, [](unsigned i) { return blocked(i); }, my_keys, my_values,
+          wanted, wanted_at);
     }
     WAVESORT_UNROLL
     for (unsigned i = 0; i < Items; ++i) {
@@ -257,7 +266,8 @@ class block_radix_sort : public detail::sort_interface<block_radix_sort<Key, Dim
 
   template <class V, class Valid>
   WAVESORT_DEVICE void sort_bits(key_bits (&keys)[Items], V (&values)[Items], Valid valid, key_order order) {
-    // A whole tile of bare keys that are equal only if alike can be taken as it lies, in whatever order that is.
+    // Without values, stability cannot be observed if equal keys have identical bits. A whole tile can then skip the
+    // exchange from blocked to team-striped order.
     const bool any_order =
         std::same_as<V, detail::no_value> && std::same_as<Valid, detail::whole_tile> && order.is_one_to_one();
     const bool few_digits = order.end_bit - order.begin_bit <= 2 * passes::digit_bits;
@@ -265,28 +275,30 @@ class block_radix_sort : public detail::sort_interface<block_radix_sort<Key, Dim
     if (varying == 0) return;
     const unsigned lowest = detail::bit_length(static_cast<code>(varying ^ (varying - 1))) - 1;
     order.end_bit = detail::bit_length(varying);
-    const bool worth_trying = storage::settles && order.end_bit - lowest > leading_bits + passes::digit_bits &&
-                              !looks_crowded(keys, valid, order);
-    order.begin_bit = worth_trying ? order.end_bit - leading_bits : lowest;
+    const bool try_leading_bits = storage::can_transpose &&
+                                  order.end_bit - lowest > leading_bits + passes::digit_bits &&
+                                  !has_many_leading_ties(keys, valid, order);
+    order.begin_bit = try_leading_bits ? order.end_bit - leading_bits : lowest;
 
     using layout = typename passes::ranker::layout;
     const layout tile =
         std::same_as<Valid, detail::whole_tile> ? layout() : layout(detail::valid_count<threads * Items>(valid));
     const auto blocked_at = [](unsigned i) { return blocked(i); };
-    // Equal keys keep their order through an attempt that fails, so the second can start from where it stopped.
+    // A failed attempt keeps equal keys in order, so the second attempt can start from its result.
     for (;; order.begin_bit = lowest) {
       if (!any_order) {
         passes::move(
-            shared_.passing, keys, values, [&](unsigned i) { return detail::is_valid(blocked(i), valid); }, blocked_at,
-            keys, values, [&](unsigned i) { return i < tile.held; }, [&](unsigned i) { return tile.position(i); });
+            shared_.pass_storage, keys, values, [&](unsigned i) { return detail::is_valid(blocked(i), valid); },
+            blocked_at, keys, values, [&](unsigned i) { return i < tile.held; },
+            [&](unsigned i) { return tile.position(i); });
       }
       __syncthreads();
-      passes::sort(shared_.passing, keys, values, tile, order, valid, blocked_at, keys, values);
-      if (order.begin_bit == lowest || settle(keys, values, valid, order)) return;
+      passes::sort(shared_.pass_storage, keys, values, tile, order, valid, blocked_at, keys, values);
+      if (order.begin_bit == lowest || finish_by_transposition(keys, values, valid, order)) return;
     }
   }
 
-  /// The bits of the range in which the valid keys' codes are not all alike.
+  /// The bits of the bit range that differ among the valid keys' codes.
   template <class Valid>
   WAVESORT_DEVICE code varying_bits(const key_bits (&keys)[Items], Valid valid, const key_order& order) {
     const auto both = [](const seen_bits& a, const seen_bits& b) {
@@ -297,14 +309,15 @@ class block_radix_sort : public detail::sort_interface<block_radix_sort<Key, Dim
     for (unsigned i = 0; i < Items; ++i) {
       if (detail::is_valid(blocked(i), valid)) seen = both(seen, {order(keys[i]), static_cast<code>(~order(keys[i]))});
     }
-    seen = bit_scan(shared_.surveying).inclusive(seen, both);
+    seen = bit_scan(shared_.scanning).inclusive(seen, both);
     return static_cast<code>(seen.ones & seen.zeros);
   }
 
-  /// Whether keys that are neighbours now are often out of order only below their leading bits. In a shuffled tile the
-  /// number of such pairs is about half the length of the run of ties that a key is in.
+  /// Estimates whether too many keys tie in their leading bits for the transposition rounds to finish. It counts the
+  /// threads with adjacent keys that tie in those bits and are out of order. In a shuffled tile, the number of such
+  /// pairs is about half the size of a typical key's set of ties.
   template <class Valid>
-  WAVESORT_DEVICE bool looks_crowded(const key_bits (&keys)[Items], Valid valid, const key_order& order) {
+  WAVESORT_DEVICE bool has_many_leading_ties(const key_bits (&keys)[Items], Valid valid, const key_order& order) {
     const auto below = detail::low_bits<code>(order.end_bit - leading_bits);
     bool found = false;
     WAVESORT_UNROLL
@@ -314,37 +327,40 @@ class block_radix_sort : public detail::sort_interface<block_radix_sort<Key, Dim
       const code later = order(keys[i]);
       found = found || (later < earlier && static_cast<code>(later ^ earlier) <= below);
     }
-    return count_votes(found) > settling_rounds / 2;
+    return count_votes(found) > transposition_rounds / 2;
   }
 
-  /// A few rounds of odd-even transposition across the block. Says whether they left the keys in order.
+  /// Runs up to `transposition_rounds` rounds of odd-even transposition across the block. Returns whether the keys are
+  /// known to be sorted.
   template <class V, class Valid>
-  WAVESORT_DEVICE bool settle(key_bits (&keys)[Items], V (&values)[Items], Valid valid, const key_order& order) {
+  WAVESORT_DEVICE bool finish_by_transposition(key_bits (&keys)[Items], V (&values)[Items], Valid valid,
+                                               const key_order& order) {
     constexpr bool pairs = !std::same_as<V, detail::no_value>;
     constexpr unsigned last = Items - 1;
     const auto before = [&](const key_bits& a, const key_bits& b) { return order(a) < order(b); };
     const unsigned t = thread();
-    auto& shown = shared_.settling;
+    auto& edge_items = shared_.transposing;
     __syncthreads();
     WAVESORT_NO_UNROLL
-    for (unsigned round = 0; round < settling_rounds; ++round) {
+    for (unsigned round = 0; round < transposition_rounds; ++round) {
       bool moved = detail::transpose(keys, values, 0, blocked(0), valid, before);
       moved = detail::transpose(keys, values, 1, blocked(0), valid, before) || moved;
-      shown.keys.first[t] = keys[0];
-      shown.keys.last[t] = keys[last];
+      edge_items.keys.first[t] = keys[0];
+      edge_items.keys.last[t] = keys[last];
       if constexpr (pairs) {
-        shown.values.first[t] = values[0];
-        shown.values.last[t] = values[last];
+        edge_items.values.first[t] = values[0];
+        edge_items.values.last[t] = values[last];
       }
       __syncthreads();
-      if (t > 0 && detail::is_valid(blocked(0), valid) && before(keys[0], shown.keys.last[t - 1])) {
-        keys[0] = shown.keys.last[t - 1];
-        if constexpr (pairs) values[0] = shown.values.last[t - 1];
+      if (t > 0 && detail::is_valid(blocked(0), valid) && before(keys[0], edge_items.keys.last[t - 1])) {
+        keys[0] = edge_items.keys.last[t - 1];
+        if constexpr (pairs) values[0] = edge_items.values.last[t - 1];
         moved = true;
       }
-      if (t + 1 < threads && detail::is_valid(blocked(Items), valid) && before(shown.keys.first[t + 1], keys[last])) {
-        keys[last] = shown.keys.first[t + 1];
-        if constexpr (pairs) values[last] = shown.values.first[t + 1];
+      if (t + 1 < threads && detail::is_valid(blocked(Items), valid) &&
+          before(edge_items.keys.first[t + 1], keys[last])) {
+        keys[last] = edge_items.keys.first[t + 1];
+        if constexpr (pairs) values[last] = edge_items.values.first[t + 1];
       }
       if (count_votes(moved) == 0) return true;
     }

@@ -6,13 +6,15 @@
 namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
+/// Selects the internal constructor of `block_scan`.
 struct fewer_waves {};
 
 }  // namespace detail
 
-/// Scans one item a thread, or an array of consecutive items a thread, in place. All the block's threads call together.
-/// `op` must be associative, and need not be commutative. Each call returns the combination of all the items, without
-/// `init`, to every thread. For a given shape and wave size the order of combination is fixed.
+/// An in-place prefix scan across a block of `DimX` by `DimY` by `DimZ` threads, which all call together. Each thread
+/// passes one item, or an array of consecutive items. `op` must be associative, and need not be commutative. Each call
+/// returns the combination of all the items, without `init`, to every thread. For a given block shape and wave size,
+/// the items are always combined in the same order.
 template <detail::plain_data T, unsigned DimX, unsigned DimY = 1, unsigned DimZ = 1>
 class block_scan {
   static constexpr unsigned threads = DimX * DimY * DimZ;
@@ -27,9 +29,10 @@ class block_scan {
   WAVESORT_DEVICE explicit block_scan(storage& shared) : shared_(shared) {
     detail::expect_block_shape<DimX, DimY, DimZ>();
   }
-  /// For a block of the library's own that has fewer waves than `DimX` says. The caller sets the others' totals.
+  /// For internal use, in a block that has fewer waves than `DimX` implies. The caller sets the missing waves' totals.
   WAVESORT_DEVICE block_scan(storage& shared, detail::fewer_waves /*unused*/) : shared_(shared) {}
 
+  /// Replaces each item by the combination of the items up to and including it. Returns the block's total.
   template <class Op = plus<>>
   WAVESORT_DEVICE T inclusive(T& item, Op op = {}) {
     item = warp_scan<T, wave_size>::inclusive(item, op);
@@ -38,6 +41,8 @@ class block_scan {
     return waves.total;
   }
 
+  /// Replaces each item by the combination of `init` and the items before it. Returns the block's total, without
+  /// `init`.
   template <class Op = plus<>>
   WAVESORT_DEVICE T exclusive(T& item, std::type_identity_t<T> init, Op op = {}) {
     const wave_prefix threads_so_far = combine_threads(item, op);
@@ -45,6 +50,7 @@ class block_scan {
     return threads_so_far.total;
   }
 
+  /// The inclusive scan of `Items` consecutive items per thread.
   template <unsigned Items, class Op = plus<>>
   WAVESORT_DEVICE T inclusive(T (&items)[Items], Op op = {}) {
     const wave_prefix threads_so_far = combine_threads(combine_items(items, op), op);
@@ -54,6 +60,7 @@ class block_scan {
     return threads_so_far.total;
   }
 
+  /// The exclusive scan of `Items` consecutive items per thread.
   template <unsigned Items, class Op = plus<>>
   WAVESORT_DEVICE T exclusive(T (&items)[Items], std::type_identity_t<T> init, Op op = {}) {
     T running = combine_items(items, op);
@@ -68,7 +75,7 @@ class block_scan {
   }
 
  private:
-  /// `before` means nothing where nothing comes before.
+  /// `before` is the exclusive prefix, and is meaningless for the first wave or thread.
   struct wave_prefix {
     T before;
     T total;
@@ -91,11 +98,12 @@ class block_scan {
     if (thread() % wave_size == wave_size - 1 || thread() == threads - 1) shared_.wave_totals[wave] = scanned;
     __syncthreads();
     if constexpr (waves > 8 && threads % wave_size == 0) {
-      // With many waves, a second scan in each is shorter than a loop over their totals.
+      // With many waves, it is faster for each wave to scan the totals than to loop over them.
       const unsigned lane = thread() % wave_size;
-      const T through = warp_scan<T, wave_size>::inclusive(shared_.wave_totals[detail::lesser(lane, waves - 1)], op);
-      return {detail::item_from<wave_size>(through, detail::excess(wave, 1)),
-              detail::item_from<wave_size>(through, waves - 1)};
+      const T scanned_totals =
+          warp_scan<T, wave_size>::inclusive(shared_.wave_totals[detail::lesser(lane, waves - 1)], op);
+      return {detail::item_from<wave_size>(scanned_totals, detail::excess(wave, 1)),
+              detail::item_from<wave_size>(scanned_totals, waves - 1)};
     } else {
       wave_prefix prefix{shared_.wave_totals[0], shared_.wave_totals[0]};
       WAVESORT_UNROLL

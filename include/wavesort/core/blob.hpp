@@ -1,4 +1,5 @@
-// Items as plain bits. Kernels see only these types, so all types of one size and alignment share them.
+// Types that hold a key or a value as plain bits. Kernels are instantiated on these types, so all user types of one
+// size and alignment share the same kernels.
 #pragma once
 
 #include <wavesort/core/utility.hpp>
@@ -11,7 +12,7 @@ struct alignas(Alignment) blob {
   word words[Bytes / sizeof(word)];
 };
 
-/// The widest load that a GPU has. More alignment than this buys nothing.
+/// The bytes in a GPU's widest load or store. Greater alignment has no benefit.
 inline constexpr std::size_t widest_access = 16;
 
 template <class T>
@@ -20,12 +21,14 @@ inline constexpr std::size_t useful_alignment = alignof(T) < widest_access ? ali
 template <std::size_t Bytes, std::size_t Alignment>
 using bits_of_size = std::conditional_t<Bytes == Alignment, unsigned_of_size<Bytes>, blob<Bytes, Alignment>>;
 
+/// The type in which a `T` is moved: an unsigned integer where size and alignment allow it, and otherwise a `blob`.
 template <class T>
 using bits_of = bits_of_size<sizeof(T), useful_alignment<T>>;
 
 template <class T>
 constexpr std::size_t piece_bytes() {
-  // Pieces of over 8 bytes get short tiles, whose counters would break the bound on scratch for items this small.
+  // Pieces of over 8 bytes get shorter tiles, and so more per-tile counters. For items of up to 10 bytes, those
+  // counters would exceed the documented bound on scratch.
   std::size_t bytes = sizeof(T) <= 10 ? lesser<std::size_t>(sizeof(T), 8) : widest_access;
   while (sizeof(T) % bytes != 0) bytes -= useful_alignment<T>;
   return bytes;

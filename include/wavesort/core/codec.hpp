@@ -1,4 +1,8 @@
-// A codec turns the bits of a key into its code. Direction and NaN order are data in it, so they cost no kernels.
+// Codecs, which do what CUB calls bit twiddling: they turn the bits of a key into its *code*, an unsigned integer that
+// orders as the key does. The direction and the NaN order are run-time members, so they need no extra kernels.
+//
+// Every codec has the types `bits` and `code`, and the code's `width` in bits. `safe_on_any_bits` says that the codec
+// calls no user code, and so may be applied to bits that are not a key, such as the padding of a partial tile.
 #pragma once
 
 #include <wavesort/core/blob.hpp>
@@ -6,10 +10,10 @@
 
 namespace wavesort::inline WAVESORT_RELEASE {
 
-/// As an `end_bit`: the whole key.
+/// Pass this as `end_bit` to sort up to the key's most significant bit.
 inline constexpr unsigned all_bits = ~0U;
 
-/// An order of radix keys: by bits [`begin_bit`, `end_bit`) of their codes.
+/// How a radix sort orders keys. It compares only bits [`begin_bit`, `end_bit`) of their codes.
 struct radix_order {
   bool descending = false;
   unsigned begin_bit = 0;
@@ -27,7 +31,8 @@ WAVESORT_HOST_DEVICE constexpr Code low_bits(unsigned count) {
   return static_cast<Code>(count >= bits_in<Code> ? ~Code{0} : (Code{1} << count) - 1);
 }
 
-/// Serves signed and unsigned integers alike: the sign is one more bit to flip.
+/// For signed and unsigned integers. `flip` inverts every bit for a descending order, and toggles a signed key's sign
+/// bit.
 template <class Code>
 struct integer_codec {
   using bits = Code;
@@ -39,7 +44,7 @@ struct integer_codec {
   WAVESORT_HOST_DEVICE Code operator()(Code key) const { return key ^ flip; }
 };
 
-/// Works on bits alone, so denormals and -ffast-math change nothing.
+/// Uses only integer operations, so flushed denormals and -ffast-math do not affect it. -0 and +0 get the same code.
 template <class Code>
 struct float_codec {
   using bits = Code;
@@ -47,19 +52,19 @@ struct float_codec {
   static constexpr unsigned width = bits_in<Code>;
   static constexpr bool takes_any_bits = true;
   Code flip;
-  Code most_ordinary;  ///< a key that is above this with its sign bit set gets `nan_code`
+  Code most_ordinary;  ///< a key gets `nan_code` if `key | sign` is greater than this
   Code nan_code;
 
   WAVESORT_HOST_DEVICE Code operator()(Code key) const {
     constexpr Code sign = top_bit<Code>;
     const auto negative = static_cast<Code>(key | sign);
-    const auto mask = static_cast<Code>(key > sign ? ~flip : flip);  // -0 takes the side of +0
+    const auto mask = static_cast<Code>(key > sign ? ~flip : flip);  // -0 is treated as +0
     return negative > most_ordinary ? nan_code : static_cast<Code>(negative ^ mask);
   }
 };
 
-/// For a float that `has_unsigned_zero`. Its 255 numbers and its NaN take every code, so the numbers move up by one to
-/// let the NaN come first.
+/// For an 8-bit float that `has_unsigned_zero`. Its 255 numbers and its one NaN use all 256 codes, so the numbers'
+/// codes move up by one when the NaN is to come first.
 struct unsigned_zero_codec {
   using bits = u8;
   using code = u8;
@@ -80,6 +85,7 @@ using built_in_codec = std::conditional_t<has_unsigned_zero<Key>, unsigned_zero_
                                           std::conditional_t<float_key<Key>, float_codec<unsigned_of_size<sizeof(Key)>>,
                                                              integer_codec<unsigned_of_size<sizeof(Key)>>>>;
 
+/// For a type with `key_traits`: calls its `encode`, and then the built-in codec of the result.
 template <class Key>
 struct user_codec {
   using encoded = decltype(key_traits<Key>::encode(std::declval<const Key&>()));

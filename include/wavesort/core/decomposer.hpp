@@ -1,4 +1,5 @@
-// The peers' way to sort a struct: a decomposer returns a tuple of its fields, of which the first decides first.
+// Decomposers, which CUB and rocPRIM use to radix sort a struct. A decomposer returns a tuple of the key's fields, with
+// the most significant field first.
 #pragma once
 
 #include <utility>
@@ -6,22 +7,22 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Declared for both sides, so that host code may ask what an operator of the device returns.
+/// Declared for host and device, so that host code can find the return type of a device-only call operator.
 template <class Decomposer, class Key>
 WAVESORT_HOST_DEVICE auto fields_of(Decomposer& decomposer, Key& key) -> decltype(decomposer(key));
 
 template <class Tuple>
 struct field_list {};
 
-/// Any library's tuple will do, if it has a `get` beside it.
+/// Accepts any library's tuple, provided that argument-dependent lookup finds its `get`.
 template <template <class...> class Tuple, class... Fields>
   requires(sizeof...(Fields) != 0 && (radix_key<std::remove_cvref_t<Fields>> && ...))
 struct field_list<Tuple<Fields...>> {
   static constexpr unsigned width = (key_bits<std::remove_cvref_t<Fields>> + ...);
 
-  /// The fields' codes, one after another.
+  /// Concatenates the fields' codes, with the first field in the highest bits.
   template <class Code, std::size_t... Index>
-  static WAVESORT_DEVICE Code joined(const Tuple<Fields...>& fields, std::index_sequence<Index...> /*indices*/) {
+  static WAVESORT_DEVICE Code concatenated(const Tuple<Fields...>& fields, std::index_sequence<Index...> /*indices*/) {
     Code code = 0;
     (append(code, get<Index>(fields)), ...);
     return code;
@@ -57,11 +58,11 @@ struct decomposed_codec {
   WAVESORT_DEVICE code operator()(const bits& held) const {
     Key key = copy_bits<Key>(held);
     Decomposer own = decomposer;
-    return fields::template joined<code>(own(key), typename fields::indices{}) ^ flip;
+    return fields::template concatenated<code>(own(key), typename fields::indices{}) ^ flip;
   }
 };
 
-/// Stands for the decomposer of a call that has none.
+/// The placeholder decomposer of a call that has none.
 struct whole_key {};
 
 template <radix_key Key>

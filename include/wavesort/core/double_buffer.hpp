@@ -7,6 +7,8 @@
 
 namespace wavesort::inline WAVESORT_RELEASE {
 
+/// Points to two device arrays of equal length. A sort reads `current()`, may overwrite both arrays, and leaves
+/// `current()` pointing to the result.
 template <class T>
 class double_buffer {
  public:
@@ -31,6 +33,7 @@ class double_buffer {
 
 namespace detail {
 
+/// Any type with the interface of `double_buffer`, which includes rocPRIM's.
 template <class Buffer>
 concept double_buffered = requires(Buffer& buffer) {
   requires std::is_pointer_v<std::remove_cvref_t<decltype(buffer.current())>>;

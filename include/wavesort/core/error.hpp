@@ -1,4 +1,4 @@
-// Why a call failed, in words.
+// The per-thread error message that explains why a call failed.
 #pragma once
 
 #include <array>
@@ -9,7 +9,7 @@
 namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
-// Default visibility keeps one message a thread in a program whose shared libraries hide their symbols.
+// Default visibility keeps one message per thread, even if the program's shared libraries hide their symbols.
 __attribute__((visibility("default"))) inline std::array<char, 320>& error_message() {
   static thread_local std::array<char, 320> message{};
   return message;
@@ -27,14 +27,15 @@ __attribute__((format(printf, 2, 3))) inline hipError_t fail(hipError_t error, c
 /// Every public function begins with this.
 inline void clear_error_message() { error_message()[0] = '\0'; }
 
-/// Passes on what a call of the runtime returned. The caller gets a failure from us, so the runtime forgets it.
+/// Returns `error`, the result of a HIP runtime call, and records a message if it is a failure. It then also clears the
+/// runtime's last error, because the caller receives the failure from us.
 [[nodiscard]] inline hipError_t check_runtime(const char* action, hipError_t error) {
   if (error == hipSuccess) return hipSuccess;
   static_cast<void>(hipGetLastError());
   return fail(error, "%s failed: %s", action, hipGetErrorString(error));
 }
 
-/// Makes a call that the runtime would refuse while some other stream is capturing.
+/// Runs `call` in relaxed capture mode. Otherwise the runtime would refuse it while some other stream is capturing.
 template <class Call>
 [[nodiscard]] hipError_t despite_captures(Call call) {
   hipStreamCaptureMode mode = hipStreamCaptureModeRelaxed;

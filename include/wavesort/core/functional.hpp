@@ -1,4 +1,4 @@
-// Function objects that device code can call.
+// `less`, `greater`, `plus`, `minimum` and `maximum` for host and device code, and traits of comparators.
 #pragma once
 
 #include <wavesort/core/key_traits.hpp>
@@ -6,15 +6,16 @@
 namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
-/// An integer that orders floats, with both zeros at 0 and every NaN above the rest. It is made from the bits alone, so
-/// -ffast-math and flushed denormals change nothing.
+/// Maps a float to a signed integer that orders as it does, with both zeros at 0 and every NaN above all numbers. It
+/// uses only the bits, so -ffast-math and flushed denormals do not affect it.
 template <bool Descending, float_key T>
-WAVESORT_HOST_DEVICE constexpr auto float_rank(const T& value) {
-  using rank = std::conditional_t<sizeof(T) == 8, i64, int>;
-  constexpr auto infinity = static_cast<rank>(infinity_bits<T>);
-  const rank bits = bit_cast<std::make_signed_t<unsigned_of_size<sizeof(T)>>>(value);  // NOLINT(*-signed-char-misuse)
+WAVESORT_HOST_DEVICE constexpr auto ordered_integer(const T& value) {
+  using integer = std::conditional_t<sizeof(T) == 8, i64, int>;
+  constexpr auto infinity = static_cast<integer>(infinity_bits<T>);
+  const integer bits =
+      bit_cast<std::make_signed_t<unsigned_of_size<sizeof(T)>>>(value);  // NOLINT(*-signed-char-misuse)
   // Masking off the sign instead crashes the AMD backend of clang 22.
-  const rank number = bits < 0 ? ~(infinity | (infinity - 1)) - bits : bits;
+  const integer number = bits < 0 ? ~(infinity | (infinity - 1)) - bits : bits;
   const bool is_nan = has_unsigned_zero<T> ? bits == -infinity - 1 : number > infinity || number < -infinity;
   return is_nan ? infinity + 1 : Descending ? -number : number;
 }
@@ -29,7 +30,7 @@ WAVESORT_HOST_DEVICE constexpr bool precedes(const A& a, const B& b) {
     if constexpr (requires { number_precedes(a, b, Descending); }) {
       if (!is_constant_evaluated()) return number_precedes(a, b, Descending);
     }
-    return float_rank<Descending>(a) < float_rank<Descending>(b);
+    return ordered_integer<Descending>(a) < ordered_integer<Descending>(b);
   } else if constexpr (compared_as_floats<A, B>) {
     return precedes<Descending>(static_cast<decltype(a + b)>(a), static_cast<decltype(a + b)>(b));
   } else if constexpr (Descending) {
@@ -41,7 +42,7 @@ WAVESORT_HOST_DEVICE constexpr bool precedes(const A& a, const B& b) {
 
 }  // namespace detail
 
-/// `less` and `greater` are strict weak orders on floats too: -0 equals +0, and all NaNs are equal and last under both.
+/// `a < b`, extended to a strict weak order on floats: -0 equals +0, and all NaNs are equal and come last.
 template <class T = void>
 struct less {
   WAVESORT_HOST_DEVICE constexpr bool operator()(const T& a, const T& b) const { return detail::precedes<false>(a, b); }
@@ -55,6 +56,7 @@ struct less<void> {
   }
 };
 
+/// `a > b`, extended to a strict weak order on floats: -0 equals +0, and all NaNs are equal and come last.
 template <class T = void>
 struct greater {
   WAVESORT_HOST_DEVICE constexpr bool operator()(const T& a, const T& b) const { return detail::precedes<true>(a, b); }
@@ -100,10 +102,11 @@ struct first_of<Descending, void> {
 
 }  // namespace detail
 
-/// The first of two under `less`, and under `greater`. So a NaN loses to any number, and of equals the earlier wins.
+/// Returns the lesser operand, or the left one if they are equal. A NaN loses to any number.
 template <class T = void>
 struct minimum : detail::first_of<false, T> {};
 
+/// Returns the greater operand, or the left one if they are equal. A NaN loses to any number.
 template <class T = void>
 struct maximum : detail::first_of<true, T> {};
 
@@ -112,7 +115,8 @@ namespace detail {
 template <class Op, class T>
 concept sum_of = std::same_as<Op, plus<>> || std::same_as<Op, plus<T>>;
 
-/// For the library's own keys of which no two tie, so that one comparison settles both directions.
+/// The comparator for internal keys that are all distinct. Without ties, `!(a < b)` implies `b < a`, which saves a
+/// comparison.
 struct distinct_less {
   template <class T>
   WAVESORT_DEVICE bool operator()(const T& a, const T& b) const {
@@ -124,13 +128,13 @@ template <class Key, class Less>
 concept natural_order = std::same_as<Less, less<>> || std::same_as<Less, less<Key>> || std::same_as<Less, greater<>> ||
                         std::same_as<Less, greater<Key>>;
 
-/// Whether `Less` is known to be a strict weak order on any bits. Any other comparator may answer anything, even
-/// differently each time, and a sort must still lose no item.
+/// Whether `Less` is *trusted*: known to be a strict weak order on every bit pattern. An untrusted comparator may
+/// return anything, even different results for the same keys, and a sort must still lose no item.
 template <class Key, class Less>
 inline constexpr bool is_trusted_order =
     std::same_as<Less, distinct_less> || (natural_order<Key, Less> && built_in_key<Key>);
 
-/// Keys that tie under `Less` are identical, so no one can tell whether a sort of them alone was stable.
+/// Whether keys that compare equal have identical bits. If so, and there are no values, stability cannot be observed.
 template <class Key, class Less>
 concept ties_are_identical = std::integral<Key> && natural_order<Key, Less>;
 

@@ -1,4 +1,4 @@
-// How keys compare: by some bits of their codes.
+// `key_order`, the ordering that the radix kernels use: a codec (see core/codec.hpp) restricted to a range of bits.
 #pragma once
 
 #include <wavesort/core/codec.hpp>
@@ -21,24 +21,25 @@ struct key_order {
   static constexpr bool takes_any_bits = Codec::takes_any_bits;
 
   Codec codec;
-  code in_range;
+  code in_range;  ///< the mask of bits [`begin_bit`, `end_bit`)
   unsigned begin_bit;
   unsigned end_bit;
 
-  /// Keys compare as these do.
+  /// The key's code, masked to the bit range. Keys compare as these results do.
   WAVESORT_DEVICE code operator()(const bits& key) const { return codec(key) & in_range; }
 
-  WAVESORT_DEVICE unsigned digit(const bits& key, digit_place place) const {
-    const unsigned mask = (1U << place.width) - 1;
+  WAVESORT_DEVICE unsigned digit(const bits& key, digit_place field) const {
+    const unsigned mask = (1U << field.width) - 1;
     if constexpr (std::same_as<Codec, integer_codec<code>>) {
-      // Flipping after the shift shares an instruction with the mask.
-      return (static_cast<unsigned>(key >> place.shift) ^ static_cast<unsigned>(codec.flip >> place.shift)) & mask;
+      // Flipping after the shift lets the flip and the mask share one instruction.
+      return (static_cast<unsigned>(key >> field.shift) ^ static_cast<unsigned>(codec.flip >> field.shift)) & mask;
     } else {
-      return static_cast<unsigned>(codec(key) >> place.shift) & mask;
+      return static_cast<unsigned>(codec(key) >> field.shift) & mask;
     }
   }
 
-  /// Digits are cut from the top of the range down, so only the least significant one can be short.
+  /// The digit that ends just below bit `top`. Digits are aligned to the top of the bit range, so only the least
+  /// significant one can be narrower than `radix_bits`.
   WAVESORT_HOST_DEVICE digit_place digit_below(unsigned top) const {
     const unsigned width = lesser(top - begin_bit, radix_bits);
     return {top - width, width};
@@ -46,10 +47,10 @@ struct key_order {
 
   WAVESORT_DEVICE bool is_whole_key() const { return end_bit - begin_bit == bits_in<code>; }
 
-  /// Whether keys that compare equal are sure to have the same bits.
+  /// Whether keys that compare equal are guaranteed to have the same bits.
   WAVESORT_DEVICE bool is_one_to_one() const { return std::same_as<Codec, integer_codec<code>> && is_whole_key(); }
 
-  /// Whether `key` may have the code of other bits. Of the two zeros, only the negative one is said to.
+  /// Whether a different bit pattern may have the same code as `key`. Of the two zeros, only -0 is reported.
   WAVESORT_DEVICE bool shares_code([[maybe_unused]] const bits& key) const {
     if constexpr (std::same_as<Codec, float_codec<code>>) {
       return key == top_bit<code> || static_cast<code>(key | top_bit<code>) > codec.most_ordinary;

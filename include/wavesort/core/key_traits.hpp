@@ -1,4 +1,4 @@
-// Which types are keys, and the unsigned code that orders each.
+// Which types can be the keys of a radix sort, and `key_traits`, which adds a user's type to them.
 #pragma once
 
 #include <wavesort/core/utility.hpp>
@@ -16,8 +16,9 @@ namespace wavesort::inline WAVESORT_RELEASE {
 template <class Key>
 struct key_traits {};
 
-/// Where NaNs go. `last` and `first` treat them all as equal, and hold in either direction. `greatest` treats them
-/// all as one value above infinity.
+/// Where NaNs are sorted. `last` and `first` treat all NaNs as equal, and apply in either direction. `greatest` treats
+/// them as one value above infinity. `by_bits` orders them by their bits, as CUB does, so a NaN with its sign bit set
+/// is below -infinity, and any other is above +infinity.
 enum class nan_order : std::uint8_t { last, first, by_bits, greatest };
 
 namespace detail {

@@ -1,5 +1,6 @@
-// One thread's share of a stable merge: where it starts, and the items from there on. Of equal keys, those of the first
-// run come first. Neither function reads outside its runs, whatever the comparator answers.
+// Merge path: a search for where one thread's share of a stable merge starts, and a serial merge from there. Among
+// equal keys, those of the first sorted run come first. Neither public function reads outside its runs, whatever the
+// comparator returns.
 #pragma once
 
 #include <wavesort/core/network.hpp>
@@ -9,9 +10,9 @@
 namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
-/// `serial_merge`, which sets the first `count` items. Those that it sets past the end of both runs mean nothing.
-/// Returns where it stopped in the first run. One that `Overreads` is shorter, and may read and compare as far as
-/// `Items` past the end of a run.
+/// Implements `serial_merge`. It sets the first `count` items, of which any past the end of both runs are meaningless,
+/// and returns the index at which it stopped in the first run. With `Overreads` it takes fewer instructions, but may
+/// read and compare up to `Items` keys past the end of a run.
 template <bool Overreads = false, class KeyAt, class Index, class Key, class Source, unsigned Items, class Count,
           class Less>
 WAVESORT_DEVICE Index merge_items(KeyAt key_at, Index a, Index a_end, Index b, Index b_end, Key (&merged)[Items],
@@ -38,7 +39,7 @@ WAVESORT_DEVICE Index merge_items(KeyAt key_at, Index a, Index a_end, Index b, I
   return a;
 }
 
-/// An unsigned type that holds every one of `Counts` that is not negative.
+/// An unsigned type that holds any non-negative value of the types `Counts`.
 template <class... Counts>
 using index_for = std::conditional_t<((sizeof(+Counts{}) <= 4) && ...), u32, u64>;
 
@@ -49,8 +50,8 @@ WAVESORT_DEVICE Index as_index(Count count) {
 
 }  // namespace detail
 
-/// How many of the first `diagonal` items of the merge of the sorted runs `a` and `b` come from `a`. A negative count
-/// is zero, and `diagonal` is clamped to the merge.
+/// Returns how many of the first `diagonal` items of the merge of the sorted runs `a` and `b` come from `a`. A negative
+/// count is treated as zero, and `diagonal` is clamped to the total length.
 template <detail::indexable A, detail::indexable B, detail::count_type CountA, detail::count_like CountB,
           detail::count_like Diagonal, class Less = less<>>
 WAVESORT_DEVICE CountA merge_path(A a, CountA a_count, B b, CountB b_count, Diagonal diagonal, Less less = {}) {
@@ -63,9 +64,9 @@ WAVESORT_DEVICE CountA merge_path(A a, CountA a_count, B b, CountB b_count, Diag
   }));
 }
 
-/// Takes the first `Items` keys of the merge of the sorted runs [`a`, `a_end`) and [`b`, `b_end`) of `keys`, with the
-/// index that each had. If the runs hold fewer, the rest of `merged` and `sources` stays as it is. A negative index is
-/// zero, and a run that ends before it begins is empty.
+/// Merges the sorted runs [`a`, `a_end`) and [`b`, `b_end`) of `keys`. Writes the first `Items` keys to `merged`, and
+/// their indices in `keys` to `sources`. If the runs hold fewer, the rest of both arrays is unchanged. A negative index
+/// is treated as zero, and a run that ends before it begins is empty.
 template <detail::indexable Range, detail::count_like A, detail::count_like AEnd, detail::count_like B,
           detail::count_like BEnd, detail::plain_data Key, detail::count_type Source, unsigned Items,
           class Less = less<>>

@@ -1,21 +1,24 @@
-// Sorting networks over one thread's registers. Every comparator puts the lesser item at the lower index, so leaving
-// out those that reach past the valid count acts as if the rest were infinite, and no sentinel is needed.
+// Sorting networks over one thread's registers.
+//
+// Every comparator puts the lesser item at the lower index. Skipping the comparators that touch an item past the valid
+// count therefore acts as if those items were infinite, and no sentinel key is needed.
 #pragma once
 
 #include <wavesort/core/sort_interface.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Counts its comparators, and keeps as many as it has room for.
-template <unsigned Room>
+/// Builds a network at compile time. It counts every comparator but stores only the first `Capacity`, so a first build
+/// with a capacity of zero finds the size.
+template <unsigned Capacity>
 struct comparator_list {
   unsigned size = 0;
-  unsigned low[Room + 1]{};
-  unsigned high[Room + 1]{};
+  unsigned low[Capacity + 1]{};
+  unsigned high[Capacity + 1]{};
 
   constexpr void add(unsigned a, unsigned b) {
-    low[lesser(size, Room)] = a;
-    high[lesser(size++, Room)] = b;
+    low[lesser(size, Capacity)] = a;
+    high[lesser(size++, Capacity)] = b;
   }
 
   /// Batcher's odd-even merge sort of [first, first + count).
@@ -30,7 +33,7 @@ struct comparator_list {
     }
   }
 
-  /// Sorts a bitonic sequence. Halving works for any even length; an odd one gets a full sort.
+  /// Sorts a bitonic sequence. An even length is split by a half-cleaner, and an odd one gets a full sort.
   constexpr void add_bitonic_merge(unsigned first, unsigned count) {  // NOLINT(misc-no-recursion): compile time only
     if (count % 2 != 0) {
       add_sort(first, count);
@@ -44,15 +47,16 @@ struct comparator_list {
 
 enum class network_kind : u8 { sort, bitonic_merge };
 
-template <unsigned Items, network_kind Kind, unsigned Room>
-constexpr comparator_list<Room> make_network() {
-  comparator_list<Room> list;
+template <unsigned Items, network_kind Kind, unsigned Capacity>
+constexpr comparator_list<Capacity> make_network() {
+  comparator_list<Capacity> list;
   if (Kind == network_kind::sort) list.add_sort(0, Items);
   if (Kind == network_kind::bitonic_merge) list.add_bitonic_merge(0, Items);
   return list;
 }
 
-/// `condition ? a : b`. For a class that would choose between addresses, and so move both out of registers.
+/// `condition ? a : b`, one word at a time. On a class type the built-in operator selects between two addresses, which
+/// forces both objects out of registers.
 template <class T>
 WAVESORT_DEVICE T choose(bool condition, const T& a, const T& b) {
   if constexpr (std::is_scalar_v<T>) {
@@ -76,7 +80,7 @@ WAVESORT_DEVICE void swap_if(bool condition, T& a, T& b) {
   a = first;
 }
 
-/// `valid && less(a, b)`. A trusted order may be shown any bits, and asking it regardless saves a branch.
+/// `valid && less(a, b)`. A trusted order is safe on any bits, so it is called unconditionally, which saves a branch.
 template <class Less, class Key>
 WAVESORT_DEVICE bool valid_and_less(bool valid, Less& less, Key& a, Key& b) {
   if constexpr (is_trusted_order<Key, Less>) {
@@ -87,8 +91,8 @@ WAVESORT_DEVICE bool valid_and_less(bool valid, Less& less, Key& a, Key& b) {
   }
 }
 
-/// One phase of an odd-even transposition sort: orders items i and i + 1 for every other i from `parity` on. Only
-/// neighbours trade places, so it is stable. Says whether any did. `first` is as below.
+/// One phase of an odd-even transposition sort: orders items i and i + 1 for every other i from `parity` on. It swaps
+/// only neighbours, so it is stable. Returns whether it swapped any. `first` and `valid` are as in `thread_network`.
 template <class Key, class Value, unsigned Items, class Valid, class Less>
 WAVESORT_DEVICE bool transpose(Key (&keys)[Items], Value (&values)[Items], unsigned parity, unsigned first, Valid valid,
                                Less& less) {
@@ -104,14 +108,15 @@ WAVESORT_DEVICE bool transpose(Key (&keys)[Items], Value (&values)[Items], unsig
   return moved;
 }
 
-/// `first` is the position of this thread's item 0, which `valid` is measured against.
+/// Applies a network to one thread's items. `first` is the position in the tile of this thread's item 0, and items at
+/// positions from `valid` on are left out.
 template <unsigned Items, network_kind Kind>
 class thread_network {
   static constexpr unsigned size = make_network<Items, Kind, 0>().size;
   static constexpr auto comparators = make_network<Items, Kind, size>();
 
  public:
-  /// With `run` a power of two below `Items`, the sort network sorts each aligned run of that many items by itself.
+  /// If `run` is a power of two below `Items`, the sort network sorts each aligned group of `run` items separately.
   template <class Key, class Value, class Valid, class Less>
   static WAVESORT_DEVICE void apply(Key (&keys)[Items], Value (&values)[Items], unsigned first, Valid valid, Less less,
                                     unsigned run = ~0U) {

@@ -1,11 +1,12 @@
-// What counts as a range: a pointer, or anything that device code can index.
+// Concepts for array arguments, and counts that are read on the device. A *range* here is a pointer, or any iterator
+// that device code can index.
 #pragma once
 
 #include <wavesort/core/utility.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-// These are declared for both sides, so that host code may ask about an operator that only the device has.
+// These are declared for host and device, so that host code can find the return type of a device-only operator.
 template <class Range>
 WAVESORT_HOST_DEVICE auto item_of(Range& range) -> decltype(range[std::ptrdiff_t{}]);
 template <class Range, class T>
@@ -35,14 +36,14 @@ using element_of = typename element<Range>::type;
 template <class Range, class T>
 concept writable_with = indexable<Range> && requires(Range range, const T& item) { detail::assign_item(range, item); };
 
-/// A literal `nullptr` leaves it out.
+/// An output that the caller may omit by passing a literal `nullptr`.
 template <class T>
 concept optional_output = indexable<T> || std::is_null_pointer_v<T>;
 
 template <class Range>
 concept offset_range = indexable<Range> && count_type<element_of<Range>>;
 
-/// An integer as a signed 64-bit one, which is then no less than the limit of any count if it was too large.
+/// Converts to a signed 64-bit integer, saturating, so that a value that is too large still exceeds every limit.
 template <count_type Integer>
 WAVESORT_HOST_DEVICE constexpr i64 saturated(Integer value) {
   if constexpr (std::is_unsigned_v<Integer>) {
@@ -52,7 +53,7 @@ WAVESORT_HOST_DEVICE constexpr i64 saturated(Integer value) {
   }
 }
 
-/// Integers in device memory whose type is known only when running, so that all such types share kernels.
+/// An array of integers in device memory whose element type is a run-time value, so that all such types share kernels.
 class integer_array {
  public:
   integer_array() = default;
@@ -81,16 +82,16 @@ class integer_array {
   bool signed_ = false;
 };
 
-/// The most items, segments or rows in one call. It keeps tile numbers within 32 bits.
+/// The maximum number of items, segments or rows in one call. It keeps tile indices within 32 bits.
 inline constexpr u64 max_count = u64{1} << 38;
 
-/// How many items or segments there are: `capacity`, or a count on the device that is clamped to it.
+/// A number of items or segments: either `capacity`, or a count in device memory that is clamped to [0, `capacity`].
 struct array_extent {
   u64 capacity = 0;
-  integer_array live;
+  integer_array live;  ///< the count in device memory, or null if the count is `capacity`
 
   [[nodiscard]] bool is_on_device() const { return live.element_bytes() != 0; }
-  /// Where there is a count for each group, `group` says which.
+  /// If each group has its own count, `group` selects one.
   [[nodiscard]] WAVESORT_DEVICE u64 count(u64 group = 0) const {
     if (live.data() == nullptr) return capacity;
     return lesser(static_cast<u64>(larger(live[static_cast<std::ptrdiff_t>(group)], 0)), capacity);

@@ -1,14 +1,17 @@
-// The search for the first index at which a predicate holds. Once it holds it must go on holding. Whatever it answers,
-// no probe and no result leaves the interval.
+// Binary and k-ary search for the partition point: the first index at which a predicate is true. The predicate should
+// be false and then true. Even if it is not, every probe and the result stay within the interval.
 #pragma once
 
 #include <wavesort/core/utility.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Moves each `at[s]` to the first index in [`at[s]`, `at[s] + span`) for which `holds(s, index)`, or to that end. A
-/// step cuts each interval `Ways` ways, with all the probes in flight at once. `span` alone sets the steps, so lanes
-/// that share it stay together. From `last` on, the predicate is taken to hold, and is not asked.
+/// Runs several searches at once. Sets each `at[s]` to the first index in [`at[s]`, `at[s] + span`) for which
+/// `holds(s, index)`, or to the end of that interval.
+///
+/// Each step divides every interval into `Ways` parts, with all the probes in flight together. The number of steps
+/// depends only on `span`, so lanes with the same `span` do not diverge. Indices from `last` on count as true without a
+/// probe.
 template <unsigned Ways, class Index, unsigned Searches, class Predicate>
 WAVESORT_DEVICE void search_together(Index (&at)[Searches], std::type_identity_t<Index> span, Predicate holds,
                                      Index last = ~Index{0}) {

@@ -6,7 +6,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// A valid count that is known, when compiling, to be the whole tile. It lets a sort drop its bounds tests.
+/// A valid count that is known at compile time to cover the whole tile. It lets a sort omit its bounds checks.
 struct whole_tile {};
 
 /// Whether the item at `position` takes part.
@@ -22,13 +22,13 @@ WAVESORT_DEVICE unsigned valid_count(whole_tile /*valid*/) {
   return Capacity;
 }
 
-/// An integer, or what stands for one, as an enumerator does.
+/// An integer, or a type that promotes to one, such as an unscoped enum.
 template <class T>
 concept count_like = requires(T count) {
   { +count } -> count_type;
 };
 
-/// A count of any type, brought within [0, `Capacity`].
+/// Clamps a count of any integer type to [0, `Capacity`].
 template <u64 Capacity, class Result = unsigned, count_like Count>
 WAVESORT_DEVICE Result clamp_count(Count count) {
   return +count > 0 ? static_cast<Result>(lesser(static_cast<u64>(+count), Capacity)) : 0;
@@ -38,9 +38,10 @@ WAVESORT_DEVICE Result clamp_count(Count count) {
 template <class T>
 concept order_argument = std::is_class_v<T> || (std::is_pointer_v<T> && std::is_function_v<std::remove_pointer_t<T>>);
 
-/// Gives `Sort` its overloads of `sort(keys, [values,] [valid,] [order])`. All the threads of the warp or block call
-/// together, with the same `valid` and `order`. Thread t holds positions [t * Items, (t + 1) * Items), before and
-/// after. Items at `valid` and past it are never compared and stay as they are; `valid` is clamped to [0, capacity].
+/// The base class that gives `Sort` its overloads of `sort(keys, [values,] [valid,] [order])`. All the threads of the
+/// warp or block call together, with the same `valid` and `order`. Input and output are in blocked order: thread t
+/// holds positions [t * Items, (t + 1) * Items). Items from position `valid` on are never compared and are left
+/// unchanged. `valid` is clamped to [0, capacity].
 ///
 /// `Sort` supplies `run(keys, values, valid, order)`, where `values` may be an array of `no_value` and `valid` is an
 /// `unsigned` or `whole_tile`.
@@ -56,23 +57,27 @@ class sort_interface {
  public:
   static constexpr unsigned capacity = Threads * Items;
 
+  /// Sorts all the keys of the warp or block. Thread t holds positions [t * Items, (t + 1) * Items), before and after.
   template <order_argument Order = less<>>
   WAVESORT_DEVICE void sort(Key (&keys)[Items], Order order = {}) {
     no_value values[Items];
     self().run(keys, values, whole_tile{}, order);
   }
 
+  /// Sorts the first `valid` keys of the warp or block, and leaves the rest unchanged.
   template <count_type Count, order_argument Order = less<>>
   WAVESORT_DEVICE void sort(Key (&keys)[Items], Count valid, Order order = {}) {
     no_value values[Items];
     self().run(keys, values, clamp_count<capacity>(valid), order);
   }
 
+  /// Sorts all the keys, and moves each value with its key.
   template <order_argument Order = less<>>
   WAVESORT_DEVICE void sort(Key (&keys)[Items], value_type (&values)[Items], Order order = {}) {
     self().run(keys, values, whole_tile{}, order);
   }
 
+  /// Sorts the first `valid` keys with their values, and leaves the rest unchanged.
   template <count_type Count, order_argument Order = less<>>
   WAVESORT_DEVICE void sort(Key (&keys)[Items], value_type (&values)[Items], Count valid, Order order = {}) {
     self().run(keys, values, clamp_count<capacity>(valid), order);

@@ -1,4 +1,5 @@
-// Small tools for host and device code. nvcc does not let device code call the standard library's.
+// Small utilities for host and device code. Several replace standard functions, which nvcc does not let device code
+// call.
 #pragma once
 
 #include <concepts>
@@ -12,21 +13,22 @@ using i64 = std::int64_t;
 __extension__ using u128 = unsigned __int128;
 __extension__ using i128 = __int128;
 
-/// The value of a sort that has only keys.
+/// The value type of a sort that has only keys.
 struct no_value {};
 
 template <class Value>
 using value_or_none = std::conditional_t<std::is_void_v<Value>, no_value, Value>;
 
-/// It may be moved as bits. Pairs, tuples and some of HIP's vectors spell out a copy that does just that, so only a
-/// destructor or a virtual function, which a type that owns or points to something has, rules one out.
+/// A type that may be moved by copying its bytes. This is weaker than trivially copyable, because pairs, tuples and
+/// some of HIP's vectors define copy operations that only copy the bytes. So a type is refused only for a non-trivial
+/// destructor or a virtual function, which suggest that it owns or points to something.
 template <class T>
 concept plain_data = std::is_object_v<T> && std::is_trivially_destructible_v<T> && !std::is_polymorphic_v<T>;
 
 template <class T>
 concept optional_value = std::is_void_v<T> || plain_data<T>;
 
-/// `std::declval<T&>`, which clang takes for a host function.
+/// Replaces `std::declval<T&>`, which clang treats as a host function.
 template <class T>
 WAVESORT_HOST_DEVICE T& lvalue_of();
 
@@ -69,7 +71,7 @@ WAVESORT_DEVICE unsigned count_ones(u32 x) {
   return static_cast<unsigned>(__popc(x));  // NOLINT(readability-redundant-casting): it is signed in CUDA
 }
 
-/// `x` is not zero.
+/// `x` must not be zero.
 WAVESORT_DEVICE unsigned count_trailing_zeros(u32 x) { return count_ones(~x & (x - 1)); }
 
 /// The number of bits up to and including the highest one that is set.
@@ -85,7 +87,7 @@ WAVESORT_DEVICE unsigned bit_length(Unsigned x) {
   }
 }
 
-/// Each bit of the result depends on all the bits of `value`. No two words of 64 bits give the same.
+/// A hash in which every bit depends on all the bits of `value`. It is one-to-one on 64-bit words.
 template <class Unsigned>
 WAVESORT_HOST_DEVICE u64 scrambled(Unsigned value) {
   constexpr u64 golden_ratio = 0x9e37'79b9'7f4a'7c15;
@@ -96,7 +98,7 @@ WAVESORT_HOST_DEVICE u64 scrambled(Unsigned value) {
   return bits ^ bits >> 32;
 }
 
-/// Room for `Count` objects that runs no constructor, so that it can stand in shared memory and in a union.
+/// Storage for `Count` objects that runs no constructor, so that it can be placed in shared memory and in a union.
 template <class T, std::size_t Count>
 struct uninitialized_array {
   alignas(T) unsigned char bytes[sizeof(T) * Count];
@@ -105,16 +107,16 @@ struct uninitialized_array {
   WAVESORT_HOST_DEVICE const T& operator[](unsigned i) const { return reinterpret_cast<const T*>(bytes)[i]; }
 };
 
-/// The bytes of `from` as a `To`, which needs no default constructor. Bytes that `from` lacks are zero.
+/// Copies the bytes of `from` into a `To`, which needs no default constructor. If `To` is larger, the rest is zero.
 template <class To, class From>
 WAVESORT_HOST_DEVICE To copy_bits(const From& from) {
   if constexpr (std::same_as<To, From>) {
     return from;
   } else {
-    union room {
+    union buffer {
       unsigned char bytes[sizeof(To)];
       To object;
-      WAVESORT_HOST_DEVICE room() : bytes{} {}
+      WAVESORT_HOST_DEVICE buffer() : bytes{} {}
     } to;
     copy_bytes(static_cast<void*>(&to), static_cast<const void*>(&from),
                sizeof(To) < sizeof(From) ? sizeof(To) : sizeof(From));
@@ -122,7 +124,7 @@ WAVESORT_HOST_DEVICE To copy_bits(const From& from) {
   }
 }
 
-/// The registers that hold a `T`.
+/// A `T` as an array of 32-bit words, one per register.
 template <class T>
 struct words_of {
   static constexpr unsigned count = (sizeof(T) + 3) / 4;
@@ -131,12 +133,13 @@ struct words_of {
 
 template <unsigned DimX, unsigned DimY, unsigned DimZ>
 WAVESORT_DEVICE void expect_block_shape() {
-  expect_use(blockDim.x == DimX && blockDim.y == DimY && blockDim.z == DimZ,
-             "a block primitive for (%u,%u,%u) threads was called in a block of (%u,%u,%u)", DimX, DimY, DimZ,
-             unsigned{blockDim.x}, unsigned{blockDim.y}, unsigned{blockDim.z});
+  assert_usage(blockDim.x == DimX && blockDim.y == DimY && blockDim.z == DimZ,
+               "a block primitive for (%u,%u,%u) threads was called in a block of (%u,%u,%u)", DimX, DimY, DimZ,
+               unsigned{blockDim.x}, unsigned{blockDim.y}, unsigned{blockDim.z});
 }
 
-/// This thread's place in a block of the given shape, counted along x first. Waves are cut from this order.
+/// This thread's linear index in a block of the given dimensions, with x varying fastest. A wave holds consecutive
+/// indices.
 template <unsigned DimX, unsigned DimY, unsigned DimZ, bool Checked = true>
 WAVESORT_DEVICE unsigned flat_thread_id() {
   if constexpr (Checked) expect_block_shape<DimX, DimY, DimZ>();
@@ -146,7 +149,7 @@ WAVESORT_DEVICE unsigned flat_thread_id() {
   return id;
 }
 
-/// A block barrier that tells whether any thread voted true.
+/// A block barrier that returns whether any thread voted true.
 WAVESORT_DEVICE bool barrier_any(bool vote) { return barrier_count(vote) != 0; }
 
 template <unsigned Count, class Body>
@@ -155,28 +158,29 @@ WAVESORT_DEVICE void unrolled(Body body) {
   for (unsigned i = 0; i != Count; ++i) body(i);
 }
 
-/// Calls `body(i)`, unrolled, for each `i` below `rows` rounded up to a multiple of `Step`, but never for `Items`.
-/// Testing once in several rows leaves the compiler straight code in which to overlap their loads.
-template <unsigned Items, unsigned Step = 4, class Body>
+/// Calls `body(i)`, unrolled, for each `i` below both `Items` and `rows` rounded up to a multiple of `Batch`. Testing
+/// `rows` only once per batch gives the compiler branch-free code in which it can overlap the batch's loads.
+template <unsigned Items, unsigned Batch = 4, class Body>
 WAVESORT_DEVICE void for_rows(unsigned rows, Body body) {
   WAVESORT_UNROLL
-  for (unsigned first = 0; first < Items; first += Step) {
+  for (unsigned first = 0; first < Items; first += Batch) {
     if (first < rows) {
       WAVESORT_UNROLL
-      for (unsigned i = first; i < first + Step; ++i) {
+      for (unsigned i = first; i < first + Batch; ++i) {
         if (i < Items) body(i);
       }
     }
   }
 }
 
-/// Calls `body(first)`, unrolled, for each `Step` rows, and leaves after `rows` with one jump. Where the body is long,
-/// each jump over it misses the instruction cache. But every way out sets all the rest of an array that the body fills.
-template <unsigned Items, unsigned Step, class Body>
+/// Calls `body(first)`, unrolled, for each batch of `Batch` rows, and exits with a single jump once `first >= rows`.
+/// This suits a long body, where `for_rows` would miss the instruction cache on each jump over a batch. The drawback is
+/// that, if the body fills an array, the compiler sets all the remaining elements at every exit.
+template <unsigned Items, unsigned Batch, class Body>
 WAVESORT_DEVICE void for_batches(unsigned rows, Body body) {
   WAVESORT_UNROLL
-  for (unsigned first = 0; first < Items; first += Step) {
-    if (first >= opaque(rows)) return;  // or clang before 18 does not unroll the loop
+  for (unsigned first = 0; first < Items; first += Batch) {
+    if (first >= opaque(rows)) return;  // without `opaque`, clang before 18 does not unroll the loop
     body(first);
   }
 }

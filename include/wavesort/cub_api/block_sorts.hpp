@@ -1,4 +1,5 @@
-// `BlockRadixSort` and `BlockMergeSort`. A number after the items is a first bit here, and not a valid count.
+// CUB's `BlockRadixSort` and `BlockMergeSort`. As in CUB, an integer after the items of a radix sort is `begin_bit`,
+// whereas in wavesort's own block sorts it is a valid count.
 #pragma once
 
 #include <wavesort/block/merge_sort.hpp>
@@ -12,7 +13,7 @@ namespace detail {
 template <class Value>
 using void_if_null = std::conditional_t<null_value<Value>, void, Value>;
 
-/// The peers' block sorts have shared memory of their own unless they are given some.
+/// As in CUB, a block sort uses its own `__shared__` variable unless its constructor is given a `TempStorage`.
 template <class Sort>
 class with_temp_storage {
  public:
@@ -33,24 +34,25 @@ class with_temp_storage {
   TempStorage& shared_;
 };
 
-/// A key that needs a decomposer travels as part of the value of its code.
+/// A key that needs a decomposer is sorted by its code. The key itself moves with the value, in this struct.
 template <class Key, class Value>
 struct carried_item {
   bits_of<Key> key;
   bits_of<Value> value;
 };
 
-/// The peers move the key and the value in turn, so a tile of the wider must fit.
+/// CUB and rocPRIM exchange the keys and the values in turn, so any tile in which the wider of the two fits must
+/// compile.
 template <class Code, class Key, class Value>
 inline constexpr std::size_t widest_item<Code, carried_item<Key, Value>> = larger(sizeof(Key), sizeof(Value));
 
 template <class Key, unsigned DimX, unsigned Items, class Value, unsigned DimY, unsigned DimZ>
-struct peer_radix_sort {
+struct radix_sort_for {
   using type = block_radix_sort<unsigned_of_size<sizeof(Key)>, DimX, Items, carried_item<Key, Value>, DimY, DimZ>;
 };
 
 template <radix_key Key, unsigned DimX, unsigned Items, class Value, unsigned DimY, unsigned DimZ>
-struct peer_radix_sort<Key, DimX, Items, Value, DimY, DimZ> {
+struct radix_sort_for<Key, DimX, Items, Value, DimY, DimZ> {
   using type = block_radix_sort<Key, DimX, Items, void_if_null<Value>, DimY, DimZ>;
 };
 
@@ -77,12 +79,12 @@ namespace cub_api {
     sort_fields<striped>(order_of(descending, begin_bit, end_bit), decomposer, keys, values);                   \
   }
 
-/// The four parameters after `Value` tune the peers' algorithm, and change nothing here.
+/// CUB's `BlockRadixSort`. The four parameters after `Value` tune CUB's algorithm, and are ignored.
 template <detail::plain_data Key, unsigned DimX, unsigned Items, detail::plain_data Value = NullType, int RadixBits = 4,
           bool Memoize = true, auto ScanAlgorithm = 0, auto BankSize = 0, unsigned DimY = 1, unsigned DimZ = 1>
 class BlockRadixSort
-    : public detail::with_temp_storage<typename detail::peer_radix_sort<Key, DimX, Items, Value, DimY, DimZ>::type> {
-  using base = detail::with_temp_storage<typename detail::peer_radix_sort<Key, DimX, Items, Value, DimY, DimZ>::type>;
+    : public detail::with_temp_storage<typename detail::radix_sort_for<Key, DimX, Items, Value, DimY, DimZ>::type> {
+  using base = detail::with_temp_storage<typename detail::radix_sort_for<Key, DimX, Items, Value, DimY, DimZ>::type>;
 
  public:
   using base::base;
@@ -154,7 +156,8 @@ class BlockRadixSort
     sort(keys, values, IsLastTile ? valid : static_cast<int>(DimX * DimY * DimZ * Items), less);    \
   }
 
-/// Items from `valid` on stay as they are.
+/// CUB's `BlockMergeSort`. Both `Sort` and `StableSort` are stable. Items from `valid` on are left unchanged, and the
+/// out-of-bounds default key is ignored.
 template <detail::plain_data Key, unsigned DimX, unsigned Items, detail::plain_data Value = NullType, unsigned DimY = 1,
           unsigned DimZ = 1>
 class BlockMergeSort

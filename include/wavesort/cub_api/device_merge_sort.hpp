@@ -4,7 +4,7 @@
 #include <wavesort/device/merge.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::cub_api {
-namespace {  // see `launcher`
+namespace {  // one copy per translation unit; launch/launcher.hpp says why
 
 struct DeviceMergeSort {
   template <detail::indexable Keys, detail::count_type Count, class Less>

@@ -6,9 +6,9 @@
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names, types and lists of parameters
 
-/// Defines the four members that forward to `keys_sort` and `pairs_sort`. `form` names three macros: its template
-/// parameters, its parameters, and the arguments that they become.
-#define WAVESORT_PEER_SORTS(keys_name, pairs_name, keys_sort, pairs_sort, form)                                      \
+/// Defines the four members that forward to `keys_sort` and `pairs_sort`. `form` names three macros: the template
+/// parameters (_TYPES), the function parameters (_TAKES), and the arguments that are forwarded (_GIVES).
+#define WAVESORT_CUB_SORTS(keys_name, pairs_name, keys_sort, pairs_sort, form)                                       \
   template <class Key, form##_TYPES>                                                                                 \
   static hipError_t keys_name(void* scratch, std::size_t& bytes, const Key* keys_in, Key* keys_out, form##_TAKES,    \
                               WAVESORT_STREAM) {                                                                     \
@@ -28,18 +28,18 @@
   }                                                                                                                  \
                                                                                                                      \
   template <class Key, form##_TYPES, template <class> class Buffer>                                                  \
-    requires detail::peer_double_buffer<Buffer<Key>>                                                                 \
+    requires detail::cub_double_buffer<Buffer<Key>>                                                                  \
   static hipError_t keys_name(void* scratch, std::size_t& bytes, Buffer<Key>& keys, form##_TAKES, WAVESORT_STREAM) { \
-    detail::selected_buffer<Buffer<Key>> own_keys{keys};                                                             \
+    detail::double_buffer_adapter<Buffer<Key>> own_keys{keys};                                                       \
     return wavesort::keys_sort(scratch, bytes, own_keys, form##_GIVES, stream, debug_synchronous);                   \
   }                                                                                                                  \
                                                                                                                      \
   template <class Key, class Value, form##_TYPES, template <class> class Buffer, template <class> class ValueBuffer> \
-    requires detail::peer_double_buffer<Buffer<Key>>                                                                 \
+    requires detail::cub_double_buffer<Buffer<Key>>                                                                  \
   static hipError_t pairs_name(void* scratch, std::size_t& bytes, Buffer<Key>& keys, ValueBuffer<Value>& values,     \
                                form##_TAKES, WAVESORT_STREAM) {                                                      \
-    detail::selected_buffer<Buffer<Key>> own_keys{keys};                                                             \
-    [[maybe_unused]] detail::selected_buffer<ValueBuffer<Value>> own_values{values};                                 \
+    detail::double_buffer_adapter<Buffer<Key>> own_keys{keys};                                                       \
+    [[maybe_unused]] detail::double_buffer_adapter<ValueBuffer<Value>> own_values{values};                           \
     if constexpr (detail::null_value<Value>) {                                                                       \
       return wavesort::keys_sort(scratch, bytes, own_keys, form##_GIVES, stream, debug_synchronous);                 \
     } else {                                                                                                         \
@@ -47,9 +47,9 @@
     }                                                                                                                \
   }
 
-#define WAVESORT_BOTH_DIRECTIONS(prefix, sort, form)                                \
-  WAVESORT_PEER_SORTS(prefix##Keys, prefix##Pairs, sort##_keys, sort##_pairs, form) \
-  WAVESORT_PEER_SORTS(prefix##KeysDescending, prefix##PairsDescending, sort##_keys_desc, sort##_pairs_desc, form)
+#define WAVESORT_BOTH_DIRECTIONS(prefix, sort, form)                               \
+  WAVESORT_CUB_SORTS(prefix##Keys, prefix##Pairs, sort##_keys, sort##_pairs, form) \
+  WAVESORT_CUB_SORTS(prefix##KeysDescending, prefix##PairsDescending, sort##_keys_desc, sort##_pairs_desc, form)
 
 #define WAVESORT_STREAM hipStream_t stream = nullptr, bool debug_synchronous = false
 #define WAVESORT_BIT_RANGE static_cast<unsigned>(begin_bit), detail::as_end_bit(end_bit)
@@ -79,13 +79,13 @@
 namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
-/// As an `unsigned`, -1 would be `all_bits`.
+/// Keeps a negative `end_bit` invalid. A plain cast would turn -1 into `all_bits`.
 inline unsigned as_end_bit(int bit) { return bit < 0 ? negative_bit : static_cast<unsigned>(bit); }
 
 }  // namespace detail
 
 namespace cub_api {
-namespace {  // see `launcher`
+namespace {  // one copy per translation unit; launch/launcher.hpp says why
 
 struct DeviceRadixSort {
   WAVESORT_BOTH_DIRECTIONS(Sort, radix_sort, WAVESORT_BITS)
@@ -106,7 +106,7 @@ struct DeviceSegmentedSort {
 }  // namespace cub_api
 }  // namespace wavesort::inline WAVESORT_RELEASE
 
-#undef WAVESORT_PEER_SORTS
+#undef WAVESORT_CUB_SORTS
 #undef WAVESORT_BOTH_DIRECTIONS
 #undef WAVESORT_STREAM
 #undef WAVESORT_BIT_RANGE

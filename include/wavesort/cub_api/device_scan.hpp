@@ -6,7 +6,7 @@
 namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
-/// It is no range, which tells a call in place from one with an output.
+/// An operator must not be indexable. That distinguishes the in-place overloads from those with an output.
 template <class Op>
 concept scan_operator = order_argument<Op> && !indexable<Op>;
 
@@ -18,7 +18,7 @@ using Sum = plus<>;
 using Min = minimum<>;
 using Max = maximum<>;
 
-/// An initial value that the device reads when the scan runs. The peer's own serves as well.
+/// An initial value that the device reads when the scan runs. CUB's and hipCUB's `FutureValue` are accepted too.
 template <detail::plain_data T, detail::indexable Iterator = T*>
 class FutureValue {
  public:
@@ -35,7 +35,7 @@ class FutureValue {
 template <detail::indexable Iterator>
 FutureValue(Iterator) -> FutureValue<detail::element_of<Iterator>, Iterator>;
 
-namespace {  // see `launcher`
+namespace {  // one copy per translation unit; launch/launcher.hpp says why
 
 struct DeviceScan {
   template <detail::indexable Input, detail::indexable Output, detail::count_type Count>

@@ -1,4 +1,4 @@
-// The peers' small types, and how they become ours.
+// CUB's `NullType` and `DoubleBuffer`, and their adapters to wavesort's types.
 #pragma once
 
 #include <wavesort/core/double_buffer.hpp>
@@ -25,17 +25,17 @@ struct DoubleBuffer {
 
 namespace detail {
 
-/// Ours, or the peer's own.
+/// Our `DoubleBuffer`, or CUB's or hipCUB's.
 template <class Buffer>
-concept peer_double_buffer = requires(Buffer& buffer) {
+concept cub_double_buffer = requires(Buffer& buffer) {
   buffer.Current();
   buffer.Alternate();
   buffer.selector;
 };
 
-/// It is `double_buffered`.
-template <peer_double_buffer Buffer>
-struct selected_buffer {
+/// Adapts a CUB-style double buffer to the `double_buffered` concept.
+template <cub_double_buffer Buffer>
+struct double_buffer_adapter {
   Buffer& buffer;
 
   [[nodiscard]] auto* current() const { return buffer.Current(); }

@@ -1,4 +1,5 @@
-// What every one-call function can be told: where to run, and about its scratch.
+// `call_options`: the stream and the scratch of a *one-call* function. Such a function allocates its own scratch if it
+// is given none. A *two-call* function, as in CUB, is first called with null scratch to get the size.
 #pragma once
 
 #include <wavesort/call/call.hpp>
@@ -7,7 +8,7 @@
 namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
-/// A `std::span<std::byte>` that is also made from `{void*, bytes}`.
+/// A `std::span<std::byte>` that can also be initialised from `{void*, bytes}`.
 struct scratch_span : std::span<std::byte> {
   using span::span;
   scratch_span() = default;
@@ -23,11 +24,12 @@ struct scratch_span : std::span<std::byte> {
 };
 
 template <class T>
-concept a_stream = std::convertible_to<T, hipStream_t>;
+concept stream_argument = std::convertible_to<T, hipStream_t>;
 
-/// What a function with these `Options` takes in their place. A stream stands for options that set nothing else.
+/// The last argument of a function that takes `Options`: either those options, or a stream, which means default options
+/// on that stream.
 template <class T, class Options>
-concept options_argument = std::convertible_to<T, Options> || a_stream<T>;
+concept options_argument = std::convertible_to<T, Options> || stream_argument<T>;
 
 template <class Options, options_argument<Options> How>
 Options options_from(const How& how) {
@@ -40,32 +42,37 @@ Options options_from(const How& how) {
 
 template <class How>
 call_context context_of(const How& how) {
-  if constexpr (a_stream<How>) {
+  if constexpr (stream_argument<How>) {
     return {how};
   } else {
     return {how.stream, how.scratch, how.scratch_needed};
   }
 }
 
+/// Always false, but dependent, so that the `static_assert` in `WAVESORT_USAGE` fires only when it is instantiated.
 template <class Config>
 inline constexpr bool arguments_match = false;
 
-/// A function object, as opposed to the count or the options that may stand in its place.
+/// A function object, as opposed to a count or the options, which other overloads take at the same position.
 template <class Op>
-concept operator_argument = order_argument<Op> && !a_stream<Op> && !requires(Op how) { how.scratch_needed; };
+concept operator_argument = order_argument<Op> && !stream_argument<Op> && !requires(Op how) { how.scratch_needed; };
 
 }  // namespace detail
 
-/// The members are those of `options`.
+/// The options of the functions that take no radix order. A stream may be passed in their place.
 struct call_options {
   hipStream_t stream = nullptr;
+  /// Device memory for temporary storage, with any contents and alignment. If it is omitted, the call uses memory that
+  /// the library allocates.
   detail::scratch_span scratch{};  // NOLINT(readability-redundant-member-init): lets an initialiser omit it unwarned
+  /// If this is not null, the call only stores here how many bytes of scratch it needs.
   std::size_t* scratch_needed = nullptr;
 };
 
 }  // namespace wavesort::inline WAVESORT_RELEASE
 
-/// An overload that is chosen only when no other matches, and gives one error that says what to write.
+/// Defines a fallback overload that is chosen only when no other matches, and gives one error that shows the right
+/// usage.
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are a name and a literal
 #define WAVESORT_USAGE(name, usage)                                                            \
   template <class Config = default_config>                                                     \

@@ -1,4 +1,4 @@
-// ORDER BY and GROUP BY on a table whose columns are known only when running.
+// ORDER BY and GROUP BY on a table whose column types are known only at run time.
 #pragma once
 
 #include <initializer_list>
@@ -10,24 +10,27 @@
 
 namespace wavesort::inline WAVESORT_RELEASE {
 
+/// How one column is ordered, and which of its rows are null.
 struct column_order {
   bool descending = false;
   nan_order nans = nan_order::last;
-  /// Arrow's bitmap: row i is null unless bit `valid_offset + i` is set. Nulls are equal, whatever lies under them.
+  /// An optional validity bitmap, as in Arrow: row i is null unless bit `valid_offset + i` is set. All nulls are equal,
+  /// whatever data their rows hold.
   const void* valid = nullptr;
   detail::any_count valid_offset = 0;
-  bool nulls_first = false;  ///< in either direction
+  bool nulls_first = false;  ///< applies to both ascending and descending columns
 };
 
-/// Points to one column in device memory, and says how it orders.
+/// Points to one column in device memory, and says how it is ordered.
 struct column {
+  /// A column of numbers.
   template <detail::built_in_key Key>
   column(const Key* keys, const column_order& how = {})
       : column(detail::number_column::of(keys, {how.descending, 0, all_bits, how.nans}), {},
                std::same_as<Key, bool> ? 1 : detail::bits_in<Key>, how) {}
 
-  /// Strings, which compare as unsigned bytes with a prefix first. Row i is [`offsets[i]`, `offsets[i + 1]`) of
-  /// `bytes`.
+  /// A column of strings. Row i is [`offsets[i]`, `offsets[i + 1]`) of `bytes`. Strings compare lexicographically as
+  /// unsigned bytes, so a string comes before any longer one that it is a prefix of.
   template <std::convertible_to<const void*> Bytes, detail::count_type Offset>
   column(Bytes bytes, const Offset* offsets, const column_order& how = {})
       : column({bytes, 1, detail::column_kind::strings, {}, 0}, detail::integer_array(offsets), 0, how) {
@@ -51,7 +54,7 @@ struct column {
 
 namespace detail {
 
-/// A `std::span<const column>` that is also made from a braced list.
+/// A `std::span<const column>` that can also be initialised from a braced list.
 struct column_list : std::span<const column> {
   column_list(std::initializer_list<column> columns) : span(columns.begin(), columns.size()) {}
   template <class Columns>
@@ -65,7 +68,9 @@ concept table_shape =
 
 }  // namespace detail
 
-/// Writes where in its group each row of the stable order came from. The first column decides first.
+/// Stably sorts a table's rows by `columns`, of which the first is the most significant. Writes to `indices` the
+/// original position, within its group, of each row of the sorted order. The columns are not moved. `shape` is a count,
+/// a `device_count` or `segments`.
 template <config Config = default_config, detail::offset_range Indices, detail::table_shape Shape,
           detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t argsort_columns(const detail::column_list& columns, Indices indices, const Shape& shape,
@@ -75,7 +80,8 @@ template <config Config = default_config, detail::offset_range Indices, detail::
                       detail::table_indices_of(indices));
 }
 
-/// The same, and also writes the runs of equal rows as `find_runs` does.
+/// GROUP BY: like `argsort_columns`, and also finds the runs of equal rows in the sorted order. As `find_runs` does, it
+/// writes their number to `run_count[0]`, and one more offset than that to `offsets`.
 template <config Config = default_config, detail::offset_range Indices, detail::offset_range Offsets,
           detail::offset_range Count, detail::array_shape Shape,
           detail::options_argument<call_options> How = call_options>
@@ -86,8 +92,8 @@ template <config Config = default_config, detail::offset_range Indices, detail::
                       detail::table_indices_of(indices), detail::run_outputs_of(offsets, run_count));
 }
 
-/// Writes the first `k` indices of `argsort_columns` for each group, densely. Where a group has no such row, the index
-/// has all its bits set.
+/// ORDER BY ... LIMIT k: writes the first `k` indices of `argsort_columns` for each group, with those of group g
+/// starting at `indices[g * k]`. If a group has fewer than `k` rows, its remaining indices have all their bits set.
 template <config Config = default_config, detail::offset_range Indices, detail::table_shape Shape,
           detail::count_type Count, detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t top_k_columns(const detail::column_list& columns, Indices indices, const Shape& shape,

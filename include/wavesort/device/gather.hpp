@@ -1,5 +1,5 @@
-// Moves items by indices that are positions in their group. An index outside its group is a fault. Neither function
-// works in place.
+// Gather and scatter, by indices that are positions within a group. An index outside its group is an error, which
+// `synchronize` returns. Neither function works in place.
 #pragma once
 
 #include <wavesort/device/call_options.hpp>
@@ -9,7 +9,8 @@
 
 namespace wavesort::inline WAVESORT_RELEASE {
 
-/// Applies what `argsort` gave: in each group, `out[i] = in[indices[i]]`. Indices have the stride of `out`.
+/// Applies the permutation that `argsort` wrote: within each group, `out[i] = in[indices[i]]`. With `rows`, `indices`
+/// has the stride of `out`.
 template <config Config = default_config, detail::indexable Input, detail::offset_range Indices,
           detail::indexable Output, detail::call_shape Shape, detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t gather(Input in, Indices indices, Output out, const Shape& shape, const How& how = {}) {
@@ -17,7 +18,8 @@ template <config Config = default_config, detail::indexable Input, detail::offse
                                                             indices, out);
 }
 
-/// Applies what `top_k` gave. Where an index has all its bits set, the item is not written.
+/// Gathers by the `k` indices per group that `top_k` wrote, into `k` items per group of `out`. `shape` describes `in`.
+/// If an index has all its bits set, its output item is not written.
 template <config Config = default_config, detail::indexable Input, detail::offset_range Indices,
           detail::indexable Output, detail::call_shape Shape, detail::count_type Count,
           detail::options_argument<call_options> How = call_options>
@@ -27,7 +29,8 @@ template <config Config = default_config, detail::indexable Input, detail::offse
                                                                   indices, out, detail::any_count(k).value);
 }
 
-/// Undoes `gather`: in each group, `out[indices[i]] = in[i]`. Indices have the stride of `in`.
+/// The inverse of `gather`: within each group, `out[indices[i]] = in[i]`. With `rows`, `indices` has the stride of
+/// `in`.
 template <config Config = default_config, detail::indexable Input, detail::offset_range Indices,
           detail::indexable Output, detail::call_shape Shape, detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t scatter(Input in, Indices indices, Output out, const Shape& shape,

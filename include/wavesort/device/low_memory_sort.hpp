@@ -1,5 +1,4 @@
-// Stable sorts in place, for an array that leaves no room for a second copy. Their scratch is at most an eighth of the
-// data plus 4 MiB, and their result is exactly that of `sort_keys` and `sort_pairs`.
+// Stable in-place sorts, for an array that is too large for a second copy to fit in memory.
 #pragma once
 
 #include <wavesort/device/options.hpp>
@@ -8,6 +7,8 @@
 
 namespace wavesort::inline WAVESORT_RELEASE {
 
+/// Sorts `n` keys in place, with exactly the result of `sort_keys`. Its scratch is at most an eighth of the data plus 4
+/// MiB.
 template <config Config = default_config, detail::indexable Keys, detail::count_type Count,
           detail::options_argument<options> How = options>
 [[nodiscard]] static hipError_t low_memory_sort_keys(Keys keys, Count n, const How& how = {}) {
@@ -15,6 +16,7 @@ template <config Config = default_config, detail::indexable Keys, detail::count_
                       detail::whole_array(n), detail::in_place("keys", keys), detail::keys_only{});
 }
 
+/// Like `low_memory_sort_keys`, and moves each value with its key.
 template <config Config = default_config, detail::indexable Keys, detail::indexable Values, detail::count_type Count,
           detail::options_argument<options> How = options>
 [[nodiscard]] static hipError_t low_memory_sort_pairs(Keys keys, Values values, Count n, const How& how = {}) {

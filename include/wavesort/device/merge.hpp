@@ -1,8 +1,8 @@
 // Stable sort and merge by a comparator, which must be a strict weak order that device code can call. If it is not one,
 // or a merge's inputs are not sorted, the output is the input in an unspecified order.
 //
-// With a null `scratch` a two-call form only sets `bytes`. Its template parameters are in rocPRIM's order, and `Config`
-// may be one of rocPRIM's, which is ignored.
+// The two-call forms begin with `(scratch, bytes)`, as in CUB. Their template parameters are in rocPRIM's order, and
+// `Config` may be one of rocPRIM's configs, which is ignored.
 #pragma once
 
 #include <wavesort/compare/operations.hpp>
@@ -12,6 +12,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE {
 
+/// Stably sorts `n` keys by `less`. If `scratch` is null, it only sets `bytes` to the scratch that it needs.
 template <class Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut, class Less = less<>,
           detail::count_type Size>
 [[nodiscard]] static hipError_t merge_sort(void* scratch, std::size_t& bytes, KeysIn keys_in, KeysOut keys_out, Size n,
@@ -22,6 +23,7 @@ template <class Config = default_config, detail::indexable KeysIn, detail::index
                       detail::keys_of(keys_in, keys_out), detail::keys_only{});
 }
 
+/// Stably sorts `n` keys by `less`, and moves each value with its key. If `scratch` is null, it only sets `bytes`.
 template <class Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut,
           detail::indexable ValuesIn, detail::indexable ValuesOut, class Less = less<>, detail::count_type Size>
 [[nodiscard]] static hipError_t merge_sort(void* scratch, std::size_t& bytes, KeysIn keys_in, KeysOut keys_out,
@@ -32,8 +34,8 @@ template <class Config = default_config, detail::indexable KeysIn, detail::index
                       detail::keys_of(keys_in, keys_out), detail::values_of(values_in, values_out));
 }
 
-/// Merges two sorted inputs. Of equal keys, those of `keys_a` come first. An output is only written, and may not
-/// overlap an input.
+/// Merges two inputs that are sorted by `less`. Among equal keys, those of `keys_a` come first. The output is only
+/// written, and must not overlap an input. If `scratch` is null, it only sets `bytes` to the scratch that it needs.
 template <class Config = default_config, detail::indexable KeysA, detail::indexable KeysB, detail::indexable KeysOut,
           class Less = less<>, detail::count_type SizeA, detail::count_type SizeB>
 [[nodiscard]] static hipError_t merge(void* scratch, std::size_t& bytes, KeysA keys_a, KeysB keys_b, KeysOut keys_out,
@@ -45,6 +47,8 @@ template <class Config = default_config, detail::indexable KeysA, detail::indexa
                       detail::keys_only{});
 }
 
+/// Merges two inputs that are sorted by `less`, and moves each value with its key. If `scratch` is null, it only sets
+/// `bytes`.
 template <class Config = default_config, detail::indexable KeysA, detail::indexable KeysB, detail::indexable KeysOut,
           detail::indexable ValuesA, detail::indexable ValuesB, detail::indexable ValuesOut, class Less = less<>,
           detail::count_type SizeA, detail::count_type SizeB>
@@ -57,7 +61,8 @@ template <class Config = default_config, detail::indexable KeysA, detail::indexa
                       detail::merge_arrays_of({"values_a", "values_b", "values_out"}, values_a, values_b, values_out));
 }
 
-// The same in one call.
+/// Merges two inputs that are sorted by `less`, in one call. Among equal keys, those of `keys_a` come first. The output
+/// must not overlap an input.
 template <config Config = default_config, detail::indexable KeysA, detail::indexable KeysB, detail::indexable KeysOut,
           detail::count_type SizeA, detail::count_type SizeB, detail::operator_argument Less,
           detail::options_argument<call_options> How = call_options>
@@ -68,6 +73,7 @@ template <config Config = default_config, detail::indexable KeysA, detail::index
                       detail::keys_only{});
 }
 
+/// Merges two inputs that are sorted by `less`, in one call, and moves each value with its key.
 template <config Config = default_config, detail::indexable KeysA, detail::indexable KeysB, detail::indexable KeysOut,
           detail::indexable ValuesA, detail::indexable ValuesB, detail::indexable ValuesOut, detail::count_type SizeA,
           detail::count_type SizeB, detail::operator_argument Less,
@@ -79,7 +85,7 @@ template <config Config = default_config, detail::indexable KeysA, detail::index
                       detail::merge_arrays_of({"values_a", "values_b", "values_out"}, values_a, values_b, values_out));
 }
 
-// Without a comparator, they take ascending inputs.
+/// Merges two inputs whose keys are in ascending order.
 template <config Config = default_config, detail::indexable KeysA, detail::indexable KeysB, detail::indexable KeysOut,
           detail::count_type SizeA, detail::count_type SizeB, detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t merge(KeysA keys_a, KeysB keys_b, KeysOut keys_out, SizeA n_a, SizeB n_b,
@@ -87,6 +93,7 @@ template <config Config = default_config, detail::indexable KeysA, detail::index
   return wavesort::merge<Config>(keys_a, keys_b, keys_out, n_a, n_b, less<>{}, how);
 }
 
+/// Merges two inputs whose keys are in ascending order, and moves each value with its key.
 template <config Config = default_config, detail::indexable KeysA, detail::indexable KeysB, detail::indexable KeysOut,
           detail::indexable ValuesA, detail::indexable ValuesB, detail::indexable ValuesOut, detail::count_type SizeA,
           detail::count_type SizeB, detail::options_argument<call_options> How = call_options>

@@ -7,7 +7,8 @@
 namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
-/// Reads as an `unsigned`, and is set from any integer. One that is out of range stays so, and the call refuses it.
+/// A bit index that converts to `unsigned` and can be set from any integer. A value that is out of range stays out of
+/// range instead of wrapping, so the call refuses it.
 class bit_number {
  public:
   bit_number() = default;
@@ -29,18 +30,21 @@ class bit_number {
 
 }  // namespace detail
 
+/// The order, the stream and the scratch of a call. A stream may be passed in their place.
 struct options {
   bool descending = false;
+  /// Only bits [`begin_bit`, `end_bit`) of each key are compared. Bit 0 is the least significant.
   detail::bit_number begin_bit = 0;
   detail::bit_number end_bit = all_bits;
   nan_order nans = nan_order::last;
   hipStream_t stream = nullptr;
-  /// Device memory, in any state and at any alignment. Without it a call uses memory that the library keeps.
+  /// Device memory for temporary storage, with any contents and alignment. If it is omitted, the call uses memory that
+  /// the library allocates.
   detail::scratch_span scratch{};  // NOLINT(readability-redundant-member-init): lets an initialiser omit it unwarned
-  /// If this is set, the call only stores here how much scratch it needs.
+  /// If this is not null, the call only stores here how many bytes of scratch it needs.
   std::size_t* scratch_needed = nullptr;
 
-  /// So one set of options serves a sort and the calls round it, which have no use for its order.
+  /// Lets the same options be passed to a sort and to functions that take only a stream and scratch.
   operator call_options() const { return {stream, scratch, scratch_needed}; }
 };
 
@@ -48,7 +52,7 @@ namespace detail {
 
 template <class How>
 radix_order order_of([[maybe_unused]] const How& how) {
-  if constexpr (a_stream<How>) {
+  if constexpr (stream_argument<How>) {
     return order_of(options{});
   } else {
     return {how.descending, how.begin_bit, how.end_bit, how.nans};

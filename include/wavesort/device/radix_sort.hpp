@@ -1,8 +1,12 @@
-// The stable radix sorts under rocPRIM's names. With a null `scratch` a call only sets `bytes`. `Config` may be one
-// of rocPRIM's, which is ignored.
+// The stable radix sorts under rocPRIM's names. If `scratch` is null, a call only sets `bytes` to the scratch that it
+// needs. `Config` may be one of rocPRIM's configs, which is ignored.
 //
 // Each name has a form that takes an input and an output, and one that takes a double buffer. The second needs no spare
-// copy of the data in scratch, and leaves the result in `current()`.
+// copy of the data in scratch, and leaves the result in `current()`. The macros below expand to signatures like these:
+//
+//     radix_sort_keys(scratch, bytes, keys_in, keys_out, n, begin_bit = 0, end_bit = all_bits, stream = 0, ...)
+//     radix_sort_pairs(scratch, bytes, keys_buffer, values_buffer, n, decomposer, [begin_bit, end_bit,] ...)
+//     segmented_radix_sort_keys(scratch, bytes, keys_in, keys_out, n, count, begins, ends, begin_bit = 0, ...)
 #pragma once
 
 #include <wavesort/device/shapes.hpp>
@@ -44,7 +48,7 @@
 #define WAVESORT_STREAM hipStream_t stream = nullptr, bool debug_synchronous = false
 #define WAVESORT_HOW detail::two_calls(scratch, bytes, stream, debug_synchronous)
 
-// Each of these gives a sort, its groups and its parameters.
+// Each of these expands to the last arguments of `WAVESORT_RADIX_SORTS`: a sort, its groups and its parameters.
 #define WAVESORT_ARRAY(Chosen, descending)                                                                        \
   detail::two_call_sort<Chosen>(descending, begin_bit, end_bit), detail::groups_of(n), detail::count_type auto n, \
       unsigned begin_bit = 0, unsigned end_bit = all_bits
@@ -73,13 +77,15 @@ WAVESORT_DEFINE(radix_sort_keys_desc, radix_sort_pairs_desc, WAVESORT_FIELDS(tru
 WAVESORT_DEFINE(radix_sort_keys, radix_sort_pairs, WAVESORT_BITS_OF_FIELDS(false))
 WAVESORT_DEFINE(radix_sort_keys_desc, radix_sort_pairs_desc, WAVESORT_BITS_OF_FIELDS(true))
 
-// One array, always by MSB: passes on the leading digits that vary, then each bucket on chip.
+// One array, always by the MSB sort, which partitions by the leading digits that vary and then sorts each bucket in
+// shared memory.
 WAVESORT_DEFINE(msb_radix_sort_keys, msb_radix_sort_pairs, WAVESORT_ARRAY(detail::as_msb<WAVESORT_CONFIG>, false))
 WAVESORT_DEFINE(msb_radix_sort_keys_desc, msb_radix_sort_pairs_desc,
                 WAVESORT_ARRAY(detail::as_msb<WAVESORT_CONFIG>, true))
 
-// Each segment [begins[i], ends[i]) of an array of `n` items. Items in no segment are never written, so a double buffer
-// keeps the result where the input was. A segment that leaves [0, n] is a fault, which `synchronize` returns.
+// Sorts each of the `count` segments [begins[i], ends[i]) of an array of `n` items. Items in no segment are never
+// written, so with a double buffer the result stays in the array that held the input. A segment that is not within [0,
+// n] is an error, which `synchronize` returns.
 WAVESORT_DEFINE(segmented_radix_sort_keys, segmented_radix_sort_pairs, WAVESORT_SEGMENTS(false))
 WAVESORT_DEFINE(segmented_radix_sort_keys_desc, segmented_radix_sort_pairs_desc, WAVESORT_SEGMENTS(true))
 

@@ -1,4 +1,5 @@
-// Scratch that outlives a call: the caller's, and what the library keeps.
+// Scratch that outlives a call: `scratch_buffer`, which the caller owns, and the release of the library's cached
+// scratch.
 #pragma once
 
 #include <span>
@@ -8,9 +9,9 @@
 
 namespace wavesort::inline WAVESORT_RELEASE {
 
-/// Owns device memory for `options::scratch`, so that a loop allocates once. It serves one call at a time. Growing and
-/// destruction wait for the device, so do neither while capturing, nor while a graph that uses the memory may still
-/// run.
+/// Owns device memory for `options::scratch`, so that a loop allocates only once. It serves one call at a time. Growing
+/// or destroying it waits for the device, so do neither during a graph capture, nor while a graph that uses the memory
+/// may still run.
 class scratch_buffer {
  public:
   scratch_buffer() = default;
@@ -21,7 +22,7 @@ class scratch_buffer {
   }
   ~scratch_buffer() { static_cast<void>(release()); }
 
-  /// Does nothing if the buffer is large enough. After a failure it is empty.
+  /// Grows the buffer to at least `bytes`, discarding its contents if it must reallocate. After a failure it is empty.
   [[nodiscard]] hipError_t reserve(std::size_t bytes) {
     detail::clear_error_message();
     if (bytes <= size()) return hipSuccess;
@@ -43,8 +44,8 @@ class scratch_buffer {
   std::span<std::byte> memory_;
 };
 
-/// Frees the memory that calls without scratch have left with the library, on the current device. If there is any, it
-/// waits for the device. Later calls work as before.
+/// Frees the scratch that the library has cached on the current device for calls that were given none. If there is any,
+/// it waits for the device. Later calls allocate again as needed.
 [[nodiscard]] inline hipError_t release_scratch() {
   detail::clear_error_message();
   int device = 0;

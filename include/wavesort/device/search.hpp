@@ -1,4 +1,4 @@
-// Finds things in sorted keys. Equal and less mean what they mean to a sort with the same options.
+// Run-length encoding and binary searches on sorted keys. Keys compare as they do in a sort with the same options.
 #pragma once
 
 #include <wavesort/device/options.hpp>
@@ -10,8 +10,9 @@
 
 namespace wavesort::inline WAVESORT_RELEASE {
 
-/// Writes the first key of each run of equal keys, `*run_count + 1` offsets, and the count. `unique_keys` has room for
-/// n or is a literal `nullptr`, and `offsets` has room for n + 1.
+/// Finds the runs of equal keys among n sorted keys. Writes the number of runs to `run_count[0]`, and each run's first
+/// key to `unique_keys`. Run i is [`offsets[i]`, `offsets[i + 1]`). `offsets` must have space for n + 1 entries, and
+/// `unique_keys` must have space for n or be a literal `nullptr`.
 template <config Config = default_config, detail::indexable Keys, detail::optional_output Unique,
           detail::offset_range Offsets, detail::offset_range Count, detail::array_shape Shape,
           detail::options_argument<options> How = options>
@@ -22,8 +23,8 @@ template <config Config = default_config, detail::indexable Keys, detail::option
                       detail::run_outputs_of(offsets, run_count));
 }
 
-/// Writes, for each item, the number of its group. Over the runs of `find_runs` that is the dense rank. Items in no
-/// group are not written.
+/// Writes to `ids[i]` the index of the group of `shape` that contains position i. With the runs of `find_runs` as the
+/// segments, that is the dense rank. Positions in no group are not written.
 template <config Config = default_config, detail::offset_range Ids, detail::call_shape Shape,
           detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t group_ids(Ids ids, const Shape& shape, const How& how = {}) {
@@ -32,8 +33,8 @@ template <config Config = default_config, detail::offset_range Ids, detail::call
   return detail::call(detail::context_of(how), numbering, detail::groups_of(shape), numbering);
 }
 
-/// For integer keys in ascending order, writes `m + 1` offsets: `offsets[v]` keys have bits in the range that are below
-/// `v`.
+/// For non-negative integer keys in ascending order, writes `m + 1` offsets, such as the row pointers of a CSR matrix.
+/// `offsets[v]` is the number of keys that are less than `v`. With a bit range, those bits of a key are its value.
 template <config Config = default_config, detail::indexable Keys, detail::offset_range Offsets,
           detail::count_type Count, detail::array_shape Shape, detail::options_argument<options> How = options>
 [[nodiscard]] static hipError_t key_offsets(Keys keys, Offsets offsets, Count m, const Shape& shape,
@@ -45,7 +46,8 @@ template <config Config = default_config, detail::indexable Keys, detail::offset
                       detail::indexed_by<detail::element_of<Offsets>>(detail::groups_of(shape), true), search);
 }
 
-/// For each of a group's `m` needles, writes how many of its keys come before it.
+/// Searches each sorted group of `shape` for `m` needles of its own, which are keys to look up. Writes to `positions`,
+/// for each needle, how many of the group's keys come before it.
 template <class Config = default_config, detail::indexable Keys, detail::call_shape Shape, detail::indexable Needles,
           detail::offset_range Positions, detail::count_type Count, detail::options_argument<options> How = options>
 [[nodiscard]] static hipError_t lower_bound(Keys sorted, const Shape& shape, Needles needles, Positions positions,
@@ -54,7 +56,7 @@ template <class Config = default_config, detail::indexable Keys, detail::call_sh
                                                            sorted, detail::groups_of(shape), needles, positions, m);
 }
 
-/// The same, with the keys that equal it.
+/// Like `lower_bound`, but also counts the keys that equal the needle.
 template <class Config = default_config, detail::indexable Keys, detail::call_shape Shape, detail::indexable Needles,
           detail::offset_range Positions, detail::count_type Count, detail::options_argument<options> How = options>
 [[nodiscard]] static hipError_t upper_bound(Keys sorted, const Shape& shape, Needles needles, Positions positions,

@@ -1,7 +1,8 @@
-// The first items of each group's stable order, or one item of it, without sorting the rest.
+// Top-k, top-p and selection by rank, which find items of each group's stable order without sorting the whole group. A
+// *head* is the first k items of that order.
 //
-// An output has the same number of items for each group, and may be a literal `nullptr`. Where a group has no such
-// item, the index has all its bits set and the key is not written.
+// An output has the same number of items for each group, and a literal `nullptr` omits it. If a group is too short to
+// have some item, that item's index has all its bits set and its key is not written.
 #pragma once
 
 #include <wavesort/device/options.hpp>
@@ -11,9 +12,10 @@
 
 namespace wavesort::inline WAVESORT_RELEASE {
 
+/// The options of `top_k`. `nans`, `stream`, `scratch` and `scratch_needed` mean the same as in `options`.
 struct top_k_options {
-  bool smallest = false;
-  bool sorted = true;  ///< without this, the same items come in any order
+  bool smallest = false;  ///< selects the smallest keys instead of the largest
+  bool sorted = true;     ///< if false, the same items are written in an unspecified order
   nan_order nans = nan_order::last;
   hipStream_t stream = nullptr;
   detail::scratch_span scratch{};  // NOLINT(readability-redundant-member-init): lets an initialiser omit it unwarned
@@ -22,13 +24,13 @@ struct top_k_options {
   operator call_options() const { return {stream, scratch, scratch_needed}; }
 };
 
-/// The rank `floor(fraction * (length - 1))` of each group.
+/// In place of a rank, selects the rank `floor(fraction * (length - 1))` of each group.
 struct quantile {
   double fraction;
 };
 
-/// In place of `k`, gives group i its own: `ks[i]`, read on the device and clamped to [0, `most`]. The outputs have
-/// `most` places for each group.
+/// In place of `k`, gives each group its own: group i uses `ks[i]`, read on the device and clamped to [0, `most`]. The
+/// outputs have `most` entries per group.
 struct per_group {
   template <detail::count_type Count>
   per_group(const Count* ks, detail::any_count most) : k{most.value, detail::integer_array(ks)} {}
@@ -69,7 +71,10 @@ concept fraction_type =
 
 }  // namespace detail
 
-/// The first `k` items of each group's stable `argsort`, which is descending unless `smallest`.
+/// Finds the `k` largest keys of each group, or the smallest if `smallest` is set. Writes the keys to `keys_out` and
+/// their positions within the group to `indices`, `k` per group. Among equal keys, the earlier comes first. A literal
+/// `nullptr` omits an output. If a group has fewer than `k` items, its remaining indices have all their bits set, and
+/// its remaining keys are not written.
 template <config Config = default_config, detail::indexable KeysIn, detail::optional_output KeysOut,
           detail::optional_output Indices, detail::call_shape Shape, detail::head_type Count,
           detail::options_argument<top_k_options> How = top_k_options>
@@ -81,7 +86,8 @@ template <config Config = default_config, detail::indexable KeysIn, detail::opti
   return detail::select(detail::context_of(how), head, detail::groups_of(shape), keys_in, keys_out, indices);
 }
 
-/// The item at `rank`, from zero, of each group's stable `argsort` with the same options.
+/// Finds the item that a stable sort with the same options would put at `rank` in each group. `rank` counts from zero,
+/// or is a `quantile`. Writes one key and one position per group. A literal `nullptr` omits an output.
 template <config Config = default_config, detail::indexable KeysIn, detail::optional_output KeysOut,
           detail::optional_output Indices, detail::call_shape Shape, detail::rank_type Rank,
           detail::options_argument<options> How = options>
@@ -91,9 +97,11 @@ template <config Config = default_config, detail::indexable KeysIn, detail::opti
   return detail::select(detail::context_of(how), one, detail::groups_of(shape), keys_in, keys_out, indices);
 }
 
-/// Finds in each group the shortest head of the stable descending order whose weights add up to `p` times the group's
-/// total. It writes the head's last weight, the position of that, and the head's length. Negative weights and NaNs
-/// count as zero. `p` is a number from 0 to 1, or a pointer to one for each group.
+/// Nucleus selection: finds the shortest prefix of each group's stable descending order whose weights add up to at
+/// least `p` times the group's total. For each group, it writes the prefix's last weight to `cuts`, that weight's
+/// position in the group to `cut_indices`, and the prefix's length to `counts`. A literal `nullptr` omits an output.
+/// Negative weights and NaNs count as zero. `p` is a number from 0 to 1, or a device pointer to one such number per
+/// group.
 template <config Config = default_config, detail::indexable Weights, detail::optional_output Cuts,
           detail::optional_output Indices, detail::optional_output Counts, detail::call_shape Shape,
           detail::fraction_type Fraction, detail::options_argument<call_options> How = call_options>

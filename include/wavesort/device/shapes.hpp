@@ -1,11 +1,13 @@
-// What a one-call function works on: an integer for one array, or one of these. A group is what is sorted by itself.
+// Shapes, which divide an array into *groups* that are each sorted, scanned or searched separately. A shape is an
+// integer, for a single array of that length, or one of the types here.
 #pragma once
 
 #include <wavesort/groups/groups.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE {
 
-/// The first `*count` items or segments, read on the device and clamped to [0, `capacity`]. The rest is not written.
+/// A number of items or segments that is read from `*count` on the device and clamped to [0, `capacity`]. Items beyond
+/// that number are not written.
 struct device_count {
   template <detail::count_type Count>
   device_count(const Count* count, detail::any_count capacity)
@@ -14,9 +16,10 @@ struct device_count {
   detail::whole_array groups;
 };
 
-/// `count` rows of `length` items each. A stride counts the items from the start of one row to the start of the next.
-/// The padding between rows is neither read nor written. A call whose output is dense, as that of `top_k` is, refuses
-/// an `out_stride` that is neither that output's width nor `in_stride`.
+/// `count` rows of `length` items each. A stride is the number of items from the start of one row to the start of the
+/// next: `in_stride` in the inputs, and `out_stride` in the outputs. The padding between rows is neither read nor
+/// written. A call with a dense output, such as `top_k`, requires `out_stride` to be that output's width or
+/// `in_stride`.
 struct rows {
   rows(detail::any_count count, detail::any_count length, detail::any_count in_stride, detail::any_count out_stride)
       : groups{{count.value, {length.value, {}}, in_stride.value, out_stride.value}} {}
@@ -37,7 +40,7 @@ struct ragged_rows {
   detail::ragged_groups groups;
 };
 
-/// The lines along the middle dimension of a dense [`outer`, `length`, `inner`] array.
+/// The lines along the middle dimension of a dense, row-major [`outer`, `length`, `inner`] array. Each line is a group.
 struct axis {
   axis(detail::any_count outer, detail::any_count length, detail::any_count inner)
       : groups(outer.value, length.value, inner.value) {}
@@ -58,7 +61,8 @@ concept array_shape = count_type<Shape> || std::same_as<Shape, device_count>;
 
 }  // namespace detail
 
-/// The segments [`begins[i]`, `ends[i]`) of an array of `n` items. Items in no segment are not written.
+/// The `count` segments [`begins[i]`, `ends[i]`) of an array of `n` items. The offsets are read on the device, and
+/// `count` may be a `device_count`. Items in no segment are not written.
 template <detail::offset_range Begins, detail::offset_range Ends>
 struct segments {
   template <detail::array_shape Count = device_count>

@@ -1,4 +1,4 @@
-// Stable radix sorts in one call.
+// Stable radix sorts in one call, which allocate their own scratch if they are given none.
 #pragma once
 
 #include <wavesort/device/options.hpp>
@@ -8,6 +8,9 @@
 
 namespace wavesort::inline WAVESORT_RELEASE {
 
+/// Stably radix sorts the keys. `shape` is the number of keys, or divides them into groups that are sorted separately:
+/// see `rows`, `ragged_rows`, `axis`, `segments` and `device_count`. To sort in place, pass the same array twice. `how`
+/// is an `options` or a stream. The call is asynchronous.
 template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut, detail::call_shape Shape,
           detail::options_argument<options> How = options>
 [[nodiscard]] static hipError_t sort_keys(KeysIn keys_in, KeysOut keys_out, const Shape& shape, const How& how = {}) {
@@ -15,6 +18,7 @@ template <config Config = default_config, detail::indexable KeysIn, detail::inde
                       detail::groups_of(shape), detail::keys_of(keys_in, keys_out), detail::keys_only{});
 }
 
+/// Like `sort_keys`, and moves each value with its key.
 template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut,
           detail::indexable ValuesIn, detail::indexable ValuesOut, detail::call_shape Shape,
           detail::options_argument<options> How = options>
@@ -25,7 +29,8 @@ template <config Config = default_config, detail::indexable KeysIn, detail::inde
                       detail::values_of(values_in, values_out));
 }
 
-/// Sorts the keys, and writes where each came from in its group. The index type must hold a group's last position.
+/// Like `sort_keys`, and writes to `indices` the original position, within its group, of each sorted key. The index
+/// type must be able to hold a group's last position.
 template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut,
           detail::indexable Indices, detail::call_shape Shape, detail::options_argument<options> How = options>
 [[nodiscard]] static hipError_t argsort(KeysIn keys_in, KeysOut keys_out, Indices indices, const Shape& shape,
@@ -35,7 +40,7 @@ template <config Config = default_config, detail::indexable KeysIn, detail::inde
                       detail::keys_of(keys_in, keys_out), detail::positions_in(indices));
 }
 
-/// The same, for the indices alone.
+/// Writes only the indices of the stable sort, and not the sorted keys.
 template <config Config = default_config, detail::indexable KeysIn, detail::indexable Indices, detail::call_shape Shape,
           detail::options_argument<options> How = options>
 [[nodiscard]] static hipError_t argsort(KeysIn keys_in, Indices indices, const Shape& shape, const How& how = {}) {
@@ -44,8 +49,9 @@ template <config Config = default_config, detail::indexable KeysIn, detail::inde
                       detail::keys_of(keys_in), detail::positions_in(indices));
 }
 
-/// The scratch of `sort_keys`, of `sort_pairs`, or of `argsort` with `keys_out`, whose `Value` is its index type. It
-/// needs no GPU and reads no pointer. It is zero only if the call would be refused, and `last_error_message` says why.
+/// Returns the bytes of scratch for `sort_keys`, for `sort_pairs`, or for `argsort` with `keys_out`, whose `Value` is
+/// its index type. It needs no GPU and dereferences no pointer. It returns zero only if the call would be refused, and
+/// `last_error_message` then says why.
 template <class Key, class Value = void, config Config = default_config, detail::call_shape Shape>
 [[nodiscard]] std::size_t scratch_bytes(const Shape& shape, const options& how = {}) {
   using values = std::conditional_t<std::is_void_v<Value>, detail::keys_only, detail::in_out<const Value*, Value*>>;
@@ -53,7 +59,7 @@ template <class Key, class Value = void, config Config = default_config, detail:
                             detail::keys_of<Key*, Key*>(nullptr, nullptr), values{});
 }
 
-/// Likewise for `argsort`, with or without `keys_out`.
+/// Like `scratch_bytes`, for `argsort` with or without `keys_out`.
 template <class Key, class Index, config Config = default_config, detail::call_shape Shape>
 [[nodiscard]] std::size_t argsort_scratch_bytes(const Shape& shape, const options& how = {}) {
   return detail::scratch_of(detail::radix_sort<Config>{detail::order_of(how)},

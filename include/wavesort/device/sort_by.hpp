@@ -1,5 +1,5 @@
-// Stable sorts by a comparator that device code can call, in one call and for every shape. If it is no strict weak
-// order, each group of the output is that of the input in an unspecified order.
+// Stable sorts by a comparator that device code can call, in one call and for every shape. If the comparator is not a
+// strict weak order, each output group is an unspecified permutation of its input group.
 #pragma once
 
 #include <wavesort/compare/operations.hpp>
@@ -10,12 +10,15 @@
 namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
-/// The passes of `merge_sort` need the length on the host.
+/// The groups of a comparison sort. A `device_count` gets a type of its own, because the merge passes for one array
+/// need its length on the host.
 auto compared_groups(const auto& shape) { return detail::groups_of(shape); }
 inline counted_array compared_groups(const device_count& shape) { return {shape.groups}; }
 
 }  // namespace detail
 
+/// Stably sorts the keys by `less`, a strict weak order that device code can call. `shape` is the number of keys, or
+/// divides them into groups that are sorted separately, as in `sort_keys`.
 template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut, detail::call_shape Shape,
           detail::operator_argument Less, detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t sort_keys_by(KeysIn keys_in, KeysOut keys_out, const Shape& shape, Less less,
@@ -24,6 +27,7 @@ template <config Config = default_config, detail::indexable KeysIn, detail::inde
                       detail::compared_groups(shape), detail::keys_of(keys_in, keys_out), detail::keys_only{});
 }
 
+/// Like `sort_keys_by`, and moves each value with its key.
 template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut,
           detail::indexable ValuesIn, detail::indexable ValuesOut, detail::call_shape Shape,
           detail::operator_argument Less, detail::options_argument<call_options> How = call_options>
@@ -35,7 +39,8 @@ template <config Config = default_config, detail::indexable KeysIn, detail::inde
                       detail::values_of(values_in, values_out));
 }
 
-/// Writes where in its group each key of the order came from. The index type must hold a group's last position.
+/// Writes to `indices` the original position, within its group, of each key of the stable order by `less`. The index
+/// type must be able to hold a group's last position.
 template <config Config = default_config, detail::indexable KeysIn, detail::indexable Indices, detail::call_shape Shape,
           detail::operator_argument Less, detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t argsort_by(KeysIn keys_in, Indices indices, const Shape& shape, Less less,

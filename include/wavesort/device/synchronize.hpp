@@ -1,12 +1,13 @@
-// Waits for a stream, and tells of bad input that only the device could see.
+// Waits for a stream, and reports *faults*: invalid input that only the device could detect, such as a bad offset.
 #pragma once
 
 #include <wavesort/launch/device_state.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE {
 
-/// Returns the runtime's error, or `hipErrorInvalidValue` for a fault of a call on `stream` or in any graph on its
-/// device, which need not be the current one. `last_error_message` names it. Each fault is returned once.
+/// Waits for `stream`, whose device need not be the current one. Returns the runtime's error, or `hipErrorInvalidValue`
+/// if the device found invalid input in a call on `stream` or in any graph on that device. `last_error_message` then
+/// describes it. Each such error is returned once.
 [[nodiscard]] static inline hipError_t synchronize(hipStream_t stream = nullptr) {
   detail::clear_error_message();
   stream = detail::explicit_stream(stream);

@@ -1,4 +1,4 @@
-// The way from a sort across ranks to call/call.hpp, on which no rank can fail without the others hearing of it.
+// The entry point of a sort across ranks. It wraps call/call.hpp so that every rank learns of any rank's failure.
 #pragma once
 
 #include <wavesort/device/options.hpp>
@@ -15,19 +15,19 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
   return fail(hipErrorStreamCaptureUnsupported, "a sort across ranks waits for the device, and cannot be captured");
 }
 
-/// One rank has nothing to exchange, and sorts straight into its output.
+/// A communicator with a single rank has nothing to exchange, so it sorts straight into its output.
 template <class Config, class Keys, class Values>
 [[nodiscard]] static hipError_t sort_alone(const options& how, rank_counts counts, const Keys& keys,
                                            const Values& values) {
-  const bool asks = how.scratch_needed != nullptr;
+  const bool is_query = how.scratch_needed != nullptr;
   hipError_t error = counts.check();
-  if (error == hipSuccess && !asks) error = check_terms({{{}, counts.in, counts.out, 0}});
-  if (error == hipSuccess && !asks) error = refuse_capture(how.stream);
-  if (error == hipSuccess && !asks) error = wavesort::synchronize(how.stream);  // an earlier fault must come first
+  if (error == hipSuccess && !is_query) error = check_terms({{{}, counts.in, counts.out, 0}});
+  if (error == hipSuccess && !is_query) error = refuse_capture(how.stream);
+  if (error == hipSuccess && !is_query) error = wavesort::synchronize(how.stream);  // reports earlier faults first
   if (error == hipSuccess)
     error = detail::call(context_of(how), radix_sort<Config>{order_of(how)}, whole_array(counts.in), keys, values);
-  if (error == hipSuccess && !asks) error = wavesort::synchronize(how.stream);
-  if (error == hipSuccess || asks) return error;
+  if (error == hipSuccess && !is_query) error = wavesort::synchronize(how.stream);
+  if (error == hipSuccess || is_query) return error;
   const auto cause = error_message();
   return fail(error, "rank 0: %s", cause.data());
 }
@@ -44,14 +44,16 @@ template <class Config, class Keys, class Values>
   rank_team* team = nullptr;
   bool has_run = false;
   hipError_t result = hipSuccess;
-  const auto go = [&](launcher& gpu, const local_steps<Config, Keys, Values>& steps) {
+  const auto run_sort = [&](launcher& gpu, const local_phases<Config, Keys, Values>& phases) {
     has_run = true;
-    result = rank_sort<Config, Keys, Values>(*team, steps, counts, how.stream, report).run(gpu, order_of(how), started);
+    result =
+        rank_sort<Config, Keys, Values>(*team, phases, counts, how.stream, report).run(gpu, order_of(how), started);
   };
   const auto call = [&](const call_context& context) {
-    return detail::call(context,
-                        across_ranks<Config, decltype(go)>{{order_of(how)}, static_cast<u64>(ranks), how.stream, go},
-                        counts, rank_arrays<Keys>{keys}, rank_arrays<Values>{values});
+    return detail::call(
+        context,
+        across_ranks<Config, decltype(run_sort)>{{order_of(how)}, static_cast<u64>(ranks), how.stream, run_sort},
+        counts, rank_arrays<Keys>{keys}, rank_arrays<Values>{values});
   };
   if (how.scratch_needed != nullptr) return call(context_of(how));
 
@@ -59,7 +61,7 @@ template <class Config, class Keys, class Values>
   team = &everyone;
   everyone.note(refuse_capture(how.stream));
   if (everyone.ok()) everyone.note(wavesort::synchronize(how.stream));
-  // Not from the stream's pool, whose memory an MPI may be unable to share with another process.
+  // Scratch does not come from the stream's memory pool, which MPI may be unable to share with another process.
   scratch_buffer own;
   call_context context = context_of(how);
   std::size_t bytes = 0;

@@ -1,4 +1,4 @@
-// Moves device memory between the ranks: directly where MPI can, and otherwise through a few pinned buffers.
+// The all-to-all exchange of device memory: directly if MPI is GPU-aware, and otherwise through a few pinned buffers.
 #pragma once
 
 #include <wavesort/distributed/team.hpp>
@@ -7,7 +7,7 @@
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Device memory that goes to one other rank, or comes from it.
-struct parcel {
+struct transfer {
   std::byte* bytes;
   u64 length;
   std::size_t rank;
@@ -17,10 +17,11 @@ struct parcel {
 ///
 ///     send      copy to a buffer, then MPI
 ///     receive   MPI, then copy from the buffer
-class message_lane {
+class message_queue {
  public:
-  /// With no `buffer_bytes`, MPI is given device memory. Everything that can be refused is taken here.
-  message_lane(rank_team& team, bool sends, u64 buffer_bytes)
+  /// If `buffer_bytes` is zero, MPI is given device pointers. Every resource that can fail to be created is created
+  /// here, before the exchange starts.
+  message_queue(rank_team& team, bool sends, u64 buffer_bytes)
       : team_(team), sends_(sends), buffer_bytes_(buffer_bytes) {
     if (buffer_bytes == 0) return;
     void* memory = nullptr;
@@ -29,9 +30,9 @@ class message_lane {
     team.check_device("making a stream", hipStreamCreateWithFlags(&stream_, hipStreamNonBlocking));
     for (message& each : in_flight_) team.check_device("making an event", hipEventCreate(&each.copied));
   }
-  message_lane(const message_lane&) = delete;
-  message_lane& operator=(const message_lane&) = delete;
-  ~message_lane() {
+  message_queue(const message_queue&) = delete;
+  message_queue& operator=(const message_queue&) = delete;
+  ~message_queue() {
     for (const message& each : in_flight_) {
       if (each.copied != nullptr) static_cast<void>(hipEventDestroy(each.copied));
     }
@@ -39,30 +40,31 @@ class message_lane {
     if (buffers_ != nullptr) static_cast<void>(hipHostFree(buffers_));
   }
 
-  void add(const parcel& whole) {
-    if (whole.length != 0) parcels_.push_back(whole);
+  void add(const transfer& whole) {
+    if (whole.length != 0) transfers_.push_back(whole);
   }
 
-  /// Does what can be done without waiting, and says whether all is done.
+  /// Makes as much progress as it can without blocking, and returns whether every message is complete.
   bool advance(u64 longest_message) {
-    while (ended_ < passed_ && (sends_ ? has_arrived(ended_) : is_copied(ended_))) ++ended_;
-    for (; passed_ < begun_ && (sends_ ? is_copied(passed_) : has_arrived(passed_)); ++passed_) {
-      sends_ ? post(passed_) : copy(passed_);
+    while (ended_ < in_second_stage_ && (sends_ ? is_request_done(ended_) : is_copied(ended_))) ++ended_;
+    for (; in_second_stage_ < begun_ && (sends_ ? is_copied(in_second_stage_) : is_request_done(in_second_stage_));
+         ++in_second_stage_) {
+      sends_ ? post(in_second_stage_) : copy(in_second_stage_);
     }
-    for (; next_ < parcels_.size() && begun_ - ended_ < messages_in_flight; ++begun_) {
-      parcel& rest = parcels_[next_];
+    for (; next_ < transfers_.size() && begun_ - ended_ < messages_in_flight; ++begun_) {
+      transfer& rest = transfers_[next_];
       const u64 length = lesser(rest.length, longest_message);
       at(begun_).part = {rest.bytes, length, rest.rank};
       rest = {rest.bytes + length, rest.length - length, rest.rank};
       if (rest.length == 0) ++next_;
       sends_ ? copy(begun_) : post(begun_);
     }
-    return next_ == parcels_.size() && ended_ == begun_;
+    return next_ == transfers_.size() && ended_ == begun_;
   }
 
  private:
   struct message {
-    parcel part{};
+    transfer part{};
     hipEvent_t copied = nullptr;
     MPI_Request request = MPI_REQUEST_NULL;
   };
@@ -74,7 +76,7 @@ class message_lane {
 
   void copy(u64 number) {
     if (buffers_ == nullptr) return;
-    const parcel& part = at(number).part;
+    const transfer& part = at(number).part;
     team_.check_device(
         "copying a message",
         sends_ ? hipMemcpyAsync(buffer_of(number), part.bytes, part.length, hipMemcpyDeviceToHost, stream_)
@@ -101,7 +103,7 @@ class message_lane {
                        : MPI_Irecv(bytes, length, MPI_BYTE, rank, 0, team_.communicator(), &own.request));
   }
 
-  bool has_arrived(u64 number) {
+  bool is_request_done(u64 number) {
     int done = 1;
     team_.check("MPI_Test", MPI_Test(&at(number).request, &done, MPI_STATUS_IGNORE));
     return done != 0;
@@ -113,27 +115,27 @@ class message_lane {
   std::byte* buffers_ = nullptr;
   hipStream_t stream_ = nullptr;
   std::array<message, messages_in_flight> in_flight_{};
-  std::vector<parcel> parcels_;
+  std::vector<transfer> transfers_;
   std::size_t next_ = 0;
-  // How many messages have begun, passed to their second stage, and ended.
+  // How many messages have begun, have reached their second stage, and have ended.
   u64 begun_ = 0;
-  u64 passed_ = 0;
+  u64 in_second_stage_ = 0;
   u64 ended_ = 0;
 };
 
-/// One array of the items, before and after.
+/// The keys or the values: the array that is sent from, and the array that is received into.
 struct exchanged_array {
   std::byte* from;
   std::byte* to;
   u64 item_bytes;
 };
 
-/// Rank r gets this rank's items [`sent[r]`, `sent[r + 1]`), and its own go to [`received[r]`, `received[r + 1]`).
-/// Returns how many bytes left this rank.
+/// Sends this rank's items [`sent[r]`, `sent[r + 1]`) to rank r, and receives rank r's items into [`received[r]`,
+/// `received[r + 1]`). Returns how many bytes were sent to other ranks.
 ///
-/// Every rank orders its messages by how far round the ring they go. So the first of all that are unfinished is at the
-/// head of both its lanes, and the exchange cannot lock.
-inline u64 exchange_items(rank_team& team, message_lane& sends, message_lane& receives, u64 longest_message,
+/// Every rank orders its messages by their distance around the ring of ranks. So the earliest unfinished message in
+/// that order is at the front of both its sender's and its receiver's queue, and the exchange cannot deadlock.
+inline u64 exchange_items(rank_team& team, message_queue& sends, message_queue& receives, u64 longest_message,
                           std::initializer_list<exchanged_array> arrays, const std::vector<u64>& sent,
                           const std::vector<u64>& received, hipStream_t stream) {
   u64 bytes_sent = 0;
@@ -141,9 +143,9 @@ inline u64 exchange_items(rank_team& team, message_lane& sends, message_lane& re
     const std::size_t to = (team.rank() + distance) % team.ranks();
     const std::size_t from = (team.rank() + team.ranks() - distance) % team.ranks();
     for (const exchanged_array& array : arrays) {
-      const parcel out{array.from + sent[to] * array.item_bytes, (sent[to + 1] - sent[to]) * array.item_bytes, to};
-      const parcel in{array.to + received[from] * array.item_bytes,
-                      (received[from + 1] - received[from]) * array.item_bytes, from};
+      const transfer out{array.from + sent[to] * array.item_bytes, (sent[to + 1] - sent[to]) * array.item_bytes, to};
+      const transfer in{array.to + received[from] * array.item_bytes,
+                        (received[from + 1] - received[from]) * array.item_bytes, from};
       if (distance != 0) {
         sends.add(out);
         receives.add(in);

@@ -11,27 +11,28 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
+/// Counts the sorted keys whose code is no greater than probe `i`.
 template <class Order>
 struct count_to_probe {
   Order order;
   const typename Order::bits* keys;
-  const u128* probes;  ///< codes, without the bits below the range
+  const u128* probe_codes;  ///< codes, shifted right by `begin_bit`
   u64* counts;
 
   WAVESORT_DEVICE void operator()(const group_span& all, u64 i) const {
-    const auto last = static_cast<typename Order::code>(probes[i] << order.begin_bit);
+    const auto last = static_cast<typename Order::code>(probe_codes[i] << order.begin_bit);
     counts[i] = keys_before(keys, all, [&](const typename Order::bits& key) { return order(key) > last; });
   }
 };
 
-/// Scratch has two rooms. Each holds the items, or serves a sort as its scratch while the other holds them:
+/// Scratch has two regions. Each either holds the items, or is a sort's scratch while the other holds them:
 ///
-///     step        first room    second room
-///     sort        its result    its scratch
-///     exchange    what is sent  what is received
-///     merge       in turn       in turn, and the last pass writes the output
+///     phase       first region    second region
+///     sort        the result      the sort's scratch
+///     exchange    what is sent    what is received
+///     merge       the passes alternate between the regions, and the last pass writes the output
 template <class Config, class Keys, class Values>
-class local_steps {
+class local_phases {
   using key = typename Keys::item;
   using value = typename Values::item;
   static constexpr bool has_values = !std::same_as<Values, keys_only>;
@@ -39,19 +40,19 @@ class local_steps {
  public:
   static constexpr std::size_t value_bytes = has_values ? sizeof(value) : 0;
 
-  struct room {
+  struct region {
     std::span<std::byte> all;
     key* keys;
     value* values;
   };
 
-  room first;
-  room second;
+  region first;
+  region second;
 
-  local_steps(scratch_layout& layout, const radix_sort<Config>& sort, const Keys& keys, const Values& values,
-              u64 most_items, u64 ranks, hipStream_t stream)
-      : first(take_room(layout, sort, most_items)),
-        second(take_room(layout, sort, most_items)),
+  local_phases(scratch_layout& layout, const radix_sort<Config>& sort, const Keys& keys, const Values& values,
+               u64 max_items, u64 ranks, hipStream_t stream)
+      : first(take_region(layout, sort, max_items)),
+        second(take_region(layout, sort, max_items)),
         sort_(sort),
         keys_(keys),
         values_(values),
@@ -74,27 +75,29 @@ class local_steps {
                         pair_of(keys_.input, output_argument("scratch", first.keys)), values());
   }
 
-  /// Of the `n` sorted keys. The counts arrive when the stream is next waited for.
-  [[nodiscard]] hipError_t count_through(launcher& gpu, u64 n, const std::vector<u128>& probes,
+  /// Counts, for each probe, how many of the `n` sorted keys have a code no greater. The counts are valid after the
+  /// next wait for the stream.
+  [[nodiscard]] hipError_t count_through(launcher& gpu, u64 n, const std::vector<u128>& probe_codes,
                                          std::vector<u64>& counts) const {
     const hipError_t error =
-        hipMemcpyAsync(probes_, probes.data(), probes.size() * sizeof(u128), hipMemcpyHostToDevice, stream_);
+        hipMemcpyAsync(probes_, probe_codes.data(), probe_codes.size() * sizeof(u128), hipMemcpyHostToDevice, stream_);
     if (error != hipSuccess) return check_runtime("copying the probes", error);
     const count_to_probe<decltype(order())> count{order(), reinterpret_cast<const bits_of<key>*>(first.keys), probes_,
                                                   counts_};
-    detail::for_places(gpu, "count to the probes", whole_array(n), {probes.size(), {}}, count);
+    detail::for_places(gpu, "count to the probes", whole_array(n), {probe_codes.size(), {}}, count);
     if (!gpu.ok()) return gpu.error();
     return check_runtime("copying the counts", hipMemcpyAsync(counts.data(), counts_, counts.size() * sizeof(u64),
                                                               hipMemcpyDeviceToHost, stream_));
   }
 
-  /// The second room has a run from each rank, between these `bounds`.
+  /// Merges the received items into the output. The second region holds one sorted run from each rank, between
+  /// `bounds`. If there are too many runs, it radix sorts them instead.
   [[nodiscard]] hipError_t finish(std::vector<u64> bounds) const {
     bounds.erase(std::unique(bounds.begin(), bounds.end()), bounds.end());
     const u64 n = bounds.back();
     if (bounds.size() - 1 > mpi_settings_of<Config>.most_merged_runs) return sort_received(n);
-    room from = second;
-    room to = first;
+    region from = second;
+    region to = first;
     for (; bounds.size() > 3; std::swap(from, to)) {
       std::vector<u64> merged{0};
       for (std::size_t run = 0; run + 1 < bounds.size(); run += 2) {
@@ -112,7 +115,7 @@ class local_steps {
  private:
   static constexpr std::size_t tally_bytes = merge_tally_words(max_count) * sizeof(u64) + scratch_layout::alignment;
 
-  static room take_room(scratch_layout& layout, const radix_sort<Config>& sort, u64 items) {
+  static region take_region(scratch_layout& layout, const radix_sort<Config>& sort, u64 items) {
     scratch_layout as_items = layout;
     key* const keys = as_items.take<key>(items);
     auto* const values = as_items.take<value>(has_values ? items : 0);
@@ -145,7 +148,7 @@ class local_steps {
   }
 
   template <class KeysOut, class ValuesOut>
-  [[nodiscard]] hipError_t merge(const room& from, u64 begin, u64 middle, u64 end, KeysOut keys_out,
+  [[nodiscard]] hipError_t merge(const region& from, u64 begin, u64 middle, u64 end, KeysOut keys_out,
                                  [[maybe_unused]] ValuesOut values_out) const {
     const auto arrays = [&](auto* items, auto out) {
       return merge_arrays_of({"scratch", "scratch", "the output"}, items + begin, items + middle, out);

@@ -1,4 +1,5 @@
-// The sort across ranks: sort locally, find the splitters, exchange once, and merge.
+// The sort across MPI ranks: each rank sorts its own items, the ranks find exact splitters, they exchange the items
+// once, and each merges what it receives.
 #pragma once
 
 #include <wavesort/distributed/exchange.hpp>
@@ -8,17 +9,17 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// What one rank's call took, for the benchmark. Each phase ends in a wait for the device.
+/// Timings and counts of one rank's call, for the benchmark. Each phase ends by waiting for the device.
 struct sort_report {
   enum phase : u8 { preparing, sorting, splitting, exchanging, merging };
 
   std::array<double, merging + 1> seconds{};
   u64 bytes_sent = 0;
-  unsigned rounds = 0;  ///< of collective calls
-  bool is_staged = false;
+  unsigned rounds = 0;     ///< the number of collective calls
+  bool is_staged = false;  ///< whether messages went through pinned host buffers
 };
 
-/// This rank's counts, which stand for its groups.
+/// This rank's input and output lengths. call/call.hpp takes them in place of a shape's groups.
 struct rank_counts {
   u64 in;
   u64 out;
@@ -46,17 +47,17 @@ struct rank_arrays {
   }
 };
 
-/// One rank's part in the phases. The output is written only once every rank has all its items.
+/// Runs the phases on one rank. The output is written only after every rank has received all its items.
 template <class Config, class Keys, class Values>
 class rank_sort {
-  using local = local_steps<Config, Keys, Values>;
+  using local = local_phases<Config, Keys, Values>;
   static constexpr mpi_settings settings = mpi_settings_of<Config>;
   static constexpr u64 key_bytes = sizeof(typename Keys::item);
 
  public:
-  rank_sort(rank_team& team, const local& steps, rank_counts counts, hipStream_t stream, sort_report& report)
+  rank_sort(rank_team& team, const local& phases, rank_counts counts, hipStream_t stream, sort_report& report)
       : team_(team),
-        steps_(steps),
+        phases_(phases),
         counts_(counts),
         stream_(stream),
         report_(report),
@@ -67,13 +68,13 @@ class rank_sort {
   [[nodiscard]] hipError_t run(launcher& gpu, const radix_order& order, double started) {
     started_ = started;
     end_phase(sort_report::preparing);
-    if (team_.ok()) team_.note(steps_.sort_input(counts_.in));
+    if (team_.ok()) team_.note(phases_.sort_input(counts_.in));
     end_phase(sort_report::sorting);
     hipError_t error = team_.agree();
     if (error != hipSuccess) return error;
 
-    const auto range = steps_.order();
-    const std::vector<rank_terms> all = team_.gathered(
+    const auto range = phases_.order();
+    const std::vector<rank_terms> all = team_.all_gather(
         rank_terms{{type_tag<typename Keys::item>(), type_tag<typename Values::item>(), order.descending ? 1U : 0U,
                     range.begin_bit, range.end_bit, static_cast<u64>(order.nans)},
                    counts_.in,
@@ -90,7 +91,7 @@ class rank_sort {
     error = team_.agree();
     if (error != hipSuccess) return error;
 
-    team_.note(steps_.finish(received));
+    team_.note(phases_.finish(received));
     end_phase(sort_report::merging);
     error = team_.agree();
     report_.rounds = team_.rounds();
@@ -114,9 +115,9 @@ class rank_sort {
   std::vector<u64> split(launcher& gpu, const std::vector<rank_terms>& all, u128 greatest) {
     std::vector<u64> shares(all.size());
     for (std::size_t rank = 0; rank < all.size(); ++rank) shares[rank] = all[rank].out;
-    return find_splits(team_, shares, counts_.in, greatest, [&](const std::vector<u128>& probes) {
-      std::vector<u64> counts(probes.size());
-      if (team_.ok()) team_.note(steps_.count_through(gpu, counts_.in, probes, counts));
+    return find_splits(team_, shares, counts_.in, greatest, [&](const std::vector<u128>& probe_codes) {
+      std::vector<u64> counts(probe_codes.size());
+      if (team_.ok()) team_.note(phases_.count_through(gpu, counts_.in, probe_codes, counts));
       wait();
       return counts;
     });
@@ -126,7 +127,7 @@ class rank_sort {
     std::vector<u64> lengths(team_.ranks());
     for (std::size_t rank = 0; rank < lengths.size(); ++rank) lengths[rank] = sent[rank + 1] - sent[rank];
     std::vector<u64> bounds{0};
-    for (const u64 length : team_.traded(lengths)) bounds.push_back(bounds.back() + length);
+    for (const u64 length : team_.all_to_all(lengths)) bounds.push_back(bounds.back() + length);
     return bounds;
   }
 
@@ -134,31 +135,32 @@ class rank_sort {
     u64 longest_message = all[0].longest_message;
     for (const rank_terms& terms : all) longest_message = lesser(longest_message, terms.longest_message);
     const auto bytes = [](auto* items) { return reinterpret_cast<std::byte*>(items); };
-    report_.bytes_sent = exchange_items(team_, sends_, receives_, longest_message,
-                                        {{bytes(steps_.first.keys), bytes(steps_.second.keys), key_bytes},
-                                         {bytes(steps_.first.values), bytes(steps_.second.values), local::value_bytes}},
-                                        sent, received, stream_);
+    report_.bytes_sent =
+        exchange_items(team_, sends_, receives_, longest_message,
+                       {{bytes(phases_.first.keys), bytes(phases_.second.keys), key_bytes},
+                        {bytes(phases_.first.values), bytes(phases_.second.values), local::value_bytes}},
+                       sent, received, stream_);
   }
 
   rank_team& team_;
-  const local& steps_;
+  const local& phases_;
   rank_counts counts_;
   hipStream_t stream_;
   sort_report& report_;
   bool is_staged_;
-  message_lane sends_;
-  message_lane receives_;
+  message_queue sends_;
+  message_queue receives_;
   double started_ = 0;
 };
 
-/// As an operation for call/call.hpp, which checks this rank's arguments and lays out its scratch. Its plan hands the
-/// launcher and the `local_steps` to `go`.
-template <class Config, class Go>
+/// The sort as an operation for call/call.hpp, which checks this rank's arguments and lays out its scratch. The plan
+/// passes the launcher and the `local_phases` to `run_sort`.
+template <class Config, class RunSort>
 struct across_ranks {
   radix_sort<Config> sort;
   u64 ranks;
   hipStream_t stream;
-  Go go;
+  RunSort run_sort;
 
   template <class Groups, class Keys, class Values>
   static constexpr bool accepts() {
@@ -172,9 +174,9 @@ struct across_ranks {
   template <class Keys, class Values>
   [[nodiscard]] auto plan(scratch_layout& layout, const rank_counts& counts, const rank_arrays<Keys>& keys,
                           const rank_arrays<Values>& values) const {
-    const local_steps<Config, Keys, Values> steps(layout, sort, keys.arrays, values.arrays,
-                                                  larger(counts.in, counts.out), ranks, stream);
-    return [steps, this](auto& gpu) { go(gpu, steps); };
+    const local_phases<Config, Keys, Values> phases(layout, sort, keys.arrays, values.arrays,
+                                                    larger(counts.in, counts.out), ranks, stream);
+    return [phases, this](auto& gpu) { run_sort(gpu, phases); };
   }
 };
 

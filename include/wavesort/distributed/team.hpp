@@ -1,4 +1,4 @@
-// The ranks of one call, and how they come to agree that it has failed.
+// The MPI ranks of one call: their collective operations, and how they agree on a failure.
 #pragma once
 
 #include <vector>
@@ -16,7 +16,8 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
   return fail(hipErrorUnknown, "%s failed: %s", action, text.data());
 }
 
-/// Refuses what cannot be asked for its size, and so cannot be told of any other error.
+/// Gets the communicator's size. An unusable communicator is refused on this rank alone, since the other ranks cannot
+/// be told through it.
 [[nodiscard]] inline hipError_t count_ranks(MPI_Comm communicator, int& ranks) {
   int started = 0;
   int ended = 0;
@@ -24,17 +25,17 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
   MPI_Finalized(&ended);
   if (started == 0 || ended != 0) return fail(hipErrorInvalidValue, "MPI is not initialised, or is finalised");
   if (communicator == MPI_COMM_NULL) return fail(hipErrorInvalidValue, "the communicator is MPI_COMM_NULL");
-  int joins_two = 0;
-  const hipError_t error = check_mpi("MPI_Comm_test_inter", MPI_Comm_test_inter(communicator, &joins_two));
-  if (joins_two != 0) return fail(hipErrorInvalidValue, "the communicator is an intercommunicator");
+  int is_inter = 0;
+  const hipError_t error = check_mpi("MPI_Comm_test_inter", MPI_Comm_test_inter(communicator, &is_inter));
+  if (is_inter != 0) return fail(hipErrorInvalidValue, "the communicator is an intercommunicator");
   return error != hipSuccess ? error : check_mpi("MPI_Comm_size", MPI_Comm_size(communicator, &ranks));
 }
 
-/// Has a duplicate of the caller's communicator, so that no message of theirs can meet one of ours.
+/// Works on a duplicate of the caller's communicator, so that the caller's messages can never match ours.
 ///
-/// A rank that fails keeps its first error and goes on making the same collective calls, so that none is left waiting.
-/// At `agree` they all learn of it. An error of MPI itself goes to the communicator's handler, which by default ends
-/// the job.
+/// A rank that fails keeps its first error and continues to make the same collective calls, so that no rank is left
+/// waiting. All the ranks learn of the failure in `agree`. An error in MPI itself goes to the communicator's handler,
+/// which by default ends the job.
 class rank_team {
  public:
   explicit rank_team(MPI_Comm communicator) {
@@ -54,7 +55,7 @@ class rank_team {
   [[nodiscard]] bool ok() const { return first_.error == hipSuccess; }
   [[nodiscard]] unsigned rounds() const { return rounds_; }
 
-  /// `error` has just left its message.
+  /// Keeps `error` if it is this rank's first, with the thread's error message, which must still describe it.
   void note(hipError_t error) {
     if (ok() && error != hipSuccess) first_ = {error, error_message()};
   }
@@ -71,28 +72,28 @@ class rank_team {
   }
 
   template <class Record>
-  [[nodiscard]] std::vector<Record> gathered(const Record& own) {
+  [[nodiscard]] std::vector<Record> all_gather(const Record& own) {
     std::vector<Record> all(ranks());
     collective("MPI_Allgather", MPI_Allgather(&own, sizeof(own), MPI_BYTE, all.data(), sizeof(own), MPI_BYTE, own_));
     return all;
   }
 
-  [[nodiscard]] std::vector<u64> summed(std::vector<u64> counts) {
+  [[nodiscard]] std::vector<u64> all_reduce_sum(std::vector<u64> counts) {
     collective("MPI_Allreduce", MPI_Allreduce(MPI_IN_PLACE, counts.data(), static_cast<int>(counts.size()),
                                               MPI_UINT64_T, MPI_SUM, own_));
     return counts;
   }
 
-  /// Over the ranks before this one.
-  [[nodiscard]] std::vector<u64> summed_before(const std::vector<u64>& counts) {
+  /// The element-wise sums of `counts` over the ranks before this one.
+  [[nodiscard]] std::vector<u64> exclusive_sum(const std::vector<u64>& counts) {
     std::vector<u64> sums(counts.size());
     collective("MPI_Exscan",
                MPI_Exscan(counts.data(), sums.data(), static_cast<int>(counts.size()), MPI_UINT64_T, MPI_SUM, own_));
     return rank_ == 0 ? std::vector<u64>(counts.size()) : sums;
   }
 
-  /// Tells each rank its count, and returns theirs for this one.
-  [[nodiscard]] std::vector<u64> traded(const std::vector<u64>& counts) {
+  /// Sends `counts[r]` to rank r, and returns the count that each rank sent to this one.
+  [[nodiscard]] std::vector<u64> all_to_all(const std::vector<u64>& counts) {
     std::vector<u64> theirs(ranks());
     collective("MPI_Alltoall", MPI_Alltoall(counts.data(), 1, MPI_UINT64_T, theirs.data(), 1, MPI_UINT64_T, own_));
     return theirs;

@@ -1,4 +1,4 @@
-// What each rank tells the others of its call before any item moves.
+// The *terms* of a call: the types, order and counts that the ranks exchange and check before any item moves.
 #pragma once
 
 #include <wavesort/call/checks.hpp>
@@ -7,7 +7,8 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// The same in every build. It tells built-in types apart if they order differently, and others only by their size.
+/// Identifies a type, with the same number in every build. It distinguishes built-in types that order differently, and
+/// other types only by their size.
 template <class T>
 constexpr u64 type_tag() {
   constexpr u64 kind = std::same_as<T, no_value>                      ? 0
@@ -29,7 +30,7 @@ struct rank_terms {
   u64 longest_message;
 };
 
-/// Every rank comes to the same answer.
+/// Checks that the ranks agree, and that the total input and output lengths match. Every rank gets the same result.
 [[nodiscard]] inline hipError_t check_terms(const std::vector<rank_terms>& all) {
   u64 in = 0;
   u64 out = 0;

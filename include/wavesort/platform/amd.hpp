@@ -1,13 +1,14 @@
-// AMD GPUs, under hipcc. Wave operations come from rocPRIM, by names that it has in both ROCm 5.3 and 7.
+// The platform layer for AMD GPUs, under hipcc. platform/platform.hpp documents the names that it defines. Wave
+// operations come from rocPRIM, through functions that exist in both ROCm 5.3 and 7.
 #pragma once
 
-// A missing file stops the compiler before rocPRIM's errors.
+// Including a missing file stops the compiler with this message, before rocPRIM's errors.
 #if defined(__GFX6__) || defined(__GFX7__)
 #include <wavesort needs an AMD GPU of gfx8 or later>
 #endif
 
 #include <hip/hip_runtime.h>
-// In ROCm 5.5 to 5.7 these two compile only after it.
+// In ROCm 5.5 to 5.7, these two compile only after hip_runtime.h.
 #include <hip/hip_bfloat16.h>
 #include <hip/hip_fp16.h>
 
@@ -43,14 +44,14 @@ using bfloat16_type = ::hip_bfloat16;
 inline constexpr const char* platform_name = "AMD";
 inline constexpr std::array platform_families{gpu_family::cdna, gpu_family::rdna};
 
-// The host pass takes the wider wave, so that it accepts whatever some device pass accepts.
+// The host pass uses the wider wave, so that it accepts any code that some device pass accepts.
 #if defined(__GFX9__) || defined(__GFX8__) || !defined(__HIP_DEVICE_COMPILE__)
 inline constexpr unsigned wave_size = 64;
 #else
 inline constexpr unsigned wave_size = 32;
 #endif
-// Older compilers tell the wave size by a macro. Newer ones tell it by the builtins that they offer, and where they
-// lack the macro rocPRIM may define it by guesswork.
+// Older compilers report the wave size in a macro. Newer ones reveal it by the builtins that they offer, and if they
+// lack the macro, rocPRIM may define it from a guess.
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wdeprecated-pragma"
 #pragma clang diagnostic ignored "-Wundef"
@@ -94,12 +95,12 @@ WAVESORT_DEVICE u32 shuffle_up(u32 value, unsigned delta) {
   return ::rocprim::warp_shuffle_up(value, delta, static_cast<int>(Width));
 }
 
-// A shuffle goes through LDS, and this does not.
+// Unlike a shuffle, this does not go through the LDS hardware.
 WAVESORT_DEVICE u32 read_lane(u32 value, unsigned lane) {
   return static_cast<u32>(__builtin_amdgcn_readlane(static_cast<int>(value), static_cast<int>(lane)));
 }
 
-// Lanes run in step, so this only restrains the compiler. rocPRIM's own lacks the fences in ROCm 5.3.
+// Lanes run in lockstep, so this only restrains the compiler. rocPRIM's wave barrier lacks the fences in ROCm 5.3.
 template <unsigned Width = wave_size>
 WAVESORT_DEVICE void wave_barrier() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
@@ -107,11 +108,12 @@ WAVESORT_DEVICE void wave_barrier() {
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
 
-// HIP's own has no fence in a block of one wave, and in ROCm 5.2 does not compile for gfx10 without optimisation.
+// HIP's `__syncthreads_count` has no fence in a block of one wave, and in ROCm 5.2 does not compile for gfx10 without
+// optimisation.
 WAVESORT_DEVICE unsigned barrier_count(bool vote) {
   __shared__ unsigned votes;
   const auto in_wave = static_cast<unsigned>(__builtin_popcountll(ballot(vote)));
-  __syncthreads();  // the last count has been read
+  __syncthreads();  // every thread has read the previous count
   if ((threadIdx.x | threadIdx.y | threadIdx.z) == 0) votes = 0;
   __syncthreads();
   if (lane_id() == 0 && in_wave != 0) atomicAdd(&votes, in_wave);
@@ -133,12 +135,12 @@ template <unsigned Width = wave_size>
 WAVESORT_DEVICE u32 wave_max(u32 value) {
   using reduce = ::rocprim::warp_reduce<u32, Width, true>;
   typename reduce::storage_type unused;
-  u32 most = 0;
-  reduce().reduce(value, most, unused, ::rocprim::maximum<u32>());
-  return most;
+  u32 greatest = 0;
+  reduce().reduce(value, greatest, unused, ::rocprim::maximum<u32>());
+  return greatest;
 }
 
-// Agent scope reaches past the L2 of one die of an MI300, which `volatile` does not promise.
+// Agent scope is coherent across the per-die L2 caches of an MI300, which `volatile` does not guarantee.
 template <class T>
 WAVESORT_DEVICE T load_relaxed(const T* from) {
   return __hip_atomic_load(from, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
@@ -149,9 +151,9 @@ WAVESORT_DEVICE void store_relaxed(T* to, T value) {
   __hip_atomic_store(to, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
 
-// A barrier need not wait for memory where a block's waves share one cache: before gfx10, and later with -mcumode.
-// Whether it does depends on the compiler. From gfx10, stores have a counter of their own, and the counter of loads
-// also counts the emptying of a cache.
+// A barrier need not wait for memory accesses if a block's waves share one cache, as they do before gfx10, and later
+// with -mcumode. Whether it waits depends on the compiler. From gfx10, stores have their own counter, and the load
+// counter also counts cache invalidations.
 WAVESORT_DEVICE void finish_stores() {
 #if defined(__GFX8__) || defined(__GFX9__)
   asm volatile("s_waitcnt vmcnt(0)" ::: "memory");
@@ -162,8 +164,8 @@ WAVESORT_DEVICE void finish_stores() {
 #endif
 }
 
-// A release on an MI300 starts writing its L2 back, and must wait for that to end. LLVM drops the wait when it sees no
-// other access in flight (llvm-project pull request 178316), but it cannot drop this one.
+// A release on an MI300 starts an L2 write-back, and must wait for it to finish. LLVM drops that wait when it sees no
+// other access in flight (llvm-project pull request 178316), but it cannot drop the one in `finish_stores`.
 WAVESORT_DEVICE void release_fence() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
   finish_stores();
@@ -173,10 +175,10 @@ WAVESORT_DEVICE void acquire_fence() { __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, 
 
 WAVESORT_DEVICE void prefetch(const void* /*address*/) {}
 
-// HIP's own `__byte_perm` goes through scratch memory.
+// HIP's own `__byte_perm` goes through private memory (AMD's "scratch").
 WAVESORT_DEVICE u32 pick_bytes(u32 low, u32 high, u32 picks) {
-  const u32 a_byte_each = (picks & 7) | (picks & 0x70) << 4 | (picks & 0x700) << 8 | (picks & 0x7000) << 12;
-  return __builtin_amdgcn_perm(high, low, a_byte_each);
+  const u32 byte_selectors = (picks & 7) | (picks & 0x70) << 4 | (picks & 0x700) << 8 | (picks & 0x7000) << 12;
+  return __builtin_amdgcn_perm(high, low, byte_selectors);
 }
 
 WAVESORT_DEVICE u32 opaque(u32 value) {
@@ -184,24 +186,24 @@ WAVESORT_DEVICE u32 opaque(u32 value) {
   return value;
 }
 
-// Hiding it would cost the knowledge that it is in device memory.
+// Hiding the address would also hide from the compiler that it is in global memory.
 template <class T>
 WAVESORT_DEVICE T* opaque_address(T* address) {
   return address;
 }
 
-// A plain cast would give flat accesses, which count as accesses to LDS too, and so lengthen every wait for that.
+// A plain cast would give flat accesses. Those also count as LDS accesses, and so lengthen every wait for LDS.
 template <class T>
 WAVESORT_DEVICE T* device_pointer(u64 address) {
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-cstyle-cast, google-readability-casting): no other cast changes the space
   return (T*)reinterpret_cast<__attribute__((address_space(1))) T*>(address);
 }
 
-WAVESORT_DEVICE void expect_use(bool /*right*/, const char* /*format*/, auto... /*numbers*/) {}
+WAVESORT_DEVICE void assert_usage(bool /*condition*/, const char* /*format*/, auto... /*numbers*/) {}
 
 WAVESORT_DEVICE void back_off() { __builtin_amdgcn_s_sleep(1); }
 
-// Always inlined: clang 15 gives every kernel the LDS of all the functions that are not.
+// Always inlined, because clang 15 gives every kernel the LDS of all the functions that are not inlined.
 template <class T>
 __device__ __forceinline__ T& block_memory() {
   if constexpr (trimmed_memory<T>) {
@@ -254,8 +256,8 @@ static inline hipStream_t explicit_stream(hipStream_t stream) {
   return stream;
 }
 
-// Before ROCm 7.1 a stream has no id. Its handle serves, though a new stream may get that of a destroyed one. The old
-// stream's work has then ended, since `hipStreamDestroy` waits for it.
+// Before ROCm 7.1 a stream has no id, so its handle is used. A new stream may reuse the handle of a destroyed one, but
+// the old stream's work has then ended, because `hipStreamDestroy` waits for it.
 [[nodiscard]] inline hipError_t identify_stream(hipStream_t stream, u64& identity) {
 #if HIP_VERSION >= 70'100'000
   unsigned long long id = 0;
@@ -263,7 +265,8 @@ static inline hipStream_t explicit_stream(hipStream_t stream) {
   identity = id;
   return error;
 #else
-  // Every module sees one `errno` for a thread, but may have its own copy of a variable of ours.
+  // The address of `errno` identifies a thread in every module, whereas each module may have its own copy of a
+  // `thread_local` of ours.
   identity = stream == hipStreamPerThread ? reinterpret_cast<u64>(&errno) : reinterpret_cast<u64>(stream);
   return hipSuccess;
 #endif
@@ -278,7 +281,7 @@ static inline hipStream_t explicit_stream(hipStream_t stream) {
   return hipHostMalloc(memory, bytes, hipHostMallocMapped | hipHostMallocCoherent);
 }
 
-// HIP's contexts have no id, but each allocation has one that is never used again, and a reset frees them all.
+// HIP's contexts have no id. But each allocation has an id that is never reused, and a reset frees all allocations.
 class context_tag {
  public:
   [[nodiscard]] hipError_t tag_current() {

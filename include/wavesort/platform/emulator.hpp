@@ -1,4 +1,5 @@
-// The CPU, through the HIP runtime in the project's emulator/ folder.
+// The platform layer for a CPU, through the HIP runtime in the project's emulator/ folder. platform/platform.hpp
+// documents the names that it defines.
 #pragma once
 
 #include <hip/hip_runtime.h>
@@ -114,8 +115,8 @@ T* device_pointer(u64 address) {
   return reinterpret_cast<T*>(address);
 }
 
-inline void expect_use(bool right, const char* format, auto... numbers) {
-  if (!right) emulator::fail_launch(format, numbers...);
+inline void assert_usage(bool condition, const char* format, auto... numbers) {
+  if (!condition) emulator::fail_launch(format, numbers...);
 }
 
 inline void back_off(emulator::site at = emulator::site::here()) { emulator::sleep(at); }

@@ -1,4 +1,5 @@
-// HIP's further floating-point types. They are only declared, since older versions lack them and their header is long.
+// Traits of HIP's 8-bit floats and `__hip_bfloat16`. The types are only declared, because older versions of HIP lack
+// them and their headers are slow to compile.
 #pragma once
 
 #include <wavesort/platform/common.hpp>

@@ -3,7 +3,8 @@
 
 #include <cuda_runtime.h>
 
-// Macros, since a project may define the same ones before or after this, which is no error where the two agree.
+// These are macros because a project may define the same macros before or after this file, and identical definitions
+// are allowed.
 #define hipError_t cudaError_t
 #define hipStream_t cudaStream_t
 #define hipEvent_t cudaEvent_t

@@ -1,4 +1,5 @@
-// MPI, and whether it takes this platform's device pointers. Only <wavesort/mpi.hpp> brings it in.
+// Includes MPI, and detects whether it is GPU-aware: whether it accepts this platform's device pointers. Only
+// <wavesort/mpi.hpp> depends on this file.
 #pragma once
 
 #include <mpi.h>
@@ -11,16 +12,16 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-// The standard has no such queries, so these know those of Open MPI and of MPICH and its descendants. In doubt the
-// answer is no, which costs only time.
+// The MPI standard has no such query, so these use the extensions of Open MPI, and of MPICH and its derivatives. When
+// in doubt they return false, which costs only time.
 
 inline bool mpi_takes_cuda_memory() {
   int answer = 0;
 #if defined(OMPI_HAVE_MPI_EXT_CUDA)
   answer = MPIX_Query_cuda_support();
 #if OMPI_MAJOR_VERSION < 5
-  // That tells only how it was built, and this variable whether the support is on. MPI_T could read it too, but
-  // starting MPI_T loads every component and overwrites the program's thread level.
+  // That query says only how Open MPI was built. This variable says whether the support is enabled. MPI_T could read it
+  // too, but starting MPI_T loads every component and overwrites the program's thread level.
   const auto* const is_on = static_cast<const bool*>(dlsym(RTLD_DEFAULT, "opal_cuda_support"));
   if (is_on == nullptr || !*is_on) answer = 0;
 #endif

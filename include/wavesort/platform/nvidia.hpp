@@ -1,11 +1,11 @@
-// NVIDIA GPUs, under nvcc.
+// The platform layer for NVIDIA GPUs, under nvcc. platform/platform.hpp documents the names that it defines.
 #pragma once
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
 #error "wavesort needs an NVIDIA GPU of sm_70 (Volta) or later. Name yours, as in -arch=sm_90 or -arch=native."
 #endif
 
-// HIP's own NVIDIA headers may be installed and yet not suit this CUDA, so they are taken only on request.
+// HIP's own NVIDIA headers may be installed but incompatible with this CUDA, so they are used only on request.
 #if defined(__HIP_PLATFORM_NVIDIA__)
 #include <hip/hip_runtime.h>
 #else
@@ -26,8 +26,8 @@
 #define WAVESORT_UNROLL
 #define WAVESORT_NO_UNROLL
 #endif
-// These have over 160 KiB of shared memory and 2,048 threads a multiprocessor. The others have at most 100 KiB, and
-// as few as 1,024 threads; a bound past that draws a warning.
+// sm_80, sm_90 and sm_10x have over 160 KiB of shared memory and 2,048 threads per multiprocessor. The others have at
+// most 100 KiB and as few as 1,024 threads, and a launch bound that asks for more threads causes a warning.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ != 800 && (__CUDA_ARCH__ < 900 || __CUDA_ARCH__ >= 1100)
 #define WAVESORT_SMALL_MULTIPROCESSOR
 #define WAVESORT_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads, (threads) <= 512 && (blocks) > 1 ? 2 : 1)
@@ -35,7 +35,7 @@
 #define WAVESORT_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads, blocks)
 #endif
 
-// Only declared, since their header is long.
+// Only declared, because their header is slow to compile.
 struct __nv_fp8_e4m3;
 struct __nv_fp8_e5m2;
 
@@ -75,7 +75,7 @@ WAVESORT_DEVICE unsigned lane_id() {
 WAVESORT_DEVICE bool is_first_active_lane() { return (__activemask() & ((1U << lane_id()) - 1)) == 0; }
 
 template <unsigned Width>
-WAVESORT_DEVICE lane_mask group_members() {
+WAVESORT_DEVICE lane_mask group_mask() {
   if constexpr (Width == wave_size) {
     return ~0U;
   } else {
@@ -85,27 +85,27 @@ WAVESORT_DEVICE lane_mask group_members() {
 
 template <unsigned Width = wave_size>
 WAVESORT_DEVICE lane_mask ballot(bool vote) {
-  return (__ballot_sync(group_members<Width>(), vote) & group_members<Width>()) >> (lane_id() & 31 & ~(Width - 1));
+  return (__ballot_sync(group_mask<Width>(), vote) & group_mask<Width>()) >> (lane_id() & 31 & ~(Width - 1));
 }
 
 template <unsigned Width = wave_size>
 WAVESORT_DEVICE u32 shuffle(u32 value, unsigned lane) {
-  return __shfl_sync(group_members<Width>(), value, static_cast<int>(lane), Width);
+  return __shfl_sync(group_mask<Width>(), value, static_cast<int>(lane), Width);
 }
 
 template <unsigned Width = wave_size>
 WAVESORT_DEVICE u32 shuffle_xor(u32 value, unsigned mask) {
-  return __shfl_xor_sync(group_members<Width>(), value, static_cast<int>(mask), Width);
+  return __shfl_xor_sync(group_mask<Width>(), value, static_cast<int>(mask), Width);
 }
 
 template <unsigned Width = wave_size>
 WAVESORT_DEVICE u32 shuffle_up(u32 value, unsigned delta) {
-  return __shfl_up_sync(group_members<Width>(), value, delta, Width);
+  return __shfl_up_sync(group_mask<Width>(), value, delta, Width);
 }
 
 template <unsigned Width = wave_size>
 WAVESORT_DEVICE void wave_barrier() {
-  __syncwarp(group_members<Width>());
+  __syncwarp(group_mask<Width>());
 }
 
 WAVESORT_DEVICE unsigned barrier_count(bool vote) { return static_cast<unsigned>(__syncthreads_count(vote)); }
@@ -203,7 +203,8 @@ WAVESORT_DEVICE T* device_pointer(u64 address) {
   return opaque_address(reinterpret_cast<T*>(address));
 }
 
-// `a` is a number, and is not known to be at or past `b`. As assembly it sees denormals even under -ftz=true.
+// True if `a` is not a NaN, and either precedes `b` or `b` is a NaN. Written in assembly, it compares denormals
+// correctly even under -ftz=true.
 #if defined(__CUDA_ARCH__)
 WAVESORT_DEVICE bool number_precedes(float a, float b, bool descending) {
   u32 answer = 0;
@@ -226,7 +227,7 @@ WAVESORT_DEVICE bool number_precedes(bfloat16_type a, bfloat16_type b, bool desc
 }
 #endif
 
-WAVESORT_DEVICE void expect_use(bool /*right*/, const char* /*format*/, auto... /*numbers*/) {}
+WAVESORT_DEVICE void assert_usage(bool /*condition*/, const char* /*format*/, auto... /*numbers*/) {}
 
 WAVESORT_DEVICE void back_off() { __nanosleep(20); }
 
@@ -246,8 +247,9 @@ WAVESORT_DEVICE void wait_for_last_kernel() {}
 WAVESORT_DEVICE void let_next_kernel_start() {}
 #endif
 
-// The driver may run code that was built for an older GPU, and a device link rewrites the version that the runtime
-// reports. A launch bound survives both, so this one says how the unit's kernels were compiled.
+// `query_device` must know which architecture this translation unit's kernels were compiled for. The driver may run
+// code that was built for an older GPU, and a device link rewrites the version that the runtime reports. A launch bound
+// survives both, so the answer is encoded in the launch bound of an empty kernel.
 inline constexpr int probe_hopper = 64;
 inline constexpr int probe_overlapping = 128;
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
@@ -303,7 +305,7 @@ static inline hipStream_t explicit_stream(hipStream_t stream) {
   return static_cast<hipError_t>(cudaHostAlloc(memory, bytes, cudaHostAllocMapped));
 }
 
-// The driver numbers its attributes and errors as the runtime does.
+// Looks up a driver function without linking to the driver. Its attributes and errors have the runtime's numbers.
 template <class... Arguments>
 auto driver_function(const char* name) {
   void* found = nullptr;
@@ -315,7 +317,8 @@ auto driver_function(const char* name) {
   return reinterpret_cast<cudaError_t (*)(Arguments...)>(found);
 }
 
-/// The id of the thread's context, which no other context of the process ever has. False if there is none.
+/// Gets the id of the thread's context, which is unique for the life of the process. Returns false if there is no
+/// context.
 inline bool identify_context(unsigned long long& id) {
   static const auto identify = driver_function<void*, unsigned long long*>("cuCtxGetId");
   return identify != nullptr && identify(nullptr, &id) == cudaSuccess;
@@ -329,7 +332,7 @@ class context_tag {
 
   [[nodiscard]] bool is_current() const {
     unsigned long long id = 0;
-    // A thread has no context until it first calls the runtime, which this query counts as.
+    // A thread has no context until it first calls the runtime, so make a harmless call.
     cudaStreamCaptureStatus unused{};
     if (!identify_context(id)) cudaStreamIsCapturing(cudaStreamPerThread, &unused);
     return (id != 0 || identify_context(id)) && id == id_;
@@ -339,7 +342,7 @@ class context_tag {
   unsigned long long id_ = 0;
 };
 
-// `cudaStreamGetDevice` needs CUDA 12.8, so this asks for the stream's context, and that for its device.
+// `cudaStreamGetDevice` needs CUDA 12.8, so this queries the stream's context, and then that context's device.
 [[nodiscard]] inline hipError_t query_stream_device(hipStream_t stream, int& device) {
   static const auto context_of = driver_function<cudaStream_t, void**>("cuStreamGetCtx");
   static const auto current_context = driver_function<void**>("cuCtxGetCurrent");
@@ -360,12 +363,12 @@ class context_tag {
   return static_cast<hipError_t>(error);
 }
 
-// This asks the driver, because a `cudaFuncSetAttribute` that succeeds erases the caller's pending error. That takes a
-// microsecond, so it asks once in each context.
+// Raises a kernel's limit on dynamic shared memory. It calls the driver, because a successful `cudaFuncSetAttribute`
+// erases the caller's pending error. The call takes a microsecond, so the last kernel and context are cached.
 template <class Argument>
 [[nodiscard]] cudaError_t allow_shared_memory(void (*kernel)(Argument), launch_shape shape) {
-  constexpr std::size_t granted_unasked = 48 * 1024;
-  if (shape.shared_bytes - shape.unused_bytes <= granted_unasked) return cudaSuccess;
+  constexpr std::size_t default_limit = 48 * 1024;
+  if (shape.shared_bytes - shape.unused_bytes <= default_limit) return cudaSuccess;
   static const auto set_attribute = driver_function<cudaFunction_t, cudaFuncAttribute, int>("cuFuncSetAttribute");
   if (set_attribute == nullptr) return cudaErrorCallRequiresNewerDriver;
   static thread_local void (*allowed)(Argument) = nullptr;
@@ -375,7 +378,8 @@ template <class Argument>
   if (has_context && context == allowed_in && kernel == allowed) return cudaSuccess;
   cudaFunction_t function = nullptr;
   cudaError_t error = cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(kernel));
-  // Always the whole, since the limit belongs to the kernel, and another host thread may be about to need it.
+  // Always allow the full size, because the limit belongs to the kernel and another host thread may be about to need
+  // it.
   if (error == cudaSuccess)
     error = set_attribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(shape.shared_bytes));
   allowed = has_context && error == cudaSuccess ? kernel : nullptr;

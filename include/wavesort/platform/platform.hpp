@@ -8,9 +8,9 @@
 // For device code only, since one binary may hold code for both wave sizes:
 //
 //   wave_size, lane_mask, device_family
-//   extra_shared_memory                           bytes beyond the family's, for kernels whose memory is not trimmed
+//   extra_shared_memory                           bytes beyond `shared_memory_limit`; untrimmed kernels only
 //   lane_id()
-//   is_first_active_lane()                        true in at least one of the lanes that happen to call together
+//   is_first_active_lane()                        true in at least one of the lanes that are active at the call
 //   ballot<Width>(bool)                           bit i is the vote of lane i of the caller's group
 //   shuffle<Width>(u32, lane), shuffle_xor<Width>(u32, mask), shuffle_up<Width>(u32, delta)
 //   read_lane(u32, lane)                          a shuffle in which the whole wave names the same lane
@@ -22,38 +22,38 @@
 //   wave_inclusive_sum(u32)                       over the lanes that the wave has
 //   wave_max(u32)                                 over a whole wave; every lane gets it
 //   load_relaxed(const T*), store_relaxed(T*, T)  atomic at device scope, for u32 and u64
-//   load_words, store_words                       the same for each of four aligned u32, in one access if they can
+//   load_words, store_words                       the same for each of four aligned u32, in one access if possible
 //   release_fence(), acquire_fence()              at device scope; launch/handover.hpp says who calls them
 //   finish_stores()                               waits for this wave's stores, where a barrier does not
-//   opaque(u32), opaque_address(T* in device memory)  its argument, hidden from the optimiser
-//   device_pointer<T>(u64)                        an address in device memory as a pointer, with that known of it
-//   pick_bytes(low, high, picks)                  each nibble of `picks` chooses one of the eight bytes
-//   prefetch(const void*)                         a hint to bring a line toward the chip
+//   opaque(u32), opaque_address(T* in device memory)  returns its argument, hidden from the optimiser
+//   device_pointer<T>(u64)                        makes a pointer that the compiler knows to be to global memory
+//   pick_bytes(low, high, picks)                  byte permute: each nibble of `picks` chooses one of the eight bytes
+//   prefetch(const void*)                         a hint to bring a line into the L2 cache
 //   number_precedes(a, b, descending)             `less` or `greater` on floats, only where hardware does it exactly
-//   expect_use(bool, format, numbers...)          if false, the emulator fails the launch with that message
+//   assert_usage(bool, format, numbers...)        if false, the emulator fails the launch with that message
 //   back_off()                                    belongs in every spin loop
-//   block_memory<T>()                             the kernel's shared memory, uninitialised; one T a kernel
-//   wait_for_last_kernel()                        until it has ended and its writes are visible, after an `overlap`
-//   let_next_kernel_start()                       once every block has said so, if that kernel has `overlap`
+//   block_memory<T>()                             the kernel's shared memory, uninitialised; one T per kernel
+//   wait_for_previous_kernel()                    after a launch with `overlap`, waits for that kernel and its writes
+//   let_next_kernel_start()                       a next launch with `overlap` may start once every block has called it
 //
 // A group is `Width` aligned lanes, `Width` being a power of two up to `wave_size`, its default. All the lanes that a
 // group has call together; other groups need not. Lanes are numbered within the group.
 //
 // For the host:
 //
-//   platform_name, platform_families              the families that this build can meet
+//   platform_name, platform_families              the GPU families that this build can run on
 //   query_device<Unit>(device, device_info&)      `Unit` is a type that only the caller's translation unit has
-//   query_occupancy(kernel, launch_shape, device_info, int& blocks)  that a multiprocessor runs at once
-//   explicit_stream(stream)                       a handle that means the same in a file with another default stream
-//   identify_stream(stream, u64&)                 not while the stream is capturing
-//   query_stream_device(stream, int&)             for a stream that is not null; it is given the current device
-//   allocate_pinned(void**, bytes)                host memory that the device reaches, uncached, at the same address
-//   context_tag                                   `tag_current()`, and then `is_current()` until the device is reset
-//   stream_marker                                 `record(stream)`, and `is_reached()` once its earlier work has ended
+//   query_occupancy(kernel, launch_shape, device_info, int& blocks)  resident blocks per multiprocessor
+//   explicit_stream(stream)                       a handle that is independent of a file's default-stream setting
+//   identify_stream(stream, u64&)                 gets a stream's id; not allowed while it is capturing
+//   query_stream_device(stream, int&)             for a non-null stream; the int must hold the current device on entry
+//   allocate_pinned(void**, bytes)                host memory that the device accesses uncached, at the same address
+//   context_tag                                   after `tag_current()`, `is_current()` holds until the device is reset
+//   stream_marker                                 after `record(stream)`, `is_reached()` says if earlier work has ended
 //   launch(kernel, launch_shape, stream, argument)
 #pragma once
 
-// A missing file is the one error at which every compiler stops.
+// Including a missing file is the only error that stops every compiler at once, so the file's name is the message.
 #if defined(__CUDACC_VER_MAJOR__) && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ < 1204
 #include <wavesort needs CUDA 12.4 or later>
 #elif !defined(__cpp_concepts) || __cpp_concepts < 201907L
@@ -95,13 +95,13 @@ inline constexpr u64 infinity_bits<half_type> = 0x7c00;
 template <>
 inline constexpr u64 infinity_bits<bfloat16_type> = 0x7f80;
 
-/// Where the platform has nothing better.
+/// The fallback for platforms that do not define their own.
 template <class Word>
 WAVESORT_DEVICE u32 read_lane(Word value, unsigned lane) {
   return shuffle(value, lane);
 }
 
-/// For any number of words, where the platform has nothing better.
+/// The fallback for other word counts, and for platforms that do not define their own.
 template <unsigned Count>
 WAVESORT_DEVICE void load_words(const u32* from, u32 (&words)[Count]) {
   for (unsigned i = 0; i < Count; ++i) words[i] = load_relaxed(from + i);
@@ -111,19 +111,20 @@ WAVESORT_DEVICE void store_words(u32* to, const u32 (&words)[Count]) {
   for (unsigned i = 0; i < Count; ++i) store_relaxed(to + i, words[i]);
 }
 
-/// `memcpy`, which in older HIP is a loop that the optimiser does not see through.
+/// Replaces `memcpy`, which older HIP implements as a loop that the optimiser cannot remove.
 WAVESORT_HOST_DEVICE void copy_bytes(void* to, const void* from, std::size_t bytes) {
   __builtin_memcpy(to, from, bytes);
 }
 
-// nvcc does not let device code call the standard library's two.
+// nvcc does not let device code call `std::bit_cast` or `std::is_constant_evaluated`.
 template <class To, class From>
 WAVESORT_HOST_DEVICE constexpr To bit_cast(const From& from) {
   return __builtin_bit_cast(To, from);
 }
 WAVESORT_HOST_DEVICE constexpr bool is_constant_evaluated() { return __builtin_is_constant_evaluated(); }
 
-/// For host memory that several threads or a device write. `<atomic>` alone would add a second to every compilation.
+/// Atomics for host memory that several threads or a device write. Including `<atomic>` would add a second to every
+/// compilation.
 template <class T>
 T load_acquire(const T& word) {
   return __atomic_load_n(&word, __ATOMIC_ACQUIRE);

@@ -9,24 +9,24 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Counts the waves that have arrived since it was reset. A wave's turn at the barrier ends at the next multiple of the
+/// Counts the arrivals of waves since `reset`. A waiting wave spins until the count reaches the next multiple of the
 /// number of waves that take part.
 class partial_barrier {
  public:
   WAVESORT_DEVICE void reset() { arrived_ = 0; }
 
-  WAVESORT_DEVICE void arrive(unsigned /*id*/, unsigned /*threads*/) { count_in(); }
+  WAVESORT_DEVICE void arrive(unsigned /*id*/, unsigned /*threads*/) { record_arrival(); }
 
   WAVESORT_DEVICE void wait(unsigned /*id*/, unsigned threads) {
     const unsigned waves = threads / wave_size;
-    const u32 complete = (count_in() / waves + 1) * waves;
+    const u32 complete = (record_arrival() / waves + 1) * waves;
     while (lane_id() == 0 && *static_cast<volatile u32*>(&arrived_) < complete) back_off();
     wave_barrier();
     __threadfence_block();
   }
 
  private:
-  WAVESORT_DEVICE u32 count_in() {
+  WAVESORT_DEVICE u32 record_arrival() {
     __threadfence_block();
     wave_barrier();
     return lane_id() == 0 ? atomicAdd(&arrived_, 1U) : 0;

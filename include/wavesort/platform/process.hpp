@@ -26,7 +26,8 @@ extern "C" {
 __attribute__((visibility("hidden"), used)) inline void* WAVESORT_STATE_POINTER = nullptr;
 }
 
-// The note's name is "wavesort", its type is the layout, and its body is the distance from there to the pointer.
+// The note's name is "wavesort", its type is the layout number, and its body is the offset from the body to the
+// pointer.
 #if defined(__linux__) && !defined(__CUDA_ARCH__) && !defined(__HIP_DEVICE_COMPILE__)
 asm(".pushsection .note.wavesort, \"a\", %note\n.balign 4\n"
     ".long 9, 4, " WAVESORT_QUOTE(WAVESORT_STATE_LAYOUT) "\n.asciz \"wavesort\"\n.balign 4\n"
@@ -37,7 +38,8 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 #if defined(__linux__)
 
-// Elf64_Phdr, dl_phdr_info and dl_iterate_phdr. <link.h> would add thousands of macros, which break LLVM's headers.
+// Our own declarations of Elf64_Phdr, dl_phdr_info and dl_iterate_phdr. <link.h> would add thousands of macros, which
+// break LLVM's headers.
 struct elf_segment {
   u32 type, flags;
   u64 offset, address, physical_address, file_bytes, bytes, alignment;
@@ -77,12 +79,12 @@ void for_each_state_pointer(Visit visit) {
 inline void for_each_state_pointer(const auto& /*visit*/) {}
 #endif
 
-/// The process's `State`, which starts as `State{}` and is never destroyed. The library has only one such type. It must
-/// not point to code or to static data, since the module that made it may be unloaded.
+/// Returns the process's one `State`, which starts as `State{}` and is never destroyed. The library may use only one
+/// such type. It must not point to code or to static data, because the module that created it may be unloaded.
 template <class State>
 State& process_state() {
   if (void* const known = load_acquire(WAVESORT_STATE_POINTER)) return *static_cast<State*>(known);
-  // Threads that race here all meet at the first module's pointer, so they agree.
+  // Racing threads all compare-and-swap the first module's pointer first, so they agree on one state.
   auto* const fresh = new State{};
   void* agreed = nullptr;
   const auto share = [&](void*& pointer) {
@@ -98,8 +100,8 @@ State& process_state() {
   return *static_cast<State*>(agreed);
 }
 
-/// Holds a lock, which is a word that starts as zero, for as long as it lives. A `std::mutex` could not be shared by
-/// modules that were built with different standard libraries.
+/// A scoped spin lock on a word that starts as zero. A `std::mutex` could not be shared by modules that were built with
+/// different standard libraries.
 class scoped_spin_lock {
  public:
   explicit scoped_spin_lock(u32& word) : word_(word) {

@@ -1,4 +1,4 @@
-// Bitonic sort in registers, across the lanes of a logical warp.
+// Bitonic sort in registers, across the lanes of a logical warp: an aligned, power-of-two group of a wave's lanes.
 #pragma once
 
 #include <wavesort/core/network.hpp>
@@ -7,8 +7,9 @@
 namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
-/// The bitonic network over threads that each hold `Items` consecutive positions. Each merge opens by comparing
-/// mirrored positions, so that all comparators point the same way; see core/network.hpp for what that buys.
+/// The bitonic network over threads that each hold `Items` consecutive positions. Each merge begins with a *mirrored*
+/// step, which compares the first position with the last, the second with the second last, and so on. All comparators
+/// then point the same way, so a partial tile needs no sentinels (see core/network.hpp).
 template <class Key, class Value, unsigned Items, class Valid, class Less>
 struct bitonic_network {
   Key (&keys)[Items];
@@ -18,10 +19,12 @@ struct bitonic_network {
   Less less;
 
   static constexpr bool pairs = !std::same_as<Value, no_value>;
-  static constexpr bool either_will_do = !pairs && (std::same_as<Less, distinct_less> || ties_are_identical<Key, Less>);
+  /// Whether it makes no difference which of two equal keys a thread keeps.
+  static constexpr bool ties_interchangeable =
+      !pairs && (std::same_as<Less, distinct_less> || ties_are_identical<Key, Less>);
 
-  /// Sorts each aligned run of `threads` threads, rounded up to a power of two. `step(mirrored, mask)` must
-  /// exchange items with thread `thread ^ mask`. Runs of `sorted` threads are in order already.
+  /// Sorts each aligned group of `threads` threads, rounded up to a power of two. `step(mirrored, mask)` must compare
+  /// and exchange items with thread `thread ^ mask`. Aligned groups of `sorted` threads must already be in order.
   template <class Step>
   WAVESORT_DEVICE void merge_threads(unsigned threads, Step step, unsigned sorted = 1) {
     for (unsigned half = sorted; half < threads; half *= 2) {
@@ -35,57 +38,58 @@ struct bitonic_network {
     thread_network<Items, network_kind::sort>::apply(keys, values, thread * Items, valid, less, run);
   }
 
-  /// Whether this thread's item `mine` should trade places with `key`, which is item `theirs` of `partner`. If
-  /// `BothAsk`, the two threads must agree on a tie.
-  template <bool BothAsk = false>
-  WAVESORT_DEVICE bool should_trade(unsigned mine, unsigned partner, unsigned theirs, const Key& key) {
-    // Opaque, or nvcc tests it once for all the items. That takes the shuffles into a branch, and splits the wave.
+  /// Whether this thread's item `mine` should be swapped with `key`, which is item `theirs` of thread `partner`. With
+  /// `BothCompare`, the partner makes the same test, so the two threads must agree on a tie.
+  template <bool BothCompare = false>
+  WAVESORT_DEVICE bool should_swap(unsigned mine, unsigned partner, unsigned theirs, const Key& key) {
+    // Without `opaque`, nvcc tests this once for all the items, which moves the shuffles into a divergent branch.
     const bool upper = opaque(partner) < thread;
     const bool both_valid = is_valid(upper ? thread * Items + mine : partner * Items + theirs, valid);
-    if constexpr (either_will_do || !BothAsk) {
+    if constexpr (ties_interchangeable || !BothCompare) {
       return both_valid && static_cast<bool>(less(key, keys[mine])) != upper;
     } else {
       return both_valid && less(choose(upper, keys[mine], key), choose(upper, key, keys[mine]));
     }
   }
 
-  /// One step between threads of the same `Width` aligned lanes. Two threads that each asked an untrusted comparator
-  /// could both keep one item, so only one of them asks it.
+  /// One step between threads of the same `Width` aligned lanes. If both threads called an untrusted comparator, they
+  /// could disagree and keep the same item, so only one thread's result is used.
   template <bool Mirrored, unsigned Width>
   WAVESORT_DEVICE void exchange_by_shuffle(unsigned mask) {
     const unsigned partner = thread ^ mask;
     [[maybe_unused]] const auto keep = [&](unsigned mine, [[maybe_unused]] unsigned theirs, const Key& key,
                                            const Value& value) {
-      if constexpr (either_will_do && std::integral<Key> && std::same_as<Valid, whole_tile>) {
+      if constexpr (ties_interchangeable && std::integral<Key> && std::same_as<Valid, whole_tile>) {
         // Two selections that compile to a minimum and a maximum.
         const Key first = choose(less(key, keys[mine]), key, keys[mine]);
         const Key second = choose(less(keys[mine], key), key, keys[mine]);
         keys[mine] = choose(opaque(partner) < thread, second, first);
       } else {
-        take_if(should_trade<true>(mine, partner, theirs, key), mine, key, value);
+        take_if(should_swap<true>(mine, partner, theirs, key), mine, key, value);
       }
     };
-    // With the later thread's keys reversed, any step is a mirrored one, which needs half the comparisons.
+    // Reversing the higher thread's keys turns any step into a mirrored one, which needs half the comparisons.
     constexpr bool reverses =
-        !Mirrored && !pairs && !either_will_do && Items % 2 == 0 && std::same_as<Valid, whole_tile>;
+        !Mirrored && !pairs && !ties_interchangeable && Items % 2 == 0 && std::same_as<Valid, whole_tile>;
     if constexpr (reverses) reverse_if_after(partner);
     WAVESORT_UNROLL
     for (unsigned i = 0; i < (Mirrored || reverses ? (Items + 1) / 2 : Items); ++i) {
       const unsigned j = Mirrored || reverses ? Items - 1 - i : i;
       const Key key = item_across<Width>(keys[j], mask);
       const Value value = item_across<Width>(values[j], mask);
-      if (j != i && !either_will_do) {
-        // Each thread has lent the other its item j, and gets one back. A partner with no items may not exist.
-        const bool trade = should_trade(i, partner, j, key);
-        take_if(is_valid(partner * Items, valid), j, item_across<Width>(choose(trade, keys[i], key), mask),
-                item_across<Width>(choose(trade, values[i], value), mask));
-        take_if(trade, i, key, value);
+      if (j != i && !ties_interchangeable) {
+        // Each thread has sent its item j to its partner, which compares it and sends the right item back. A partner
+        // with no valid items may not exist.
+        const bool swap = should_swap(i, partner, j, key);
+        take_if(is_valid(partner * Items, valid), j, item_across<Width>(choose(swap, keys[i], key), mask),
+                item_across<Width>(choose(swap, values[i], value), mask));
+        take_if(swap, i, key, value);
       } else if constexpr (is_trusted_order<Key, Less>) {
         if (j != i) keep(j, i, item_across<Width>(keys[i], mask), value);
         keep(i, j, key, value);
       } else {
-        const lane_mask trades = ballot<Width>(should_trade(i, partner, j, key));
-        take_if((trades >> lesser(thread, partner) % Width & 1) != 0, i, key, value);
+        const lane_mask swaps = ballot<Width>(should_swap(i, partner, j, key));
+        take_if((swaps >> lesser(thread, partner) % Width & 1) != 0, i, key, value);
       }
     }
     if constexpr (reverses) reverse_if_after(partner);
@@ -104,7 +108,9 @@ struct bitonic_network {
 
 }  // namespace detail
 
-/// Sorts `Lanes * Items` items by a comparator, in registers. Not stable. For `sort`, see core/sort_interface.hpp.
+/// Sorts `Lanes * Items` items by a comparator, in registers. It is not stable. `Lanes` is a power of two up to the
+/// wave size, and `Items` is the number of items per lane. Call `sort(keys, [values,] [valid,] [less])` from all the
+/// lanes.
 template <detail::plain_data Key, unsigned Lanes, unsigned Items, detail::optional_value Value = void>
 class warp_bitonic_sort
     : public detail::sort_interface<warp_bitonic_sort<Key, Lanes, Items, Value>, Key, Value, Lanes, Items> {
@@ -112,15 +118,15 @@ class warp_bitonic_sort
   friend detail::sort_interface<warp_bitonic_sort, Key, Value, Lanes, Items>;
 
  public:
-  /// Empty. It is here so that this sort is called as the block sorts are.
+  /// Empty. It lets this sort be constructed in the same way as the block sorts.
   struct storage {};
 
   warp_bitonic_sort() = default;
   WAVESORT_DEVICE explicit warp_bitonic_sort(storage& /*unused*/) {}
 
-  /// Sorts each aligned run of `length` positions by itself. `length` is the same in every lane, and is `Items` times a
-  /// power of two. Where `Items` is a power of two, it may also be a smaller power of two.
-  /// A length past the capacity sorts all the items, and one below 2 sorts none.
+  /// Sorts each aligned group of `length` positions separately. `length` must be the same in every lane, and be `Items`
+  /// times a power of two. If `Items` is a power of two, `length` may also be a smaller power of two. A length above
+  /// the capacity sorts all the items, and one below 2 does nothing.
   template <detail::count_like Count, detail::order_argument Less = less<>>
   WAVESORT_DEVICE void sort_runs(Key (&keys)[Items], Count length, Less less = {}) {
     const unsigned clamped = detail::clamp_count<Lanes * Items>(length);
@@ -135,7 +141,7 @@ class warp_bitonic_sort
                            unsigned lanes = Lanes) {
     detail::bitonic_network<Key, V, Items, Valid, Less> network{keys, values, detail::lane_id() % Lanes, valid, less};
     if (length >= Items || !detail::is_power_of_two(Items)) {
-      network.sort_thread();  // without a test of the length in each comparator
+      network.sort_thread();  // avoids testing the length in each comparator
     } else {
       network.sort_thread(length);
     }

@@ -1,4 +1,4 @@
-// Finds the lanes of a logical warp that hold the same label.
+// Match-any: finds the lanes of a logical warp that hold the same label.
 #pragma once
 
 #include <wavesort/warp/shuffle.hpp>
@@ -14,8 +14,8 @@ WAVESORT_DEVICE unsigned count_lanes(Mask mask) {
 
 }  // namespace detail
 
-/// Compares the low `Bits` bits of one label a lane, over `Lanes` aligned lanes, which call together. It takes a vote
-/// for each bit.
+/// Finds which of `Lanes` aligned lanes hold the same label, like CUDA's `__match_any_sync`. The lanes call together.
+/// Only the low `Bits` bits of a label are compared, at the cost of one ballot per bit.
 template <unsigned Lanes, unsigned Bits = 32>
 class warp_match {
   static_assert(detail::is_logical_warp<Lanes>, "wavesort: a logical warp is a power of two, up to the wave size");
@@ -29,7 +29,7 @@ class warp_match {
     unsigned rank;  ///< how many of them come before the caller
   };
 
-  /// A lane that is not `valid` is in no group, and gets an empty one.
+  /// Returns the lanes whose label equals the caller's. A lane that is not `valid` matches no lane, not even itself.
   static WAVESORT_DEVICE group peers(std::uint64_t label, bool valid = true) {
     detail::lane_mask same = detail::ballot<Lanes>(valid);
     WAVESORT_UNROLL

@@ -6,13 +6,14 @@
 
 namespace wavesort::inline WAVESORT_RELEASE {
 
-/// Scans one item a lane over `Lanes` aligned lanes, which call together. `op` must be associative, and need not be
+/// Scans one item per lane over `Lanes` aligned lanes, which call together. `op` must be associative, and need not be
 /// commutative: its left operand is always the earlier one.
 template <detail::plain_data T, unsigned Lanes>
 class warp_scan {
   static_assert(detail::is_logical_warp<Lanes>, "wavesort: a logical warp is a power of two, up to the wave size");
 
  public:
+  /// Returns the combination of the items of lanes 0 to this one.
   template <class Op = plus<>>
   static WAVESORT_DEVICE T inclusive(T item, Op op = {}) {
     if constexpr (std::same_as<T, detail::u32> && detail::sum_of<Op, T> && Lanes == wave_size) {
@@ -27,13 +28,14 @@ class warp_scan {
     }
   }
 
+  /// Returns the combination of `init` and the items of the lanes before this one.
   template <class Op = plus<>>
   static WAVESORT_DEVICE T exclusive(T item, T init, Op op = {}) {
     const T below = detail::item_below<Lanes>(inclusive(item, op), 1);
     return lane() == 0 ? init : static_cast<T>(op(init, below));
   }
 
-  /// The combination of all the lanes' items, in every lane.
+  /// Returns the combination of all the lanes' items, in every lane.
   template <class Op = plus<>>
   static WAVESORT_DEVICE T total(T item, Op op = {}) {
     return detail::item_from<Lanes>(inclusive(item, op), Lanes - 1);

@@ -1,11 +1,12 @@
-// A search that the lanes of a logical warp make together.
+// A k-ary search that the lanes of a logical warp make together.
 #pragma once
 
 #include <wavesort/warp/match.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// As `first_where`, with one probe a lane in each step. `Lanes` aligned lanes call together, with the same arguments.
+/// Like `first_where` in core/search.hpp, with one probe per lane in each step. `Lanes` aligned lanes call together,
+/// with the same arguments.
 template <unsigned Lanes, class Predicate>
 WAVESORT_DEVICE u64 lanes_first_where(u64 first, u64 last, Predicate holds) {
   WAVESORT_NO_UNROLL

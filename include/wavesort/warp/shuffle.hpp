@@ -1,11 +1,12 @@
-// Shuffles and a maximum for types of any size, a word at a time.
+// Shuffles for types of any size, and a wave-wide maximum for integers of any width. Both work one word at a time.
 #pragma once
 
 #include <wavesort/core/utility.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE {
 
-/// The lanes in a wave: 64 or 32. For device code only, because one binary may hold code for both.
+/// The number of lanes in a wave (a warp, in NVIDIA's terms): 64 or 32. Use it only in device code, because one binary
+/// may hold code for both sizes.
 inline constexpr unsigned wave_size = detail::wave_size;
 
 namespace detail {
@@ -18,7 +19,7 @@ WAVESORT_DEVICE T move_words(const T& item, Move move) {
   if constexpr (std::is_empty_v<T>) {
     return item;
   } else if constexpr (std::same_as<T, u128>) {
-    // By halves, since nvcc would join its words in memory.
+    // Moved as two halves, because nvcc would reassemble four words through memory.
     const u64 high = move_words(static_cast<u64>(item >> 64), move);
     return u128{high} << 64 | move_words(static_cast<u64>(item), move);
   } else {
@@ -44,11 +45,11 @@ WAVESORT_DEVICE T item_below(const T& item, unsigned delta) {
   return move_words(item, [=](u32 word) { return shuffle_up<Width>(word, delta); });
 }
 
-/// In a block of one dimension, for the whole wave to call. The maximum tells the compiler that the lanes agree, or it
-/// takes every branch on the result to diverge.
+/// This wave's index in a one-dimensional block. The whole wave must call it. `wave_max` tells the compiler that the
+/// result is uniform, which would otherwise treat every branch on it as divergent.
 WAVESORT_DEVICE unsigned wave_index() { return wave_max(opaque(threadIdx.x) / wave_size); }
 
-/// The greatest of a whole wave's unsigned integers.
+/// The maximum of an unsigned integer over the whole wave, in every lane.
 template <class Unsigned>
 WAVESORT_DEVICE Unsigned wave_greatest(Unsigned value) {
   if constexpr (sizeof(Unsigned) <= 4) {
