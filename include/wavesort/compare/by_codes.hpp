@@ -1,4 +1,4 @@
-// A comparator that orders keys as a radix sort does, for merging runs that one has sorted.
+// A comparator that orders keys as a radix sort does, for merging runs that a radix sort has sorted.
 #pragma once
 
 #include <wavesort/core/utility.hpp>

@@ -1,4 +1,6 @@
-// The sort of many groups by a comparator: the dispatcher, with a merge finish.
+// The segmented merge sort, which sorts many groups by a comparator. groups/group_plan.hpp classifies the groups by
+// length. A wave sorts several small groups, and a block sorts a longer one (compare/slot_sort.hpp). A group that no
+// block can hold is sorted in chunks, which are then merged (compare/merge_chunks_kernel.hpp).
 #pragma once
 
 #include <wavesort/compare/merge_chunks_kernel.hpp>
@@ -7,21 +9,21 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// A plan takes its scratch when it is made, and `run` then launches its kernels. `Tile` is a Config's.
+/// The plan. Its constructor takes its scratch, and `run` launches its kernels. `Tile` is a Config's `shape_setting`.
 template <class Job, class Groups, class Tile>
 class group_merge_sort {
   static constexpr tile_shape shape = group_merge_shape<Tile>(sizeof(typename Job::key));
   using setting = shape_setting<shape.threads, shape.items, shape.blocks>;
-  using step = wave_merge_agent<Job>;
+  using agent = wave_merge_agent<Job>;
   static_assert(capacity_of(shape) <= 65536, "wavesort: a block sorts at most 65,536 items by a comparator");
 
  public:
-  /// It takes a spare copy of the items if a group can need one.
+  /// Takes scratch for a spare copy of the items only if a group may be merged or transposed.
   group_merge_sort(scratch_layout& layout, const Groups& groups, const Job& job, plan_settings settings)
       : job_(job),
         groups_(groups),
         plan_(layout, as_rows(groups),
-              {step::is_used ? min_wave_size * step::lane_items : 0,
+              {agent::is_used ? min_wave_size * agent::lane_items : 0,
                {longest_of(0), longest_of(1), longest_of(2), longest_of(3)},
                max_count},
               settings),
@@ -47,7 +49,7 @@ class group_merge_sort {
   }
 
   void sort_groups(launcher& gpu, const Job& job) const {
-    plan_.run(gpu, step{job}, [&] {
+    plan_.run(gpu, agent{job}, [&] {
       using sort = sort_pieces_kernel<Job, setting>;
       constexpr bool is_regular = std::derived_from<Groups, regular_groups>;
       if (is_regular && plan_.most_chunks != 0) gpu.zero(plan_.lists.counts);
@@ -64,10 +66,12 @@ class group_merge_sort {
     });
   }
 
+  /// The block size of a size class. Each class has half the threads of the next, rounded up to whole waves.
   static constexpr unsigned threads_of(unsigned kind) {
     return ceil_div(shape.threads >> (in_chunks - 1 - kind), max_wave_size) * max_wave_size;
   }
-  /// Of the classes that would have the same threads, only the last is in use.
+  /// The length of the longest group in a size class. Where several classes have the same block size, only the last is
+  /// used.
   static constexpr u64 longest_of(unsigned kind) {
     return kind + 1 < in_chunks && threads_of(kind) == threads_of(kind + 1) ? 0 : threads_of(kind) * shape.items;
   }

@@ -1,4 +1,6 @@
-// Merges the sorted chunks of every long group, with all the passes in one launch.
+// Merges the sorted chunks of every long group by merge path, with all the passes in one launch. A chunk is one tile
+// long. Each pass merges pairs of sorted runs, in phases of a task queue: it finds the split of each tile (see
+// compare/merge_splits.hpp), checks the splits if the comparator is not trusted, and merges the tiles.
 #pragma once
 
 #include <wavesort/compare/slot_sort.hpp>
@@ -6,10 +8,11 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// The split of compare/merge_splits.hpp, for the tile that takes a chunk's place in a pass.
+/// The split of the output tile that covers a chunk's positions in the current pass.
 struct chunk_split {
   u64 split;
-  u64 disagrees;  ///< set in the first chunk of a pair of runs whose splits would lose items. They are joined instead
+  /// Set in the first chunk of a pair of runs whose splits would lose items. Those runs are concatenated, not merged.
+  u64 disagrees;
 };
 
 template <class Job, class Shape>
@@ -27,12 +30,12 @@ struct merge_chunks_kernel {
     using value_runs = merge_buffers<decltype(Job::values), decltype(Job::values), decltype(Job::values)>;
     using merger = tile_merger<key_runs, value_runs, shape.threads, shape.items, trusted>;
 
-    /// A chunk's part in a pass.
+    /// The work for one chunk in one pass: an output tile of the merge of runs a and b.
     struct chunk_task {
       u64 a_first;  ///< on the side that is read; the second run follows the first
       u64 a_count;
       u64 b_count;
-      u64 diagonal;  ///< where in the merge of the two this tile begins
+      u64 diagonal;  ///< the tile's offset in the merge of the two runs
       u64 out_first;
       unsigned count;  ///< zero if the group is done
       side from;
@@ -52,7 +55,7 @@ struct merge_chunks_kernel {
         count = run < chunk.group.length ? chunk.length : 0;
       }
 
-      /// The split after this tile.
+      /// The split at the end of this tile.
       [[nodiscard]] WAVESORT_DEVICE u64 end_split(const chunk_split* own) const {
         return diagonal + count == a_count + b_count ? a_count : own[1].split;
       }
@@ -66,14 +69,14 @@ struct merge_chunks_kernel {
     static WAVESORT_DEVICE void run(const merge_chunks_kernel& self, storage& shared) {
       if (self.groups.most_chunks() <= 1) return;
       task_queue queue(self.groups.counts->tasks, shared.queue);
-      const auto phase = [&](unsigned chunks_a_task, auto body) {
-        const auto tasks = [&] { return ceil_div(self.groups.chunks(), chunks_a_task); };
-        for (u64 task = queue.open(tasks()); task < tasks(); task = queue.next()) body(task * chunks_a_task);
+      const auto phase = [&](unsigned chunks_per_task, auto body) {
+        const auto tasks = [&] { return ceil_div(self.groups.chunks(), chunks_per_task); };
+        for (u64 task = queue.open(tasks()); task < tasks(); task = queue.next()) body(task * chunks_per_task);
         queue.wait();
       };
       WAVESORT_NO_UNROLL
       for (unsigned pass = 0; u64{1} << pass < self.groups.most_chunks(); ++pass) {
-        // A search's scattered loads queue up in one multiprocessor, so a task has few.
+        // The scattered loads of the searches queue up in one multiprocessor, so a task has only a few searches.
         const auto by_threads = [&](auto body) {
           phase(search_threads, [&](u64 first) {
             const u64 i = first + threadIdx.x;
@@ -106,9 +109,9 @@ struct merge_chunks_kernel {
     static WAVESORT_DEVICE void merge(const merge_chunks_kernel& self, const chunk_task& task, const chunk_split* own,
                                       storage& shared) {
       if (task.count == 0) return;
-      const bool joins = !trusted && (own - task.diagonal / tile)->disagrees != 0;
-      const u64 begin = joins ? lesser(task.diagonal, task.a_count) : own->split;
-      const u64 end = joins ? lesser(task.diagonal + task.count, task.a_count) : task.end_split(own);
+      const bool concatenates = !trusted && (own - task.diagonal / tile)->disagrees != 0;
+      const u64 begin = concatenates ? lesser(task.diagonal, task.a_count) : own->split;
+      const u64 end = concatenates ? lesser(task.diagonal + task.count, task.a_count) : task.end_split(own);
       // The clamps do nothing unless segments overlap. Then they keep the reads within the runs.
       const tile_inputs inputs{task.a_first + begin, task.a_first + task.a_count + task.diagonal - begin,
                                static_cast<unsigned>(lesser(excess(end, begin), task.count)), task.count};

@@ -1,4 +1,5 @@
-// The kernel of `merge`, and of each pass of `merge_sort`. No block waits for another.
+// The merge path kernel, for `merge` and for each pass of `merge_sort`. No block waits for another. See
+// compare/merge_splits.hpp for splits and batches.
 #pragma once
 
 #include <wavesort/compare/tile_merger.hpp>
@@ -6,8 +7,8 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// A block takes a batch of tiles at a time. Unless the runs are `Trusted` to be in a strict weak order, it keeps a
-/// tally; see split_tally.hpp.
+/// A block takes a batch of tiles at a time. Unless the runs are `Trusted` to be sorted by a strict weak order, it
+/// keeps the tally of compare/split_tally.hpp.
 template <class Keys, class Values, class Less, class Tuning, bool Trusted>
 struct merge_kernel {
   Keys keys;
@@ -16,7 +17,8 @@ struct merge_kernel {
   merge_pass pass;
   batch_plan batches{};
 
-  /// Blocks of the next pass that were placed early would crowd wherever there was room, and finish late.
+  /// If the next pass's blocks were scheduled early, they would crowd onto the first free multiprocessors and finish
+  /// late.
   static constexpr bool holds_back_next = true;
 
   template <gpu_family Family>
@@ -31,26 +33,27 @@ struct merge_kernel {
     struct storage {
       typename merger::storage merging;
       u64 splits[search_threads];
-      tile_inputs later[most_tiles_a_batch - 1];  ///< of a batch's tiles after the first, each worked out by one thread
+      tile_inputs later[max_tiles_per_batch - 1];  ///< a batch's tiles after the first; one thread computes each
     };
 
     static WAVESORT_DEVICE void run(const merge_kernel& self, storage& shared) {
       const merge_pass& pass = self.pass;
       Less less = self.less;
-      if (!Trusted && pass.b_is_apart && threadIdx.x == 0) pass.tally[blockIdx.x] = 0;
+      if (!Trusted && pass.b_is_separate && threadIdx.x == 0) pass.tally[blockIdx.x] = 0;
       const auto [count, tiles, longer] = self.batches;
       for (u64 b = blockIdx.x; b < count; b += gridDim.x) {
         const tile_batch<tile> batch{pass, b * tiles + lesser(b, longer), b < longer ? tiles + 1 : tiles,
                                      shared.splits};
         if (threadIdx.x < search_threads) batch.find_splits(self.keys, less);
-        // The last pass's source is this one's destination. The last thread reads that pass's tally as others search.
-        const bool reads_tally = !Trusted && threadIdx.x == threads - 1 && pass.last_tally != nullptr;
-        if (barrier_any(reads_tally && *pass.last_tally != 0)) return;
+        // If the previous pass lost items, this one must do nothing, since its destination holds that pass's intact
+        // source. The last thread reads the previous tally while other threads search.
+        const bool reads_tally = !Trusted && threadIdx.x == threads - 1 && pass.previous_tally != nullptr;
+        if (barrier_any(reads_tally && *pass.previous_tally != 0)) return;
         merge_batch(self, shared, batch, less);
       }
     }
 
-    /// The next tile's keys are on their way while this one is merged.
+    /// The loads of the next tile's keys are in flight while this tile is merged.
     static WAVESORT_DEVICE void merge_batch(const merge_kernel& self, storage& shared, const tile_batch<tile>& batch,
                                             Less& less) {
       const merger tiles{self.keys, self.values, self.pass.from, self.pass.to, shared.merging};

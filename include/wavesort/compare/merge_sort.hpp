@@ -1,4 +1,5 @@
-// The launches of `merge` and `merge_sort`.
+// The host side of `merge`, and of `merge_sort` of one array. The sort is a bottom-up merge sort: one launch sorts each
+// tile, and each later launch merges pairs of sorted runs by merge path.
 #pragma once
 
 #include <wavesort/compare/merge_kernel.hpp>
@@ -13,19 +14,20 @@ using merge_tuning_for =
                  Values::pieces != 0, Values::pieces == 0 && ties_are_identical<typename Keys::piece, Less>,
                  tile_setting<Config>>;
 
-/// Cuts the tiles into batches that fill the GPU a whole number of times. Returns how many blocks it launched.
+/// Divides the tiles into batches, whose number is a multiple of the resident blocks if there are enough tiles. Returns
+/// how many blocks it launched.
 template <class Kernel>
-unsigned launch_pass(launcher& gpu, Kernel kernel, u64 most_blocks = launcher::max_blocks) {
+unsigned launch_pass(launcher& gpu, Kernel kernel, u64 block_limit = launcher::max_blocks) {
   const u64 tiles = ceil_div(kernel.pass.count, capacity_of(gpu.shape_of<Kernel>()));
-  const u64 resident = lesser(gpu.resident_blocks<Kernel>(), most_blocks);
-  const u64 batches = lesser(tiles, resident * ceil_div(tiles, resident * most_tiles_a_batch));
+  const u64 resident = lesser(gpu.resident_blocks<Kernel>(), block_limit);
+  const u64 batches = lesser(tiles, resident * ceil_div(tiles, resident * max_tiles_per_batch));
   kernel.batches = {batches, static_cast<unsigned>(tiles / batches), tiles % batches};
-  const u64 blocks = lesser(batches, most_blocks / resident * resident);
+  const u64 blocks = lesser(batches, block_limit / resident * resident);
   gpu.launch("merge", blocks, kernel);
   return static_cast<unsigned>(blocks);
 }
 
-/// Nothing says that the inputs are sorted, so no order is trusted. `tally` has `merge_tally_words`.
+/// The inputs might not be sorted, so no comparator is trusted here. `tally` has `merge_tally_words` words.
 template <class Config, class Keys, class Values, class Less>
 void launch_merge(launcher& gpu, const Keys& keys, const Values& values, Less less, u64 a_count, u64 b_count,
                   u64* tally) {
@@ -40,8 +42,9 @@ void launch_merge(launcher& gpu, const Keys& keys, const Values& values, Less le
   }
 }
 
-/// Sorts the tiles, then merges runs back and forth. The tiles go to whichever side makes the output the last.
-/// `tallies` has `most_merge_passes` words, unless the order is trusted.
+/// Sorts the tiles, and then merges runs back and forth between the output and the spare array. The sorted tiles go to
+/// whichever side makes the last pass end in the output. `tallies` has `max_merge_passes` words, unless the comparator
+/// is trusted.
 template <class Config, class Keys, class Values, class Less>
 void launch_merge_sort(launcher& gpu, const Keys& keys, const Values& values, Less less, u64 count, u64* tallies) {
   using tuning = merge_tuning_for<Config, Keys, Values, Less>;
@@ -51,9 +54,9 @@ void launch_merge_sort(launcher& gpu, const Keys& keys, const Values& values, Le
   constexpr bool trusted = is_trusted_order<typename Keys::piece, Less>;
   using merge = merge_kernel<key_runs, value_runs, Less, tuning, trusted>;
   if constexpr (tuning::has_alone && !hides_its_input<Values>) {
-    using alone = sort_tiles_kernel<Keys, Values, Less, tuning, true>;
-    if (count <= capacity_of(gpu.shape_of<alone>())) {
-      gpu.launch("sort one tile", 1, alone{keys, values, less, count, side::output, nullptr});
+    using sort_single_tile = sort_tiles_kernel<Keys, Values, Less, tuning, true>;
+    if (count <= capacity_of(gpu.shape_of<sort_single_tile>())) {
+      gpu.launch("sort one tile", 1, sort_single_tile{keys, values, less, count, side::output, nullptr});
       return;
     }
   }
@@ -61,28 +64,30 @@ void launch_merge_sort(launcher& gpu, const Keys& keys, const Values& values, Le
   const u64 merge_tile = capacity_of(gpu.shape_of<merge>());
 
   side where = side::output;
-  u64 whole = sort_tile;
-  for (; whole < count; whole *= 2) where = other(where);
-  // An iterator may run over an output, which no tile may then write while others read. Even one tile writes its keys
-  // before it reads its values. One more pass only copies.
+  u64 final_length = sort_tile;
+  for (; final_length < count; final_length *= 2) where = other(where);
+  // An input iterator may read from an output array, so no tile may write the output while others still read. Even a
+  // single tile writes its keys before it reads its values. The tiles then go to the spare array, and an extra pass
+  // copies.
   if ((hides_its_input<Values> || (hides_its_input<Keys> && count > sort_tile)) && where == side::output) {
     where = side::spare;
-    whole *= 2;
+    final_length *= 2;
   }
   gpu.launch("sort tiles", ceil_div(count, sort_tile), sort{keys, values, less, count, where, tallies});
   const key_runs all_keys{keys, keys, keys};
   const value_runs all_values{values, values, values};
-  const u64* last_tally = nullptr;
-  for (u64 length = sort_tile; length < whole; length *= 2) {
+  const u64* previous_tally = nullptr;
+  for (u64 length = sort_tile; length < final_length; length *= 2) {
     const u64 pair_mask = 2 * length / merge_tile - 1;
-    const merge_pass pass{count, length, pair_mask, false, where, other(where), tallies, last_tally};
+    const merge_pass pass{count, length, pair_mask, false, where, other(where), tallies, previous_tally};
     launch_pass(gpu, merge{all_keys, all_values, less, pass});
     where = other(where);
-    if constexpr (!trusted) last_tally = tallies++;
+    if constexpr (!trusted) previous_tally = tallies++;
   }
   if constexpr (!trusted) {
-    const undo_merge_kernel<key_runs, value_runs> undo{all_keys, all_values, count, count, side::spare, last_tally, 1};
-    if (last_tally != nullptr) gpu.launch_resident("check merge", ceil_div(count, merge_tile), undo);
+    const undo_merge_kernel<key_runs, value_runs> undo{all_keys,    all_values,     count, count,
+                                                       side::spare, previous_tally, 1};
+    if (previous_tally != nullptr) gpu.launch_resident("check merge", ceil_div(count, merge_tile), undo);
   }
 }
 

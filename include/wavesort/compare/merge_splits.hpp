@@ -1,7 +1,8 @@
-// Which items of which runs make each tile of a merge pass.
+// Merge path partitioning: finds which items of two sorted runs make each output tile of a merge pass.
 //
-// A tile of the output is the merge of one stretch of each run. Its *split* is how many items of the first run come
-// before it. The others that come before it are of the second run, so two splits settle a tile. With tiles of four:
+// An output tile is the merge of one range of each run. Its *split* is the number of items of the first run that come
+// before the tile. All other items before it are from the second run, so a tile's split and the next tile's determine
+// its inputs. With tiles of four:
 //
 //     first run    1 2 4 | 7     | 9           splits 0, 3, 4
 //     second run   3     | 5 6 8 | 10
@@ -14,7 +15,7 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Two sorted runs, and where their merge goes.
 struct run_pair {
-  u64 a_first;  ///< in the output too
+  u64 a_first;  ///< also where the merge begins in the output
   u64 a_count;
   u64 b_first;
   u64 b_count;
@@ -23,16 +24,16 @@ struct run_pair {
 /// One launch, which merges every pair of runs on side `from` into side `to`.
 struct merge_pass {
   u64 count;
-  u64 run_length;   ///< of the first run of a pair
-  u64 pair_mask;    ///< tiles whose numbers differ only in these bits belong to one pair
-  bool b_is_apart;  ///< there is one pair, and its second run has an array of its own
+  u64 run_length;      ///< of the first run of a pair
+  u64 pair_mask;       ///< tiles whose numbers differ only in these bits belong to one pair
+  bool b_is_separate;  ///< there is one pair, and its second run has an array of its own
   side from;
   side to;
-  u64* tally = nullptr;             ///< see split_tally.hpp
-  const u64* last_tally = nullptr;  ///< of the pass before
+  u64* tally = nullptr;                 ///< see split_tally.hpp
+  const u64* previous_tally = nullptr;  ///< null if there is no earlier pass to check
 };
 
-/// What one tile of the output is made of.
+/// The inputs of one output tile: `a_count` items of the first run, and the rest of its `count` from the second.
 struct tile_inputs {
   u64 a_first;
   u64 b_first;
@@ -42,17 +43,18 @@ struct tile_inputs {
 
 /// A block's first 64 threads, which are whole waves on any GPU, find where each tile of its batch starts and ends.
 inline constexpr unsigned search_threads = max_wave_size;
-inline constexpr unsigned most_tiles_a_batch = search_threads - 1;
+inline constexpr unsigned max_tiles_per_batch = search_threads - 1;
 
-/// A pass has `count` batches of `tiles` each, and the first `longer` have one more.
+/// A pass has `count` batches of `tiles` tiles each, except that the first `longer` batches have one more.
 struct batch_plan {
   u64 count;
   unsigned tiles;
   u64 longer;
 };
 
-/// The `tiles` consecutive tiles, of `TileItems` each, that a block merges in one go. Searching for all their splits at
-/// once costs one wait for memory, where a kernel of its own would cost a launch too.
+/// A *batch* is `tiles` consecutive tiles of `TileItems` items, which one block merges. The block searches for all
+/// their splits at once, so it waits for memory only once. A separate partitioning kernel would add a launch to that
+/// wait.
 template <unsigned TileItems>
 struct tile_batch {
   const merge_pass& pass;
@@ -64,11 +66,11 @@ struct tile_batch {
     const u64 a_first = lesser(((first + t) & ~pass.pair_mask) * TileItems, pass.count);
     const u64 a_count = lesser(pass.count - a_first, pass.run_length);
     const u64 rest = pass.count - a_first - a_count;
-    return {a_first, a_count, pass.b_is_apart ? 0 : a_first + a_count,
-            pass.b_is_apart ? rest : lesser(rest, pass.run_length)};
+    return {a_first, a_count, pass.b_is_separate ? 0 : a_first + a_count,
+            pass.b_is_separate ? rest : lesser(rest, pass.run_length)};
   }
 
-  /// A merge-path search for each of the `tiles + 1` splits. The fewer they are, the more lanes probe for each at once.
+  /// A merge path search for each of the `tiles + 1` splits. The fewer the splits, the more lanes share each search.
   template <class Keys, class Less>
   WAVESORT_DEVICE void find_splits(const Keys& keys, Less& less) const {
     const unsigned log_lanes = bit_length(search_threads / (tiles + 1)) - 1;
@@ -82,15 +84,15 @@ struct tile_batch {
     u64 low = excess(diagonal, pair.b_count);
     u64 high = t <= tiles ? lesser(diagonal, pair.a_count) : low;
     while (ballot(low < high) != 0) {
-      const bool open = low < high;
+      const bool searching = low < high;
       const auto probe = [&, from = low, span = high - low](unsigned l) {
         return from + (span * (2 * l + 1) >> (log_lanes + 1));
       };
-      const bool a_first = open && !less(b.get(diagonal - 1 - probe(lane)), a.get(probe(lane)));
+      const bool a_first = searching && !less(b.get(diagonal - 1 - probe(lane)), a.get(probe(lane)));
       const u64 votes = u64{ballot(a_first)} >> (lane_id() - lane) & ((u64{1} << lanes) - 1);
       const unsigned before = count_lanes(votes);
-      if (open && before > 0) low = probe(before - 1) + 1;
-      if (open && before < lanes) high = probe(before);
+      if (searching && before > 0) low = probe(before - 1) + 1;
+      if (searching && before < lanes) high = probe(before);
     }
     if (lane == 0) splits[t] = low;
   }
@@ -107,13 +109,14 @@ struct tile_batch {
             static_cast<unsigned>(lesser(excess(a_end, a_begin), count)), static_cast<unsigned>(count)};
   }
 
-  /// Thread t answers for the split before tile t of the batch. There is none at either end of a pair of runs.
+  /// Thread t adds the split before tile t of the batch to the tally. The two ends of a pair of runs are fixed, so they
+  /// are left out.
   WAVESORT_DEVICE void tally_split() const {
     const unsigned t = threadIdx.x;
     if (((first + t) & pass.pair_mask) == 0 || (first + t) * TileItems >= pass.count) return;
     u64 change = t < tiles ? fingerprint(first + t, splits[t]) : 0;
     if (t > 0) change -= fingerprint(first + t, lesser(larger(splits[t], splits[t - 1]), splits[t - 1] + TileItems));
-    if (change != 0) fetch_add(pass.tally + (pass.b_is_apart ? blockIdx.x : 0U), change);
+    if (change != 0) fetch_add(pass.tally + (pass.b_is_separate ? blockIdx.x : 0U), change);
   }
 };
 

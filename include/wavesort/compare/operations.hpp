@@ -7,7 +7,8 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Integers are held as themselves, so that the block sort sees their comparator. Other keys are held as bits.
+/// The type in which kernels hold a key. Integers keep their type, so that the block sort can recognize a standard
+/// comparator. Other keys are held as bits.
 template <class Key>
 using held_key = std::conditional_t<std::integral<Key>, Key, bits_of<Key>>;
 
@@ -20,7 +21,7 @@ auto held_less(Less less) {
   }
 }
 
-/// A merge's output that cannot be read back as `T`, and so takes each item whole.
+/// A merge's output that cannot be read back as `T`. Each item is therefore written whole, and not in pieces.
 template <class T, class Output>
 struct write_only {
   mutable Output output;
@@ -33,7 +34,7 @@ struct write_only {
   }
 };
 
-/// The lengths of a merge's inputs, which stand for its groups.
+/// The lengths of a merge's inputs. call/call.hpp takes this in place of the groups.
 struct two_inputs {
   u64 a;
   u64 b;
@@ -46,7 +47,7 @@ struct two_inputs {
   [[nodiscard]] static memory_uses own_arrays() { return {}; }
 };
 
-/// What a merge compares and writes: a type that holds the items of both inputs if there is one, or else the first's.
+/// The type that a merge compares and writes: the common type of the two inputs, or the first input's if there is none.
 template <class A, class B>
 struct merged_item : std::type_identity<A> {};
 template <class A, class B>
@@ -105,7 +106,7 @@ auto merge_arrays_of(std::array<const char*, 3> names, A a, B b, Output output) 
                                                                               input_argument(names[1], b), merged};
 }
 
-/// On groups it sorts, and on two inputs it merges.
+/// The operation. Given groups it sorts them, and given `two_inputs` it merges them.
 template <class Config, class Less>
 struct by_comparator {
   Less less;
@@ -141,7 +142,7 @@ struct by_comparator {
     auto value_buffers = values.template buffers<piece_of<typename Values::item>>();
     take_spare(layout, key_buffers, value_buffers, array.items());
     if (keys.output.is_omitted()) take_output(layout, key_buffers, array.items());
-    u64* const tallies = layout.take<u64>(is_trusted_order<key, Less> ? 0 : most_merge_passes);
+    u64* const tallies = layout.take<u64>(is_trusted_order<key, Less> ? 0 : max_merge_passes);
     return [=, *this](launcher& gpu) {
       launch_merge_sort<Config>(gpu, key_buffers, value_buffers, held_less<key>(less), array.items(), tallies);
     };

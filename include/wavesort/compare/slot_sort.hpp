@@ -1,4 +1,5 @@
-// Sorts by a comparator what a wave or a block can hold: several small groups, one group, or a chunk of one.
+// The on-chip merge sort of groups by a comparator. A wave sorts several small groups, and a block sorts one group or
+// one chunk of a long group. A *slot* is the position of an item in shared memory.
 #pragma once
 
 #include <wavesort/block/merge_sort.hpp>
@@ -11,7 +12,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// What every kernel of a sort of groups by a comparator is given.
+/// The arguments that all the kernels of a segmented merge sort share.
 template <class Keys, class Values, class Less>
 struct compare_job {
   using key = typename Keys::piece;
@@ -21,10 +22,11 @@ struct compare_job {
   Values values;
   Less less;
   row_strides strides;
-  bool wants_keys;  ///< without this the keys' output is only working space, which a short group has none of
+  bool wants_keys;  ///< if false, the keys' output is only scratch for long groups, and may not exist
 };
 
-/// Thread t has the slots [t * Items, (t + 1) * Items). Each key carries its slot, and its value then moves once.
+/// Thread t owns the slots [t * Items, (t + 1) * Items). Each key is sorted together with its original slot, and the
+/// values are then gathered, so they move only once.
 template <class Job, unsigned Threads, unsigned Items>
 struct slot_sort {
   using key = typename Job::key;
@@ -32,15 +34,15 @@ struct slot_sort {
   using key_tile = staged_tile<key, Threads, Items>;
   using slot_tile = staged_tile<u16, Threads, Items>;
 
-  /// A block of fewer threads takes shared memory in proportion.
+  /// A block that is launched with fewer threads needs proportionally less shared memory.
   struct storage {
-    /// For 64 threads, with any gap that follows them.
+    /// The bytes for every 64 threads, including any padding that follows them.
     static constexpr std::size_t key_bytes = sizeof(staged_tile<key, max_wave_size, Items>) + widest_access;
     static constexpr std::size_t slot_bytes =
         Job::has_values ? sizeof(staged_tile<u16, max_wave_size, Items>) + widest_access : 0;
 
     share_check<Threads> check;
-    alignas(widest_access) std::byte room[Threads / max_wave_size * (key_bytes + slot_bytes)];
+    alignas(widest_access) std::byte bytes[Threads / max_wave_size * (key_bytes + slot_bytes)];
 
     static constexpr std::size_t unused_bytes(unsigned threads) {
       return (Threads - threads) / max_wave_size * (key_bytes + slot_bytes);
@@ -55,49 +57,49 @@ struct slot_sort {
     share_check<Threads>& check;
 
     WAVESORT_DEVICE explicit tiles(storage& shared)
-        : keys(*reinterpret_cast<key_tile*>(shared.room)),
+        : keys(*reinterpret_cast<key_tile*>(shared.bytes)),
           values(*reinterpret_cast<slot_tile*>(
-              shared.room + (Job::has_values ? blockDim.x / max_wave_size * storage::key_bytes : 0))),
+              shared.bytes + (Job::has_values ? blockDim.x / max_wave_size * storage::key_bytes : 0))),
           check(shared.check) {}
   };
 
-  /// `dealt.for_striped` is as that of `wave_slots`, whose slots begin at `first_slot`. `barrier(threads)` is as in
-  /// `merge_rounds`.
+  /// `layout.for_striped` maps slots to items as that of `wave_slots` does, and its slots count from `first_slot`.
+  /// `barrier(threads)` is as in `merge_rounds`.
   template <class Slots, class Barrier>
-  static WAVESORT_DEVICE void run(const Job& job, const Slots& dealt, unsigned first_slot, round_limits limits,
-                                  const gather_route& route, bool writes_keys, storage& room, Barrier barrier) {
-    const tiles shared(room);
+  static WAVESORT_DEVICE void run(const Job& job, const Slots& layout, unsigned first_slot, round_limits limits,
+                                  const gather_route& route, bool writes_keys, storage& memory, Barrier barrier) {
+    const tiles shared(memory);
     const auto keys_in = job.keys.at(side::input, route.begin);
     key keys[Items]{};
-    dealt.for_striped([&](unsigned i, slot_place at) { keys[i] = keys_in.get(at.in_begin + at.place); });
+    layout.for_striped([&](unsigned i, slot_place at) { keys[i] = keys_in.get(at.in_begin + at.place); });
     if constexpr (Job::has_values) {
       if (!are_positions(job.values, side::input)) {
         const auto values_in = job.values.at(side::input, route.begin);
-        dealt.for_striped([&](unsigned /*i*/, slot_place at) { values_in.expect(at.in_begin + at.place); });
+        layout.for_striped([&](unsigned /*i*/, slot_place at) { values_in.expect(at.in_begin + at.place); });
       }
     }
     barrier(Threads);
-    dealt.for_striped([&](unsigned i, slot_place at) { shared.keys[first_slot + at.slot] = keys[i]; });
+    layout.for_striped([&](unsigned i, slot_place at) { shared.keys[first_slot + at.slot] = keys[i]; });
     barrier(Threads);
     sort_staged(job, limits, shared, barrier);
 
     const auto move_keys = [&] {
       if (!writes_keys) return;
       const auto keys_out = job.keys.at(route.to, route.begin + route.shift);
-      dealt.for_striped([&](unsigned /*i*/, slot_place at) {
+      layout.for_striped([&](unsigned /*i*/, slot_place at) {
         keys_out.set(at.out_begin + at.place, shared.keys[first_slot + at.slot]);
       });
     };
     follow_keys<Items>(
         job.values, route,
         [&](auto read) {
-          dealt.for_striped([&](unsigned i, slot_place at) {
+          layout.for_striped([&](unsigned i, slot_place at) {
             read(i, shared.values[first_slot + at.slot] - (first_slot + at.slot - at.place), at.in_begin);
           });
         },
         move_keys, [&] { barrier(Threads); },
         [&](const auto& to, const auto& pieces, unsigned part) {
-          dealt.for_striped([&](unsigned i, slot_place at) { to.set(at.out_begin + at.place, pieces[i], part); });
+          layout.for_striped([&](unsigned i, slot_place at) { to.set(at.out_begin + at.place, pieces[i], part); });
         });
   }
 
@@ -123,7 +125,7 @@ struct slot_sort {
   }
 };
 
-/// The `Step` for small groups.
+/// The dispatcher's `Agent`, which sorts several small groups in one wave.
 template <class Job>
 struct wave_merge_agent {
   static constexpr bool is_used = sizeof(typename Job::key) <= widest_small_merge_key;
@@ -136,28 +138,30 @@ struct wave_merge_agent {
   WAVESORT_DEVICE void expect(u64 /*begin*/, unsigned /*last*/) const {}
 
   template <class GroupAt>
-  WAVESORT_DEVICE unsigned operator()([[maybe_unused]] u64 origin, GroupAt groups, unsigned most,
+  WAVESORT_DEVICE unsigned operator()([[maybe_unused]] u64 origin, GroupAt groups, unsigned max_groups,
                                       [[maybe_unused]] storage& shared) const {
-    const wave_slots<lane_items, GroupAt> dealt(groups, most);
+    const wave_slots<lane_items, GroupAt> layout(groups, max_groups);
     if constexpr (is_used) {
       const unsigned thread = opaque(threadIdx.x);
-      // Saying that a wave is the most keeps a block's barrier out of the kernel, whose waves do not keep step.
-      const unsigned length = lesser(1U << dealt.lane_bits, wave_size) * lane_items;
-      const unsigned end = thread * lane_items - dealt.own_place() + dealt.own_length();
-      sort::run(job, dealt, thread / wave_size * wave_size * lane_items, {thread, 1, length, end},
+      // Bounding the length by a wave lets the compiler drop the block-wide barrier. This kernel must not contain one,
+      // because its waves run independently.
+      const unsigned length = lesser(1U << layout.lane_bits, wave_size) * lane_items;
+      const unsigned end = thread * lane_items - layout.own_place() + layout.own_length();
+      sort::run(job, layout, thread / wave_size * wave_size * lane_items, {thread, 1, length, end},
                 {side::input, side::output, origin * job.strides.in, 0, 0, origin * (job.strides.out - job.strides.in)},
                 job.wants_keys, shared, [](unsigned /*threads*/) { wave_barrier(); });
     }
-    return dealt.count;
+    return layout.count;
   }
 };
 
-/// The side on which a group that has `chunks` lies before this pass, so that it ends in the output.
+/// The side that holds a group of `chunks` chunks before merge pass `pass`, such that the last pass ends in the output.
 WAVESORT_DEVICE side side_before(unsigned pass, u64 chunks) {
   return (bit_length(excess(chunks, 1)) - pass) % 2 == 0 ? side::output : side::spare;
 }
 
-/// Gives a block to each group of one class, or to each chunk. It may have any number of whole waves up to its shape's.
+/// A block sorts one piece at a time, which is a group of the size class `kind` or a chunk of a long group. The kernel
+/// may be launched with any number of whole waves, up to its shape's threads.
 template <class Job, class Shape>
 struct sort_pieces_kernel {
   Job job;
@@ -170,7 +174,7 @@ struct sort_pieces_kernel {
     using sort = slot_sort<Job, shape.threads, shape.items>;
 
     struct storage {
-      // Here they take no registers from the sort.
+      // Kept in shared memory, so that they take no registers from the sort.
       uninitialized_array<gather_route, 1> route;
       unsigned length;
       typename sort::storage sorting;

@@ -1,4 +1,4 @@
-// The first step of `merge_sort`, which makes a sorted run of each tile.
+// The first kernel of `merge_sort`, which turns each tile into a sorted run by the block merge sort.
 #pragma once
 
 #include <wavesort/block/merge_sort.hpp>
@@ -9,10 +9,10 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Sorts each tile of the input into the same place on side `to`. Keys carry their positions, which the values then
-/// follow, piece by piece. All of a piece is read before any is written, so it works in place.
-/// `Alone` takes the shape for an input of one tile.
-template <class Keys, class Values, class Less, class Tuning, bool Alone>
+/// Sorts each tile of the input into the same positions on side `to`. Keys are sorted with their positions, and the
+/// values are then gathered, one piece at a time. A piece of every value is read before any is written, so the kernel
+/// works in place. `SingleTile` selects the shape that is tuned for an input of one tile.
+template <class Keys, class Values, class Less, class Tuning, bool SingleTile>
 struct sort_tiles_kernel {
   Keys keys;
   Values values;
@@ -21,17 +21,17 @@ struct sort_tiles_kernel {
   side to;
   u64* tallies;  ///< of the passes that follow, if they keep any
 
-  static constexpr bool holds_back_next = true;  ///< as `merge_kernel` does
+  static constexpr bool holds_back_next = true;  ///< for the same reason as in `merge_kernel`
 
   template <gpu_family Family>
   struct on {
-    static constexpr tile_shape shape = Alone ? Tuning::on(Family).alone : Tuning::on(Family).sort;
+    static constexpr tile_shape shape = SingleTile ? Tuning::on(Family).alone : Tuning::on(Family).sort;
     static constexpr unsigned threads = shape.threads;
     static constexpr unsigned items = shape.items;
     static constexpr bool pairs = Values::pieces != 0;
     using key = typename Keys::piece;
     using piece = typename Values::piece;
-    /// Positions as wide as the keys spare the block sort some barriers.
+    /// Positions that are as wide as the keys save the block sort some barriers.
     using position = std::conditional_t<sizeof(key) == 4 || (threads * items > 65536), u32, u16>;
     using sort = block_merge_sort<key, threads, items, std::conditional_t<pairs, position, void>>;
 
@@ -42,11 +42,11 @@ struct sort_tiles_kernel {
 
     static WAVESORT_DEVICE void run(const sort_tiles_kernel& self, storage& shared) {
       constexpr u64 tile = threads * items;
-      if constexpr (!Alone && !is_trusted_order<key, Less>) {
-        if (blockIdx.x == 0 && threadIdx.x < most_merge_passes) self.tallies[threadIdx.x] = 0;
+      if constexpr (!SingleTile && !is_trusted_order<key, Less>) {
+        if (blockIdx.x == 0 && threadIdx.x < max_merge_passes) self.tallies[threadIdx.x] = 0;
       }
       for (u64 first = blockIdx.x * tile; first < self.count; first += gridDim.x * tile) {
-        if (!Alone && self.count - first >= tile) {
+        if (!SingleTile && self.count - first >= tile) {
           sort_tile(self, shared, first, whole_tile{});
         } else {
           sort_tile(self, shared, first, static_cast<unsigned>(self.count - first));
@@ -74,7 +74,7 @@ struct sort_tiles_kernel {
         sort(shared.sorting).sort(keys, sources, self.less);
       } else {
         sort(shared.sorting).sort(keys, sources, valid, self.less);
-        layout.held = opaque(layout.held);  // or its tests are kept in registers all through the sort
+        layout.held = opaque(layout.held);  // or else the bounds checks stay in registers throughout the sort
       }
 
       __syncthreads();

@@ -1,12 +1,12 @@
-// How a merge pass learns that it has lost items.
+// Detects that a merge pass has lost items, which a bad comparator or an unsorted input can cause.
 //
-// Each tile of the output takes a stretch of the first run, between two splits that searches find. Under a strict weak
-// order each stretch begins where the last one ended. Under another comparator, or with unsorted runs, stretches may
-// overlap or leave gaps, and no block can tell alone. So the blocks add to a tally a fingerprint of each place where a
-// stretch begins, and subtract that of each place where one ends. The tally is zero if all of them meet. One that does
-// not meet always shows, and several cancel with a chance of 2^-64.
+// Each output tile takes a range of the first sorted run, between two splits (see compare/merge_splits.hpp). Under a
+// strict weak order, each range begins where the previous one ended. Otherwise ranges may overlap or leave gaps, and no
+// block can detect that alone. So the blocks keep a checksum, the *tally*. They add a hash of each position where a
+// range begins, and subtract a hash of each position where one ends. The tally is zero if all the ranges meet. A single
+// mismatch always shows, and several cancel with a probability of 2^-64.
 //
-// A pass leaves its source as it was. So the next kernel undoes a pass that has lost items by keeping that source.
+// A pass does not change its source, so the next kernel undoes a pass that has lost items by keeping that source.
 #pragma once
 
 #include <wavesort/block/scan.hpp>
@@ -17,13 +17,13 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 WAVESORT_DEVICE u64 fingerprint(u64 tile_number, u64 split) { return scrambled(scrambled(tile_number) + split); }
 
-/// A sort has a word of tally for each pass, which its first kernel clears. The smallest tile has 64 items.
-inline constexpr unsigned most_merge_passes = 32;
+/// A sort has one word of tally per pass, and its first kernel clears them. The smallest tile has 64 items.
+inline constexpr unsigned max_merge_passes = 32;
 
-/// A merge has no earlier kernel, so each of its blocks clears and keeps a word of its own.
+/// A merge has no earlier kernel to clear a tally, so each of its blocks clears and updates a word of its own.
 constexpr u64 merge_tally_words(u64 count) { return lesser(ceil_div(count, max_wave_size), 1024); }
 
-/// Follows the last pass. If that lost items, it copies the first input and then the second to the output.
+/// Runs after the last pass. If that pass lost items, it copies the first input and then the second to the output.
 template <class Keys, class Values>
 struct undo_merge_kernel {
   Keys keys;

@@ -1,4 +1,4 @@
-// Makes one tile of a merge's output.
+// One block's merge of two sorted ranges into one output tile. compare/merge_splits.hpp finds the ranges.
 #pragma once
 
 #include <wavesort/block/merge_sort.hpp>
@@ -18,7 +18,7 @@ struct merge_buffers {
 };
 
 template <class View>
-concept behind_pointer = std::is_pointer_v<decltype(View::items)>;
+concept is_pointer_view = std::is_pointer_v<decltype(View::items)>;
 
 /// A block loads and stages the keys, merges them on chip, and gathers their values.
 template <class Keys, class Values, unsigned Threads, unsigned Items, bool Trusted>
@@ -27,7 +27,7 @@ struct tile_merger {
   using position = std::conditional_t<(Threads * Items > 65536), u32, u16>;
 
   struct storage {
-    staged_tile<key, Threads + (Trusted ? 1 : 0), Items> keys;  ///< with room to read past the end
+    staged_tile<key, Threads + (Trusted ? 1 : 0), Items> keys;  ///< a trusted merge may read past the end
     staged_tile<position, Values::pieces != 0 ? Threads : 1, Items> sources;
     share_check<Threads> check;
   };
@@ -48,8 +48,8 @@ struct tile_merger {
   WAVESORT_DEVICE void load_keys(const tile_inputs& inputs, key (&keys)[Items]) const {
     const auto a = key_runs.a.at(from, inputs.a_first);
     const auto b = key_runs.b.at(from, inputs.b_first);
-    if constexpr (behind_pointer<decltype(a)> && behind_pointer<decltype(b)>) {
-      // Behind pointers, each address is one of two plus a constant, which takes a third of the instructions.
+    if constexpr (is_pointer_view<decltype(a)> && is_pointer_view<decltype(b)>) {
+      // With raw pointers, each address is one of two bases plus a constant, which takes a third of the instructions.
       const unsigned in_a = excess(inputs.a_count, threadIdx.x);
       const key* const from_a = a.items + threadIdx.x;
       const key* const from_b = b.items + (i64{threadIdx.x} - inputs.a_count);
@@ -62,15 +62,15 @@ struct tile_merger {
     }
   }
 
-  /// It ends in a barrier.
+  /// Stores the loaded keys in shared memory, and ends with a barrier.
   WAVESORT_DEVICE void stage_keys(const key (&keys)[Items]) const {
-    // clang keeps a struct in registers only if something touches its words.
+    // clang keeps a struct in registers only if some code accesses its words, hence the identity `move_words`.
     striped(whole_tile{},
             [&](unsigned i, unsigned at) { shared.keys[at] = move_words(keys[i], [](u32 word) { return word; }); });
     __syncthreads();
   }
 
-  /// Put a barrier after it.
+  /// Merges the staged keys and writes the tile. Put a barrier between this call and the next `stage_keys`.
   template <class Less>
   WAVESORT_DEVICE void merge(const tile_inputs& inputs, u64 out_first, Less& less) const {
     const unsigned first = threadIdx.x * Items;
@@ -78,7 +78,7 @@ struct tile_merger {
     unsigned sources[Items];
     merge_in_tile<Trusted, Trusted>(shared.keys, shared.check, {0, inputs.a_count, inputs.count}, threadIdx.x, Threads,
                                     keys, sources, whole_tile{}, less);
-    if constexpr (Trusted || Threads <= wave_size) __syncthreads();  // else the check has been one
+    if constexpr (Trusted || Threads <= wave_size) __syncthreads();  // otherwise the check ended with a barrier
     WAVESORT_UNROLL
     for (unsigned i = 0; i < Items; ++i) {
       shared.keys[first + i] = keys[i];

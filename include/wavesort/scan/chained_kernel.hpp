@@ -1,12 +1,12 @@
-// The kernel of the scan in one pass, where a tile learns what came before it from blocks that are running.
+// The kernel of the single-pass (chained) scan, in which a tile gets its prefix by decoupled look-back.
 #pragma once
 
 #include <wavesort/scan/tile_chain.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// The scan in one pass. Tiles are taken by ticket, so a block waits only for blocks that are running. How the sums
-/// are grouped depends on timing, which only an exactly associative operator hides.
+/// Tiles are taken by atomic ticket, so a block waits only for blocks that are running. The grouping of the sums
+/// depends on timing, so the result is reproducible only if the operator is exactly associative.
 template <class Job>
 struct chained_scan_kernel {
   using sum = subtotal<typename Job::item>;
@@ -22,7 +22,7 @@ struct chained_scan_kernel {
 
     struct storage {
       typename tile_type::storage tile;
-      u64 n;  ///< here it takes no registers while the tile is loaded
+      u64 n;  ///< kept here so that it takes no registers while the tile is loaded
       u64 ticket;
       sum before;
     };
@@ -30,15 +30,15 @@ struct chained_scan_kernel {
     static WAVESORT_DEVICE void run(const chained_scan_kernel& self, storage& shared) {
       u64 n = self.extent.count();
       if (threadIdx.x == 0) shared.n = n;
-      for (u64 turn = blockIdx.x; turn * tile_type::length < n; turn += gridDim.x) {
+      for (u64 iteration = blockIdx.x; iteration * tile_type::length < n; iteration += gridDim.x) {
         if (threadIdx.x == 0) shared.ticket = self.chain.take_tile(n <= tile_type::length);
         __syncthreads();
         const u64 index = shared.ticket;
         const tile_type tile(self.job, n, index, shared.tile);
         n = shared.n;
-        const bool alone = n <= tile_type::length;
+        const bool is_only_tile = n <= tile_type::length;
         if (threadIdx.x < wave_size) {
-          const sum before = self.chain.sum_before(index, alone, tile.total(), self.job.combine);
+          const sum before = self.chain.sum_before(index, is_only_tile, tile.total(), self.job.combine);
           if (threadIdx.x == 0) shared.before = before;
         }
         __syncthreads();

@@ -1,4 +1,4 @@
-// The kernel of the multi-level scan, where a tile learns what came before it from an earlier launch.
+// The kernel of the multi-level scan (reduce-then-scan), in which a tile gets its prefix from an earlier launch.
 #pragma once
 
 #include <wavesort/launch/kernel.hpp>
@@ -6,14 +6,15 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-enum class scan_agent : u8 {
+enum class scan_phase : u8 {
   sum_tiles,
   from_scanned_sums,
   from_own_sums,  ///< each block combines the sums of the tiles before its own
 };
 
-/// One step of the multi-level scan: it writes each tile's sum, or scans each tile from the sums. No block waits for
-/// another, and the order of combination depends only on the size, the tile and the wave.
+/// One launch of the multi-level scan. It either writes the sum of each tile, or scans each tile from those sums. No
+/// block waits for another. The order in which items are combined depends only on the sizes of the array, the tile and
+/// the wave.
 template <class Job>
 struct level_scan_kernel {
   using sum = subtotal<typename Job::item>;
@@ -22,7 +23,7 @@ struct level_scan_kernel {
   array_extent extent;
   u64 span;  ///< how many items of `extent` each item of this level stands for
   bits_of<typename Job::item>* sums;
-  scan_agent step;
+  scan_phase phase;
 
   template <gpu_family Family>
   struct on {
@@ -37,12 +38,12 @@ struct level_scan_kernel {
     static WAVESORT_DEVICE void run(const level_scan_kernel& self, storage& shared) {
       const u64 n = ceil_div(self.extent.count(), self.span);
       for (u64 index = blockIdx.x; index * tile_type::length < n; index += gridDim.x) {
-        if (self.step != scan_agent::sum_tiles && threadIdx.x < wave_size) {
+        if (self.phase != scan_phase::sum_tiles && threadIdx.x < wave_size) {
           const sum before = sum_before(self, index);
           if (threadIdx.x == 0) shared.before = before;
         }
         const tile_type tile(self.job, n, index, shared.tile);
-        if (self.step != scan_agent::sum_tiles) {
+        if (self.phase != scan_phase::sum_tiles) {
           tile.write(shared.before);
         } else if (threadIdx.x == 0) {
           self.sums[index] = tile.total().bits;
@@ -51,14 +52,14 @@ struct level_scan_kernel {
       }
     }
 
-    /// One wave calls.
+    /// The prefix of tile `index`. Only the block's first wave calls it.
     static WAVESORT_DEVICE sum sum_before(const level_scan_kernel& self, u64 index) {
       if (index == 0) return {};
-      if (self.step == scan_agent::from_scanned_sums) return {self.sums[index - 1], 1};
+      if (self.phase == scan_phase::from_scanned_sums) return {self.sums[index - 1], 1};
       const auto count = static_cast<unsigned>(index);
-      const unsigned a_lane = ceil_div(count, wave_size);
+      const unsigned per_lane = ceil_div(count, wave_size);
       sum mine{};
-      for (unsigned i = threadIdx.x * a_lane; i < lesser((threadIdx.x + 1) * a_lane, count); ++i) {
+      for (unsigned i = threadIdx.x * per_lane; i < lesser((threadIdx.x + 1) * per_lane, count); ++i) {
         mine = self.job.combine(mine, {self.sums[i], 1});
       }
       return warp_scan<sum, wave_size>::total(mine, self.job.combine);

@@ -1,6 +1,8 @@
-// The scans and reductions in which a thread walks down one group: the lines along an axis, and rows of a few items.
-// Neighbouring lanes take neighbouring groups. No block waits for another, and the order of combination depends only on
-// the shape.
+// The scans and reductions in which a thread goes through one group sequentially: the lines along an axis, and rows of
+// a few items. The array is [outer, length, inner]. A *slice* is one of its `outer` parts, and holds `inner`
+// interleaved lines. Neighbouring lanes take neighbouring groups, so their accesses coalesce.
+//
+// No block waits for another, and the order in which items are combined depends only on the shape.
 #pragma once
 
 #include <wavesort/groups/each_place.hpp>
@@ -8,7 +10,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// A visitor that finishes a whole group of up to `longest_walked_group` items.
+/// A visitor that scans or reduces a whole group of up to `longest_walked_group` items.
 template <class Job, bool Reduces>
 struct scan_short_group {
   using item = typename Job::item;
@@ -17,16 +19,16 @@ struct scan_short_group {
 
   Job job;
 
-  WAVESORT_DEVICE void operator()(const auto& group, u64 /*place*/) const {
-    constexpr unsigned at_once = lesser(shape.items, longest_walked_group);
+  WAVESORT_DEVICE void operator()(const auto& group, u64 /*index*/) const {
+    constexpr unsigned loads_in_flight = lesser(shape.items, longest_walked_group);
     const auto length = static_cast<unsigned>(group.length);
     subtotal<item> running = job.init;
-    for (unsigned first = 0; first < lesser(length, longest_walked_group); first += at_once) {
-      bits loaded[at_once]{};
-      unrolled<at_once>([&](unsigned i) {
+    for (unsigned first = 0; first < lesser(length, longest_walked_group); first += loads_in_flight) {
+      bits loaded[loads_in_flight]{};
+      unrolled<loads_in_flight>([&](unsigned i) {
         if (first + i < length) loaded[i] = copy_bits<bits>(job.read(in_position(group, first + i)));
       });
-      unrolled<at_once>([&](unsigned i) {
+      unrolled<loads_in_flight>([&](unsigned i) {
         if (first + i >= length) return;
         const auto write = [&] {
           if constexpr (!Reduces) job.write(out_position(group, first + i), copy_bits<item>(running.bits));
@@ -40,22 +42,24 @@ struct scan_short_group {
   }
 };
 
-/// How the lines of an [outer, length, inner] array are shared among threads.
-struct line_cut {
+/// How the lines of an [outer, length, inner] array are divided into chunks and among threads.
+struct line_partition {
   u64 length;
   u64 inner;
-  unsigned lanes;  ///< to a line. If it has several, each slice has `min_wave_size`, which read consecutive items
+  /// Lanes per line. If that is more than one, each slice gets `min_wave_size` threads, which read consecutive items.
+  unsigned lanes;
   u64 chunk_length;
   u64 chunks;
 
-  line_cut(u64 outer, u64 items, u64 lines)
-      : length(items),
-        inner(lines),
-        lanes(lines <= widest_shared_slice && items >= min_wave_size ? min_wave_size / static_cast<unsigned>(lines)
-                                                                     : 1) {
-    const u64 wanted = line_scan_threads / (outer * threads_per_slice());
-    const u64 rows = wanted < fewest_line_chunks ? length : ceil_div(length, wanted * lanes);
-    chunk_length = larger(rows, shortest_line_chunk) * lanes;
+  line_partition(u64 outer, u64 line_length, u64 lines_per_slice)
+      : length(line_length),
+        inner(lines_per_slice),
+        lanes(lines_per_slice <= widest_shared_slice && line_length >= min_wave_size
+                  ? min_wave_size / static_cast<unsigned>(lines_per_slice)
+                  : 1) {
+    const u64 wanted_chunks = line_scan_threads / (outer * threads_per_slice());
+    const u64 items_per_lane = wanted_chunks < fewest_line_chunks ? length : ceil_div(length, wanted_chunks * lanes);
+    chunk_length = larger(items_per_lane, shortest_line_chunk) * lanes;
     chunks = ceil_div(length, chunk_length);
   }
 
@@ -71,49 +75,53 @@ struct scan_line_chunk {
   static constexpr tile_shape shape = line_scan_shape(sizeof(item));
 
   Job job;
-  line_cut cut;
-  bits* items;  ///< the chunks' sums of the level below, which are scanned in place. If null, the job's own arrays
-  bits* sums;   ///< [outer, chunks, inner], which a reduction writes and a scan goes on from. Null with one chunk
+  line_partition partition;
+  bits* items;  ///< the previous level's chunk sums, which a scan updates in place. Null means the job's arrays
+  bits* sums;   ///< [outer, chunks, inner]: a reduction's output, or a scan's prefixes. Null if a line is one chunk
 
-  /// A lane's place in its line, and the line's place in its slice.
-  struct seat {
-    unsigned depth;
+  /// Which of its line's lanes a thread is, and which line of the slice that is. A thread whose `lane_in_line` is
+  /// `lanes` or more is left over, and holds no items.
+  struct lane_coordinates {
+    unsigned lane_in_line;
     u64 column;
   };
 
   WAVESORT_DEVICE void operator()(const line_span& thread, u64 chunk) const {
-    const digit_pair shared = split_digit(static_cast<u32>(thread.column), cut.inner);
-    const seat own = cut.lanes == 1 ? seat{0, thread.column} : seat{static_cast<unsigned>(shared.high), shared.low};
-    const u64 first = chunk * cut.chunk_length;
-    const u64 own_sum = (thread.slice * cut.chunks + chunk) * cut.inner + own.column;
+    const division coordinates = divide(static_cast<u32>(thread.column), partition.inner);
+    const lane_coordinates own =
+        partition.lanes == 1 ? lane_coordinates{0, thread.column}
+                             : lane_coordinates{static_cast<unsigned>(coordinates.quotient), coordinates.remainder};
+    const u64 first = chunk * partition.chunk_length;
+    const u64 own_sum = (thread.slice * partition.chunks + chunk) * partition.inner + own.column;
     sum running{};
     if constexpr (!Reduces) {
       if (items == nullptr) running = job.init;
-      if (chunk != 0) running = job.combine(running, {sums[own_sum - cut.inner], 1});
+      if (chunk != 0) running = job.combine(running, {sums[own_sum - partition.inner], 1});
     }
-    walk(own, (thread.slice * cut.length + first + own.depth) * cut.inner + own.column,
-         lesser(cut.length - first, cut.chunk_length), running);
-    if (!Reduces || own.depth != 0) return;
+    walk(own, (thread.slice * partition.length + first + own.lane_in_line) * partition.inner + own.column,
+         lesser(partition.length - first, partition.chunk_length), running);
+    if (!Reduces || own.lane_in_line != 0) return;
     if (sums != nullptr) {
       sums[own_sum] = running.bits;
     } else {
-      write_total(job, thread.slice * cut.inner + own.column, running);
+      write_total(job, thread.slice * partition.inner + own.column, running);
     }
   }
 
  private:
-  /// Takes `left` items of the line, in rows of one item a lane, with the loads of several rows in flight.
-  WAVESORT_DEVICE void walk(seat own, u64 position, u64 left, sum& running) const {
-    const u64 step = cut.lanes * cut.inner;
-    const unsigned batch = shape.items * cut.lanes;
+  /// Processes `left` items of the line. A *row* is one item for each of the line's lanes, and the loads of several
+  /// rows are in flight at once.
+  WAVESORT_DEVICE void walk(lane_coordinates own, u64 position, u64 left, sum& running) const {
+    const u64 stride = partition.lanes * partition.inner;
+    const unsigned batch = shape.items * partition.lanes;
     WAVESORT_NO_UNROLL
-    for (; left != 0; left = excess<u64>(left, batch), position += shape.items * step) {
+    for (; left != 0; left = excess<u64>(left, batch), position += shape.items * stride) {
       const auto count = static_cast<unsigned>(lesser<u64>(left, batch));
-      const unsigned mine = own.depth < cut.lanes ? excess(count, own.depth) : 0;
+      const unsigned mine = own.lane_in_line < partition.lanes ? excess(count, own.lane_in_line) : 0;
       bits loaded[shape.items]{};
       const auto load = [&](auto read) {
         unrolled<shape.items>([&](unsigned i) {
-          if (i * cut.lanes < mine) loaded[i] = read(static_cast<std::ptrdiff_t>(position + i * step));
+          if (i * partition.lanes < mine) loaded[i] = read(static_cast<std::ptrdiff_t>(position + i * stride));
         });
       };
       if (items != nullptr) {
@@ -122,30 +130,31 @@ struct scan_line_chunk {
         load([&](std::ptrdiff_t at) { return copy_bits<bits>(job.read(at)); });
       }
       unrolled<shape.items>([&](unsigned i) {
-        const unsigned held = lesser(excess(count, i * cut.lanes), cut.lanes);
-        if (held != 0) take_row(own, held, loaded[i], position + i * step, running);
+        const unsigned held = lesser(excess(count, i * partition.lanes), partition.lanes);
+        if (held != 0) scan_row(own, held, loaded[i], position + i * stride, running);
       });
     }
   }
 
-  /// The first `held` lanes of each line have an item.
-  WAVESORT_DEVICE void take_row(seat own, unsigned held, bits through, [[maybe_unused]] u64 position,
+  /// Scans one row across the lanes of each line, and adds it to `running`. The first `held` of those lanes have an
+  /// item.
+  WAVESORT_DEVICE void scan_row(lane_coordinates own, unsigned held, bits inclusive, [[maybe_unused]] u64 position,
                                 sum& running) const {
-    const auto distance = static_cast<unsigned>(cut.inner);
-    const bool has_item = own.depth < held;
-    bits total = through;
-    if (cut.lanes != 1) {
+    const auto lane_stride = static_cast<unsigned>(partition.inner);
+    const bool has_item = own.lane_in_line < held;
+    bits total = inclusive;
+    if (partition.lanes != 1) {
       WAVESORT_NO_UNROLL
       for (unsigned delta = 1; delta < held; delta *= 2) {
-        const bits below = item_below<min_wave_size>(through, delta * distance);
-        if (has_item && own.depth >= delta) through = job.combine({below, 1}, {through, 1}).bits;
+        const bits below = item_below<min_wave_size>(inclusive, delta * lane_stride);
+        if (has_item && own.lane_in_line >= delta) inclusive = job.combine({below, 1}, {inclusive, 1}).bits;
       }
-      total = item_from<min_wave_size>(through, (held - 1) * distance + static_cast<unsigned>(own.column));
+      total = item_from<min_wave_size>(inclusive, (held - 1) * lane_stride + static_cast<unsigned>(own.column));
     }
     if constexpr (!Reduces) {
       const bool exclusive = job.exclusive && items == nullptr;
-      sum in_row{through, exclusive && own.depth == 0 ? 0U : 1U};
-      if (exclusive && cut.lanes != 1) in_row.bits = item_below<min_wave_size>(through, distance);
+      sum in_row{inclusive, exclusive && own.lane_in_line == 0 ? 0U : 1U};
+      if (exclusive && partition.lanes != 1) in_row.bits = item_below<min_wave_size>(inclusive, lane_stride);
       if (has_item) write(position, job.combine(running, in_row).bits);
     }
     running = job.combine(running, {total, 1});
@@ -160,12 +169,14 @@ struct scan_line_chunk {
   }
 };
 
-/// Lines that are too few to fill the GPU are cut into chunks. The chunks' sums are lines of a shorter array, which is
-/// reduced or scanned in the same way, and a scan then goes on from them. A plan takes its scratch when it is made.
+/// The plan, whose constructor takes its scratch. Lines that are too few to fill the GPU are cut into chunks. The
+/// chunks' sums form the lines of a shorter array, which is reduced or scanned in the same way. A scan then uses the
+/// scanned sums as the prefixes of the chunks.
 template <class T, bool Reduces>
 class line_scan {
  public:
-  /// A line that is cut has at most 2 / `shortest_line_chunk` as many sums as items, so the first level has the most.
+  /// A line that is cut has at most 2 / `shortest_line_chunk` sums per item. The first level therefore has more sums
+  /// than all the later ones together.
   line_scan(scratch_layout& layout, const axis_lines& lines)
       : lines_(lines),
         sums_(layout.take<bits_of<T>>(2 * lesser(2 * lines.items() / shortest_line_chunk, line_scan_threads))) {}
@@ -177,15 +188,15 @@ class line_scan {
 
  private:
   template <class Job>
-  void run_level(launcher& gpu, const Job& job, u64 length, bits_of<T>* items, bits_of<T>* room) const {
-    const line_cut cut(lines_.outer, length, lines_.inner);
-    const axis_lines threads(lines_.outer, cut.chunks, cut.threads_per_slice());
-    bits_of<T>* const sums = cut.chunks > 1 ? room : nullptr;
-    if (Reduces || cut.chunks > 1)
-      for_places(gpu, "sum lines", threads, threads.length, scan_line_chunk<Job, true>{job, cut, items, sums});
-    if (cut.chunks > 1) run_level(gpu, job, cut.chunks, sums, room + lines_.count * cut.chunks);
+  void run_level(launcher& gpu, const Job& job, u64 length, bits_of<T>* items, bits_of<T>* free_sums) const {
+    const line_partition partition(lines_.outer, length, lines_.inner);
+    const axis_lines threads(lines_.outer, partition.chunks, partition.threads_per_slice());
+    bits_of<T>* const sums = partition.chunks > 1 ? free_sums : nullptr;
+    if (Reduces || partition.chunks > 1)
+      for_places(gpu, "sum lines", threads, threads.length, scan_line_chunk<Job, true>{job, partition, items, sums});
+    if (partition.chunks > 1) run_level(gpu, job, partition.chunks, sums, free_sums + lines_.count * partition.chunks);
     if constexpr (!Reduces)
-      for_places(gpu, "scan lines", threads, threads.length, scan_line_chunk<Job, false>{job, cut, items, sums});
+      for_places(gpu, "scan lines", threads, threads.length, scan_line_chunk<Job, false>{job, partition, items, sums});
   }
 
   axis_lines lines_;

@@ -1,4 +1,4 @@
-// The scans and reductions, as an operation for call/call.hpp. It chooses the plan.
+// The scans and reductions, as an operation for call/call.hpp. It chooses a plan by the kind of groups and the type.
 #pragma once
 
 #include <wavesort/call/call.hpp>
@@ -9,7 +9,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// `T` is the type of the sums. One that `Reduces` writes only each group's last.
+/// `T` is the accumulator type. With `Reduces`, only the total of each group is written.
 template <class Config, class T, class Op, class Start = subtotal<T>, bool Reduces = false>
 struct scan_operation {
   Op op;
@@ -33,21 +33,21 @@ struct scan_operation {
   [[nodiscard]] auto plan(scratch_layout& layout, const Groups& groups, const Items& items) const {
     using job_type = scan_job<T, decltype(items.input.items), decltype(items.output.items), Op, tile, Start>;
     const job_type job{items.input.items, items.output.items, {op}, init, exclusive};
-    return [=, steps = steps_of(layout, groups)](auto& gpu) {
+    return [=, chosen = make_plan(layout, groups)](auto& gpu) {
       if constexpr (std::same_as<Groups, equal_rows> || std::same_as<Groups, axis_lines>) {
         if (groups.longest() <= longest_walked_group) {
           detail::for_places(gpu, "walk groups", groups, {1, {}}, scan_short_group<job_type, Reduces>{job});
           return;
         }
       }
-      steps.run(gpu, job);
+      chosen.run(gpu, job);
     };
   }
 
  private:
   using tile = tile_setting<Config>;
 
-  /// Lines whose `inner` is 1 are rows.
+  /// The plan for an axis. If `inner` is 1, the lines are contiguous and are scanned as rows.
   struct axis_scan {
     line_scan<T, Reduces> across;
     group_scan<T, equal_rows, Reduces> along;
@@ -60,7 +60,7 @@ struct scan_operation {
   };
 
   template <class Groups>
-  [[nodiscard]] static auto steps_of(scratch_layout& layout, const Groups& groups) {
+  [[nodiscard]] static auto make_plan(scratch_layout& layout, const Groups& groups) {
     if constexpr (std::same_as<Groups, axis_lines>) {
       return axis_scan{{layout, groups}, {layout, as_rows(groups)}, groups.inner == 1};
     } else if constexpr (Reduces || !std::same_as<Groups, whole_array>) {
@@ -73,17 +73,18 @@ struct scan_operation {
   }
 };
 
-/// `Config` with the form in which no block waits, and whose grouping of the sums is always the same.
+/// `Config`, but with the multi-level scan, in which no block waits and the sums are always grouped in the same way.
 template <class Config>
 struct in_levels : Config {
   static constexpr radix_algorithm algorithm = radix_algorithm::lsd_multi_level;
 };
 
-/// Declared for both sides, so that host code may ask about a constructor that only the device has.
+/// Declared for both host and device, so that host code can test for a constructor that only the device has.
 template <class To, class From>
 WAVESORT_HOST_DEVICE auto cast_item(const From& from) -> decltype(static_cast<To>(from));
 
-/// It only stands for a first sum, as the peers' `future_value` does, since no item converts to it.
+/// An `Init` that only refers to the initial value, as CUB's `FutureValue` and rocPRIM's `future_value` do. It is
+/// recognized by its `iterator_type`, or because no item converts to it.
 template <class Init, class Item>
 concept deferred =
     std::is_class_v<Init> && !number<Init> &&
@@ -95,6 +96,7 @@ template <class Init, class Item>
   requires requires { typename Init::value_type; }
 struct deferred_value<Init, Item> : std::type_identity<std::remove_cv_t<typename Init::value_type>> {};
 
+/// Makes the operation for a scan or a reduction that has an initial value.
 template <class Config, class Input, class Output, bool Reduces = false, class Init, class Op>
 auto scan_from(const Init& init, Op op, bool exclusive) {
   if constexpr (deferred<Init, element_of<Input>>) {

@@ -1,4 +1,5 @@
-// The two device-wide scans. `Tile` is a Config's `shape_setting`.
+// The plans of the two scans of one array: the multi-level scan (reduce-then-scan), and the single-pass chained scan
+// (decoupled look-back). `Tile` is the `shape_setting` of a Config.
 #pragma once
 
 #include <wavesort/call/scratch.hpp>
@@ -9,14 +10,14 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// The tiles of `n` items on the GPU with the smallest ones.
+/// How many tiles `n` items make on the GPU family with the smallest tiles.
 template <class T, class Tile>
-constexpr u64 most_scan_tiles(u64 n) {
-  u64 most = 0;
+constexpr u64 max_scan_tiles(u64 n) {
+  u64 tiles = 0;
   for (const gpu_family family : platform_families) {
-    most = larger(most, ceil_div(n, capacity_of(scan_shape<sizeof(T), Tile>(family))));
+    tiles = larger(tiles, ceil_div(n, capacity_of(scan_shape<sizeof(T), Tile>(family))));
   }
-  return most;
+  return tiles;
 }
 
 /// Sums the tiles, scans those sums in the same way, and then scans each tile from the sum before it.
@@ -25,7 +26,7 @@ class multi_level_scan {
  public:
   multi_level_scan(scratch_layout& layout, array_extent extent) : extent_(extent) {
     u64 sums = 0;
-    for (u64 level = extent.capacity; level > 1; sums += level) level = most_scan_tiles<T, Tile>(level);
+    for (u64 level = extent.capacity; level > 1; sums += level) level = max_scan_tiles<T, Tile>(level);
     sums_ = layout.take<bits_of<T>>(sums);
   }
 
@@ -40,18 +41,18 @@ class multi_level_scan {
     using kernel = level_scan_kernel<Job>;
     const unsigned length = capacity_of(gpu.shape_of<kernel>());
     const u64 tiles = ceil_div(extent_.capacity, span * length);
-    // Blocks past a count that is on the device would cost time and do nothing.
+    // If the count is on the device, it may be far below the capacity, and surplus blocks would only cost time.
     const u64 blocks = extent_.live.data() == nullptr ? tiles : lesser(tiles, gpu.resident_blocks<kernel>());
-    if (tiles > 1) gpu.launch("sum tiles", blocks, kernel{job, extent_, span, sums, scan_agent::sum_tiles});
-    // The sums must also be few beside the tile's own items.
+    if (tiles > 1) gpu.launch("sum tiles", blocks, kernel{job, extent_, span, sums, scan_phase::sum_tiles});
+    // With few tiles, each block adds up the earlier sums itself. They must also be few compared with a tile's items.
     const bool few = tiles <= lesser(few_scan_tiles, length / 8);
     if (!few) {
       T* const items = reinterpret_cast<T*>(sums);
       using sums_job = scan_job<T, const T*, T*, decltype(job.combine.op), Tile>;
       scan_level(gpu, sums_job{items, items, job.combine}, span * length, sums + tiles);
     }
-    const scan_agent step = few ? scan_agent::from_own_sums : scan_agent::from_scanned_sums;
-    gpu.launch("scan tiles", blocks, kernel{job, extent_, span, sums, step});
+    const scan_phase phase = few ? scan_phase::from_own_sums : scan_phase::from_scanned_sums;
+    gpu.launch("scan tiles", blocks, kernel{job, extent_, span, sums, phase});
   }
 
   array_extent extent_;
@@ -62,7 +63,7 @@ template <class T, class Tile>
 class chained_scan {
  public:
   chained_scan(scratch_layout& layout, array_extent extent)
-      : extent_(extent), chain_(layout, most_scan_tiles<T, Tile>(extent.capacity)) {}
+      : extent_(extent), chain_(layout, max_scan_tiles<T, Tile>(extent.capacity)) {}
 
   template <class Job>
   void run(launcher& gpu, const Job& job) const {

@@ -1,4 +1,5 @@
-// What the kernels of a scan share: its arguments, and the scan of one tile.
+// What the scan kernels share: their arguments, and one block's scan of one tile. Throughout scan/, a *sum* is a
+// combination of items by the scan's operator, whatever that is, and a *prefix* is the sum of all the earlier items.
 #pragma once
 
 #include <wavesort/block/scan.hpp>
@@ -9,7 +10,8 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// The combination of some items, perhaps of none. It stands in for an identity, which an operator need not have.
+/// The sum of some items, or of none if `present` is zero. The empty sum replaces an identity element, which an
+/// operator need not have.
 template <class T>
 struct subtotal {
   bits_of<T> bits;
@@ -29,7 +31,7 @@ struct subtotal_op {
   }
 };
 
-/// A scan's first sum, where only the device may read it. `Init` converts to `Value`.
+/// A scan's initial value, when only the device may read it. `Init` converts to `Value`.
 template <class T, class Value, class Init>
 struct deferred_start {
   mutable Init init;
@@ -64,13 +66,13 @@ struct scan_job {
   }
 };
 
-/// Writes a reduction's result for a group whose items combine to `sum`.
+/// Writes a reduction's result for group `number`, whose items add up to `sum`.
 template <class Job>
 WAVESORT_DEVICE void write_total(const Job& job, u64 number, const subtotal<typename Job::item>& sum) {
   job.write(static_cast<std::ptrdiff_t>(number), copy_bits<typename Job::item>(job.combine(job.init, sum).bits));
 }
 
-/// One tile. It waits in shared memory between being summed and being written, so the scan works in place.
+/// Scans one tile. The whole tile is read into shared memory before any of it is written, so the scan works in place.
 template <class Job, unsigned Threads, unsigned Items>
 class scan_tile {
   using item = typename Job::item;
@@ -95,19 +97,19 @@ class scan_tile {
     for_striped([&](unsigned i) { loaded[i] = copy_bits<bits>(job.read(first_ + i * Threads)); });
     for_striped([&](unsigned i) { shared.items[i * Threads + threadIdx.x] = loaded[i]; });
     __syncthreads();
-    for_own_run([&](const bits& next) { in_tile_ = job.combine(in_tile_, {next, 1}); });
+    for_blocked([&](const bits& next) { in_tile_ = job.combine(in_tile_, {next, 1}); });
     total_ = scan(shared.totals).exclusive(in_tile_, {}, job.combine);
   }
 
   [[nodiscard]] WAVESORT_DEVICE const subtotal<item>& total() const { return total_; }
 
-  /// `before` combines all the earlier tiles.
+  /// Writes the scanned tile. `before` is the sum of all the earlier tiles.
   WAVESORT_DEVICE void write(const subtotal<item>& before) const {
     subtotal<item> running = job_.combine(job_.combine(job_.init, before), in_tile_);
-    for_own_run([&](bits& next) {
-      const subtotal<item> through = job_.combine(running, {next, 1});
-      next = job_.exclusive ? running.bits : through.bits;
-      running = through;
+    for_blocked([&](bits& next) {
+      const subtotal<item> inclusive = job_.combine(running, {next, 1});
+      next = job_.exclusive ? running.bits : inclusive.bits;
+      running = inclusive;
     });
     __syncthreads();
     for_striped([&](unsigned i) {
@@ -116,7 +118,7 @@ class scan_tile {
   }
 
  private:
-  // Every tile but the last is whole, and gets straight code.
+  // Every tile but the last is full, and gets code without bounds checks.
   template <class Body>
   WAVESORT_DEVICE void for_striped(Body body) const {
     if (count_ == length) {
@@ -127,15 +129,15 @@ class scan_tile {
   }
 
   template <class Body>
-  WAVESORT_DEVICE void for_own_run(Body body) const {
-    bits* const run = shared_.items + threadIdx.x * Items;
+  WAVESORT_DEVICE void for_blocked(Body body) const {
+    bits* const own_items = shared_.items + threadIdx.x * Items;
     const unsigned held = excess(count_, threadIdx.x * Items);
     if (held >= Items) {
       WAVESORT_UNROLL
-      for (unsigned i = 0; i < Items; ++i) body(run[i]);
+      for (unsigned i = 0; i < Items; ++i) body(own_items[i]);
     } else {
       WAVESORT_NO_UNROLL
-      for (unsigned i = 0; i < held; ++i) body(run[i]);
+      for (unsigned i = 0; i < held; ++i) body(own_items[i]);
     }
   }
 
@@ -143,7 +145,7 @@ class scan_tile {
   storage& shared_;
   std::ptrdiff_t first_;
   unsigned count_;
-  subtotal<item> in_tile_{};  ///< of the threads before this one
+  subtotal<item> in_tile_{};  ///< the sum of the items of the threads before this one
   subtotal<item> total_{};
 };
 

@@ -1,4 +1,4 @@
-// How a tile learns the sum of all the tiles before it, from blocks that are running.
+// Decoupled look-back: a tile gets the sum of all the tiles before it from blocks that are running or have finished.
 #pragma once
 
 #include <wavesort/call/scratch.hpp>
@@ -7,10 +7,11 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// What a tile tells later ones; it starts as zero. Each word holds a flag above 32 bits of the sum, so relaxed atomics
-/// are enough: a flag is written once with one sum, and words whose flags agree belong together.
+/// The status that a tile publishes for later tiles. It starts as zero. Each 64-bit word holds a flag above 32 bits of
+/// the sum, so relaxed atomics are enough: each value of the flag is written once, with one sum, so words whose flags
+/// agree belong to the same sum.
 ///
-/// Statuses lie apart, because polling one would otherwise delay the stores to its neighbours.
+/// Statuses are padded, because polling one would otherwise delay the stores to its neighbours.
 template <class T>
 class alignas(64) tile_status {
   static constexpr unsigned words = ceil_div<unsigned>(sizeof(T), 4);
@@ -19,14 +20,15 @@ class alignas(64) tile_status {
   };
 
  public:
-  enum flag : u32 { nothing, own_sum, sum_from_start };
+  enum flag : u32 { not_ready, aggregate, inclusive_prefix };
 
-  WAVESORT_DEVICE void publish(const subtotal<T>& sum, flag meaning) {
+  WAVESORT_DEVICE void publish(const subtotal<T>& sum, flag state) {
     const auto parts = copy_bits<pieces>(sum.bits);
     WAVESORT_UNROLL
-    for (unsigned i = 0; i < words; ++i) store_relaxed(words_ + i, u64{meaning} << 32 | parts.of[i]);
+    for (unsigned i = 0; i < words; ++i) store_relaxed(words_ + i, u64{state} << 32 | parts.of[i]);
   }
 
+  /// Returns `not_ready` if nothing is published yet, or if the words are from different publications.
   [[nodiscard]] WAVESORT_DEVICE flag read(subtotal<T>& sum) const {
     pieces parts{};
     u32 common = ~0U;
@@ -44,7 +46,7 @@ class alignas(64) tile_status {
   u64 words_[words];
 };
 
-/// The counter from which tiles are taken, and their statuses. A tile that is `alone` uses neither.
+/// The ticket counter from which blocks take tiles, and the tiles' statuses. An array of one tile uses neither.
 template <class T>
 class tile_chain {
   using sum = subtotal<T>;
@@ -53,37 +55,40 @@ class tile_chain {
   static constexpr u64 ticket_slots = 128 / sizeof(status);
 
  public:
-  tile_chain(scratch_layout& layout, u64 most_tiles) : slots_(layout.take<status>(ticket_slots + most_tiles)) {}
+  tile_chain(scratch_layout& layout, u64 max_tiles) : slots_(layout.take<status>(ticket_slots + max_tiles)) {}
 
   void clear(launcher& gpu, u64 tiles) const {
     if (tiles > 1) gpu.zero(slots_, ticket_slots + tiles);
   }
 
-  /// A block that takes a tile for each of its turns in a grid-stride loop never gets one past the last.
-  [[nodiscard]] WAVESORT_DEVICE u64 take_tile(bool alone) const {
-    return alone ? 0 : fetch_add(reinterpret_cast<u64*>(slots_), 1);
+  /// Returns the number of the next tile. A block must take exactly one for each iteration of a grid-stride loop over
+  /// the tiles. It then never gets a number past the last.
+  [[nodiscard]] WAVESORT_DEVICE u64 take_tile(bool is_only_tile) const {
+    return is_only_tile ? 0 : fetch_add(reinterpret_cast<u64*>(slots_), 1);
   }
 
-  /// A block's first wave reads the earlier tiles, a lane each, back to one that knows its sum from the start.
+  /// Publishes the tile's sum `own`, and returns its prefix. The block's first wave calls together. It reads the
+  /// statuses of earlier tiles, one per lane, back to the nearest that has an inclusive prefix.
   template <class Combine>
-  [[nodiscard]] WAVESORT_DEVICE sum sum_before(u64 index, bool alone, const sum& own, const Combine& combine) const {
-    if (alone) return {};
+  [[nodiscard]] WAVESORT_DEVICE sum sum_before(u64 index, bool is_only_tile, const sum& own,
+                                               const Combine& combine) const {
+    if (is_only_tile) return {};
     status* const statuses = slots_ + ticket_slots;
     const unsigned lane = threadIdx.x;
-    if (lane == 0 && index != 0) statuses[index].publish(own, status::own_sum);
+    if (lane == 0 && index != 0) statuses[index].publish(own, status::aggregate);
     sum before{};
     for (u64 end = index; end != 0;) {
       sum seen{};
-      auto meaning = status::own_sum;
+      auto state = status::aggregate;
       if (end + lane >= wave_size) {
-        while ((meaning = statuses[end + lane - wave_size].read(seen)) == status::nothing) back_off();
+        while ((state = statuses[end + lane - wave_size].read(seen)) == status::not_ready) back_off();
       }
-      const unsigned past_nearest = bit_length(ballot(meaning == status::sum_from_start));
+      const unsigned past_nearest = bit_length(ballot(state == status::inclusive_prefix));
       if (lane + 1 < past_nearest) seen = {};
       before = combine(warp_scan<sum, wave_size>::total(seen, combine), before);
-      end = past_nearest != 0 ? 0 : end - wave_size;  // tile 0 publishes nothing but its sum from the start
+      end = past_nearest != 0 ? 0 : end - wave_size;  // no underflow: tile 0 only publishes an inclusive prefix
     }
-    if (lane == 0) statuses[index].publish(combine(before, own), status::sum_from_start);
+    if (lane == 0) statuses[index].publish(combine(before, own), status::inclusive_prefix);
     return before;
   }
 

@@ -1,4 +1,5 @@
-// A column whose type is data, so that all tables share their kernels.
+// One column of a table. Its type is a run-time value, so that all tables share the same kernels. A *word* is a 64-bit
+// sort key made from the columns of a row; see table/row_order.hpp.
 #pragma once
 
 #include <wavesort/call/checks.hpp>
@@ -7,40 +8,43 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
+/// `floats_of_one_zero` are the 8-bit floats that have no negative zero.
 enum class column_kind : u8 { integers, floats, floats_of_one_zero, strings };
 
 template <class T, class... Types>
 concept points_to_one_of =
     std::is_pointer_v<T> && (std::same_as<std::remove_const_t<std::remove_pointer_t<T>>, Types> || ...);
 
-/// What may point to the bytes of strings. Any other pointer converts to `void*` too, but is a column of numbers.
+/// The pointer types that are accepted for the bytes of strings. Any other pointer converts to `void*` too, but means a
+/// column of numbers.
 template <class T>
 concept string_bytes =
     std::is_null_pointer_v<T> || points_to_one_of<T, void, std::byte, char, signed char, unsigned char, char8_t>;
 
-/// Gives the code of each row's number, or of a half of one that has 128 bits. A narrow number is shifted to the top of
-/// a word, where one codec serves every width.
+/// Computes the code of each row's number. The code of a 128-bit number is read in two halves. A narrow number is
+/// shifted to the top of 64 bits, so that one codec serves every width.
 struct number_column {
   const void* items;
   unsigned item_bytes;
   column_kind kind;
-  float_codec<u64> codec;  ///< of which integers use only `flip`. With one zero, `nan_code` is the code of that
-  u64 low_flip;            ///< for the low half
+  float_codec<u64> codec;  ///< integers use only `flip`. For `floats_of_one_zero`, `nan_code` is zero's code
+  u64 low_flip;            ///< the `flip` of the low half of a 128-bit integer
 
   template <built_in_key Key>
   static number_column of(const Key* keys, radix_order order) {
-    const auto own = make_built_in_codec<Key>(order);
+    const auto key_codec = make_built_in_codec<Key>(order);
     const auto at_top = [](auto bits) { return static_cast<u64>(u128{bits} << (128 - bits_in<Key>) >> 64); };
     if constexpr (has_unsigned_zero<Key>) {
-      return {keys, 1, column_kind::floats_of_one_zero, {own.flip, 0, own.code_of_zero}, 0};
+      return {keys, 1, column_kind::floats_of_one_zero, {key_codec.flip, 0, key_codec.code_of_zero}, 0};
     } else if constexpr (float_key<Key>) {
       return {keys,
               sizeof(Key),
               column_kind::floats,
-              {at_top(own.flip), at_top(own.most_ordinary), at_top(own.nan_code)},
+              {at_top(key_codec.flip), at_top(key_codec.most_ordinary), at_top(key_codec.nan_code)},
               0};
     } else {
-      return {keys, sizeof(Key), column_kind::integers, {at_top(own.flip), 0, 0}, static_cast<u64>(own.flip)};
+      return {
+          keys, sizeof(Key), column_kind::integers, {at_top(key_codec.flip), 0, 0}, static_cast<u64>(key_codec.flip)};
     }
   }
 
@@ -63,9 +67,9 @@ struct number_column {
   }
 };
 
-/// What a `column` holds.
+/// The contents of the public `column` class.
 struct column_data {
-  number_column numbers;  ///< of strings, only their bytes as `items`, and the `kind`
+  number_column numbers;  ///< a string column uses only `kind`, and `items` for its bytes
   integer_array offsets;
   unsigned code_bits;
   validity valid;
@@ -77,13 +81,13 @@ struct column_data {
     return {static_cast<const u8*>(numbers.items), offsets, valid, rows};
   }
 
-  /// What it puts into words: a flag for null, and the code of a number.
+  /// How many bits the column adds to the words: a null flag if it has a bitmap, and the code if it holds numbers.
   [[nodiscard]] WAVESORT_HOST_DEVICE unsigned packed_bits() const {
     return (valid.bits != nullptr ? 1 : 0) + code_bits;
   }
 
-  /// Compares two rows by their flags for null and by their numbers. `sign` is negative if `a` comes first. Returns
-  /// whether both have values, which are still to be compared if they are strings.
+  /// Compares two rows by their null flags and their numbers, and makes `sign` negative if `a` comes first. Returns
+  /// whether neither is null. If so, and the column holds strings, the caller must still compare those.
   WAVESORT_DEVICE bool compare_up_to_strings(u64 a, u64 b, int& sign) const {
     const bool has_a = valid.has(a);
     const bool has_b = valid.has(b);
@@ -98,19 +102,19 @@ struct column_data {
     return has_a && has_b;
   }
 
-  /// Turns the ascending order of two strings into the column's.
+  /// Applies the column's direction to the result of an ascending comparison of two strings.
   [[nodiscard]] WAVESORT_DEVICE int directed(int sign) const { return order.descending ? -sign : sign; }
 
-  /// For `n` rows. Only the device knows how many bytes their strings have.
+  /// The memory that `n` rows occupy. It leaves out the bytes of strings, whose extent only the device knows.
   [[nodiscard]] memory_uses uses(u64 n, const char* name, const char* valid_name) const {
     const auto use = [](const char* named, const void* address, u64 bytes, std::size_t alignment) {
       return memory_use{named, reinterpret_cast<std::uintptr_t>(address), {bytes}, ~u64{0}, alignment};
     };
-    const std::size_t each = has_strings() ? offsets.element_bytes() : numbers.item_bytes;
-    const u64 flags = valid.bits == nullptr ? 0 : ceil_div<u64>(valid.offset % 8 + n, 8);
-    return {has_strings() ? use(name, offsets.data(), (n + 1) * each, each)
-                          : use(name, numbers.items, n * each, lesser(each, 8)),
-            use(valid_name, flags == 0 ? nullptr : valid.bits + valid.offset / 8, flags, 1)};
+    const std::size_t item_size = has_strings() ? offsets.element_bytes() : numbers.item_bytes;
+    const u64 bitmap_bytes = valid.bits == nullptr ? 0 : ceil_div<u64>(valid.offset % 8 + n, 8);
+    return {has_strings() ? use(name, offsets.data(), (n + 1) * item_size, item_size)
+                          : use(name, numbers.items, n * item_size, lesser(item_size, 8)),
+            use(valid_name, bitmap_bytes == 0 ? nullptr : valid.bits + valid.offset / 8, bitmap_bytes, 1)};
   }
 };
 

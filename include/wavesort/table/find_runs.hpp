@@ -1,4 +1,5 @@
-// `find_runs`, as an operation for call/call.hpp.
+// `find_runs`, as an operation for call/call.hpp. It finds the runs of equal keys in an array, as a run-length encoding
+// does, and writes the offset of each run and optionally its first key.
 #pragma once
 
 #include <wavesort/radix/operation.hpp>
@@ -6,11 +7,11 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// A `Source` of table/run_kernel.hpp.
+/// A `Source` for table/run_kernel.hpp, in which a run begins wherever the key's code changes.
 template <class Order, class Keys, class Unique, class Writer>
 struct equal_keys {
   using key = element_of<Keys>;
-  static constexpr bool hears_all = false;
+  static constexpr bool writes_every_position = false;
 
   using item = bits_of<key>;
 
@@ -24,17 +25,17 @@ struct equal_keys {
     return copy_bits<item>(static_cast<key>(keys[static_cast<std::ptrdiff_t>(i)]));
   }
 
-  WAVESORT_DEVICE auto label(const item& own) const { return order(own); }
+  WAVESORT_DEVICE auto label(const item& loaded) const { return order(loaded); }
 
-  WAVESORT_DEVICE void write(u64 i, const item& own, bool /*begins*/, u64 count) const {
+  WAVESORT_DEVICE void write(u64 i, const item& loaded, bool /*begins*/, u64 count) const {
     runs.begin(count - 1, i);
-    if (wants_keys) unique[static_cast<std::ptrdiff_t>(count - 1)] = copy_bits<key>(own);
+    if (wants_keys) unique[static_cast<std::ptrdiff_t>(count - 1)] = copy_bits<key>(loaded);
   }
 
   WAVESORT_DEVICE void finish(u64 n, u64 count) const { runs.finish(n, count); }
 };
 
-/// The keys, and the first of each run, which never share memory.
+/// The input keys, and the output for the first key of each run. The two may not overlap.
 template <class Input, class Output>
 struct run_keys : in_out<Input, Output> {
   [[nodiscard]] memory_uses uses(const whole_array& array) const {
@@ -57,7 +58,7 @@ struct run_finding {
     return error != hipSuccess ? error : runs.check(array.items());
   }
 
-  /// No keys still have an offset and a count.
+  /// Even an empty array has an offset and a count to write.
   static bool is_empty(const whole_array& /*array*/) { return false; }
 
   template <class Input, class Output>

@@ -1,4 +1,5 @@
-// `gather` and `scatter`, as operations for call/call.hpp.
+// `gather` and `scatter`, as operations for call/call.hpp. A thread moves one item, by an index that counts from the
+// start of the item's group.
 #pragma once
 
 #include <wavesort/call/call.hpp>
@@ -9,7 +10,7 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 enum class indexed_move : u8 {
   gather,
   scatter,
-  gather_heads,  ///< from a dense array of `width` indices a group, in which all bits set means none
+  gather_heads,  ///< by `width` indices per group, as top-k writes them. An index with all bits set is skipped
 };
 
 template <indexed_move Move, class Input, class Indices, class Output>
@@ -20,27 +21,27 @@ struct move_by_index {
   u64 width;
   fault_reporter faults;
 
-  WAVESORT_DEVICE void operator()(const auto& group, u64 place) const {
+  WAVESORT_DEVICE void operator()(const auto& group, u64 i) const {
     using index_type = element_of<Indices>;
     constexpr bool scatters = Move == indexed_move::scatter;
-    // The indices lie as the array that is taken in order does: the input of a scatter, and the output of a gather.
-    const std::ptrdiff_t own = Move == indexed_move::gather_heads ? dense_position(group, width, place)
-                               : scatters                         ? in_position(group, place)
-                                                                  : out_position(group, place);
-    const auto index = static_cast<index_type>(indices[own]);
+    // The indices have the layout of the array that is accessed in order: a scatter's input, or a gather's output.
+    const std::ptrdiff_t sequential = Move == indexed_move::gather_heads ? dense_position(group, width, i)
+                                      : scatters                         ? in_position(group, i)
+                                                                         : out_position(group, i);
+    const auto index = static_cast<index_type>(indices[sequential]);
     if (Move == indexed_move::gather_heads && index == static_cast<index_type>(-1)) return;
     const i64 position = saturated(index);
     if (static_cast<u64>(position) >= group.length) {
-      faults.report({fault::bad_index, static_cast<u64>(own), position, group.length});
+      faults.report({fault::bad_index, static_cast<u64>(sequential), position, group.length});
       return;
     }
-    const auto other =
+    const auto indexed =
         scatters ? out_position(group, static_cast<u64>(position)) : in_position(group, static_cast<u64>(position));
-    output[scatters ? other : own] = static_cast<element_of<Input>>(input[scatters ? own : other]);
+    output[scatters ? indexed : sequential] = static_cast<element_of<Input>>(input[scatters ? sequential : indexed]);
   }
 };
 
-/// The three arrays are also the operation, which has no other arguments.
+/// Serves as both the arrays and the operation of the call, since the operation has no other arguments.
 template <indexed_move Move, class Input, class Indices, class Output>
 struct indexed_items {
   array_argument<Input> input;

@@ -1,4 +1,4 @@
-// `group_ids`, as an operation for call/call.hpp.
+// `group_ids`, as an operation for call/call.hpp. It writes, for every item, the number of the item's group.
 #pragma once
 
 #include <wavesort/call/call.hpp>
@@ -10,12 +10,12 @@ template <class Ids>
 struct write_group_id {
   mutable Ids ids;
 
-  WAVESORT_DEVICE void operator()(const auto& group, u64 place) const {
-    ids[out_position(group, place)] = static_cast<element_of<Ids>>(group.number);
+  WAVESORT_DEVICE void operator()(const auto& group, u64 index) const {
+    ids[out_position(group, index)] = static_cast<element_of<Ids>>(group.number);
   }
 };
 
-/// The array is also the operation, which has no other arguments.
+/// Serves as both the array and the operation of the call, since the operation has no other arguments.
 template <class Ids>
 struct group_numbering {
   array_argument<Ids> ids;
@@ -28,10 +28,10 @@ struct group_numbering {
   }
 
   [[nodiscard]] static hipError_t check(const auto& groups, const auto& /*self*/) {
-    constexpr u64 most = most_in<element_of<Ids>>() + 1;
-    if (groups.most_groups() <= most) return check_output(groups);
+    constexpr u64 max_groups = most_in<element_of<Ids>>() + 1;
+    if (groups.most_groups() <= max_groups) return check_output(groups);
     return fail(hipErrorInvalidValue,
-                "the type of ids is too narrow: it serves up to %" PRIu64 " groups, and there are %" PRIu64, most,
+                "the type of ids is too narrow: it serves up to %" PRIu64 " groups, and there are %" PRIu64, max_groups,
                 groups.most_groups());
   }
 

@@ -1,4 +1,5 @@
-// Sorts a table that is one array, and whose columns fit one word, as an `argsort` does.
+// The fast path for a table that is one array, and whose columns pack into a single word of 32 or 64 bits. The words
+// are radix sorted with their positions, as in `argsort`, so no rounds are needed.
 #pragma once
 
 #include <wavesort/radix/operation.hpp>
@@ -8,7 +9,7 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 template <class Word>
 struct pack_whole_rows {
-  word_bits word_of;
+  word_packer word_of;
   Word* words;
 
   WAVESORT_DEVICE void operator()(const group_span& /*all*/, u64 row) const {
@@ -17,16 +18,16 @@ struct pack_whole_rows {
 };
 
 template <class Word>
-struct mark_sorted_words {
+struct write_tie_flags {
   const Word* words;
-  u8* marks;
+  u8* tie_flags;
 
   WAVESORT_DEVICE void operator()(const group_span& /*all*/, u64 position) const {
-    marks[position] = position == 0 || words[position] != words[position - 1] ? mark_differs : 0;
+    tie_flags[position] = position == 0 || words[position] != words[position - 1] ? flag_differs : 0;
   }
 };
 
-/// A plan takes its scratch when it is made.
+/// The plan for one width of `Word`. Its constructor takes its scratch.
 template <class Config, class Word, class Row>
 class one_word_sort {
   using job_type = decltype(make_job<Config>(keys_of<Word*, Word*>({}, {}), positions_in<Row*>({}),
@@ -40,11 +41,12 @@ class one_word_sort {
         spare_rows_(layout.take<Row>(array.items())),
         sort_(layout, array.length, settings_of<Config>) {}
 
-  /// The columns have `bits` between them. Writes `marks` too, unless that is null. A plain column of integers that
-  /// are as wide as a word is sorted from where it lies.
+  /// `bits` is the total packed width of the columns. Also writes the `tie_flags` of table/ties.hpp, unless that
+  /// pointer is null. A single column of integers that has no bitmap and is as wide as a `Word` is sorted without
+  /// packing.
   template <class Columns>
-  // NOLINTNEXTLINE(readability-non-const-parameter): a kernel writes the marks
-  void run(launcher& gpu, const Columns& columns, unsigned bits, Row* rows, u8* marks) {
+  // NOLINTNEXTLINE(readability-non-const-parameter): a kernel writes the flags
+  void run(launcher& gpu, const Columns& columns, unsigned bits, Row* rows, u8* tie_flags) {
     const number_column& numbers = columns[0].numbers;
     const bool is_plain =
         numbers.kind == column_kind::integers && columns[0].code_bits == bits && numbers.item_bytes == sizeof(Word);
@@ -60,9 +62,9 @@ class one_word_sort {
     job_type job = make_job<Config>(keys_of(keys, words_), positions_in(rows), order, false);
     job.keys.spare = spare_words_;
     job.values.spare = spare_rows_;
-    job.wants_keys = marks != nullptr;
+    job.wants_keys = tie_flags != nullptr;
     sort_.run(gpu, job);
-    if (marks != nullptr) for_places(gpu, "mark", array_, array_.length, mark_sorted_words<Word>{words_, marks});
+    if (tie_flags != nullptr) for_places(gpu, "mark", array_, array_.length, write_tie_flags<Word>{words_, tie_flags});
   }
 
  private:

@@ -1,4 +1,5 @@
-// `argsort_columns` and `group_columns`, as an operation for call/call.hpp.
+// `argsort_columns` and `group_columns`, as an operation for call/call.hpp. It sorts the rows of a table
+// lexicographically, by table/one_word_sort.hpp where it can and otherwise by the rounds of table/table_sort.hpp.
 #pragma once
 
 #include <wavesort/table/one_word_sort.hpp>
@@ -13,13 +14,14 @@ struct table_indices {
   [[nodiscard]] memory_uses uses(const auto& groups) const { return {indices.use(groups.written(), access::write)}; }
 };
 
+/// The type of the row numbers that are sorted.
 template <class Indices>
 using row_for = std::conditional_t<sizeof(element_of<Indices>) <= 4, u32, u64>;
 
 inline array_extent table_rows(const whole_array& array) { return array.length; }
 array_extent table_rows(const auto& groups) { return {groups.items(), {}}; }
 
-/// What the operations on a table share. `Column` has a `column_data data`.
+/// The checks that all operations on a table share. `Column` has a member `column_data data`.
 template <class Config, class Column>
 struct table_operation {
   std::span<const Column> columns;
@@ -55,27 +57,29 @@ struct table_operation {
   }
 };
 
-/// A plan for one array. It sorts a table that fits one word as an `argsort` does, and leaves any other to the rounds.
+/// The plan for a table that is one array, and whose columns pack into one word. It chooses the width of the word.
 template <class Config, class Row>
-class short_row_sorts {
+class one_word_sorts {
  public:
-  /// Its scratch lies over that of the rounds, which began at `start`.
-  short_row_sorts(scratch_layout& layout, const scratch_layout& start, const whole_array& array)
-      : narrow_(over<u32>(layout, start, array)), wide_(over<u64>(layout, start, array)) {}
+  /// Its scratch overlays that of the rounds, which begins at `start`, since only one of the two sorts runs.
+  one_word_sorts(scratch_layout& layout, const scratch_layout& start, const whole_array& array)
+      : narrow_(overlaid<u32>(layout, start, array)), wide_(overlaid<u64>(layout, start, array)) {}
 
+  /// Returns false, and launches nothing, if the columns do not pack into one word.
   template <class Columns>
-  bool sorts(launcher& gpu, const Columns& columns, Row* rows, u8* marks) {
+  bool try_sort(launcher& gpu, const Columns& columns, Row* rows, u8* tie_flags) {
     u64 bits = 0;
     for (std::size_t i = 0; i < columns.size(); ++i) bits += columns[i].packed_bits();
     if (bits == 0 || bits > 64 || columns.has_strings()) return false;
     const auto width = static_cast<unsigned>(bits);
-    bits <= 32 ? narrow_.run(gpu, columns, width, rows, marks) : wide_.run(gpu, columns, width, rows, marks);
+    bits <= 32 ? narrow_.run(gpu, columns, width, rows, tie_flags) : wide_.run(gpu, columns, width, rows, tie_flags);
     return true;
   }
 
  private:
   template <class Word>
-  static one_word_sort<Config, Word, Row> over(scratch_layout& layout, scratch_layout own, const whole_array& array) {
+  static one_word_sort<Config, Word, Row> overlaid(scratch_layout& layout, scratch_layout own,
+                                                   const whole_array& array) {
     const one_word_sort<Config, Word, Row> sort(own, array);
     layout.overlay(own);
     return sort;
@@ -85,7 +89,7 @@ class short_row_sorts {
   one_word_sort<Config, u64, Row> wide_;
 };
 
-/// The arrays are the indices, and then perhaps the `run_outputs`.
+/// The operation. Its arrays are the indices, followed for `group_columns` by the `run_outputs`.
 template <class Config, class Column>
 struct by_columns : table_operation<Config, Column> {
   template <class Indices>
@@ -95,10 +99,10 @@ struct by_columns : table_operation<Config, Column> {
     return error;
   }
 
-  /// An empty array still has an offset and a count to write, if those are asked for.
+  /// An empty array still has an offset and a count to write, if runs were requested.
   [[nodiscard]] static bool is_empty(const auto& groups) { return groups.most_groups() == 0; }
 
-  /// The rows are sorted in the indices themselves, if those are an array of their width.
+  /// If the indices are a pointer to integers as wide as the row numbers, the rows are sorted directly in that array.
   template <class Groups, class Indices>
   [[nodiscard]] auto plan(scratch_layout& layout, const Groups& groups, const table_indices<Indices>& out,
                           const auto&... runs) const {
@@ -111,28 +115,28 @@ struct by_columns : table_operation<Config, Column> {
     const run_numbering<u32> numbering(layout, finds_runs ? table_rows(groups) : array_extent{});
     row* rows = layout.take<row>(in_place ? 0 : groups.items());
     if constexpr (in_place) rows = reinterpret_cast<row*>(out.indices.items);
-    u8* const marks = layout.take<u8>(groups.items());
+    u8* const tie_flags = layout.take<u8>(groups.items());
     const scratch_layout start = layout;
-    table_sort<Config, row> rounds(layout, rows, marks, table_rows(groups));
-    auto sorts_at_once = [&] {
+    table_sort<Config, row> rounds(layout, rows, tie_flags, table_rows(groups));
+    auto try_one_word_sort = [&] {
       if constexpr (is_array) {
-        return [=, sort = short_row_sorts<Config, row>(layout, start, groups)](auto& gpu) mutable {
-          return sort.sorts(gpu, table, rows, finds_runs ? marks : nullptr);
+        return [=, sort = one_word_sorts<Config, row>(layout, start, groups)](auto& gpu) mutable {
+          return sort.try_sort(gpu, table, rows, finds_runs ? tie_flags : nullptr);
         };
       } else {
-        return [](const auto& /*run*/) { return false; };
+        return [](const auto& /*gpu*/) { return false; };
       }
     }();
     return [=](auto& gpu) mutable {
-      if (groups.items() == 0 || !sorts_at_once(gpu)) {
+      if (groups.items() == 0 || !try_one_word_sort(gpu)) {
         if (groups.items() != 0) table.store(gpu);
-        if (!is_array) rounds.for_positions(gpu, "begin", begin_rows<row>{rows, marks, false});
-        items.run(gpu, "begin", begin_rows<row>{rows, marks, true});
+        if (!is_array) rounds.for_positions(gpu, "begin", init_rows<row>{rows, tie_flags, false});
+        items.run(gpu, "begin", init_rows<row>{rows, tie_flags, true});
         rounds.run(gpu, table, finds_runs);
       }
       if constexpr (!is_array || !in_place)
         items.run(gpu, "write indices", write_indices<row, Indices>{rows, out.indices.items});
-      (numbering.run(gpu, "find runs", equal_rows_found<decltype(runs.writing())>{marks, runs.writing()}), ...);
+      (numbering.run(gpu, "find runs", equal_row_runs<decltype(runs.writing())>{tie_flags, runs.writing()}), ...);
     };
   }
 };

@@ -1,4 +1,5 @@
-// A table's columns as kernels read them: as words of packed codes, or through a comparator of rows.
+// The two ways in which kernels order the rows of a table: by *words*, which are sort keys of up to 64 bits packed from
+// the codes of consecutive columns, or by a comparator of rows. The columns are first copied to device memory.
 #pragma once
 
 #include <wavesort/groups/each_place.hpp>
@@ -6,34 +7,35 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// The columns [`first`, `end`) in device memory, of a table of `rows`.
+/// The columns [`first`, `end`) of a table, in device memory. `rows` is the number of rows.
 struct column_range {
   const column_data* first;
   const column_data* end;
   array_extent rows;
 
-  /// Negative if row `a` comes before row `b`, and zero if they are equal. Their strings in the first column are known
-  /// to share `depth` bytes. A whole wave calls together, and a lane that has no pair is not `open`.
-  [[nodiscard]] WAVESORT_DEVICE int compare_in_wave(bool open, u64 a, u64 b, u64 depth) const {
+  /// Returns a negative number if row `a` comes before row `b`, and zero if they are equal. If the first column holds
+  /// strings, theirs are known to share `depth` bytes. A whole wave calls together, and a lane with no rows to compare
+  /// is not `active`.
+  [[nodiscard]] WAVESORT_DEVICE int compare_in_wave(bool active, u64 a, u64 b, u64 depth) const {
     int order = 0;
     WAVESORT_NO_UNROLL
-    for (const column_data* column = first; column != end && ballot(open) != 0; ++column, depth = 0) {
-      const bool has_values = open && column->compare_up_to_strings(a, b, order);
+    for (const column_data* column = first; column != end && ballot(active) != 0; ++column, depth = 0) {
+      const bool has_values = active && column->compare_up_to_strings(a, b, order);
       if (column->has_strings()) {
         const string_reader read(column->strings(rows));
         const byte_range left = has_values ? read[a] : byte_range{};
         const byte_range right = has_values ? read[b] : byte_range{};
-        const u64 shared = read.shared_length_in_wave(left, right, depth, ~u64{0});
-        if (has_values) order = column->directed(read.order_at(left, right, shared));
+        const u64 prefix = read.common_prefix_in_wave(left, right, depth, ~u64{0});
+        if (has_values) order = column->directed(read.order_at(left, right, prefix));
       }
-      open = open && order == 0;
+      active = active && order == 0;
     }
     return order;
   }
 
-  /// Whether `a` is sure to come after `b` in the stable order. One thread does not follow strings far, so the answer
-  /// is no for those that share more than `longest_lane_prefix` bytes.
-  [[nodiscard]] WAVESORT_DEVICE bool surely_follows(u64 a, u64 b) const {
+  /// True only if row `a` comes after row `b` in the stable order. A single thread does not read far into strings, so
+  /// the result is false if the strings share `longest_lane_prefix` bytes or more.
+  [[nodiscard]] WAVESORT_DEVICE bool provably_follows(u64 a, u64 b) const {
     int order = 0;
     WAVESORT_NO_UNROLL
     for (const column_data* column = first; column != end && order == 0; ++column) {
@@ -41,19 +43,19 @@ struct column_range {
       const string_reader read(column->strings(rows));
       const byte_range left = read[a];
       const byte_range right = read[b];
-      const u64 shared = read.shared_length(left, right, 0, longest_lane_prefix);
-      if (shared == longest_lane_prefix) return false;
-      order = column->directed(read.order_at(left, right, shared));
+      const u64 prefix = read.common_prefix(left, right, 0, longest_lane_prefix);
+      if (prefix == longest_lane_prefix) return false;
+      order = column->directed(read.order_at(left, right, prefix));
     }
     return order != 0 ? order > 0 : a > b;
   }
 };
 
-/// Each column is a string of bits: its flag for null if it has a bitmap, and then its code if it has numbers. A word
-/// is up to 64 consecutive bits of those strings, end to end.
-struct word_bits {
-  const column_data* column;  ///< in which it begins
-  unsigned skipped;           ///< bits of that, which earlier words took
+/// Computes one word of a row. Each column contributes a sequence of bits: its null flag if it has a bitmap, and then
+/// its code if it holds numbers. A word is up to 64 consecutive bits of the concatenation of those sequences.
+struct word_packer {
+  const column_data* column;  ///< the column in which the word begins
+  unsigned skipped;           ///< the bits of that column that belong to earlier words
   unsigned width;
 
   WAVESORT_DEVICE u64 operator()(u64 row) const {
@@ -84,14 +86,15 @@ struct store_columns {
   column_data columns[columns_per_launch];
   column_data* stored;
 
-  /// An index into `columns` would put all of them in AMD's scratch memory.
-  WAVESORT_DEVICE void operator()(const group_span& /*all*/, u64 place) const {
+  /// On AMD, a run-time index into `columns` would spill the whole array to private memory.
+  WAVESORT_DEVICE void operator()(const group_span& /*all*/, u64 index) const {
     unrolled<columns_per_launch>([&](unsigned i) {
-      if (opaque(static_cast<u32>(place)) == i) stored[i] = columns[i];
+      if (opaque(static_cast<u32>(index)) == i) stored[i] = columns[i];
     });
   }
 };
 
+/// A visitor that reports each string whose offsets decrease or are negative, or that has a length but no bytes.
 struct check_offsets {
   column_range table;
   fault_reporter faults;
@@ -111,7 +114,7 @@ struct check_offsets {
   }
 };
 
-/// The caller's columns, and their copy in scratch. `Column` has a `column_data data`.
+/// The caller's columns, and their copy in scratch. `Column` has a member `column_data data`.
 template <class Column>
 class table_columns {
  public:
@@ -124,13 +127,13 @@ class table_columns {
     return {stored_ + first, stored_ + end, rows_};
   }
 
-  /// Makes the copy, and reports the faults of the strings' offsets.
+  /// Copies the columns to the device, and checks the offsets of their strings.
   void store(launcher& gpu) const {
     for (std::size_t first = 0; first < size(); first += columns_per_launch) {
-      store_columns some{{}, stored_ + first};
+      store_columns batch{{}, stored_ + first};
       const whole_array count(lesser<std::size_t>(size() - first, columns_per_launch));
-      for (std::size_t i = 0; i < count.items(); ++i) some.columns[i] = (*this)[first + i];
-      for_places(gpu, "store columns", count, count.length, some);
+      for (std::size_t i = 0; i < count.items(); ++i) batch.columns[i] = (*this)[first + i];
+      for_places(gpu, "store columns", count, count.length, batch);
     }
     if (!has_strings()) return;
     for_places(gpu, "check offsets", whole_array(rows_.capacity), rows_,

@@ -1,9 +1,12 @@
-// Numbers the positions at which runs begin, in one pass. A `Source` says where those are and what becomes of them:
+// Numbers the runs of an array in one pass, as a stream compaction with decoupled look-back does. A run is a range of
+// consecutive positions, such as a run of equal keys. A `Source` says where runs begin, and receives the results:
 //
-//   load(i, is_last)             reads an `item`, and works nothing out, so that a thread's loads overlap
-//   begins(item)                 whether a run begins there; or else `label(item)`, and one does wherever that changes
-//   write(i, item, begins, runs) hears how many begin at or before it; only where one does, unless it `hears_all`
-//   finish(n, runs)              is called by one thread
+//   load(i, is_last)               reads an `item` and computes nothing from it, so that a thread's loads overlap
+//   begins(item)                   whether a run begins at this item
+//   label(item)                    an alternative to `begins`: a run begins wherever the label changes
+//   write(i, item, begins, count)  receives the number of runs that begin at or before `i`. It is called only where
+//                                  a run begins, unless the source sets `writes_every_position`
+//   finish(n, count)               receives the total number of runs, in one thread
 #pragma once
 
 #include <wavesort/core/codec.hpp>
@@ -34,14 +37,15 @@ struct number_runs_kernel {
     static WAVESORT_DEVICE void run(const number_runs_kernel& self, storage& shared) {
       const u64 n = self.extent.count();
       if (n == 0 && blockIdx.x == 0 && threadIdx.x == 0) self.source.finish(0, 0);
-      for (u64 turn = blockIdx.x; turn * length < n; turn += gridDim.x) {
+      for (u64 iteration = blockIdx.x; iteration * length < n; iteration += gridDim.x) {
         if (threadIdx.x == 0) shared.ticket = self.chain.take_tile(n <= length);
         __syncthreads();
         number_tile(self, n, shared.ticket, shared);
       }
     }
 
-    /// Each wave holds a stretch of the tile, in rows of a position a lane.
+    /// Each wave holds a consecutive part of the tile in a striped arrangement: a lane's item i is at i * `wave_size`
+    /// from its first.
     static WAVESORT_DEVICE void number_tile(const number_runs_kernel& self, u64 n, u64 tile, storage& shared) {
       const Source& source = self.source;
       const unsigned wave = wave_index();
@@ -52,54 +56,55 @@ struct number_runs_kernel {
       if ((tile + 1) * length < n) {
         unrolled<shape.items>([&](unsigned i) { items[i] = source.load(first + i * wave_size, false); });
       } else {
-        const auto filler = source.load(n - 1, true);  // since a user's `encode` must see only the user's keys
+        const auto filler = source.load(n - 1, true);  // a user's `encode` must see only the user's keys
         unrolled<shape.items>([&](unsigned i) {
           items[i] = i < held ? source.load(first + i * wave_size, i * wave_size + 1 == left) : filler;
         });
       }
-      const u32 begins = rows_that_begin(source, items, lesser(first - lane_id(), n)) & low_bits<u32>(held);
+      const u32 begins = head_flags(source, items, lesser(first - lane_id(), n)) & low_bits<u32>(held);
 
       const u32 of_wave = wave_inclusive_sum(count_ones(begins));
       if (lane_id() == wave_size - 1) shared.of_wave[wave] = of_wave;
       __syncthreads();
-      const u32 through = wave_inclusive_sum(lane_id() < shape.threads / wave_size ? shared.of_wave[lane_id()] : 0);
-      if (wave == 0) look_back(self, n, tile, item_from<wave_size>(through, wave_size - 1), shared);
-      u32 runs = item_from<wave_size>(through, wave) - item_from<wave_size>(of_wave, wave_size - 1);
+      const u32 inclusive = wave_inclusive_sum(lane_id() < shape.threads / wave_size ? shared.of_wave[lane_id()] : 0);
+      if (wave == 0) look_back(self, n, tile, item_from<wave_size>(inclusive, wave_size - 1), shared);
+      u32 runs = item_from<wave_size>(inclusive, wave) - item_from<wave_size>(of_wave, wave_size - 1);
       __syncthreads();
 
-      if (!Source::hears_all && ballot(begins != 0) == 0) return;
+      if (!Source::writes_every_position && ballot(begins != 0) == 0) return;
       const u64 before = shared.before;
       const lane_mask up_to_me = ~lane_mask{0} >> (wave_size - 1 - lane_id());
       unrolled<shape.items>([&](unsigned i) {
         const bool mine = (begins >> i & 1) != 0;
-        const lane_mask row = ballot(mine);
-        if (Source::hears_all ? i < held : mine)
-          source.write(first + i * wave_size, items[i], mine, before + (runs + count_lanes(row & up_to_me)));
-        runs += count_lanes(row);
+        const lane_mask begin_lanes = ballot(mine);
+        if (Source::writes_every_position ? i < held : mine)
+          source.write(first + i * wave_size, items[i], mine, before + (runs + count_lanes(begin_lanes & up_to_me)));
+        runs += count_lanes(begin_lanes);
       });
     }
 
-    /// A bit for each. The wave's stretch begins at `start`.
-    static WAVESORT_DEVICE u32 rows_that_begin(const Source& source, const typename Source::item (&items)[shape.items],
-                                               [[maybe_unused]] u64 start) {
-      u32 rows = 0;
+    /// Returns a mask whose bit i is set if a run begins at this lane's item i. The wave's part begins at `start`.
+    static WAVESORT_DEVICE u32 head_flags(const Source& source, const typename Source::item (&items)[shape.items],
+                                          [[maybe_unused]] u64 start) {
+      u32 flags = 0;
       if constexpr (requires { source.label(items[0]); }) {
-        // The last lane passes on its label of the row before.
+        // Lane 0's predecessor is the last lane's previous item, so the last lane sends that item's label.
         auto last = source.label(source.load(excess(start, 1), false));
         unrolled<shape.items>([&](unsigned i) {
           const auto own = source.label(items[i]);
           const auto before =
               item_from<wave_size>(lane_id() == wave_size - 1 ? last : own, (lane_id() - 1) % wave_size);
-          rows |= own != before ? 1U << i : 0;
+          flags |= own != before ? 1U << i : 0;
           last = own;
         });
-        if (start == 0 && lane_id() == 0) rows |= 1;
+        if (start == 0 && lane_id() == 0) flags |= 1;
       } else {
-        unrolled<shape.items>([&](unsigned i) { rows |= source.begins(items[i]) ? 1U << i : 0; });
+        unrolled<shape.items>([&](unsigned i) { flags |= source.begins(items[i]) ? 1U << i : 0; });
       }
-      return rows;
+      return flags;
     }
 
+    /// The first wave finds how many runs begin in earlier tiles. `own` is the number that begin in this tile.
     static WAVESORT_DEVICE void look_back(const number_runs_kernel& self, u64 n, u64 tile, u32 own, storage& shared) {
       const subtotal_op<u64, plus<>> add{};
       const u64 before = add({0, 1}, self.chain.sum_before(tile, n <= length, {own, 1}, add)).bits;
@@ -110,7 +115,7 @@ struct number_runs_kernel {
   };
 };
 
-/// A plan takes its scratch when it is made. It may run many times.
+/// The plan of `number_runs_kernel`. Its constructor takes its scratch, and it may then run many times.
 template <class Item>
 class run_numbering {
  public:
@@ -131,7 +136,7 @@ class run_numbering {
   tile_chain<u64> chain_;
 };
 
-/// The outputs that say where runs lie: one more offset than there are runs, and their number.
+/// The outputs that describe the runs: the offset of each, followed by the end of the last, and the number of runs.
 template <class Offsets, class Count>
 struct run_outputs {
   array_argument<Offsets> offsets;
@@ -157,10 +162,10 @@ struct run_outputs {
   }
 
   [[nodiscard]] static hipError_t check(u64 n) {
-    constexpr u64 most = lesser(most_in<element_of<Offsets>>(), most_in<element_of<Count>>());
-    if (n <= most) return hipSuccess;
+    constexpr u64 limit = lesser(most_in<element_of<Offsets>>(), most_in<element_of<Count>>());
+    if (n <= limit) return hipSuccess;
     return fail(hipErrorInvalidValue, "the type of %s is too narrow: it holds up to %" PRIu64 ", and n is %" PRIu64,
-                most == most_in<element_of<Offsets>>() ? "offsets" : "run_count", most, n);
+                limit == most_in<element_of<Offsets>>() ? "offsets" : "run_count", limit, n);
   }
 };
 

@@ -1,4 +1,5 @@
-// The searches of sorted keys, as operations for call/call.hpp. A thread makes one search.
+// Binary searches of sorted keys: `lower_bound`, `upper_bound` and `key_offsets`, as operations for call/call.hpp. Each
+// thread makes one search. A *needle* is a key that is searched for.
 #pragma once
 
 #include <wavesort/groups/each_place.hpp>
@@ -6,8 +7,8 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// How many of a group's keys come before the first that `is_past`. A search of keys that are in cache is bound by its
-/// arithmetic, so it counts in 32 bits where it can.
+/// Counts the keys of a group before the first for which `is_past` holds. When the keys are in cache, arithmetic limits
+/// the speed of a search, so it uses 32-bit indices where it can.
 template <class Keys, class Span, class Predicate>
 WAVESORT_DEVICE u64 keys_before(Keys& keys, const Span& group, Predicate is_past) {
   const auto holds = [&](u64 i) { return is_past(static_cast<element_of<Keys>>(keys[in_position(group, i)])); };
@@ -26,20 +27,21 @@ struct find_needle {
   u64 width;
   bool is_upper;
 
-  WAVESORT_DEVICE void operator()(const auto& group, u64 place) const {
+  WAVESORT_DEVICE void operator()(const auto& group, u64 index) const {
     using code = typename Order::code;
-    const std::ptrdiff_t own = dense_position(group, width, place);
-    const auto code_of = [&](const key& each) { return order(copy_bits<bits_of<key>>(each)); };
-    const code needle = code_of(static_cast<key>(needles[own]));
-    // A lower bound is the upper bound of the code before.
+    const std::ptrdiff_t at = dense_position(group, width, index);
+    const auto code_of = [&](const key& probed) { return order(copy_bits<bits_of<key>>(probed)); };
+    const code needle = code_of(static_cast<key>(needles[at]));
+    // The lower bound of a code is the upper bound of that code minus one.
     const auto last = static_cast<code>(is_upper ? needle : needle - 1);
-    const u64 position =
-        !is_upper && needle == 0 ? 0 : keys_before(keys, group, [&](const key& each) { return code_of(each) > last; });
-    positions[own] = static_cast<element_of<Positions>>(position);
+    const u64 position = !is_upper && needle == 0
+                             ? 0
+                             : keys_before(keys, group, [&](const key& probed) { return code_of(probed) > last; });
+    positions[at] = static_cast<element_of<Positions>>(position);
   }
 };
 
-/// `lower_bound` and `upper_bound`. The arrays are also the operation.
+/// `lower_bound` and `upper_bound`, with `width` needles per group. Serves as both the arrays and the operation.
 template <class Keys, class Needles, class Positions>
 struct bound_search {
   array_argument<Keys> keys;
@@ -87,6 +89,7 @@ template <config /*Config*/, class Groups, indexable Keys, indexable Needles, of
   return detail::call(how, search, indexed_by<element_of<Positions>>(groups, true), search);
 }
 
+/// A visitor that finds the position of the first key whose bit range is at least `number`.
 template <class Keys, class Offsets>
 struct find_key_offset {
   using key = element_of<Keys>;
@@ -96,18 +99,18 @@ struct find_key_offset {
   mutable Offsets offsets;
   unsigned shift;
   bits mask;
-  bits sign;  ///< if the bit range has it. A negative key is below every number
+  bits sign;  ///< the sign bit if the bit range includes it, or else zero. A negative key is below every number
 
   WAVESORT_DEVICE void operator()(const group_span& group, u64 number) const {
-    const u64 position = keys_before(keys, group, [&](key each) {
-      const auto own = static_cast<bits>(each);
-      return (own & sign) == 0 && static_cast<bits>(own >> shift & mask) >= number;
+    const u64 position = keys_before(keys, group, [&](key probed) {
+      const auto key_value = static_cast<bits>(probed);
+      return (key_value & sign) == 0 && static_cast<bits>(key_value >> shift & mask) >= number;
     });
     offsets[static_cast<std::ptrdiff_t>(number)] = static_cast<element_of<Offsets>>(position);
   }
 };
 
-/// `key_offsets`. The arrays are also the operation.
+/// `key_offsets`, which searches for each integer from 0 to `numbers`. Serves as both the arrays and the operation.
 template <class Keys, class Offsets>
 struct offset_search {
   using key = element_of<Keys>;

@@ -1,19 +1,20 @@
 // `top_k_columns`, as an operation for call/call.hpp. It sorts only the rows that may be among a group's first k:
 //
-//     sample    takes a row from each of some even stretches of the group, and sorts those as a table
-//     filter    the k-th of them is the cut. At least k rows do not follow it, so the rows that do are dropped
-//     compact   numbers the rest, which are the candidates, in the order of their positions
+//     sample    divides the group into equal parts, takes a row from each, and sorts those rows as a table
+//     filter    drops the rows that follow the sample's k-th, the *cut*. At least k rows do not follow it
+//     compact   lists the remaining rows, the *candidates*, in the order of their positions
 //     sort      sorts the candidates as a table, and writes the first k
 //
-// The cut is a whole row and ties go by position, so how the keys repeat does not change how many candidates there are.
-// A sample that misleads costs time, and never a wrong result.
+// The cut is a whole row, and ties are broken by position, so repeated keys do not change the number of candidates. An
+// unrepresentative sample costs time, but never gives a wrong result.
 #pragma once
 
 #include <wavesort/table/operation.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Each group has `width` consecutive places for its sample. A group of fewer rows has no sample and no cut.
+/// Each group has `width` consecutive entries of `rows` for its sample. A group with fewer rows has no sample and no
+/// cut.
 template <class Row>
 struct row_sample {
   Row* rows;
@@ -27,22 +28,23 @@ struct row_sample {
 template <class Row>
 struct draw_sample {
   row_sample<Row> sample;
-  u8* marks;  ///< that start as `mark_differs`, for the places that no group fills
+  u8* tie_flags;  ///< all start as `flag_differs`, which remains in the entries that no group fills
 
-  WAVESORT_DEVICE void operator()(const group_span& group, u64 place) const {
+  WAVESORT_DEVICE void operator()(const group_span& group, u64 index) const {
     if (!sample.covers(group)) return;
-    const u64 stretch = group.length / sample.width;
-    const u64 slot = group.number * sample.width + place;
-    sample.rows[slot] = static_cast<Row>(group.in + place * stretch + scrambled(slot) % stretch);
-    if (place != 0) marks[slot] = 0;
+    const u64 part_length = group.length / sample.width;
+    const u64 slot = group.number * sample.width + index;
+    sample.rows[slot] = static_cast<Row>(group.in + index * part_length + scrambled(slot) % part_length);
+    if (index != 0) tie_flags[slot] = 0;
   }
 };
 
-/// A group's first row is always a candidate, since it carries the mark that begins the group's run.
+/// The filter's flags for a row. A group's first row is always a candidate, since it carries the flag that begins the
+/// group's run in the final sort.
 inline constexpr u8 is_candidate = 1;
 inline constexpr u8 begins_group = 2;
 
-/// The flags are cleared eight at a time.
+/// The filter's flags are cleared eight at a time.
 struct alignas(u64) flag_word {
   u8 flags[sizeof(u64)];
 };
@@ -56,30 +58,31 @@ struct filter_rows {
   column_range order;
   u8* flags;
 
-  WAVESORT_DEVICE void operator()(const group_span& group, u64 place) const {
-    const u64 row = group.in + place;
+  WAVESORT_DEVICE void operator()(const group_span& group, u64 index) const {
+    const u64 row = group.in + index;
     const bool is_dropped =
-        sample.covers(group) && order.surely_follows(row, sample.rows[group.number * sample.width + k - 1]);
-    flags[row] = place == 0 ? is_candidate | begins_group : is_dropped ? 0 : is_candidate;
+        sample.covers(group) && order.provably_follows(row, sample.rows[group.number * sample.width + k - 1]);
+    flags[row] = index == 0 ? is_candidate | begins_group : is_dropped ? 0 : is_candidate;
   }
 };
 
-/// A `Source` of table/run_kernel.hpp, to which each candidate begins a run.
+/// A `Source` for table/run_kernel.hpp. Each candidate counts as the start of a run, so numbering the runs compacts the
+/// candidates.
 template <class Row>
 struct compact_candidates {
   using item = u32;
-  static constexpr bool hears_all = false;
+  static constexpr bool writes_every_position = false;
 
   const u8* flags;
   Row* rows;
-  u8* marks;
+  u8* tie_flags;
   u64* count;
 
   [[nodiscard]] WAVESORT_DEVICE item load(u64 i, bool /*is_last*/) const { return flags[i]; }
   static WAVESORT_DEVICE bool begins(item flag) { return flag != 0; }
-  WAVESORT_DEVICE void write(u64 i, item flag, bool /*is_begin*/, u64 through) const {
-    rows[through - 1] = static_cast<Row>(i);
-    marks[through - 1] = (flag & begins_group) != 0 ? mark_differs : 0;
+  WAVESORT_DEVICE void write(u64 i, item flag, bool /*is_begin*/, u64 listed) const {
+    rows[listed - 1] = static_cast<Row>(i);
+    tie_flags[listed - 1] = (flag & begins_group) != 0 ? flag_differs : 0;
   }
   WAVESORT_DEVICE void finish(u64 /*n*/, u64 all) const { *count = all; }
 };
@@ -91,13 +94,13 @@ struct write_top_rows {
   u64 k;
   mutable Indices indices;
 
-  /// The groups' candidates stand in the order of the groups' positions, so a search finds where this one's begin.
-  WAVESORT_DEVICE void operator()(const group_span& group, u64 place) const {
+  /// The candidates are ordered by the positions of their groups, so a binary search finds this group's first.
+  WAVESORT_DEVICE void operator()(const group_span& group, u64 index) const {
     const u64 all = *count;
     const u64 first = group.in == 0 ? 0 : first_where<2>(u64{0}, all, [&](u64 i) { return rows[i] >= group.in; });
-    const bool exists = place < group.length && first + place < all;  // the second fails only if segments overlap
-    indices[dense_position(group, k, place)] =
-        static_cast<element_of<Indices>>(exists ? rows[first + place] - group.in : ~u64{0});
+    const bool exists = index < group.length && first + index < all;  // the second test is for overlapping segments
+    indices[dense_position(group, k, index)] =
+        static_cast<element_of<Indices>>(exists ? rows[first + index] - group.in : ~u64{0});
   }
 };
 
@@ -122,10 +125,10 @@ struct top_by_columns : table_operation<Config, Column> {
     return error != hipSuccess ? error : this->template check_table<Indices>(groups);
   }
 
-  /// Groups with no rows still have indices to mark.
+  /// Even a group with no rows has k indices, which are written with all bits set.
   [[nodiscard]] bool is_empty(const auto& groups) const { return groups.most_groups() == 0 || k == 0; }
 
-  /// The two sorts and the flags are never in use together, so they share their room.
+  /// The two sorts and the filter's flags are never in use at the same time, so they share their scratch.
   template <class Groups, class Indices>
   [[nodiscard]] auto plan(scratch_layout& layout, const Groups& groups, const top_indices<Indices>& out) const {
     using row = row_for<Indices>;
@@ -134,27 +137,27 @@ struct top_by_columns : table_operation<Config, Column> {
     const item_visits<Groups> items(layout, groups);
     const run_numbering<u32> compaction(layout, table_rows(groups));
     u64* const count = layout.take<u64>(1);
-    u8* const marks = layout.take<u8>(n);
+    u8* const tie_flags = layout.take<u8>(n);
     const u64 width = sample_width(n, groups.most_groups(), k, table_settings_of<Config>);
     const row_sample<row> sample{layout.take<row>(n), width};
 
     scratch_layout for_sample = layout;
     auto* const flag_words = scratch_layout(layout).take<flag_word>(ceil_div(n, sizeof(flag_word)));
-    table_sort<Config, row> sort_sample(for_sample, sample.rows, marks, {groups.most_groups() * width, {}});
-    table_sort<Config, row> sort(layout, sample.rows, marks, {n, integer_array(count)});
+    table_sort<Config, row> sort_sample(for_sample, sample.rows, tie_flags, {groups.most_groups() * width, {}});
+    table_sort<Config, row> sort(layout, sample.rows, tie_flags, {n, integer_array(count)});
     layout.overlay(for_sample);
 
     return [=, k = k](auto& gpu) mutable {
       u8* const flags = reinterpret_cast<u8*>(flag_words);
       if (n != 0) table.store(gpu);
       if (width != 0) {
-        sort_sample.for_positions(gpu, "begin", begin_rows<row>{sample.rows, marks, false});
-        detail::for_places(gpu, "sample", groups, {width, {}}, draw_sample<row>{sample, marks});
+        sort_sample.for_positions(gpu, "begin", init_rows<row>{sample.rows, tie_flags, false});
+        detail::for_places(gpu, "sample", groups, {width, {}}, draw_sample<row>{sample, tie_flags});
         sort_sample.run(gpu, table, false);
       }
       if (!std::same_as<Groups, whole_array>) gpu.zero(flag_words, ceil_div(n, sizeof(flag_word)));
       items.run(gpu, "filter", filter_rows<row>{sample, k, table.on_device(0, table.size()), flags});
-      compaction.run(gpu, "compact", compact_candidates<row>{flags, sample.rows, marks, count});
+      compaction.run(gpu, "compact", compact_candidates<row>{flags, sample.rows, tie_flags, count});
       sort.run(gpu, table, false);
       detail::for_places(gpu, "write indices", groups, {k, {}},
                          write_top_rows<row, Indices>{sample.rows, count, k, out.indices.items});
