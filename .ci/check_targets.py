@@ -20,10 +20,10 @@ extern "C" __global__ void lanes(unsigned* words) {
 }
 extern "C" __global__ void give(unsigned* words, unsigned* flag) {
   words[threadIdx.x] = 1;
-  hand_over([&] { atomicAdd(flag, 1U); });
+  block_release([&] { atomicAdd(flag, 1U); });
 }
 extern "C" __global__ void take(const unsigned* words, unsigned* copies) {
-  take_over();
+  block_acquire();
   copies[threadIdx.x] = words[threadIdx.x];
 }
 """

@@ -38,7 +38,7 @@ hipError_t sweep(Job job, const trial& trial, detail::launcher& gpu) {
   auto* const survey = layout.take<detail::survey_results<Job>>(1);
   detail::split_space space;
   space.lists.counts = layout.take<detail::list_counts>(1);
-  space.chains = detail::take_chains<Job>(layout, detail::most_tiles<Job>(n, 0), {});
+  space.chains = detail::take_chains<Job>(layout, detail::max_tiles<Job>(n, 0), {});
   detail::take_spare(layout, job.keys, job.values, n);
   if (layout.bytes() > trial.scratch_bytes) return hipErrorOutOfMemory;
 
@@ -49,7 +49,7 @@ hipError_t sweep(Job job, const trial& trial, detail::launcher& gpu) {
   gpu.launch("count digits", detail::ceil_div(n, 1U << 15),
              detail::histogram_kernel<Job>{job,
                                            {n, {}},
-                                           detail::even_cut(gpu.multiprocessors()),
+                                           detail::even_split(gpu.multiprocessors()),
                                            config::tile,
                                            {survey, 0, 1, 1},
                                            state,

@@ -20,22 +20,24 @@ struct counts {
 };
 
 /// Sorts the keys of all the ranks as one array. Every rank passes the same key type and the same order.
-template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut>
+template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut,
+          detail::options_argument<options> How = options>
 [[nodiscard]] static hipError_t sort_keys(MPI_Comm communicator, KeysIn keys_in, KeysOut keys_out, counts n,
-                                          const options& how = {}) {
+                                          const How& how = {}) {
   detail::sort_report unread;
-  return detail::sort_across<Config>(communicator, how, n.groups, detail::keys_of(keys_in, keys_out),
-                                     detail::keys_only{}, unread);
+  return detail::sort_across<Config>(communicator, detail::options_from<options>(how), n.groups,
+                                     detail::keys_of(keys_in, keys_out), detail::keys_only{}, unread);
 }
 
 /// Like `sort_keys`, and moves each value with its key.
 template <config Config = default_config, detail::indexable KeysIn, detail::indexable KeysOut,
-          detail::indexable ValuesIn, detail::indexable ValuesOut>
+          detail::indexable ValuesIn, detail::indexable ValuesOut, detail::options_argument<options> How = options>
 [[nodiscard]] static hipError_t sort_pairs(MPI_Comm communicator, KeysIn keys_in, KeysOut keys_out, ValuesIn values_in,
-                                           ValuesOut values_out, counts n, const options& how = {}) {
+                                           ValuesOut values_out, counts n, const How& how = {}) {
   detail::sort_report unread;
-  return detail::sort_across<Config>(communicator, how, n.groups, detail::keys_of(keys_in, keys_out),
-                                     detail::values_of(values_in, values_out), unread);
+  return detail::sort_across<Config>(communicator, detail::options_from<options>(how), n.groups,
+                                     detail::keys_of(keys_in, keys_out), detail::values_of(values_in, values_out),
+                                     unread);
 }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::mpi

@@ -185,15 +185,15 @@ TEST(ScratchGrowth, OfTopP) {
 }
 
 TEST(ScratchGrowth, OfSelectNth) {
-  const auto size_for = [](const auto& shape, const detail::rank_ask& asked) {
+  const auto size_for = [](const auto& shape, const detail::rank_request& asked) {
     return scratch_of(detail::rank_selection<default_config>{{{}, asked}}, groups_of(shape),
                       detail::keys_of(none<float>), detail::positions_in(none<i64>));
   };
   expect_never_falls_in_any_shape("rank", {size("rank")}, [&](const auto& shape, const u64* own) {
-    return size_for(shape, detail::ask_for(own[0]));
+    return size_for(shape, detail::rank_request_for(own[0]));
   });
   expect_never_falls_in_any_shape("quantile", {choice("eighths", {0, 4, 8})}, [&](const auto& shape, const u64* own) {
-    return size_for(shape, detail::ask_for(quantile{static_cast<double>(own[0]) / 8}));
+    return size_for(shape, detail::rank_request_for(quantile{static_cast<double>(own[0]) / 8}));
   });
 }
 

@@ -128,7 +128,7 @@ WAVESORT_DEVICE void merge_in_tile(Tile& tile, Check& check, adjacent_runs runs,
 template <class Key, class Value, unsigned Items, class Valid, class Less>
 WAVESORT_DEVICE void sort_stably(Key (&keys)[Items], Value (&values)[Items], unsigned first, Valid valid, Less& less) {
   WAVESORT_UNROLL
-  for (unsigned phase = 0; phase < Items; ++phase) transpose(keys, values, phase % 2, first, valid, less);
+  for (unsigned phase = 0; phase < Items; ++phase) odd_even_phase(keys, values, phase % 2, first, valid, less);
 }
 
 /// One thread's arguments to `merge_rounds`.
@@ -139,14 +139,17 @@ struct round_limits {
   unsigned end;             ///< the end of the valid items in the final run that this thread belongs to
 };
 
+/// Storage in which the values have their own tile. They stay there during a merge, which saves registers and barriers.
+template <class Storage>
+concept stores_values_separately = Storage::has_separate_values;
+
 /// Each round merges the runs of two groups of threads, through `shared.keys` and `shared.values`. `barrier(threads)`
 /// must synchronise each aligned group of `threads` threads. This thread has `held` valid items.
 template <class Storage, class Key, class Value, unsigned Items, class Held, class Less, class Barrier>
 WAVESORT_DEVICE void merge_rounds(Storage& shared, Key (&keys)[Items], [[maybe_unused]] Value (&values)[Items],
                                   round_limits limits, Held held, Less& less, Barrier barrier) {
   constexpr bool pairs = !std::same_as<Value, no_value>;
-  // If the values have their own storage, they stay there during the merge, which saves registers and barriers.
-  constexpr bool separate_values = requires { Storage::values_are_apart; };
+  constexpr bool separate_values = stores_values_separately<Storage>;
   const auto stage = [&](auto& tile, const auto& items) {
     if (is_valid(0, held))
       unrolled<Items>([&](unsigned i) {

@@ -60,7 +60,7 @@ class radix_sort_passes {
     unsigned ranks[Items]{};
     // An empty bit range still takes one pass, by a zero-width digit, which moves the items to their final positions.
     for (unsigned shift = lesser(order.begin_bit, bits_in<typename Order::code> - 1);; shift += digit_bits) {
-      const digit_place field{shift, lesser(order.end_bit - larger(shift, order.begin_bit), digit_bits)};
+      const digit_field field{shift, lesser(order.end_bit - larger(shift, order.begin_bit), digit_bits)};
       const auto digit_of = [&](const Key& key) { return order.digit(copy_bits<typename Order::bits>(key), field); };
       ranker(shared.ranking).rank(keys, ranks, digit_of, tile);
       const auto held = [&](unsigned i) { return i < tile.held; };
@@ -343,8 +343,8 @@ class block_radix_sort : public detail::sort_interface<block_radix_sort<Key, Dim
     __syncthreads();
     WAVESORT_NO_UNROLL
     for (unsigned round = 0; round < transposition_rounds; ++round) {
-      bool moved = detail::transpose(keys, values, 0, blocked(0), valid, before);
-      moved = detail::transpose(keys, values, 1, blocked(0), valid, before) || moved;
+      bool moved = detail::odd_even_phase(keys, values, 0, blocked(0), valid, before);
+      moved = detail::odd_even_phase(keys, values, 1, blocked(0), valid, before) || moved;
       edge_items.keys.first[t] = keys[0];
       edge_items.keys.last[t] = keys[last];
       if constexpr (pairs) {

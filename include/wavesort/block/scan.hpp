@@ -102,8 +102,8 @@ class block_scan {
       const unsigned lane = thread() % wave_size;
       const T scanned_totals =
           warp_scan<T, wave_size>::inclusive(shared_.wave_totals[detail::lesser(lane, waves - 1)], op);
-      return {detail::item_from<wave_size>(scanned_totals, detail::excess(wave, 1)),
-              detail::item_from<wave_size>(scanned_totals, waves - 1)};
+      return {detail::shuffle_item<wave_size>(scanned_totals, detail::excess(wave, 1)),
+              detail::shuffle_item<wave_size>(scanned_totals, waves - 1)};
     } else {
       wave_prefix prefix{shared_.wave_totals[0], shared_.wave_totals[0]};
       WAVESORT_UNROLL
@@ -118,7 +118,7 @@ class block_scan {
   template <class Op>
   WAVESORT_DEVICE wave_prefix combine_threads(const T& item, Op& op) {
     const T scanned = warp_scan<T, wave_size>::inclusive(item, op);
-    const T in_wave = detail::item_below<wave_size>(scanned, 1);
+    const T in_wave = detail::shuffle_item_up<wave_size>(scanned, 1);
     wave_prefix prefix = combine_waves(scanned, op);
     if (thread() % wave_size != 0) {
       prefix.before = thread() < wave_size ? in_wave : static_cast<T>(op(prefix.before, in_wave));

@@ -1,4 +1,5 @@
-// The arrays that a caller passes, with their names and what the host knows of them.
+// Describes the arrays that a caller passes: each one's name for error messages, its pointer or iterator, and its size
+// if the host knows it.
 #pragma once
 
 #include <wavesort/call/checks.hpp>
@@ -13,14 +14,15 @@ concept span_like = requires(const Range& range) {
   requires std::is_pointer_v<decltype(range.data())>;
 };
 
-/// It owns its items, so a copy has items of its own: it frees them, or they are constant when it is.
+/// A range that owns its items, such as a vector. It is recognised by a destructor, or by items that are const when the
+/// range is const.
 template <class Range>
 concept container = !span_like<Range> && requires(Range& range, const Range& constant) {
   range.size();
   requires !std::is_trivially_destructible_v<Range> || !std::same_as<decltype(range[0]), decltype(constant[0])>;
 };
 
-/// Not a template on the container's type, so that a call with several gets one error.
+/// This does not depend on the container's type, so a call that passes several containers gets only one error.
 template <bool IsContainer>
 constexpr void refuse_container() {
   static_assert(!IsContainer,
@@ -28,14 +30,14 @@ constexpr void refuse_container() {
                 "thrust::raw_pointer_cast(data()) gives, or a std::span, or an iterator");
 }
 
-/// `Range` is a pointer or an iterator.
+/// One array argument. `Range` is a pointer or an iterator.
 template <class Range>
 struct array_argument {
   using item = element_of<Range>;
 
   const char* name = nullptr;  ///< null for an array that the caller has left out
   Range items;
-  u64 room = ~u64{0};  ///< in bytes
+  u64 capacity = ~u64{0};  ///< in bytes; unlimited unless the caller passed a span
 
   [[nodiscard]] bool is_omitted() const { return name == nullptr; }
 
@@ -43,7 +45,7 @@ struct array_argument {
                                [[maybe_unused]] const void* pair = nullptr) const {
     if constexpr (std::is_pointer_v<Range>) {
       const auto address = reinterpret_cast<std::uintptr_t>(items);
-      if (!is_omitted()) return {name, address, touched.in_bytes(sizeof(item)), room, alignof(item), mode, pair};
+      if (!is_omitted()) return {name, address, touched.in_bytes(sizeof(item)), capacity, alignof(item), mode, pair};
     }
     return {};
   }
@@ -63,12 +65,12 @@ auto output_argument(const char* name, Range range) {
   }
 }
 
-/// Pointers to constant and to mutable items share kernels.
+/// Adds const to a pointer, so that const and mutable inputs share kernels.
 template <indexable Range>
 auto input_argument(const char* name, Range range) {
   const auto array = output_argument(name, range);
   if constexpr (std::is_pointer_v<decltype(array.items)>) {
-    return array_argument<const element_of<Range>*>{name, array.items, array.room};
+    return array_argument<const element_of<Range>*>{name, array.items, array.capacity};
   } else {
     return array;
   }
@@ -77,7 +79,8 @@ auto input_argument(const char* name, Range range) {
 template <indexable Range>
 using input_range = decltype(input_argument("", std::declval<Range>()).items);
 
-/// Offsets or lengths as a kernel takes them. Behind a pointer, all integer types share kernels.
+/// Converts offsets or lengths to the form that kernels take. A pointer's integer type becomes a run-time value, so all
+/// such types share kernels.
 template <offset_range Range>
 auto erase_integers(const array_argument<Range>& array) {
   if constexpr (std::is_pointer_v<Range>) {
@@ -87,8 +90,9 @@ auto erase_integers(const array_argument<Range>& array) {
   }
 }
 
-/// The keys or the values of a sort, or the items of a scan. Values with no input are each key's position in its group.
-/// In a double buffer, `input` is `current()` and `output` is `alternate()`.
+/// An input and its output: the keys or the values of a sort, or the items of a scan. If the values' input is omitted,
+/// each value is its key's position in its group. In a double buffer, `input` is `current()` and `output` is
+/// `alternate()`.
 template <class Input, class Output, bool DoubleBuffer = false>
 struct in_out {
   using item = element_of<Input>;
@@ -99,7 +103,7 @@ struct in_out {
   array_argument<Input> input;
   array_argument<Output> output;
 
-  /// `swapped` puts a double buffer's result in its alternate array.
+  /// With `swapped`, a double buffer's result goes to its alternate array, and otherwise to its current one.
   template <class Piece>
   [[nodiscard]] auto buffers([[maybe_unused]] bool swapped = false) const {
     auto arrays = make_buffers<Piece>(input.items, output.items, nullptr);
@@ -115,7 +119,8 @@ struct in_out {
             output.use(groups.written(), access::write, this)};
   }
 
-  /// Any iterator may lead to the output's memory. Allowing for that costs at most one copy.
+  /// The host cannot tell where an iterator points, so it assumes that the input overlaps the output. That costs at
+  /// most one copy.
   [[nodiscard]] aliasing alias() const {
     if constexpr (has_pointers) {
       return is_double_buffer || input.items == output.items ? aliasing::output : aliasing::none;
@@ -159,7 +164,7 @@ auto values_of(Input input, Output output) {
   return pair_of(input_argument("values_in", input), output_argument("values_out", output));
 }
 
-/// Values that are positions, which the first kernel to touch a key makes.
+/// The values of an argsort. They have no input: the first kernel that reads a key generates its position.
 template <indexable Indices>
 auto positions_in(Indices indices) {
   return pair_of(array_argument<const element_of<Indices>*>{}, output_argument("indices", indices));

@@ -1,4 +1,4 @@
-// What the host can see is wrong with a call. Each check records its reason for `last_error_message`.
+// The host's checks of a call's counts and arrays. A check that fails records its reason for `last_error_message`.
 #pragma once
 
 #include <cinttypes>
@@ -28,8 +28,8 @@ struct named_count {
   return fail(error, "allocating %zu bytes of scratch failed: %s", bytes, hipGetErrorString(error));
 }
 
-/// The part of an array that a call touches: `rows` stretches of `length`, which begin `stride` apart. There is at
-/// least one.
+/// The part of an array that a call touches: `rows` rows of `length` items, which begin `stride` apart. There is at
+/// least one row.
 struct footprint {
   u64 length = 0;
   u64 rows = 1;
@@ -41,15 +41,15 @@ struct footprint {
 
 enum class access : u8 { read, write };
 
-/// The memory behind one argument. The host cannot see behind an iterator, so one has no bytes here.
+/// The memory behind one argument. It is empty for an iterator, whose memory the host cannot know.
 struct memory_use {
   const char* name = "";
   std::uintptr_t address = 0;
   footprint bytes;
-  u64 room = ~u64{0};  ///< in bytes, where the argument knows its size
+  u64 capacity = ~u64{0};  ///< in bytes; unlimited unless the argument knows its size
   std::size_t alignment = 1;
   access mode = access::read;
-  const void* pair = nullptr;  ///< an input and an output of one pair may be one array
+  const void* pair = nullptr;  ///< the same for an input and an output that may be used in place
 
   [[nodiscard]] bool overlaps(const memory_use& other) const {
     const memory_use& low = address <= other.address ? *this : other;
@@ -65,9 +65,9 @@ struct memory_use {
 
 [[nodiscard]] inline hipError_t check_array(const memory_use& use) {
   const u64 bytes = use.bytes.extent();
-  if (bytes > use.room) {
+  if (bytes > use.capacity) {
     return fail(hipErrorInvalidValue, "%s is too small: it has %" PRIu64 " bytes and this call needs %" PRIu64,
-                use.name, use.room, bytes);
+                use.name, use.capacity, bytes);
   }
   if (bytes != 0 && use.address == 0) {
     return fail(hipErrorInvalidValue, "%s is null, but must hold %" PRIu64 " bytes", use.name, bytes);
@@ -77,8 +77,8 @@ struct memory_use {
               use.address, use.alignment);
 }
 
-/// Refuses memory that is written through one argument and seen through another.
-[[nodiscard]] inline hipError_t check_apart(const memory_use& a, const memory_use& b) {
+/// Refuses two arguments that overlap if either is written, unless they are an input and its output used in place.
+[[nodiscard]] inline hipError_t check_disjoint(const memory_use& a, const memory_use& b) {
   const bool written = a.mode == access::write || b.mode == access::write;
   if (a.bytes.length == 0 || !written || !a.overlaps(b)) return hipSuccess;
   const bool in_place = a.pair != nullptr && a.pair == b.pair && a.address == b.address;
@@ -89,7 +89,7 @@ struct memory_use {
               in_place ? "; in place, their strides and their items' sizes must be equal" : "");
 }
 
-/// The arrays that belong together, such as the two inputs and the output of a merge's keys. Those left over are empty.
+/// The arrays that belong together, such as the two inputs and the output of a merge's keys. Unused entries are empty.
 using memory_uses = std::array<memory_use, 3>;
 
 [[nodiscard]] inline hipError_t check_arrays(std::span<const memory_uses> all) {
@@ -100,13 +100,13 @@ using memory_uses = std::array<memory_use, 3>;
     if (use(i).bytes.length == 0) continue;
     error = check_array(use(i));
     for (std::size_t earlier = 0; earlier < i && error == hipSuccess; ++earlier)
-      error = check_apart(use(earlier), use(i));
+      error = check_disjoint(use(earlier), use(i));
   }
   return error;
 }
 
 /// Checks an operation's `own` arrays, alone and against each of the call's `others`.
-[[nodiscard]] inline hipError_t check_beside(const memory_uses& own, std::span<const memory_uses> others) {
+[[nodiscard]] inline hipError_t check_against(const memory_uses& own, std::span<const memory_uses> others) {
   for (const memory_uses& other : others) {
     const hipError_t error = check_arrays(std::array{own, other});
     if (error != hipSuccess) return error;

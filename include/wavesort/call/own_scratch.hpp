@@ -1,4 +1,4 @@
-// The scratch of a call that was given none.
+// Allocates scratch for a call whose caller passed none.
 #pragma once
 
 #include <wavesort/call/checks.hpp>
@@ -6,12 +6,12 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// What the message suggests when there is no memory for the scratch of `Operation` on `Groups`.
+/// A sentence to add to the error message when the scratch of `Operation` on `Groups` cannot be allocated.
 template <class Operation, class Groups>
-inline constexpr const char* advice_when_full = nullptr;
+inline constexpr const char* out_of_memory_advice = nullptr;
 
-/// It is a block from the device's cache. If the cache has no room for it, it is allocated and freed by this call.
-/// Under capture it is an allocation of the graph's own.
+/// The memory is usually leased from the device's `scratch_cache`. If it is too large for the cache, this call
+/// allocates and frees it. During graph capture, the allocation belongs to the graph.
 class own_scratch {
  public:
   own_scratch(int device, pool_use pool) : device_(device), pool_(pool) {}
@@ -27,7 +27,7 @@ class own_scratch {
                   bytes);
     }
     const auto take = [&] { return stream_.is_capturing ? hipMallocAsync(&memory_, bytes, stream) : lease(bytes); };
-    error = check_allocation(bytes, despite_captures(take));
+    error = check_allocation(bytes, with_relaxed_capture(take));
     if (error != hipErrorOutOfMemory || advice == nullptr) return error;
     const auto cause = error_message();
     return fail(error, "%s. %s", cause.data(), advice);
@@ -35,9 +35,9 @@ class own_scratch {
 
   [[nodiscard]] void* data() const { return memory_; }
 
-  /// All the work that uses the memory must be on the stream.
+  /// Call this after all the work that uses the memory has been put on the stream.
   [[nodiscard]] hipError_t release() const {
-    return despite_captures(
+    return with_relaxed_capture(
         [&] { return leased_ != nullptr ? state_->scratch.give_back(*leased_, stream_) : free(memory_); });
   }
 
@@ -51,9 +51,10 @@ class own_scratch {
     return allocate_or_release([&] { return allocate_for_this_call(bytes); });
   }
 
-  /// A plain allocation takes a third of the pool's time, but what `hipFreeAsync` frees of it comes back only when the
-  /// stream is next waited for. So calls that queue up behind each other use the pool, which recycles in stream order.
-  /// If the pool has no room, an earlier call's memory may be what fills the device, and waiting brings that back.
+  /// `hipMalloc` takes a third of the time of the stream-ordered pool, but when `hipFreeAsync` frees its memory, that
+  /// memory is available again only after the stream is next synchronised. So a call on a busy stream uses the pool,
+  /// which recycles memory in stream order. If the pool is out of memory, an earlier call's scratch may be what fills
+  /// the device, and synchronising releases it.
   [[nodiscard]] hipError_t allocate_for_this_call(std::size_t bytes) {
     if (pool_ == pool_use::always) {
       if (hipStreamQuery(stream_.handle) != hipSuccess) {
@@ -66,7 +67,7 @@ class own_scratch {
     return hipMalloc(&memory_, bytes);
   }
 
-  /// `hipFree` waits for the device.
+  /// Prefers `hipFreeAsync`, because `hipFree` waits for the device.
   [[nodiscard]] hipError_t free(void* memory) const {
     return stream_.is_capturing || pool_ == pool_use::always ? hipFreeAsync(memory, stream_.handle) : hipFree(memory);
   }

@@ -5,7 +5,8 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// A plan has one function that takes its arrays from this. Run on null it measures, and on memory it also places.
+/// A bump allocator. A plan takes all its arrays from it in one function. Run on null it measures, and on memory it
+/// also places.
 class scratch_layout {
  public:
   /// A cache line or two on every GPU, so that arrays start as `hipMalloc`'s would.
@@ -22,11 +23,12 @@ class scratch_layout {
     return base_ == nullptr ? nullptr : reinterpret_cast<T*>(base_ + offset);
   }
 
-  /// `other` began as a copy of this, and its arrays are not in use at the same time as this one's.
+  /// Lets two sets of arrays share memory. `other` must have begun as a copy of this layout, and its later arrays must
+  /// never be in use at the same time as this layout's.
   void overlay(const scratch_layout& other) { used_ = larger(used_, other.used_); }
 
   [[nodiscard]] bool is_empty() const { return used_ == 0; }
-  /// Never zero, and enough at any alignment.
+  /// The size to report. It is never zero, and is enough for scratch at any address.
   [[nodiscard]] std::size_t bytes() const { return used_ + alignment; }
 
  private:
@@ -42,7 +44,8 @@ void take_spare(scratch_layout& layout, Keys& keys, Values& values, u64 n) {
   values.spare = layout.take<typename Values::piece>(n * Values::pieces);
 }
 
-/// Gives working space to keys that the caller does not want back, whose output is always a pointer.
+/// Takes an output array from scratch for keys that the caller does not want back. Their output type is always a
+/// pointer.
 template <class Keys>
 void take_output([[maybe_unused]] scratch_layout& layout, [[maybe_unused]] Keys& keys, [[maybe_unused]] u64 n) {
   if constexpr (std::is_pointer_v<decltype(keys.output)>)

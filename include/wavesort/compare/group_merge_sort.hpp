@@ -27,9 +27,9 @@ class group_merge_sort {
                {longest_of(0), longest_of(1), longest_of(2), longest_of(3)},
                max_count},
               settings),
-        splits_(layout.take<chunk_split>(plan_.chunk_room)) {
-    if (plan_.chunk_room != 0 || is_transposed()) take_spare(layout, job_.keys, job_.values, groups.items());
-    if (plan_.chunk_room != 0 && !job.wants_keys) take_output(layout, job_.keys, groups.written().extent());
+        splits_(layout.take<chunk_split>(plan_.chunk_capacity)) {
+    if (plan_.chunk_capacity != 0 || is_transposed()) take_spare(layout, job_.keys, job_.values, groups.items());
+    if (plan_.chunk_capacity != 0 && !job.wants_keys) take_output(layout, job_.keys, groups.written().extent());
   }
 
   void run(launcher& gpu) const {
@@ -52,28 +52,28 @@ class group_merge_sort {
     plan_.run(gpu, agent{job}, [&] {
       using sort = sort_pieces_kernel<Job, setting>;
       constexpr bool is_regular = std::derived_from<Groups, regular_groups>;
-      if (is_regular && plan_.most_chunks != 0) gpu.zero(plan_.lists.counts);
-      for (unsigned kind = in_chunks + 1; kind-- != 0;) {
-        const unsigned threads = threads_of(lesser(kind, in_chunks - 1));
-        const u64 pieces = plan_.most_pieces(kind);
+      if (is_regular && plan_.max_chunks != 0) gpu.zero(plan_.lists.counts);
+      for (unsigned kind = chunked_class + 1; kind-- != 0;) {
+        const unsigned threads = threads_of(lesser(kind, chunked_class - 1));
+        const u64 pieces = plan_.max_pieces(kind);
         if (pieces == 0) continue;
         gpu.launch("sort on chip", is_regular ? pieces : lesser(pieces, gpu.resident_blocks<sort>(threads)),
                    sort{job, plan_.lists, kind}, threads);
       }
-      if (plan_.most_chunks == 0) return;
-      gpu.launch_resident("merge chunks", plan_.most_chunks,
+      if (plan_.max_chunks == 0) return;
+      gpu.launch_resident("merge chunks", plan_.max_chunks,
                           merge_chunks_kernel<Job, setting>{job, plan_.lists, splits_});
     });
   }
 
   /// The block size of a size class. Each class has half the threads of the next, rounded up to whole waves.
   static constexpr unsigned threads_of(unsigned kind) {
-    return ceil_div(shape.threads >> (in_chunks - 1 - kind), max_wave_size) * max_wave_size;
+    return ceil_div(shape.threads >> (chunked_class - 1 - kind), max_wave_size) * max_wave_size;
   }
   /// The length of the longest group in a size class. Where several classes have the same block size, only the last is
   /// used.
   static constexpr u64 longest_of(unsigned kind) {
-    return kind + 1 < in_chunks && threads_of(kind) == threads_of(kind + 1) ? 0 : threads_of(kind) * shape.items;
+    return kind + 1 < chunked_class && threads_of(kind) == threads_of(kind + 1) ? 0 : threads_of(kind) * shape.items;
   }
 
   Job job_;

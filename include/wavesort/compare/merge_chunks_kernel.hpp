@@ -67,7 +67,7 @@ struct merge_chunks_kernel {
     };
 
     static WAVESORT_DEVICE void run(const merge_chunks_kernel& self, storage& shared) {
-      if (self.groups.most_chunks() <= 1) return;
+      if (self.groups.max_chunks() <= 1) return;
       task_queue queue(self.groups.counts->tasks, shared.queue);
       const auto phase = [&](unsigned chunks_per_task, auto body) {
         const auto tasks = [&] { return ceil_div(self.groups.chunks(), chunks_per_task); };
@@ -75,7 +75,7 @@ struct merge_chunks_kernel {
         queue.wait();
       };
       WAVESORT_NO_UNROLL
-      for (unsigned pass = 0; u64{1} << pass < self.groups.most_chunks(); ++pass) {
+      for (unsigned pass = 0; u64{1} << pass < self.groups.max_chunks(); ++pass) {
         // The scattered loads of the searches queue up in one multiprocessor, so a task has only a few searches.
         const auto by_threads = [&](auto body) {
           phase(search_threads, [&](u64 first) {

@@ -19,7 +19,7 @@ struct merge_kernel {
 
   /// If the next pass's blocks were scheduled early, they would crowd onto the first free multiprocessors and finish
   /// late.
-  static constexpr bool holds_back_next = true;
+  static constexpr bool delays_next_launch = true;
 
   template <gpu_family Family>
   struct on {

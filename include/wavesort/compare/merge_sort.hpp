@@ -53,7 +53,7 @@ void launch_merge_sort(launcher& gpu, const Keys& keys, const Values& values, Le
   using value_runs = merge_buffers<Values, Values, Values>;
   constexpr bool trusted = is_trusted_order<typename Keys::piece, Less>;
   using merge = merge_kernel<key_runs, value_runs, Less, tuning, trusted>;
-  if constexpr (tuning::has_alone && !hides_its_input<Values>) {
+  if constexpr (tuning::has_single_tile_sort && !has_iterators<Values>) {
     using sort_single_tile = sort_tiles_kernel<Keys, Values, Less, tuning, true>;
     if (count <= capacity_of(gpu.shape_of<sort_single_tile>())) {
       gpu.launch("sort one tile", 1, sort_single_tile{keys, values, less, count, side::output, nullptr});
@@ -69,7 +69,7 @@ void launch_merge_sort(launcher& gpu, const Keys& keys, const Values& values, Le
   // An input iterator may read from an output array, so no tile may write the output while others still read. Even a
   // single tile writes its keys before it reads its values. The tiles then go to the spare array, and an extra pass
   // copies.
-  if ((hides_its_input<Values> || (hides_its_input<Keys> && count > sort_tile)) && where == side::output) {
+  if ((has_iterators<Values> || (has_iterators<Keys> && count > sort_tile)) && where == side::output) {
     where = side::spare;
     final_length *= 2;
   }

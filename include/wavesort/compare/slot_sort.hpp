@@ -50,7 +50,7 @@ struct slot_sort {
   };
 
   struct tiles {
-    static constexpr bool values_are_apart = true;
+    static constexpr bool has_separate_values = true;
 
     key_tile& keys;
     slot_tile& values;
@@ -71,35 +71,36 @@ struct slot_sort {
     const tiles shared(memory);
     const auto keys_in = job.keys.at(side::input, route.begin);
     key keys[Items]{};
-    layout.for_striped([&](unsigned i, slot_place at) { keys[i] = keys_in.get(at.in_begin + at.place); });
+    layout.for_striped([&](unsigned i, slot_position at) { keys[i] = keys_in.get(at.in_begin + at.position); });
     if constexpr (Job::has_values) {
       if (!are_positions(job.values, side::input)) {
         const auto values_in = job.values.at(side::input, route.begin);
-        layout.for_striped([&](unsigned /*i*/, slot_place at) { values_in.expect(at.in_begin + at.place); });
+        layout.for_striped([&](unsigned /*i*/, slot_position at) { values_in.prefetch_at(at.in_begin + at.position); });
       }
     }
     barrier(Threads);
-    layout.for_striped([&](unsigned i, slot_place at) { shared.keys[first_slot + at.slot] = keys[i]; });
+    layout.for_striped([&](unsigned i, slot_position at) { shared.keys[first_slot + at.slot] = keys[i]; });
     barrier(Threads);
     sort_staged(job, limits, shared, barrier);
 
     const auto move_keys = [&] {
       if (!writes_keys) return;
       const auto keys_out = job.keys.at(route.to, route.begin + route.shift);
-      layout.for_striped([&](unsigned /*i*/, slot_place at) {
-        keys_out.set(at.out_begin + at.place, shared.keys[first_slot + at.slot]);
+      layout.for_striped([&](unsigned /*i*/, slot_position at) {
+        keys_out.set(at.out_begin + at.position, shared.keys[first_slot + at.slot]);
       });
     };
-    follow_keys<Items>(
+    gather_values<Items>(
         job.values, route,
         [&](auto read) {
-          layout.for_striped([&](unsigned i, slot_place at) {
-            read(i, shared.values[first_slot + at.slot] - (first_slot + at.slot - at.place), at.in_begin);
+          layout.for_striped([&](unsigned i, slot_position at) {
+            read(i, shared.values[first_slot + at.slot] - (first_slot + at.slot - at.position), at.in_begin);
           });
         },
         move_keys, [&] { barrier(Threads); },
         [&](const auto& to, const auto& pieces, unsigned part) {
-          layout.for_striped([&](unsigned i, slot_place at) { to.set(at.out_begin + at.place, pieces[i], part); });
+          layout.for_striped(
+              [&](unsigned i, slot_position at) { to.set(at.out_begin + at.position, pieces[i], part); });
         });
   }
 
@@ -135,7 +136,7 @@ struct wave_merge_agent {
 
   Job job;
 
-  WAVESORT_DEVICE void expect(u64 /*begin*/, unsigned /*last*/) const {}
+  WAVESORT_DEVICE void prefetch_at(u64 /*begin*/, unsigned /*last*/) const {}
 
   template <class GroupAt>
   WAVESORT_DEVICE unsigned operator()([[maybe_unused]] u64 origin, GroupAt groups, unsigned max_groups,
@@ -146,7 +147,7 @@ struct wave_merge_agent {
       // Bounding the length by a wave lets the compiler drop the block-wide barrier. This kernel must not contain one,
       // because its waves run independently.
       const unsigned length = lesser(1U << layout.lane_bits, wave_size) * lane_items;
-      const unsigned end = thread * lane_items - layout.own_place() + layout.own_length();
+      const unsigned end = thread * lane_items - layout.own_position() + layout.own_length();
       sort::run(job, layout, thread / wave_size * wave_size * lane_items, {thread, 1, length, end},
                 {side::input, side::output, origin * job.strides.in, 0, 0, origin * (job.strides.out - job.strides.in)},
                 job.wants_keys, shared, [](unsigned /*threads*/) { wave_barrier(); });
@@ -190,7 +191,7 @@ struct sort_pieces_kernel {
         const unsigned thread = opaque(threadIdx.x);
         unrolled<shape.items>([&](unsigned i) {
           const unsigned slot = i * blockDim.x + thread;
-          if (slot < count) body(i, slot_place{slot, slot, 0, 0});
+          if (slot < count) body(i, slot_position{slot, slot, 0, 0});
         });
       }
     };
@@ -214,7 +215,7 @@ struct sort_pieces_kernel {
         }
         __syncthreads();
         sort::run(job, block_slots{shared.length}, 0, {opaque(threadIdx.x), 1, piece.length, piece.length},
-                  shared.route[0], job.wants_keys || self.kind == in_chunks, shared.sorting, [](unsigned threads) {
+                  shared.route[0], job.wants_keys || self.kind == chunked_class, shared.sorting, [](unsigned threads) {
                     if (threads <= wave_size && shape.threads > wave_size) {
                       wave_barrier();
                     } else {

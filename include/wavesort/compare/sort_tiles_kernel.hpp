@@ -21,11 +21,11 @@ struct sort_tiles_kernel {
   side to;
   u64* tallies;  ///< of the passes that follow, if they keep any
 
-  static constexpr bool holds_back_next = true;  ///< for the same reason as in `merge_kernel`
+  static constexpr bool delays_next_launch = true;  ///< for the same reason as in `merge_kernel`
 
   template <gpu_family Family>
   struct on {
-    static constexpr tile_shape shape = SingleTile ? Tuning::on(Family).alone : Tuning::on(Family).sort;
+    static constexpr tile_shape shape = SingleTile ? Tuning::on(Family).single_tile : Tuning::on(Family).sort;
     static constexpr unsigned threads = shape.threads;
     static constexpr unsigned items = shape.items;
     static constexpr bool pairs = Values::pieces != 0;
@@ -84,7 +84,7 @@ struct sort_tiles_kernel {
       if constexpr (pairs) {
         __syncthreads();
         block_exchange<position, threads, items>(shared.sorting.values).blocked_to_striped(sources);
-        follow_keys<items>(
+        gather_values<items>(
             self.values, {side::input, self.to, first, 0, first},
             [&](auto read) { for_held<items>(layout, [&](unsigned i) { read(i, layout.position(i), 0); }); }, [] {},
             [] { __syncthreads(); },

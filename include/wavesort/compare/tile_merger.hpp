@@ -64,9 +64,9 @@ struct tile_merger {
 
   /// Stores the loaded keys in shared memory, and ends with a barrier.
   WAVESORT_DEVICE void stage_keys(const key (&keys)[Items]) const {
-    // clang keeps a struct in registers only if some code accesses its words, hence the identity `move_words`.
+    // clang keeps a struct in registers only if some code accesses its words, hence the identity `map_words`.
     striped(whole_tile{},
-            [&](unsigned i, unsigned at) { shared.keys[at] = move_words(keys[i], [](u32 word) { return word; }); });
+            [&](unsigned i, unsigned at) { shared.keys[at] = map_words(keys[i], [](u32 word) { return word; }); });
     __syncthreads();
   }
 

@@ -38,7 +38,7 @@ struct integer_codec {
   using bits = Code;
   using code = Code;
   static constexpr unsigned width = bits_in<Code>;
-  static constexpr bool takes_any_bits = true;
+  static constexpr bool safe_on_any_bits = true;
   Code flip;
 
   WAVESORT_HOST_DEVICE Code operator()(Code key) const { return key ^ flip; }
@@ -50,16 +50,16 @@ struct float_codec {
   using bits = Code;
   using code = Code;
   static constexpr unsigned width = bits_in<Code>;
-  static constexpr bool takes_any_bits = true;
+  static constexpr bool safe_on_any_bits = true;
   Code flip;
-  Code most_ordinary;  ///< a key gets `nan_code` if `key | sign` is greater than this
+  Code nan_threshold;  ///< a key gets `nan_code` if `key | sign` is greater than this
   Code nan_code;
 
   WAVESORT_HOST_DEVICE Code operator()(Code key) const {
     constexpr Code sign = top_bit<Code>;
     const auto negative = static_cast<Code>(key | sign);
     const auto mask = static_cast<Code>(key > sign ? ~flip : flip);  // -0 is treated as +0
-    return negative > most_ordinary ? nan_code : static_cast<Code>(negative ^ mask);
+    return negative > nan_threshold ? nan_code : static_cast<Code>(negative ^ mask);
   }
 };
 
@@ -69,7 +69,7 @@ struct unsigned_zero_codec {
   using bits = u8;
   using code = u8;
   static constexpr unsigned width = 8;
-  static constexpr bool takes_any_bits = true;
+  static constexpr bool safe_on_any_bits = true;
 
   u8 flip;
   u8 code_of_zero;
@@ -92,7 +92,7 @@ struct user_codec {
   using bits = bits_of<Key>;
   using code = typename built_in_codec<encoded>::code;
   static constexpr unsigned width = bits_in<code>;
-  static constexpr bool takes_any_bits = false;
+  static constexpr bool safe_on_any_bits = false;
 
   built_in_codec<encoded> inner;
 

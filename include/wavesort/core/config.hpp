@@ -67,11 +67,11 @@ concept has_own_settings = requires { T::algorithm; } || requires { T::digit_bit
                            requires { T::on_chip; } || requires { T::small_segment; };
 
 template <class T>
-concept peer_config = has_rocprim_member<T> && !has_own_settings<T>;
+concept rocprim_config = has_rocprim_member<T> && !has_own_settings<T>;
 
 template <class Config>
 struct chosen_config {
-  static_assert(config<Config> || peer_config<Config>,
+  static_assert(config<Config> || rocprim_config<Config>,
                 "wavesort: the first template argument is a Config, which derives from wavesort::default_config, or "
                 "one of rocPRIM's configs");
   using type = std::conditional_t<config<Config>, Config, default_config>;

@@ -50,7 +50,7 @@ struct decomposed_codec {
   static_assert(width <= 128, "wavesort: a decomposer's fields have at most 128 bits. merge_sort takes any key");
   using bits = bits_of<Key>;
   using code = unsigned_of_size<width / 8>;
-  static constexpr bool takes_any_bits = false;
+  static constexpr bool safe_on_any_bits = false;
 
   code flip;
   Decomposer decomposer;

@@ -37,7 +37,7 @@ inline void clear_error_message() { error_message()[0] = '\0'; }
 
 /// Runs `call` in relaxed capture mode. Otherwise the runtime would refuse it while some other stream is capturing.
 template <class Call>
-[[nodiscard]] hipError_t despite_captures(Call call) {
+[[nodiscard]] hipError_t with_relaxed_capture(Call call) {
   hipStreamCaptureMode mode = hipStreamCaptureModeRelaxed;
   hipError_t error = hipThreadExchangeStreamCaptureMode(&mode);
   if (error != hipSuccess) return error;

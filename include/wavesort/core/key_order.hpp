@@ -9,7 +9,7 @@ inline constexpr unsigned radix_bits = 8;
 inline constexpr unsigned radix = 1U << radix_bits;
 
 /// Bits [`shift`, `shift + width`) of a code.
-struct digit_place {
+struct digit_field {
   unsigned shift;
   unsigned width;
 };
@@ -18,7 +18,7 @@ template <class Codec>
 struct key_order {
   using bits = typename Codec::bits;
   using code = typename Codec::code;
-  static constexpr bool takes_any_bits = Codec::takes_any_bits;
+  static constexpr bool safe_on_any_bits = Codec::safe_on_any_bits;
 
   Codec codec;
   code in_range;  ///< the mask of bits [`begin_bit`, `end_bit`)
@@ -28,7 +28,7 @@ struct key_order {
   /// The key's code, masked to the bit range. Keys compare as these results do.
   WAVESORT_DEVICE code operator()(const bits& key) const { return codec(key) & in_range; }
 
-  WAVESORT_DEVICE unsigned digit(const bits& key, digit_place field) const {
+  WAVESORT_DEVICE unsigned digit(const bits& key, digit_field field) const {
     const unsigned mask = (1U << field.width) - 1;
     if constexpr (std::same_as<Codec, integer_codec<code>>) {
       // Flipping after the shift lets the flip and the mask share one instruction.
@@ -40,7 +40,7 @@ struct key_order {
 
   /// The digit that ends just below bit `top`. Digits are aligned to the top of the bit range, so only the least
   /// significant one can be narrower than `radix_bits`.
-  WAVESORT_HOST_DEVICE digit_place digit_below(unsigned top) const {
+  WAVESORT_HOST_DEVICE digit_field digit_below(unsigned top) const {
     const unsigned width = lesser(top - begin_bit, radix_bits);
     return {top - width, width};
   }
@@ -53,7 +53,7 @@ struct key_order {
   /// Whether a different bit pattern may have the same code as `key`. Of the two zeros, only -0 is reported.
   WAVESORT_DEVICE bool shares_code([[maybe_unused]] const bits& key) const {
     if constexpr (std::same_as<Codec, float_codec<code>>) {
-      return key == top_bit<code> || static_cast<code>(key | top_bit<code>) > codec.most_ordinary;
+      return key == top_bit<code> || static_cast<code>(key | top_bit<code>) > codec.nan_threshold;
     } else {
       return !std::same_as<Codec, integer_codec<code>>;
     }

@@ -94,8 +94,8 @@ WAVESORT_DEVICE bool valid_and_less(bool valid, Less& less, Key& a, Key& b) {
 /// One phase of an odd-even transposition sort: orders items i and i + 1 for every other i from `parity` on. It swaps
 /// only neighbours, so it is stable. Returns whether it swapped any. `first` and `valid` are as in `thread_network`.
 template <class Key, class Value, unsigned Items, class Valid, class Less>
-WAVESORT_DEVICE bool transpose(Key (&keys)[Items], Value (&values)[Items], unsigned parity, unsigned first, Valid valid,
-                               Less& less) {
+WAVESORT_DEVICE bool odd_even_phase(Key (&keys)[Items], Value (&values)[Items], unsigned parity, unsigned first,
+                                    Valid valid, Less& less) {
   bool moved = false;
   WAVESORT_UNROLL
   for (unsigned i = 1; i < Items; ++i) {

@@ -88,13 +88,13 @@ inline constexpr u64 max_count = u64{1} << 38;
 /// A number of items or segments: either `capacity`, or a count in device memory that is clamped to [0, `capacity`].
 struct array_extent {
   u64 capacity = 0;
-  integer_array live;  ///< the count in device memory, or null if the count is `capacity`
+  integer_array on_device;  ///< the count in device memory, or null if the count is `capacity`
 
-  [[nodiscard]] bool is_on_device() const { return live.element_bytes() != 0; }
+  [[nodiscard]] bool is_on_device() const { return on_device.element_bytes() != 0; }
   /// If each group has its own count, `group` selects one.
   [[nodiscard]] WAVESORT_DEVICE u64 count(u64 group = 0) const {
-    if (live.data() == nullptr) return capacity;
-    return lesser(static_cast<u64>(larger(live[static_cast<std::ptrdiff_t>(group)], 0)), capacity);
+    if (on_device.data() == nullptr) return capacity;
+    return lesser(static_cast<u64>(larger(on_device[static_cast<std::ptrdiff_t>(group)], 0)), capacity);
   }
 };
 

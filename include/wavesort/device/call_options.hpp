@@ -3,6 +3,7 @@
 #pragma once
 
 #include <wavesort/call/call.hpp>
+#include <wavesort/core/codec.hpp>
 #include <wavesort/core/sort_interface.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE {
@@ -47,6 +48,28 @@ call_context context_of(const How& how) {
   } else {
     return {how.stream, how.scratch, how.scratch_needed};
   }
+}
+
+template <class How>
+concept sort_options = requires(How how) { how.descending; };
+template <class How>
+concept selection_options = requires(How how) { how.smallest; };
+
+/// Whether `how` asks for any order but the plain ascending one. A function that orders keys but takes `call_options`
+/// must refuse that, since ignoring it would give the caller a wrong result.
+template <class How>
+bool sets_an_order([[maybe_unused]] const How& how) {
+  if constexpr (sort_options<How>) {
+    return how.descending || how.begin_bit != 0 || how.end_bit != all_bits || how.nans != nan_order::last;
+  } else if constexpr (selection_options<How>) {
+    return !how.smallest || how.nans != nan_order::last;
+  } else {
+    return false;
+  }
+}
+
+[[nodiscard]] inline hipError_t refuse_order(const char* advice) {
+  return fail(hipErrorInvalidValue, "the options set a key order, which this function does not take. %s", advice);
 }
 
 /// Always false, but dependent, so that the `static_assert` in `WAVESORT_USAGE` fires only when it is instantiated.

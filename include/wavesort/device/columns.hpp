@@ -75,6 +75,7 @@ template <config Config = default_config, detail::offset_range Indices, detail::
           detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t argsort_columns(const detail::column_list& columns, Indices indices, const Shape& shape,
                                                 const How& how = {}) {
+  if (detail::sets_an_order(how)) return detail::refuse_order("Set it for each column");
   return detail::call(detail::context_of(how), detail::by_columns<Config, column>{{columns}},
                       detail::indexed_by<detail::element_of<Indices>>(detail::groups_of(shape)),
                       detail::table_indices_of(indices));
@@ -87,6 +88,7 @@ template <config Config = default_config, detail::offset_range Indices, detail::
           detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t group_columns(const detail::column_list& columns, Indices indices, Offsets offsets,
                                               Count run_count, const Shape& shape, const How& how = {}) {
+  if (detail::sets_an_order(how)) return detail::refuse_order("Set it for each column");
   return detail::call(detail::context_of(how), detail::by_columns<Config, column>{{columns}},
                       detail::indexed_by<detail::element_of<Indices>>(detail::groups_of(shape)),
                       detail::table_indices_of(indices), detail::run_outputs_of(offsets, run_count));
@@ -98,6 +100,7 @@ template <config Config = default_config, detail::offset_range Indices, detail::
           detail::count_type Count, detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t top_k_columns(const detail::column_list& columns, Indices indices, const Shape& shape,
                                               Count k, const How& how = {}) {
+  if (detail::sets_an_order(how)) return detail::refuse_order("Set it for each column");
   const detail::u64 width = detail::any_count(k).value;
   const auto output = detail::output_argument("indices", indices);
   return detail::call(detail::context_of(how), detail::top_by_columns<Config, column>{{columns}, width},

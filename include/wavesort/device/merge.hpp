@@ -90,6 +90,7 @@ template <config Config = default_config, detail::indexable KeysA, detail::index
           detail::count_type SizeA, detail::count_type SizeB, detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t merge(KeysA keys_a, KeysB keys_b, KeysOut keys_out, SizeA n_a, SizeB n_b,
                                       const How& how = {}) {
+  if (detail::sets_an_order(how)) return detail::refuse_order("Pass a comparator");
   return wavesort::merge<Config>(keys_a, keys_b, keys_out, n_a, n_b, less<>{}, how);
 }
 
@@ -99,6 +100,7 @@ template <config Config = default_config, detail::indexable KeysA, detail::index
           detail::count_type SizeB, detail::options_argument<call_options> How = call_options>
 [[nodiscard]] static hipError_t merge(KeysA keys_a, KeysB keys_b, KeysOut keys_out, ValuesA values_a, ValuesB values_b,
                                       ValuesOut values_out, SizeA n_a, SizeB n_b, const How& how = {}) {
+  if (detail::sets_an_order(how)) return detail::refuse_order("Pass a comparator");
   return wavesort::merge<Config>(keys_a, keys_b, keys_out, values_a, values_b, values_out, n_a, n_b, less<>{}, how);
 }
 

@@ -1,8 +1,8 @@
 // The options of the one-call functions that order keys as a radix sort does.
 #pragma once
 
+#include <wavesort/call/key_checks.hpp>
 #include <wavesort/device/call_options.hpp>
-#include <wavesort/radix/operation.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {

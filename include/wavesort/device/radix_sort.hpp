@@ -11,7 +11,7 @@
 
 #include <wavesort/device/shapes.hpp>
 #include <wavesort/device/synchronize.hpp>
-#include <wavesort/radix/two_calls.hpp>
+#include <wavesort/radix/rocprim_arguments.hpp>
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names, types and lists of parameters
 

@@ -51,7 +51,7 @@ class scratch_buffer {
   int device = 0;
   hipError_t error = hipGetDevice(&device);
   detail::device_state* const state = error == hipSuccess ? detail::find_device_state(device) : nullptr;
-  if (state != nullptr) error = detail::despite_captures([&] { return state->scratch.release(); });
+  if (state != nullptr) error = detail::with_relaxed_capture([&] { return state->scratch.release(); });
   return detail::check_runtime("freeing scratch", error);
 }
 

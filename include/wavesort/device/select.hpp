@@ -7,6 +7,7 @@
 
 #include <wavesort/device/options.hpp>
 #include <wavesort/device/shapes.hpp>
+#include <wavesort/device/synchronize.hpp>
 #include <wavesort/select/operation.hpp>
 #include <wavesort/select/top_p.hpp>
 
@@ -46,8 +47,8 @@ inline array_extent head_for(const per_group& each) { return each.k; }
 template <class T>
 concept head_type = count_type<T> || std::same_as<T, per_group>;
 
-inline rank_ask ask_for(any_count rank) { return {rank.value, 0, false}; }
-inline rank_ask ask_for(quantile rank) { return {0, rank.fraction, true}; }
+inline rank_request rank_request_for(any_count rank) { return {rank.value, 0, false}; }
+inline rank_request rank_request_for(quantile rank) { return {0, rank.fraction, true}; }
 
 template <class T>
 concept rank_type = count_type<T> || std::same_as<T, quantile>;
@@ -93,7 +94,7 @@ template <config Config = default_config, detail::indexable KeysIn, detail::opti
           detail::options_argument<options> How = options>
 [[nodiscard]] static hipError_t select_nth(KeysIn keys_in, KeysOut keys_out, Indices indices, const Shape& shape,
                                            Rank rank, const How& how = {}) {
-  const detail::rank_selection<Config> one{{{detail::order_of(how)}, detail::ask_for(rank)}};
+  const detail::rank_selection<Config> one{{{detail::order_of(how)}, detail::rank_request_for(rank)}};
   return detail::select(detail::context_of(how), one, detail::groups_of(shape), keys_in, keys_out, indices);
 }
 

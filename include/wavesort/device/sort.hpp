@@ -5,6 +5,7 @@
 #include <wavesort/device/scratch_buffer.hpp>
 #include <wavesort/device/shapes.hpp>
 #include <wavesort/device/synchronize.hpp>
+#include <wavesort/radix/operation.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE {
 

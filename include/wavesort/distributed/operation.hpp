@@ -3,7 +3,7 @@
 #pragma once
 
 #include <wavesort/distributed/exchange.hpp>
-#include <wavesort/distributed/local_steps.hpp>
+#include <wavesort/distributed/local_phases.hpp>
 #include <wavesort/distributed/splitters.hpp>
 #include <wavesort/distributed/terms.hpp>
 

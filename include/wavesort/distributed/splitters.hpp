@@ -57,7 +57,7 @@ std::vector<u64> find_splits(rank_team& team, const std::vector<u64>& counts, u6
     target += count;
   }
 
-  const unsigned ways = splitter_ways(team.ranks());
+  const unsigned ways = splitter_search_parts(team.ranks());
   for (;;) {
     std::vector<u128> probe_codes;
     for (const splitter& each : splitters) {

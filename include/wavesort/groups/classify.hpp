@@ -1,11 +1,13 @@
-// The kernels that give small groups to waves. The one for segments also checks them, and lists those that are longer.
+// The kernels that give small groups to waves. The one for segments also validates them, and lists the longer ones for
+// later kernels.
 //
-// An `Agent` finishes small groups. It has a `storage` for shared memory, a hint `expect(begin, last)`, and
-// `agent(origin, groups, most, storage)`, which a whole wave calls. That finishes the first of `most` groups and as
-// many more as fit, none of which has more `length_bits`, and returns how many. It may also have:
+// The algorithm supplies an *agent*, which processes small groups. A wave has `wave_size * Items` *slots* for items,
+// and each group takes a power of two of them, so a wave processes several groups at once. An agent has:
 //
-//   needs_numbers          if it asks which segment each is
-//   lane_items             a lane's slots, if no two groups can share a lane
+//   storage                                  the type of its shared memory
+//   prefetch_at(begin, last)                 a hint that a group will be processed soon
+//   agent(origin, groups, offered, storage)  called by a whole wave with `offered` groups, of which the first needs the
+//                                            most slots. Processes as many as fit, at least one, and returns how many
 #pragma once
 
 #include <wavesort/groups/groups.hpp>
@@ -17,20 +19,29 @@
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 inline constexpr unsigned max_small_segment = min_wave_size * wave_sort_shape.items;
-inline constexpr unsigned most_segments_a_block = wave_sort_shape.threads * segments_per_thread;
+inline constexpr unsigned max_segments_per_block = wave_sort_shape.threads * segments_per_thread;
 
-/// A group of 1 to `max_small_segment` items. An address costs a third as much from 32 bits, so `begin` counts from an
-/// origin near by.
+/// An agent that asks for each segment's index, through `number_of`.
+template <class Agent>
+concept numbered_agent = Agent::needs_numbers;
+
+/// An agent whose lanes have `lane_items` slots each, all for the same group.
+template <class Agent>
+concept one_group_per_lane = requires { Agent::lane_items; };
+
+/// A group of 1 to `max_small_segment` items. Address arithmetic costs a third as much in 32 bits, so `begin` is
+/// relative to a 64-bit *origin*.
 struct alignas(8) small_segment {
   u32 begin;
   u32 last;  ///< the length less one
 
-  /// It needs 2^`length_bits()` slots of a wave.
+  /// The group needs 2^`length_bits()` slots of a wave.
   [[nodiscard]] WAVESORT_DEVICE unsigned length_bits() const { return bit_length(last); }
 };
 
-/// Small segments in shared memory. Their origin is a position. For them and for `small_rows`, group j has the number
-/// `number_at(origin) + number_of(j)`, and begins at `position_of(origin) + in_input(begin)` in the input.
+/// A list of small segments in shared memory, whose origin is a position in the array. It shares its interface with
+/// `small_rows`: group j has the index `number_at(origin) + number_of(j)`, and begins at `position_of(origin) +
+/// in_input(begin)` in the input.
 struct listed_segments {
   const small_segment* first;
   const u16* numbers;  ///< counted from `first_number`
@@ -41,11 +52,12 @@ struct listed_segments {
   static WAVESORT_DEVICE u64 number_at(u64 /*origin*/) { return 0; }
   static WAVESORT_DEVICE u64 position_of(u64 origin) { return origin; }
   static WAVESORT_DEVICE u32 in_input(u32 begin) { return begin; }
-  static WAVESORT_DEVICE u32 in_output(u32 begin, u32 place) { return begin + place; }
-  static WAVESORT_DEVICE bool writes(u32 /*begin*/, u32 /*place*/) { return true; }
+  static WAVESORT_DEVICE u32 in_output(u32 begin, u32 position) { return begin + position; }
+  static WAVESORT_DEVICE bool writes(u32 /*begin*/, u32 /*position*/) { return true; }
 };
 
-/// Small rows. Their origin is a row, and a `begin` counts rows from there. A wave takes only as many as 32 bits reach.
+/// Small rows. Their origin is a row index, and `begin` counts rows from there. A wave takes only as many rows as
+/// 32-bit offsets can address.
 struct small_rows {
   unsigned length;
   u64 in_stride;
@@ -56,8 +68,8 @@ struct small_rows {
   static WAVESORT_DEVICE u64 number_at(u64 origin) { return origin; }
   [[nodiscard]] WAVESORT_DEVICE u64 position_of(u64 origin) const { return origin * in_stride; }
   [[nodiscard]] WAVESORT_DEVICE u32 in_input(u32 begin) const { return begin * static_cast<u32>(in_stride); }
-  [[nodiscard]] WAVESORT_DEVICE u32 in_output(u32 begin, u32 place) const { return begin * out_stride + place; }
-  static WAVESORT_DEVICE bool writes(u32 /*begin*/, u32 /*place*/) { return true; }
+  [[nodiscard]] WAVESORT_DEVICE u32 in_output(u32 begin, u32 position) const { return begin * out_stride + position; }
+  static WAVESORT_DEVICE bool writes(u32 /*begin*/, u32 /*position*/) { return true; }
 };
 
 template <class Agent>
@@ -73,10 +85,10 @@ struct small_rows_kernel {
     using storage = typename Agent::storage;
 
     static WAVESORT_DEVICE void run(const small_rows_kernel& self, storage& shared) {
-      unsigned fitting = wave_size * shape.items >> self.rows(0).length_bits();
-      if constexpr (requires { Agent::lane_items; })
-        fitting = lesser(wave_size * Agent::lane_items >> self.rows(0).length_bits(), wave_size);
-      const u64 at_once = lesser(fitting, self.rows_in_reach);
+      unsigned groups_per_wave = wave_size * shape.items >> self.rows(0).length_bits();
+      if constexpr (one_group_per_lane<Agent>)
+        groups_per_wave = lesser(wave_size * Agent::lane_items >> self.rows(0).length_bits(), wave_size);
+      const u64 at_once = lesser(groups_per_wave, self.rows_in_reach);
       const u64 wave = u64{blockIdx.x} * (shape.threads / wave_size) + wave_index();
       const u64 waves = u64{gridDim.x} * shape.threads / wave_size;
       for (u64 first = wave * at_once; first < self.count; first += waves * at_once) {
@@ -86,30 +98,31 @@ struct small_rows_kernel {
   };
 };
 
-/// How many of `count` segments a block takes at a time: enough to give each of its waves work. While that leaves
-/// several rounds of blocks, as many as give a wave a few loads, and one a lane at least.
-WAVESORT_HOST_DEVICE unsigned segments_a_block(u64 n, u64 count, u64 resident_blocks) {
+/// How many of `count` segments a block takes at a time. It is at least enough to fill each wave's slots once. If there
+/// are enough segments to fill the GPU several times over, it rises until a wave fills its slots a few times and each
+/// lane reads at least one segment's offsets.
+WAVESORT_HOST_DEVICE unsigned segments_per_block(u64 n, u64 count, u64 resident_blocks) {
   constexpr unsigned threads = wave_sort_shape.threads;
-  u64 one_load = threads * wave_sort_shape.items;
-  for (u64 held = count; held < n / larger(count, 1) * count && one_load != 0; held *= 2) one_load /= 2;
+  u64 to_fill_once = threads * wave_sort_shape.items;
+  for (u64 held = count; held < n / larger(count, 1) * count && to_fill_once != 0; held *= 2) to_fill_once /= 2;
   const u64 in_rounds = count / (rounds_of_classifying * resident_blocks);
-  const u64 wanted = larger(one_load, lesser(in_rounds, larger(small_loads_a_wave * one_load, threads)));
+  const u64 wanted = larger(to_fill_once, lesser(in_rounds, larger(small_loads_per_wave * to_fill_once, threads)));
   return static_cast<unsigned>(
-      lesser(ceil_div(larger(wanted, 1), handful_of_segments) * handful_of_segments, most_segments_a_block));
+      lesser(ceil_div(larger(wanted, 1), handful_of_segments) * handful_of_segments, max_segments_per_block));
 }
 
-/// A block takes `chunk` neighbouring segments at a time, and each of its waves a part of them. The small ones never
-/// reach a list in device memory, and are finished while their neighbours share cache lines with them.
+/// A block takes `chunk` neighbouring segments at a time, and divides them among its waves. Small segments are
+/// processed on the spot and never listed in device memory, so neighbours that share a cache line are read together.
 template <class Agent, class Offsets, class Lists>
 struct classify_kernel {
   Agent agent;
   Offsets offsets;
   Lists lists;
   fault_reporter faults;
-  /// One launch takes only the segments that begin in the `reach` items from `origin`. See `small_segment`.
+  /// One launch takes only the segments that begin in [origin, origin + reach), since `small_segment` has 32 bits.
   u64 origin;
   u32 reach;
-  unsigned chunk;  ///< zero where the count is on the device
+  unsigned chunk;  ///< zero if the count is on the device, and the kernel computes it
   unsigned small_limit;
   unsigned always_listed;  ///< the lists have room for any segment up to this length, however they overlap
   bool clears_counts;      ///< only for a grid of one block
@@ -122,12 +135,12 @@ struct classify_kernel {
     static constexpr unsigned threads = shape.threads;
     static constexpr unsigned waves = threads / wave_size;
     static constexpr u64 no_fault = ~u64{0};
-    static constexpr bool needs_numbers = requires { Agent::needs_numbers; };
+    static constexpr bool needs_numbers = numbered_agent<Agent>;
     using bounds = typename Offsets::bounds;
 
     struct storage {
-      small_segment segments[most_segments_a_block];
-      u16 numbers[needs_numbers ? most_segments_a_block : 1];
+      small_segment segments[max_segments_per_block];
+      u16 numbers[needs_numbers ? max_segments_per_block : 1];
       typename Agent::storage finishing;
       fault faults[threads / min_wave_size];
     };
@@ -137,12 +150,13 @@ struct classify_kernel {
         if (threadIdx.x == 0) *self.lists.counts = {};
         __syncthreads();
       }
-      const auto segments = [&] { return self.offsets.count.count(); };  // read again, which spares its registers
+      const auto segments = [&] { return self.offsets.count.count(); };  // reloaded, to save registers
       const unsigned chunk = self.chunk != 0 ? self.chunk
-                                             : segments_a_block(self.offsets.n, segments(),
-                                                                ceil_div<u64>(gridDim.x, rounds_of_classifying));
+                                             : segments_per_block(self.offsets.n, segments(),
+                                                                  ceil_div<u64>(gridDim.x, rounds_of_classifying));
       const unsigned wave = wave_index();
-      // A wave reports its first fault at the end. With a report in the loop, nvcc takes all of the loop to diverge.
+      // A wave reports its first fault at the end. With a report inside the loop, nvcc treats the whole loop as
+      // divergent.
       fault& found = shared.faults[wave];
       if (lane_id() == 0) found.index = no_fault;
       const unsigned part = wave_max(ceil_div(chunk, waves));
@@ -160,8 +174,8 @@ struct classify_kernel {
       if (lane_id() == 0 && found.index != no_fault) self.faults.report(found);
     }
 
-    /// Leaves the small ones of `count` segments in `listed`, those with the most `length_bits` first. Returns how
-    /// many.
+    /// Reads `count` segments. Pushes the long ones to the work lists, and writes the small ones to `listed` in
+    /// descending order of `length_bits`. Returns the number of small ones.
     static WAVESORT_DEVICE unsigned classify(const classify_kernel& self, u64 first, unsigned count,
                                              small_segment* listed, [[maybe_unused]] u16* numbers, fault& found) {
       const unsigned lane = threadIdx.x % wave_size;
@@ -169,7 +183,7 @@ struct classify_kernel {
       bounds read[segments_per_thread]{};
       for_mine([&](unsigned i) { read[i] = self.offsets[first + lesser(i * wave_size + lane, count - 1)]; });
       small_segment mine[segments_per_thread]{};
-      unsigned classes[segments_per_thread]{};  // one more than `length_bits`, while it waits for a place
+      unsigned classes[segments_per_thread]{};  // `length_bits` plus one, or zero once it is in `listed`
       u64 long_lengths[segments_per_thread]{};
       u64 long_items = 0;
       unsigned bad = count;
@@ -187,7 +201,7 @@ struct classify_kernel {
         } else if (length != 0) {
           mine[i] = {static_cast<u32>(begin - self.origin), static_cast<u32>(length - 1)};
           classes[i] = mine[i].length_bits() + 1;
-          if (length <= fetched_early) self.agent.expect(begin, mine[i].last);
+          if (length <= longest_early_prefetch) self.agent.prefetch_at(begin, mine[i].last);
         }
       });
       if (self.small_limit != self.always_listed || ballot(bad != count || long_items != 0) != 0) {
@@ -198,7 +212,7 @@ struct classify_kernel {
         });
       }
 
-      unsigned placed = 0;
+      unsigned written = 0;
       for (;;) {
         unsigned top = 0;
         for_mine([&](unsigned i) { top = larger(top, classes[i]); });
@@ -207,20 +221,20 @@ struct classify_kernel {
         for_mine([&](unsigned i) {
           const lane_mask peers = ballot(classes[i] == top);
           if (classes[i] == top) {
-            const unsigned place = placed + count_lanes(peers & ((lane_mask{1} << lane) - 1));
-            listed[place] = mine[i];
-            if constexpr (needs_numbers) numbers[place] = static_cast<u16>(i * wave_size + lane);
+            const unsigned position = written + count_lanes(peers & ((lane_mask{1} << lane) - 1));
+            listed[position] = mine[i];
+            if constexpr (needs_numbers) numbers[position] = static_cast<u16>(i * wave_size + lane);
             classes[i] = 0;
           }
-          placed += count_lanes(peers);
+          written += count_lanes(peers);
         });
       }
       wave_barrier();
-      return placed;
+      return written;
     }
 
-    /// Says whether the lists have room for this wave's long segments. Notes an overlap, or the first of the wave's
-    /// `bad` segments.
+    /// Returns whether the work lists have capacity for this wave's long segments. Stores a fault in `found` for the
+    /// first of the lanes' `bad` segments, or else for an overlap.
     static WAVESORT_DEVICE bool admit(const classify_kernel& self, u64 first, unsigned count, unsigned bad,
                                       [[maybe_unused]] u64 items, fault& found) {
       const u64 n = self.offsets.n;

@@ -1,11 +1,14 @@
-// Sends each group to a wave, a block or many blocks. An algorithm supplies the `Finish`, which has:
+// The dispatcher sends each group to part of a wave, to a block or to many blocks, by its length. It knows nothing of
+// sorting. The algorithm supplies a `Finish` object, which has:
 //
-//   settings(), wave_agent()            what is small, and the `Agent` of groups/classify.hpp for such groups
-//   in_blocks(gpu, groups)             gives each regular group a block, or returns false if they are too long
-//   across_blocks(gpu, groups)         finishes regular groups that are
-//   lists(gpu)                         takes longer segments by `push_segment`, and has `counts` that start as zero.
-//                                      Unless it `takes_any_overlap`, more than n items in them are a fault
-//   finish_listed(gpu, longest)        finishes what is on the lists
+//   settings()                    the greatest length of a small group, and other limits
+//   wave_agent()                  the agent for small groups (groups/classify.hpp)
+//   in_blocks(gpu, groups)        gives each regular group a block, or returns false if they are too long for that
+//   across_blocks(gpu, groups)    processes regular groups that are too long for a block
+//   lists(gpu)                    the work lists. They take the longer segments by `push_segment`, and their `counts`
+//                                 are zeroed here. Unless they have `takes_any_overlap`, listing segments of more than
+//                                 n items in total is a fault
+//   finish_listed(gpu, longest)   processes the segments on the work lists
 #pragma once
 
 #include <bit>
@@ -15,7 +18,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// For the `accepts` of an operation with a kernel whose blocks wait for each other, by look-back or a task queue.
+/// An operation calls this in its `accepts` if its blocks wait for each other, by look-back or through a task queue.
 template <class Config>
 constexpr bool blocks_may_wait() {
   constexpr bool allowed = Config::algorithm != radix_algorithm::lsd_multi_level;
@@ -54,14 +57,15 @@ void dispatch(launcher& gpu, const listed_groups<Begins, Ends>& groups, Finish f
   const unsigned small_limit = settings.lists_small ? 0 : settings.small_segment;
   const unsigned chunk = settings.lists_small          ? static_cast<unsigned>(count)
                          : groups.count.is_on_device() ? 0
-                                                       : segments_a_block(groups.n, count, resident);
+                                                       : segments_per_block(groups.n, count, resident);
   const u64 blocks = chunk != 0 ? ceil_div(count, chunk)
                                 : lesser(ceil_div(count, handful_of_segments), rounds_of_classifying * resident);
   kernel classify{finish.wave_agent(), groups.offsets(),       finish.lists(gpu), gpu.faults(), 0, 0, chunk,
                   small_limit,         settings.small_segment, blocks == 1};
   const bool all_small = groups.longest() <= small_limit;
   if (blocks > 1 && (!all_small || gpu.waits())) gpu.zero(classify.lists.counts);
-  // With no reach it only checks. A call that waits can then refuse a bad segment before anything is written.
+  // With a `reach` of zero the kernel only validates, so a `debug_synchronous` call refuses a bad segment before
+  // anything is written.
   if (gpu.waits()) gpu.launch("check segments", blocks, classify);
   classify.reach = lesser(settings.reach, 0U - max_small_segment);
   do {

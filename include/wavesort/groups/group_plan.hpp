@@ -1,4 +1,4 @@
-// The host's side of groups/long_groups.hpp: the lists' room, and the `Finish` of groups/dispatch.hpp that fills them.
+// The host's side of groups/long_groups.hpp. It sizes the work lists, and fills them through the dispatcher.
 #pragma once
 
 #include <wavesort/groups/dispatch.hpp>
@@ -6,56 +6,58 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// How an algorithm divides its groups.
+/// An algorithm's size classes.
 struct group_limits {
-  unsigned small_group;    ///< the longest that goes to part of a wave
-  u64 longest[in_chunks];  ///< of each class; the last is also the least length of a chunk
-  u64 most_chunks;         ///< chunks and the last class grow so that n items make no more than this
+  unsigned small_group;        ///< the longest group that goes to part of a wave
+  u64 longest[chunked_class];  ///< of each class; the last is also the minimum chunk length
+  u64 max_chunks;              ///< the chunk length grows so that n items make at most this many
 };
 
-/// A plan takes its scratch when it is made.
+/// The constructor takes the lists from scratch.
 template <class Groups>
 class group_plan {
   static constexpr bool is_regular = std::derived_from<Groups, regular_groups>;
 
  public:
   long_groups lists;
-  u64 most[in_chunks + 1]{};  ///< groups of each class
-  u64 most_chunks = 0;
-  u64 chunk_room = 0;  ///< no less than that, and never less for longer groups
+  u64 max_groups[chunked_class + 1]{};  ///< an upper bound on the groups of each class
+  u64 max_chunks = 0;
+  u64 chunk_capacity = 0;  ///< at least `max_chunks`, and never falls as the groups grow
 
   group_plan(scratch_layout& layout, const Groups& groups, const group_limits& limits, plan_settings settings)
       : groups_(groups), settings_(settings) {
     settings_.small_segment = lesser(settings.small_segment, limits.small_group);
     const u64 n = groups.items();
-    const u64 count = groups.most_groups();
-    const u64 least = limits.longest[in_chunks - 1];
-    lists.chunk_length = larger(ceil_div(n, limits.most_chunks * least), 1) * least;
+    const u64 count = groups.max_groups();
+    const u64 min_chunk = limits.longest[chunked_class - 1];
+    lists.chunk_length = larger(ceil_div(n, limits.max_chunks * min_chunk), 1) * min_chunk;
     u64 shorter = settings_.small_segment;
-    for (unsigned kind = 0; kind < in_chunks; ++kind) {
-      if (limits.longest[kind] <= shorter) continue;
-      lists.longest[kind] = limits.longest[kind];
-      most[kind] = groups.longest() > shorter ? lesser(count, n / (shorter + 1)) : 0;
-      shorter = limits.longest[kind];
+    for (unsigned size_class = 0; size_class < chunked_class; ++size_class) {
+      if (limits.longest[size_class] <= shorter) continue;
+      lists.longest[size_class] = limits.longest[size_class];
+      max_groups[size_class] = groups.longest() > shorter ? lesser(count, n / (shorter + 1)) : 0;
+      shorter = limits.longest[size_class];
     }
-    lists.longest[in_chunks - 1] = lists.chunk_length;
-    if (groups.longest() > least) {
-      most[in_chunks] = lesser(lesser(count, n / (least + 1)), limits.most_chunks);
-      most_chunks = chunk_room = lesser(n / least, limits.most_chunks) + most[in_chunks];
+    lists.longest[chunked_class - 1] = lists.chunk_length;
+    if (groups.longest() > min_chunk) {
+      max_groups[chunked_class] = lesser(lesser(count, n / (min_chunk + 1)), limits.max_chunks);
+      max_chunks = chunk_capacity = lesser(n / min_chunk, limits.max_chunks) + max_groups[chunked_class];
     }
-    if (!is_regular || chunk_room != 0) lists.counts = layout.take<group_counts>(1);
+    if (!is_regular || chunk_capacity != 0) lists.counts = layout.take<group_counts>(1);
     if constexpr (is_regular) {
       take_rows(groups);
     } else {
-      lists.take_lists(layout, most, chunk_room);
+      lists.take_lists(layout, max_groups, chunk_capacity);
     }
-    if (groups.longest() <= lists.chunk_length) most[in_chunks] = most_chunks = 0;
+    if (groups.longest() <= lists.chunk_length) max_groups[chunked_class] = max_chunks = 0;
   }
 
-  [[nodiscard]] u64 most_pieces(unsigned kind) const { return kind == in_chunks ? most_chunks : most[kind]; }
+  [[nodiscard]] u64 max_pieces(unsigned size_class) const {
+    return size_class == chunked_class ? max_chunks : max_groups[size_class];
+  }
 
-  /// Gives the small groups to `agent`, and calls `finish_long()` if there can be others. The counts of regular groups
-  /// are not cleared.
+  /// Gives the small groups to `agent`, and calls `finish_long()` if there can be longer ones. For regular groups,
+  /// `lists.counts` is not zeroed.
   template <class Agent, class FinishLong>
   void run(launcher& gpu, const Agent& agent, FinishLong finish_long) const {
     if constexpr (is_regular) {
@@ -76,16 +78,17 @@ class group_plan {
 
     [[nodiscard]] const plan_settings& settings() const { return plan.settings_; }
     [[nodiscard]] Agent wave_agent() const { return agent; }
-    [[nodiscard]] long_groups lists(const launcher& /*run*/) const { return plan.lists; }
-    static bool in_blocks(launcher& /*run*/, const regular_groups& /*groups*/) { return false; }
-    void across_blocks(launcher& /*run*/, const regular_groups& /*groups*/) const { finish_long(); }
-    void finish_listed(launcher& /*run*/, u64 /*longest*/) const { finish_long(); }
+    [[nodiscard]] long_groups lists(const launcher& /*gpu*/) const { return plan.lists; }
+    static bool in_blocks(launcher& /*gpu*/, const regular_groups& /*groups*/) { return false; }
+    void across_blocks(launcher& /*gpu*/, const regular_groups& /*groups*/) const { finish_long(); }
+    void finish_listed(launcher& /*gpu*/, u64 /*longest*/) const { finish_long(); }
   };
 
   void take_rows(const regular_groups& rows) {
     lists.take_rows(rows.count, rows.length, rows.in_stride, lists.class_of(rows.longest()));
-    for (unsigned kind = 0; kind <= in_chunks; ++kind) most[kind] = kind == lists.row_class ? rows.count : 0;
-    most_chunks = most[in_chunks] * lists.chunks_a_row;
+    for (unsigned size_class = 0; size_class <= chunked_class; ++size_class)
+      max_groups[size_class] = size_class == lists.row_class ? rows.count : 0;
+    max_chunks = max_groups[chunked_class] * lists.chunks_per_row;
   }
 
   Groups groups_;

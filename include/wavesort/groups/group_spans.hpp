@@ -1,4 +1,4 @@
-// Where each group lies, for a kernel that looks its groups up by their numbers.
+// Where each group lies, for kernels that look groups up by index and need no work lists.
 #pragma once
 
 #include <wavesort/groups/groups.hpp>
@@ -7,7 +7,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Regular groups begin at their number times the stride of the input. `row_strides` finds the other arrays.
+/// A `long_group` holds its offset in the input. This converts that to its offset in the output, or in a dense array.
 struct row_strides {
   u64 in = 1;
   u64 out = 1;
@@ -26,7 +26,7 @@ struct row_strides {
   }
 };
 
-/// Where a group lies in an input and in an output that is as long.
+/// Where a group lies in an input and in an output of the same length.
 struct group_span {
   u64 number;
   u64 in;
@@ -47,7 +47,8 @@ struct row_spans {
 
   [[nodiscard]] WAVESORT_HOST_DEVICE bool have_one_length() const { return !is_ragged; }
 
-  /// Says whether the group is valid. Only one thread `reports` that it is not.
+  /// Fills `span`, and returns whether the group is valid. Only the thread that `reports` logs a fault for one that is
+  /// not.
   WAVESORT_DEVICE bool find(u64 number, bool /*reports*/, group_span& span) const {
     span = {number, number * strides.in, number * strides.out, row.count(is_ragged ? number : 0)};
     return true;
@@ -73,7 +74,7 @@ struct segment_spans {
   }
 };
 
-row_spans spans_of(const auto& /*run*/, const regular_groups& rows) { return row_spans(rows); }
+row_spans spans_of(const auto& /*gpu*/, const regular_groups& rows) { return row_spans(rows); }
 
 template <class Begins, class Ends>
 auto spans_of(launcher& gpu, const listed_groups<Begins, Ends>& segments) {

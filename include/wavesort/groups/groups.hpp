@@ -1,13 +1,14 @@
-// What a call's shape is lowered to. A group is what is sorted by itself: the array, a row, a segment or a line along
-// an axis. Groups are regular, with one length, or listed by offsets. Either kind has:
+// The internal form of a call's shape. A *group* is what is sorted by itself: the array, a row, a segment, or a line
+// along an axis. Groups are either *regular*, all of one length, or *listed* by offsets on the device. Both kinds have:
 //
-//   check()                    refuses a bad number, before which the others mean nothing. The operation knows how long
-//                              an output row is, and adds `check_output` or `check_dense_output`
-//   is_empty(), items()        whether there is nothing to do, and how many positions the groups lie in
-//   most_groups(), longest()   bounds on their number and on a group's length
-//   length_limit               the longest group that the call's indices can count, which `check_indices()` holds it to
-//   read(), written()          the part of an input and of an output that they touch
-//   own_arrays()               the device memory that describes them
+//   check()                   validates the counts and strides; no other member may be used unless it succeeds. Only
+//                             the operation knows the length of an output row, so it adds `check_output` or
+//                             `check_dense_output`
+//   is_empty(), items()       whether there is nothing to do, and the number of positions that the groups lie in
+//   max_groups(), longest()   upper bounds on the number of groups and on a group's length
+//   length_limit              the longest group that the call's index type can count; `check_indices()` enforces it
+//   read(), written()         the parts of an input and of an output that the groups cover
+//   own_arrays()              the device memory that describes the groups, such as offsets
 #pragma once
 
 #include <wavesort/call/arguments.hpp>
@@ -15,7 +16,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// A caller's number of any type. One that is negative or too large stays out of range, for `check_counts` to refuse.
+/// A count of any integer type. A negative or huge value stays out of range, so that `check_counts` refuses it.
 struct any_count {
   template <count_type Integer>
   any_count(Integer number) : value(static_cast<u64>(saturated(number))) {}
@@ -25,8 +26,8 @@ struct any_count {
 
 /// The memory of the counts that an extent has on the device, if it has any.
 inline memory_use use_of_count(const array_extent& extent, const char* name = "the count", u64 counts = 1) {
-  const unsigned bytes = extent.live.element_bytes();
-  return {name, reinterpret_cast<std::uintptr_t>(extent.live.data()), {counts * bytes}, counts * bytes, bytes};
+  const unsigned bytes = extent.on_device.element_bytes();
+  return {name, reinterpret_cast<std::uintptr_t>(extent.on_device.data()), {counts * bytes}, counts * bytes, bytes};
 }
 
 [[nodiscard]] inline hipError_t check_indexable(u64 length, u64 length_limit) {
@@ -43,7 +44,7 @@ struct regular_groups {
   u64 out_stride;
   u64 length_limit = max_count;
 
-  [[nodiscard]] u64 most_groups() const { return count; }
+  [[nodiscard]] u64 max_groups() const { return count; }
   [[nodiscard]] bool is_empty() const { return count == 0 || longest() == 0; }
   [[nodiscard]] u64 items() const { return count * longest(); }
   [[nodiscard]] u64 longest() const { return length.capacity; }
@@ -53,13 +54,13 @@ struct regular_groups {
   [[nodiscard]] hipError_t check_indices() const { return check_indexable(longest(), length_limit); }
 };
 
-// The three kinds of regular groups are types, so that a call compiles only the kernels of its own.
+// The three kinds of regular groups are different types, so that a call compiles only the kernels for its own kind.
 
 struct whole_array : regular_groups {
   const char* name;  ///< of the argument that gave the length
 
-  explicit whole_array(any_count n, const char* argument = "n", integer_array live = {})
-      : regular_groups{1, {n.value, live}, n.value, n.value}, name(argument) {}
+  explicit whole_array(any_count n, const char* argument = "n", integer_array on_device = {})
+      : regular_groups{1, {n.value, on_device}, n.value, n.value}, name(argument) {}
 
   [[nodiscard]] hipError_t check() const { return check_counts({{name, longest()}}); }
 };
@@ -87,11 +88,12 @@ struct equal_rows : regular_groups {
   }
 };
 
-/// For a call whose output has as many items a group as its input. Only rows have a stride that can be wrong.
+/// Checks the output stride of a call that writes as many items per group as it reads. Only rows have a stride.
 [[nodiscard]] hipError_t check_output(const auto& /*groups*/) { return hipSuccess; }
 [[nodiscard]] inline hipError_t check_output(const equal_rows& rows) { return rows.check_stride(rows.out_stride); }
 
-/// For a call whose output has `width` items a group, with no padding. Rows that were given one stride have it twice.
+/// Checks a call that writes `width` items per group, with no padding. If the caller gave only one stride, `out_stride`
+/// equals `in_stride`, and is ignored.
 [[nodiscard]] hipError_t check_dense_output(const auto& groups, u64 width) {
   if constexpr (std::same_as<decltype(groups), const equal_rows&>) {
     if (groups.out_stride != groups.in_stride && groups.out_stride != width) {
@@ -100,16 +102,17 @@ struct equal_rows : regular_groups {
                   groups.out_stride, width);
     }
   }
-  return check_product("groups", groups.most_groups(), width);
+  return check_product("groups", groups.max_groups(), width);
 }
 
-/// The lines along the middle axis of an [outer, length, inner] array, as the rows that they are once it is transposed.
+/// The lines along the middle axis of an [outer, length, inner] array. The base describes them after transposition, as
+/// rows.
 struct axis_lines : regular_groups {
   u64 outer;
   u64 inner;
 
-  axis_lines(u64 slices, u64 line, u64 lines_a_slice)
-      : regular_groups{slices * lines_a_slice, {line, {}}, line, line}, outer(slices), inner(lines_a_slice) {}
+  axis_lines(u64 slices, u64 line, u64 lines_per_slice)
+      : regular_groups{slices * lines_per_slice, {line, {}}, line, line}, outer(slices), inner(lines_per_slice) {}
 
   [[nodiscard]] hipError_t check() const {
     hipError_t error = check_counts({{"outer", outer}, {"the length of the axis", longest()}, {"inner", inner}});
@@ -118,7 +121,7 @@ struct axis_lines : regular_groups {
   }
 };
 
-/// The groups once they are transposed. If `inner` is 1, they lie so already.
+/// The groups after transposition. If `inner` is 1, the lines are rows already.
 const auto& as_rows(const auto& groups) { return groups; }
 inline equal_rows as_rows(const axis_lines& lines) {
   return {{lines.count, lines.length, lines.in_stride, lines.out_stride, lines.length_limit}};
@@ -134,7 +137,7 @@ struct segment_offsets {
   mutable Ends ends;
   array_extent count;
   u64 n;
-  u64 longest;  ///< that an index can count
+  u64 longest;  ///< the greatest length that the index type can count
 
   struct bounds {
     i64 begin;
@@ -158,7 +161,7 @@ struct segment_offsets {
     return {fault::too_long_to_index, index, segment.end - segment.begin, longest};
   }
 
-  /// Zero for one that is a fault.
+  /// Zero for a segment that is a fault.
   [[nodiscard]] WAVESORT_DEVICE u64 length_of(u64 index) const {
     const bounds segment = (*this)[index];
     return segment.end < segment.begin || is_fault(segment) ? 0 : static_cast<u64>(segment.end - segment.begin);
@@ -177,9 +180,9 @@ struct listed_groups {
     return check_counts({{"n", n}, {"the number of segments", count.capacity}});
   }
   [[nodiscard]] static hipError_t check_indices() { return hipSuccess; }
-  /// Even with no items, offsets that are there can be wrong.
+  /// With n = 0 the offsets are still checked, unless they are null.
   [[nodiscard]] bool is_empty() const { return count.capacity == 0 || (n == 0 && own_arrays()[0].address == 0); }
-  [[nodiscard]] u64 most_groups() const { return count.capacity; }
+  [[nodiscard]] u64 max_groups() const { return count.capacity; }
   [[nodiscard]] u64 items() const { return n; }
   [[nodiscard]] u64 longest() const { return lesser(n, length_limit); }
   [[nodiscard]] footprint read() const { return {n}; }
@@ -194,7 +197,7 @@ struct listed_groups {
   }
 };
 
-/// The offsets of rows that begin `stride` apart. With no `lengths` they are the begins, and with them the ends.
+/// The offsets of rows that begin `stride` apart: the begin offsets without `lengths`, and the end offsets with them.
 struct row_offsets {
   u64 stride;
   array_extent lengths{};
@@ -220,7 +223,7 @@ struct listed_groups<row_offsets, row_offsets> {
   }
   [[nodiscard]] hipError_t check_indices() const { return check_indexable(longest(), length_limit); }
   [[nodiscard]] bool is_empty() const { return n == 0; }
-  [[nodiscard]] u64 most_groups() const { return count.capacity; }
+  [[nodiscard]] u64 max_groups() const { return count.capacity; }
   [[nodiscard]] u64 items() const { return n; }
   [[nodiscard]] u64 longest() const { return lengths.capacity; }
   [[nodiscard]] footprint read() const { return {n}; }
@@ -233,20 +236,21 @@ struct listed_groups<row_offsets, row_offsets> {
 };
 using ragged_groups = listed_groups<row_offsets, row_offsets>;
 
-/// One array whose length is on the device, for a call that plans for that as for rows.
+/// One array whose length is on the device, for operations that treat it as a single row.
 struct counted_array : whole_array {};
 
-/// The greatest `Index`, or the greatest count if that is less.
+/// The greatest value of `Index`, but at most `max_count`.
 template <class Index>
-constexpr u64 most_in() {
+constexpr u64 max_value_of() {
   static_assert(count_type<Index>, "wavesort: indices are integers of 8 to 64 bits");
   return lesser(~u64{0} >> (64 - bits_in<Index> + (std::is_signed_v<Index> ? 1 : 0)), max_count);
 }
 
-/// The same groups, for a call that writes positions in them as `Index`. Some also write the position `past_end`.
+/// Limits the groups' length for a call that writes positions as `Index`. With `past_end`, the length itself must be
+/// representable too.
 template <class Index, class Groups>
 Groups indexed_by(Groups groups, bool past_end = false) {
-  groups.length_limit = lesser(most_in<Index>() + (past_end ? 0 : 1), groups.length_limit);
+  groups.length_limit = lesser(max_value_of<Index>() + (past_end ? 0 : 1), groups.length_limit);
   return groups;
 }
 

@@ -1,4 +1,5 @@
-// Transposes each matrix of a dense [matrices, rows, columns] array, from one side to another.
+// Transposes each matrix of a dense [matrices, rows, columns] array, from one side to another, through tiles in shared
+// memory. This is how the lines along an axis become rows.
 #pragma once
 
 #include <bit>
@@ -9,7 +10,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Divides a position in a tile by multiplying.
+/// Divides a position in a tile by multiplying it with a reciprocal.
 struct small_divisor {
   unsigned value;
   u32 reciprocal;
@@ -20,7 +21,7 @@ struct small_divisor {
   }
 };
 
-/// Staged rows lie an odd distance apart, so that a column meets no bank twice.
+/// Rows in shared memory have an odd pitch, so that reading a column has no bank conflicts.
 WAVESORT_HOST_DEVICE unsigned pitch_for(unsigned columns) { return columns | 1; }
 
 /// A tile is part of one matrix, or several whole ones. It is read along its rows and written along its columns.
@@ -59,9 +60,9 @@ struct transpose_kernel {
       }
     }
 
-    /// Calls `write(line, place, read(line, place))` for this thread's share of `lines` lines, and then waits for the
-    /// block. Each line has room for `length` items and holds `used`. A place past those stands for the last, to spare
-    /// a branch.
+    /// Calls `write(line, offset, read(line, offset))` for this thread's share of `lines` lines, and then synchronises
+    /// the block. Each line has capacity for `length` items and holds `used`. Reads past those are clamped to the last
+    /// item, to avoid a branch.
     template <class Read, class Write>
     static WAVESORT_DEVICE void move_lines(unsigned lines, small_divisor length, unsigned used, Read read,
                                            Write write) {
@@ -76,23 +77,23 @@ struct transpose_kernel {
           });
         };
         piece held[transposed_at_once];
-        for_items([&](unsigned i, unsigned line, unsigned place) { held[i] = read(line, place); });
-        for_items([&](unsigned i, unsigned line, unsigned place) {
-          if (first + i * shape.threads == line * length.value + place) write(line, place, held[i]);
+        for_items([&](unsigned i, unsigned line, unsigned offset) { held[i] = read(line, offset); });
+        for_items([&](unsigned i, unsigned line, unsigned offset) {
+          if (first + i * shape.threads == line * length.value + offset) write(line, offset, held[i]);
         });
       }
       __syncthreads();
     }
 
-    /// Puts a whole tile's reads in flight at once. Its lines lie `stride` apart.
+    /// Prefetches a whole tile, whose lines lie `stride` apart.
     template <class View>
     static WAVESORT_DEVICE void expect_lines(const View& source, unsigned lines, unsigned length, u64 stride) {
-      constexpr auto step = ceil_div<unsigned>(128, sizeof(piece) * Buffers::pieces);
+      constexpr auto per_cache_line = ceil_div<unsigned>(128, sizeof(piece) * Buffers::pieces);
       const bool is_dense = length == stride;
-      const unsigned steps = ceil_div(is_dense ? lines * length : length, step);
+      const unsigned cache_lines = ceil_div(is_dense ? lines * length : length, per_cache_line);
       WAVESORT_NO_UNROLL
-      for (unsigned i = threadIdx.x; i < (is_dense ? steps : lines * steps); i += shape.threads) {
-        source.expect(i / steps * stride + i % steps * step);
+      for (unsigned i = threadIdx.x; i < (is_dense ? cache_lines : lines * cache_lines); i += shape.threads) {
+        source.prefetch_at(i / cache_lines * stride + i % cache_lines * per_cache_line);
       }
     }
 
@@ -124,16 +125,17 @@ template <class Buffers>
 void transpose_matrices(launcher& gpu, const Buffers& buffers, side from, side to, u64 matrices, u64 rows,
                         u64 columns) {
   using kernel = transpose_kernel<Buffers>;
-  const unsigned room = capacity_of(gpu.shape_of<kernel>());
-  // Equal parts of whole sectors of memory, if `length` does not fit.
-  const auto part_of = [](u64 length, u64 most) {
-    if (length <= most) return static_cast<unsigned>(length);
-    return static_cast<unsigned>(ceil_div(length, ceil_div(length, most / 8 * 8) * 8) * 8);
+  const unsigned capacity = capacity_of(gpu.shape_of<kernel>());
+  // If `length` does not fit, cut it into equal parts that are multiples of 8 items, so that they fill memory sectors.
+  const auto part_of = [](u64 length, u64 limit) {
+    if (length <= limit) return static_cast<unsigned>(length);
+    return static_cast<unsigned>(ceil_div(length, ceil_div(length, limit / 8 * 8) * 8) * 8);
   };
-  const unsigned edge = 1U << (std::bit_width(room) - 1) / 2;
-  const unsigned width = part_of(columns, columns < 2 * edge ? 2 * edge : larger(excess<u64>(room / rows, 1), edge));
-  const unsigned height = part_of(rows, room / pitch_for(width));
-  const unsigned depth = width == columns && height == rows ? room / (height * pitch_for(width)) : 1;
+  const unsigned edge = 1U << (std::bit_width(capacity) - 1) / 2;
+  const unsigned width =
+      part_of(columns, columns < 2 * edge ? 2 * edge : larger(excess<u64>(capacity / rows, 1), edge));
+  const unsigned height = part_of(rows, capacity / pitch_for(width));
+  const unsigned depth = width == columns && height == rows ? capacity / (height * pitch_for(width)) : 1;
   const auto down = static_cast<u32>(ceil_div(rows, height));
   const auto across = static_cast<u32>(ceil_div(columns, width));
   const u32 tiles = static_cast<u32>(ceil_div(matrices, depth)) * down * across;
@@ -142,24 +144,24 @@ void transpose_matrices(launcher& gpu, const Buffers& buffers, side from, side t
                     down, across, tiles});
 }
 
-/// Makes the lines along an axis rows in the spare arrays, calls `sort_rows(job)` to sort them there in place, and
-/// transposes them into the outputs. So no sorting kernel has a stride.
+/// Transposes the lines along an axis into rows in the spare arrays, calls `sort_rows(job)` to sort them there in
+/// place, and transposes them back into the outputs. So no sorting kernel needs a stride.
 template <class Job, class SortRows>
 void sort_transposed(launcher& gpu, const axis_lines& lines, const Job& job, SortRows sort_rows) {
-  const auto there = [&](auto& buffers) {
+  const auto to_rows = [&](auto& buffers) {
     if (!buffers.generates(side::input))
       transpose_matrices(gpu, buffers, side::input, side::spare, lines.outer, lines.longest(), lines.inner);
     buffers.work_in_spare();
   };
-  const auto back = [&](const auto& buffers) {
+  const auto to_lines = [&](const auto& buffers) {
     transpose_matrices(gpu, buffers, side::spare, side::output, lines.outer, lines.inner, lines.longest());
   };
   Job rows = job;
-  there(rows.keys);
-  if constexpr (Job::has_values) there(rows.values);
+  to_rows(rows.keys);
+  if constexpr (Job::has_values) to_rows(rows.values);
   sort_rows(rows);
-  if (job.wants_keys) back(job.keys);
-  if constexpr (Job::has_values) back(job.values);
+  if (job.wants_keys) to_lines(job.keys);
+  if constexpr (Job::has_values) to_lines(job.values);
 }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -1,4 +1,4 @@
-// Lays several small groups out in one wave, for an `Agent` of groups/classify.hpp.
+// Maps a wave's slots to the items of several small groups, for an agent of groups/classify.hpp.
 #pragma once
 
 #include <bit>
@@ -6,15 +6,15 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Where a slot's item lies. The begins are those of its group, counted from the agent's origin.
-struct slot_place {
+/// Where a slot's item lies: its position in its group, and that group's offsets from the origin.
+struct slot_position {
   unsigned slot;
-  unsigned place;
+  unsigned position;
   u32 in_begin;
   u32 out_begin;
 };
 
-/// A lane has `Items` consecutive slots, and each group has the same power of two of lanes.
+/// A lane has `Items` consecutive slots. Every group gets the same number of lanes, which is a power of two.
 template <unsigned Items, class GroupAt>
 class wave_slots {
   static_assert(is_power_of_two(Items));
@@ -24,35 +24,35 @@ class wave_slots {
   unsigned lane_;
 
  public:
-  unsigned lane_bits;  ///< of a group
-  unsigned count;      ///< of the first `most` groups, those that fit
+  unsigned lane_bits;  ///< log2 of the lanes per group
+  unsigned count;      ///< how many of the groups on offer fit in the wave
 
-  WAVESORT_DEVICE wave_slots(GroupAt group_at, unsigned most)
+  WAVESORT_DEVICE wave_slots(GroupAt group_at, unsigned offered)
       : group_at_(group_at),
         lane_(opaque(threadIdx.x) % wave_size),
         lane_bits(excess(group_at(0).length_bits(), item_bits)),
-        count(lesser(most, wave_size >> lane_bits)) {}
+        count(lesser(offered, wave_size >> lane_bits)) {}
 
-  /// Calls `body(i, slot_place)` for this lane's share of the items, in the order that suits memory.
+  /// Calls `body(i, slot_position)` for this lane's items in the striped arrangement, whose accesses are coalesced.
   template <class Body>
   WAVESORT_DEVICE void for_striped(Body body) const {
     const unsigned slot_bits = lane_bits + item_bits;
     unrolled<Items>([&](unsigned i) {
       const unsigned slot = i * wave_size + lane_;
-      const unsigned place = slot & ((1U << slot_bits) - 1);
-      const small_segment its = group_at_(lesser(slot >> slot_bits, count - 1));
-      if (slot >> slot_bits < count && place <= its.last)
-        body(i, slot_place{slot, place, group_at_.in_input(its.begin), group_at_.in_output(its.begin, 0)});
+      const unsigned position = slot & ((1U << slot_bits) - 1);
+      const small_segment group = group_at_(lesser(slot >> slot_bits, count - 1));
+      if (slot >> slot_bits < count && position <= group.last)
+        body(i, slot_position{slot, position, group_at_.in_input(group.begin), group_at_.in_output(group.begin, 0)});
     });
   }
 
-  /// The group that this lane's own slots belong to, which has no items if it is past `count`.
+  /// The group that this lane's consecutive slots belong to. Its length is zero if it is past `count`.
   [[nodiscard]] WAVESORT_DEVICE unsigned own_group() const { return lane_ >> lane_bits; }
   [[nodiscard]] WAVESORT_DEVICE unsigned own_length() const {
     return own_group() < count ? group_at_(own_group()).last + 1 : 0;
   }
-  /// The place in that group of the first of them.
-  [[nodiscard]] WAVESORT_DEVICE unsigned own_place() const { return (lane_ & ((1U << lane_bits) - 1)) * Items; }
+  /// The position of this lane's first slot in that group.
+  [[nodiscard]] WAVESORT_DEVICE unsigned own_position() const { return (lane_ & ((1U << lane_bits) - 1)) * Items; }
 };
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

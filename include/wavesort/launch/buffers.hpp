@@ -1,4 +1,6 @@
-// The three arrays that a sort moves items between. The device chooses among them, so the choice is data.
+// The three arrays, or *sides*, that a sort moves items between: the input, the output, and a spare array in scratch.
+// Kernels decide how many passes to make, so the side is a run-time value. An item is moved as one or more *pieces* of
+// up to 16 bytes (core/blob.hpp).
 #pragma once
 
 #include <utility>
@@ -9,14 +11,15 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 enum class side : u32 { input, output, spare };
 
-/// Of the output and the spare array.
+/// Swaps the output and the spare array, as a double buffer does.
 WAVESORT_HOST_DEVICE side other(side one) { return one == side::output ? side::spare : side::output; }
 
-/// Which memory the input shares. A pass reads and writes at once, so it may not write there.
+/// Which array shares memory with the input. A pass reads and writes at the same time, so the first pass must not write
+/// to that array.
 enum class aliasing : u8 {
   none,
   output,     ///< the keys and any values are already in the output
-  in_output,  ///< some of the input may lie in the output, and behind an iterator at any position
+  in_output,  ///< the input may overlap the output, and if it is an iterator, in any order
   spare,
 };
 
@@ -32,7 +35,8 @@ struct item_range {
 template <class T, class Piece>
 inline constexpr unsigned pieces_in = sizeof(T) / sizeof(Piece);  // NOLINT(bugprone-sizeof-expression): may be one
 
-/// Items of `Pieces` pieces each, behind pointers. A null `input` stands for each item's position in its range.
+/// The three sides as pointers, with `Pieces` pieces to an item. A null `input` means that each item is its own
+/// position in its range, as in an argsort.
 template <class Piece, unsigned Pieces>
 struct pointer_buffers {
   using piece = Piece;
@@ -54,12 +58,12 @@ struct pointer_buffers {
       items[static_cast<i64>(i) * Pieces + part] = bits;
     }
     /// A hint that item `i` will soon be read.
-    WAVESORT_DEVICE void expect(u64 i) const { prefetch(items + i * Pieces); }
+    WAVESORT_DEVICE void prefetch_at(u64 i) const { prefetch(items + i * Pieces); }
   };
 
   [[nodiscard]] WAVESORT_HOST_DEVICE bool generates(side from) const { return from == side::input && input == nullptr; }
 
-  /// Moves the start of the input and of the output forward by these many items.
+  /// Moves the start of the input and of the output forward by `in` and `out` items.
   WAVESORT_DEVICE void skip(u64 in, u64 out) {
     if (input != nullptr) input += in * Pieces;
     output += static_cast<i64>(out) * Pieces;
@@ -74,7 +78,8 @@ struct pointer_buffers {
   /// The items from `first` on. Nothing writes through a view of the input. The address is opaque so that the compiler
   /// adds `first` once, and not again for each item.
   [[nodiscard]] WAVESORT_DEVICE view at(side which, u64 first) const {
-    // A choice among the members themselves is one of addresses, which puts the whole job in AMD's scratch memory.
+    // Selecting among the members directly would select among their addresses, and on AMD that moves all the kernel's
+    // arguments from registers to private memory.
     auto* const in = const_cast<Piece*>(input);
     Piece* const out = output;
     Piece* const extra = spare;
@@ -124,7 +129,7 @@ struct iterator_buffers {
       }
     }
 
-    WAVESORT_DEVICE void expect(u64 /*i*/) const {}
+    WAVESORT_DEVICE void prefetch_at(u64 /*i*/) const {}
   };
 
   [[nodiscard]] WAVESORT_HOST_DEVICE bool generates([[maybe_unused]] side from) const {
@@ -166,9 +171,9 @@ struct iterator_buffers {
   }
 };
 
-/// Whether the input may be the output in another order, which the host cannot see.
+/// Buffers with an iterator, whose input may be the output in another order without the host knowing.
 template <class Buffers>
-concept hides_its_input = requires(Buffers buffers) { buffers.input_start; };
+concept has_iterators = requires(Buffers buffers) { buffers.input_start; };
 
 /// The values of a sort that has none.
 struct no_buffers {

@@ -6,8 +6,8 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// It belongs to one context. `hipDeviceReset` frees the memory that it points to and starts a new context, so the old
-/// state is never found again.
+/// The state belongs to one context. `hipDeviceReset` frees the memory that it points to and starts a new context, so
+/// the old state is never found again.
 struct device_state {
   int device = 0;
   context_tag context;
@@ -17,7 +17,7 @@ struct device_state {
 };
 
 struct device_states {
-  u32 lock;  ///< for adding one
+  u32 lock;  ///< held while a state is added
   device_state* newest;
 };
 
@@ -36,7 +36,7 @@ struct device_states {
   state = find_device_state(device);
   if (state != nullptr) return hipSuccess;
   context_tag context;
-  const hipError_t error = despite_captures([&] { return context.tag_current(); });
+  const hipError_t error = with_relaxed_capture([&] { return context.tag_current(); });
   if (error != hipSuccess) return check_runtime("the device query", error);
   state = new device_state{device, context, states.newest, {}, {}};
   atomic_swap(states.newest, state);
@@ -57,7 +57,7 @@ template <class Allocate>
   device_state* const state = find_device_state(device);
   if (state == nullptr || state->scratch.is_empty()) return error;
   static_cast<void>(hipGetLastError());
-  error = despite_captures([&] { return state->scratch.release(); });
+  error = with_relaxed_capture([&] { return state->scratch.release(); });
   return error != hipSuccess ? error : allocate();
 }
 

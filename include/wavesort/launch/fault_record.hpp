@@ -1,5 +1,6 @@
-// The faults of one device that nobody has asked for yet. Each call moves new ones out of the log that kernels write
-// and into lists on the host, so the faults of destroyed streams never take the room of a live one's.
+// The host's record of one device's faults (launch/faults.hpp) that have not been reported to a caller yet. Each call
+// moves new faults out of the fixed-size log that kernels write and into lists on the host, so faults of destroyed
+// streams cannot fill the log.
 #pragma once
 
 #include <cstring>
@@ -11,29 +12,32 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 class fault_record {
  public:
-  /// Allocates the log on first use, which is allowed even while a stream is capturing. An error is the runtime's.
+  /// Allocates the log on first use, which is allowed even while a stream is capturing. It returns the runtime's error
+  /// without recording a message.
   [[nodiscard]] hipError_t reporter_for(const stream_info& stream, fault_reporter& reporter) {
     const scoped_spin_lock lock(lock_);
-    const hipError_t error = log_ != nullptr ? hipSuccess : despite_captures([&] { return allocate(); });
+    const hipError_t error = log_ != nullptr ? hipSuccess : with_relaxed_capture([&] { return allocate(); });
     reporter = {claims_, log_, stream.is_capturing ? graph_owner(stream) : stream_owner(stream)};
     newest_stream_ = larger(newest_stream_, stream.id);
     return error;
   }
 
   /// Returns and forgets the first fault of `handle`, or of a graph that was captured on it. If the caller `has_waited`
-  /// for the stream, a fault of any graph will do as well. Under capture it does nothing.
+  /// for the stream, it also returns a fault of any other graph, since that may have been replayed on this stream.
+  /// During capture it does nothing.
   [[nodiscard]] hipError_t take(hipStream_t handle, bool has_waited) {
     node* taken = nullptr;
-    bool had_news = false;
-    bool is_in_doubt = false;
+    bool had_new_faults = false;
+    bool may_be_lost = false;
     stream_info stream;
     {
       const scoped_spin_lock lock(lock_);
-      if (log_ == nullptr || (load_acquire(log_->has_news) == 0 && pending_ == 0 && overflows_ == 0)) return hipSuccess;
+      if (log_ == nullptr || (load_acquire(log_->has_new_faults) == 0 && pending_ == 0 && overflows_ == 0))
+        return hipSuccess;
       if (const hipError_t error = query_stream(handle, stream); error != hipSuccess || stream.is_capturing)
         return error;
-      had_news = atomic_swap(log_->has_news, 0) != 0;
-      if (had_news) read_log(stream);
+      had_new_faults = atomic_swap(log_->has_new_faults, 0) != 0;
+      if (had_new_faults) read_log(stream);
       node** link = find(stream_owner(stream));
       if (*link == nullptr) link = has_waited ? &graph_faults_ : find(graph_owner(stream));
       taken = *link;
@@ -41,18 +45,19 @@ class fault_record {
         *link = taken->next;
         --pending_;
       }
-      is_in_doubt = taken == nullptr && has_waited && may_have_lost_a_fault(stream);
+      may_be_lost = taken == nullptr && has_waited && may_have_lost_a_fault(stream);
     }
-    hipError_t error = had_news || taken != nullptr || is_in_doubt ? clear_claims(handle, taken) : hipSuccess;
+    hipError_t error = had_new_faults || taken != nullptr || may_be_lost ? clear_claims(handle, taken) : hipSuccess;
     if (taken != nullptr) error = taken->found.as_error();
     delete taken;
-    if (!is_in_doubt) return error;
+    if (!may_be_lost) return error;
     return fail(hipErrorInvalidValue, "more than %u streams had bad input at once, and this may be one of them",
                 fault_log_length);
   }
 
  private:
-  /// An owner's low two bits say what the rest is. A `warned` stream has been told of an overflow of the log.
+  /// A fault's *owner* is a stream's id or a capturing stream's handle, with one of these in its low two bits. A
+  /// `warned` node records that a stream has been told of an overflow of the log.
   enum owner_kind : u8 { of_stream = 1, of_graph = 2, warned = 3 };
   static u64 stream_owner(const stream_info& stream) { return stream.id << 2 | of_stream; }
   static u64 graph_owner(const stream_info& stream) { return reinterpret_cast<u64>(stream.handle) << 2 | of_graph; }
@@ -83,31 +88,32 @@ class fault_record {
     }
     if (atomic_swap(log_->has_overflowed, 0) == 0) return;
     ++overflows_;
-    newest_in_doubt_ = larger(newest_stream_, reader.id);
+    newest_at_overflow_ = larger(newest_stream_, reader.id);
   }
 
-  /// After an overflow nobody knows whose faults were lost, so this is true once for each stream that is old enough.
+  /// After the log overflows, it is unknown whose faults were lost. So this returns true once for each stream that
+  /// existed at the time.
   bool may_have_lost_a_fault(const stream_info& stream) {
-    if (overflows_ == 0 || stream.id > newest_in_doubt_) return false;
+    if (overflows_ == 0 || stream.id > newest_at_overflow_) return false;
     const u64 owner = stream.id << 2 | warned;
     node*& warning = *find(owner);
     if (warning == nullptr) warning = new node{owner, {}, nullptr};
-    const bool is_news = warning->found.index != overflows_;
+    const bool is_new = warning->found.index != overflows_;
     warning->found.index = overflows_;
-    return is_news;
+    return is_new;
   }
 
-  /// Lets every owner report again. A stream's later calls come after this in the stream's own order. A graph may be
-  /// replayed on any stream, so taking its fault waits.
+  /// Lets every owner report again. Stream order puts this before the stream's later calls. A graph may be replayed on
+  /// any stream, so after a graph's fault this waits for the memset.
   [[nodiscard]] hipError_t clear_claims(hipStream_t stream, const node* taken) const {
     hipError_t error = hipMemsetAsync(claims_->owners, 0, sizeof claims_->owners, stream);
     if (error == hipSuccess && taken != nullptr && is_graph(taken->owner))
-      error = despite_captures([&] { return hipStreamSynchronize(stream); });
+      error = with_relaxed_capture([&] { return hipStreamSynchronize(stream); });
     return check_runtime("clearing the log of faults", error);
   }
 
-  /// The caller's stream may be capturing, so the claims are zeroed on a stream of their own. A copy does that, since a
-  /// memset could have to wait for room among the caller's kernels.
+  /// The caller's stream may be capturing, so the claims are zeroed on a stream of their own. They are zeroed by a
+  /// copy, because a memset is a kernel and could wait behind the caller's kernels.
   [[nodiscard]] hipError_t allocate() {
     static_assert(sizeof(fault_claims) <= sizeof(fault_log));
     hipError_t error = claims_ != nullptr ? hipSuccess : hipMalloc(&claims_, sizeof(fault_claims));
@@ -135,7 +141,7 @@ class fault_record {
   u64 pending_ = 0;
   u64 newest_stream_ = 0;  ///< the greatest id of a stream that has had a reporter
   u64 overflows_ = 0;
-  u64 newest_in_doubt_ = 0;
+  u64 newest_at_overflow_ = 0;
 };
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

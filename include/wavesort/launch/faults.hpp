@@ -1,4 +1,5 @@
-// Bad input that only the device can see, and how a kernel reports it. launch/fault_record.hpp is the host's side.
+// A *fault* is bad input that only the device can see, such as an offset or an index out of range. This is how a kernel
+// reports one. launch/fault_record.hpp is the host's side.
 #pragma once
 
 #include <cinttypes>
@@ -41,38 +42,39 @@ struct fault {
   }
 };
 
-/// Lists have room for `n` items, and only segments that overlap add up to more. Returns the total with `items` more,
-/// which are `admitted` only if that is within `n`.
+/// Work lists are sized for segments of `n` items in total, which only overlapping segments can exceed. Returns
+/// `*admitted + items`, and adds `items` to `*admitted` only if that total is at most `n`.
 WAVESORT_DEVICE u64 admit_items(u64* admitted, u64 items, u64 n) {
   const u64 total = fetch_add(admitted, items) + items;
   if (total > n) fetch_add(admitted, 0 - items);  // so that the sum never wraps round
   return total;
 }
 
-/// How many streams can have a fault between two of the host's looks at the log. Every call looks.
+/// How many streams can have a fault between two reads of the log by the host. Every call reads it.
 inline constexpr unsigned fault_log_length = 4096;
 
-/// In pinned host memory, so that the host can read it without waiting. The device uses only loads and stores on it,
-/// because atomics across PCIe do nothing on many machines.
+/// Lies in pinned host memory, so that the host can read it without waiting. The device uses only loads and stores on
+/// it, because atomics across PCIe do nothing on many machines.
 struct fault_log {
   struct entry {
     u64 owner;  ///< the device writes it last, and the host zeroes it to free the entry
     fault found;
   };
 
-  u32 has_news;
+  u32 has_new_faults;
   u32 has_overflowed;
   entry entries[fault_log_length];
 };
 
-/// In device memory. It lets only one thread of a stream cross the bus, however much of the input is bad.
+/// Lies in device memory. A thread must claim its stream here before it writes the log, so only one thread writes
+/// across PCIe, however much of the input is bad.
 struct fault_claims {
   /// A hash set of the owners that have reported. The host may zero it at any time, which at worst repeats a report.
   u64 owners[fault_log_length];
   u32 next_entry;
 };
 
-/// What a kernel reports through.
+/// The kernel argument through which faults are reported.
 struct fault_reporter {
   fault_claims* claims = nullptr;
   fault_log* log = nullptr;
@@ -101,7 +103,7 @@ struct fault_reporter {
       *static_cast<volatile u32*>(&log->has_overflowed) = 1;
     }
     __threadfence_system();
-    *static_cast<volatile u32*>(&log->has_news) = 1;
+    *static_cast<volatile u32*>(&log->has_new_faults) = 1;
   }
 };
 

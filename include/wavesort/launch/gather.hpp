@@ -1,11 +1,12 @@
-// Values follow their keys: a sort finds each place's source, and the values then move once, a piece at a time.
+// Moves the values of an on-chip sort. The sort only finds which input position each output position comes from. The
+// values are then gathered once, one piece at a time.
 #pragma once
 
 #include <wavesort/launch/buffers.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Whether the values on side `from` are positions, which only an integer can be.
+/// Whether the values on side `from` are generated positions, as in an argsort. Only integer values can be.
 template <class Values>
 WAVESORT_DEVICE bool are_positions(const Values& values, [[maybe_unused]] side from) {
   if constexpr (Values::pieces == 1 && std::unsigned_integral<typename Values::piece>) {
@@ -15,7 +16,7 @@ WAVESORT_DEVICE bool are_positions(const Values& values, [[maybe_unused]] side f
   }
 }
 
-/// A thread's offsets count from `position` in the range that starts at `begin`.
+/// Where values are read and written. A thread's offsets count from `position` in the range that starts at `begin`.
 struct gather_route {
   side from;
   side to;
@@ -25,13 +26,14 @@ struct gather_route {
   u64 shift = 0;    ///< from `begin` to where the range goes, modulo 2^64
 };
 
-/// `reads(read)` calls `read(i, offset, start)` for each of this thread's values, where `start` is zero unless it is of
-/// a later group, and `write(view, pieces, part)` stores them. `move_keys()` runs while the first pieces are on their
-/// way. `barrier()` is that of the threads that share the group.
+/// `reads(read)` must call `read(i, offset, start)` for each of this thread's values. `offset` is the value's position
+/// in its group, and `start` is where that group begins, which is zero unless a wave sorts several groups. `write(view,
+/// pieces, part)` stores one piece of each value. `move_keys()` runs while the first pieces are being loaded.
+/// `barrier()` synchronises the threads that share the group.
 template <unsigned Items, class Values, class Reads, class MoveKeys, class Barrier, class Write>
-WAVESORT_DEVICE void follow_keys([[maybe_unused]] const Values& values, [[maybe_unused]] gather_route route,
-                                 [[maybe_unused]] Reads reads, MoveKeys move_keys, [[maybe_unused]] Barrier barrier,
-                                 [[maybe_unused]] Write write) {
+WAVESORT_DEVICE void gather_values([[maybe_unused]] const Values& values, [[maybe_unused]] gather_route route,
+                                   [[maybe_unused]] Reads reads, MoveKeys move_keys, [[maybe_unused]] Barrier barrier,
+                                   [[maybe_unused]] Write write) {
   if constexpr (Values::pieces == 0) {
     move_keys();
   } else {
@@ -48,7 +50,7 @@ WAVESORT_DEVICE void follow_keys([[maybe_unused]] const Values& values, [[maybe_
       }
     };
     read(0);
-    if constexpr (hides_its_input<Values>) barrier();  // an iterator may read where the keys go
+    if constexpr (has_iterators<Values>) barrier();  // an iterator may read where the keys go
     move_keys();
     WAVESORT_NO_UNROLL
     for (unsigned part = 0; part < Values::pieces; ++part) {

@@ -1,13 +1,23 @@
-// The one `__global__` function. A kernel is a struct of its arguments with a member template `on<gpu_family>`, which
-// has a `tile_shape shape`, a type `storage` for its shared memory, and a static `run(arguments, storage)`.
-// The next kernel may be set up while this one runs, unless the struct has a member `holds_back_next`. With a member
-// `joins_last` that is true, it needs only what the last kernel waited for, and may run beside that one.
+// The library's only `__global__` function. A kernel is a struct of its arguments with a member template
+// `on<gpu_family>`, which has a `tile_shape shape`, a type `storage` for its shared memory, and a static
+// `run(arguments, storage)`.
+//
+// Where the GPU has programmatic dependent launch, a kernel's blocks may be set up while the previous kernel still
+// runs, and they begin by waiting for it.
 #pragma once
 
 #include <wavesort/core/config.hpp>
 #include <wavesort/launch/handover.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
+
+/// A kernel with this member does not let the next kernel's blocks be set up before it ends.
+template <class Kernel>
+concept delaying_kernel = Kernel::delays_next_launch;
+
+/// If this member is true, the kernel depends only on what the previous kernel waited for, so the two may run at once.
+template <class Kernel>
+concept overlapping_kernel = std::same_as<decltype(Kernel::overlaps_previous), bool>;
 
 template <class Kernel>
 struct device_shape {
@@ -21,13 +31,13 @@ template <class Kernel>
 __global__ void WAVESORT_LAUNCH_BOUNDS(device_shape<Kernel>::threads, device_shape<Kernel>::blocks)
     run_kernel(Kernel arguments) {
   using body = typename Kernel::template on<device_family>;
-  bool joins = false;
-  if constexpr (requires { arguments.joins_last; }) joins = arguments.joins_last;
-  if (!joins) wait_for_last_kernel();
-  if constexpr (!requires { Kernel::holds_back_next; }) let_next_kernel_start();
-  if (joins) take_over();
+  bool overlaps = false;
+  if constexpr (overlapping_kernel<Kernel>) overlaps = arguments.overlaps_previous;
+  if (!overlaps) wait_for_previous_kernel();
+  if constexpr (!delaying_kernel<Kernel>) let_next_kernel_start();
+  if (overlaps) block_acquire();
   body::run(arguments, block_memory<typename body::storage>());
-  if (joins && blockIdx.x == 0) wait_for_last_kernel();  // so that what waits for this one has waited for both
+  if (overlaps && blockIdx.x == 0) wait_for_previous_kernel();  // so the next kernel waits for both
 }
 
 }  // namespace

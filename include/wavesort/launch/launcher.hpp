@@ -1,4 +1,5 @@
-// Puts a plan's kernels on a stream. After one step fails the rest do nothing, so a plan never checks.
+// Launches a plan's kernels on a stream. The first error is kept and later launches do nothing, so a plan never has to
+// check for errors.
 #pragma once
 
 #include <cstdio>
@@ -17,13 +18,21 @@ auto with_family(gpu_family family, Body body) {
   return body(std::integral_constant<gpu_family, platform_families[Index]>{});
 }
 
-/// The shared memory that a kernel's block has on any GPU. With `sure_threads`, a larger one runs only where it fits.
+/// A kernel whose blocks of more than `guaranteed_threads` are launched only on devices where they fit.
 template <class Body>
-constexpr std::size_t sure_bytes() {
+concept has_guaranteed_threads = requires { Body::guaranteed_threads; };
+
+/// A kernel for which `debug_synchronous` prints more than its time.
+template <class Kernel, class Launcher>
+concept prints_counts = requires(Launcher& gpu, const Kernel& kernel) { print_counts(gpu, kernel); };
+
+/// The shared memory that a kernel needs on every GPU of its family.
+template <class Body>
+constexpr std::size_t required_shared_bytes() {
   if constexpr (elastic_memory<typename Body::storage>) {
     return 0;
-  } else if constexpr (requires { Body::sure_threads; }) {
-    return sizeof(typename Body::storage) - Body::storage::unused_bytes(Body::sure_threads);
+  } else if constexpr (has_guaranteed_threads<Body>) {
+    return sizeof(typename Body::storage) - Body::storage::unused_bytes(Body::guaranteed_threads);
   } else {
     return sizeof(typename Body::storage);
   }
@@ -33,14 +42,14 @@ template <class Kernel, gpu_family Family>
 launch_shape block_of(unsigned threads, std::size_t device_bytes) {
   using body = typename Kernel::template on<Family>;
   using storage = typename body::storage;
-  // nvcc compiles the host's side for both its families, so a Config is held only to the larger of their limits.
-  constexpr gpu_family held_to = Family == gpu_family::turing ? gpu_family::hopper : Family;
-  constexpr std::size_t taken_by_votes = 16;  // `barrier_count` on AMD, with padding
-  static_assert(sure_bytes<body>() + taken_by_votes <= shared_memory_limit(held_to) + extra_shared_memory,
+  // nvcc compiles the host code for both NVIDIA families, so a Config is checked only against the larger limit.
+  constexpr gpu_family checked_family = Family == gpu_family::turing ? gpu_family::hopper : Family;
+  constexpr std::size_t vote_bytes = 16;  // the LDS that `barrier_count` uses on AMD, with padding
+  static_assert(required_shared_bytes<body>() + vote_bytes <= shared_memory_limit(checked_family) + extra_shared_memory,
                 "wavesort: this tile does not fit in a block's shared memory; use fewer threads or items");
   launch_shape shape{0, threads != 0 ? threads : body::shape.threads, sizeof(storage), 0, trimmed_memory<storage>};
   if constexpr (elastic_memory<storage>) {
-    shape.shared_bytes = lesser(sizeof(storage), device_bytes - taken_by_votes);
+    shape.shared_bytes = lesser(sizeof(storage), device_bytes - vote_bytes);
   } else if constexpr (trimmed_memory<storage>) {
     const std::size_t used = sizeof(storage) - storage::unused_bytes(shape.threads);
     shape.shared_bytes = larger(lesser(sizeof(storage), device_bytes), used);
@@ -59,8 +68,8 @@ class launcher {
   /// AMD drops work silently once blocks times threads reaches 2^32. A kernel with more work than this strides.
   static constexpr u64 max_blocks = (u64{1} << 22) - 1;
 
-  /// With `debug`, it waits for each launch, and prints its time and what any `print_counts(launcher, kernel)` has to
-  /// say.
+  /// With `debug`, it waits for each launch, prints its time, and calls `print_counts(launcher, kernel)` if the kernel
+  /// has such an overload.
   template <class Unit = launcher>
   launcher(hipStream_t stream, bool debug) : stream_(explicit_stream(stream)), debug_(debug) {
     int stream_device = 0;
@@ -89,7 +98,7 @@ class launcher {
     return with_family(family(), [](auto f) { return Kernel::template on<decltype(f)::value>::shape; });
   }
 
-  /// Whether the device has the shared memory for a block with all of `Kernel`'s threads.
+  /// Whether the device has enough shared memory for a block of `Kernel` with all its threads.
   template <class Kernel>
   [[nodiscard]] bool holds() const {
     return block_for<Kernel>(0).shared_bytes <= info_.shared_memory;
@@ -98,12 +107,12 @@ class launcher {
   /// How many blocks of `Kernel` the device runs at once, with `threads` as in `launch`. Only speed depends on it.
   template <class Kernel>
   [[nodiscard]] u64 resident_blocks(unsigned threads = 0) {
-    struct answer {
+    struct occupancy {
       int device;
       int blocks;
     };
-    static thread_local answer answers[1024 / max_wave_size + 1]{};
-    answer& known = answers[threads / max_wave_size];
+    static thread_local occupancy cache[1024 / max_wave_size + 1]{};
+    occupancy& known = cache[threads / max_wave_size];
     if (ok() && (known.blocks == 0 || known.device != device_)) {
       known = {device_, 0};
       check("the occupancy query",
@@ -112,7 +121,7 @@ class launcher {
     return larger(u64{info_.multiprocessors} * static_cast<unsigned>(known.blocks), 1);
   }
 
-  /// For a kernel that may find bad input.
+  /// Returns the reporter for a kernel that may find bad input.
   [[nodiscard]] fault_reporter faults() {
     fault_reporter reporter;
     stream_info stream;
@@ -139,12 +148,12 @@ class launcher {
     std::printf("wavesort: %s: %u blocks of %u threads, %.3f ms\n", stage, shape.blocks, shape.threads,
                 milliseconds() - start);
     if (ok()) error_ = take_fault(device_, stream_, false);
-    if constexpr (requires { print_counts(*this, kernel); }) {
+    if constexpr (prints_counts<Kernel, launcher>) {
       if (ok()) print_counts(*this, kernel);
     }
   }
 
-  /// Launches no more blocks than run at once, for a kernel whose blocks take task after task.
+  /// Launches a persistent kernel, whose blocks loop over the tasks: no more blocks than can be resident at once.
   template <class Kernel>
   void launch_resident(const char* stage, u64 tasks, const Kernel& kernel) {
     launch(stage, lesser(tasks, resident_blocks<Kernel>()), kernel);

@@ -1,4 +1,4 @@
-// Moves whole items of an array to the places that an index for each gives.
+// Gathers large values by index, `to[i] = from[sources[i]]`, after their keys have been sorted with their positions.
 #pragma once
 
 #include <wavesort/core/blob.hpp>
@@ -8,7 +8,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// An item is `Words` words, which neighbouring lanes take, so that one request reads all of it.
+/// An item has `Words` words. Neighbouring lanes take neighbouring words, so the read of an item is coalesced.
 template <class Word, unsigned Words>
 struct permute_kernel {
   const Word* from;
@@ -27,14 +27,14 @@ struct permute_kernel {
       const u64 words = self.extent.count() * Words;
       for (u64 first = u64{blockIdx.x} * threads * items; first < words; first += u64{gridDim.x} * threads * items) {
         const auto count = static_cast<unsigned>(lesser(words - first, threads * items));
-        u64 places[items];
+        u64 positions[items];
         for_rows<items>(items, [&](unsigned i) {
           const unsigned word = static_cast<unsigned>(first % Words) + lesser(i * threads + threadIdx.x, count - 1);
           const u64 item = first / Words + word / Words;
-          places[i] = (self.sources == nullptr ? item : self.sources[item]) * Words + word % Words;
+          positions[i] = (self.sources == nullptr ? item : self.sources[item]) * Words + word % Words;
         });
         Word held[items];
-        for_rows<items>(items, [&](unsigned i) { held[i] = self.from[places[i]]; });
+        for_rows<items>(items, [&](unsigned i) { held[i] = self.from[positions[i]]; });
         for_rows<items>(items, [&](unsigned i) {
           if (i * threads + threadIdx.x < count) self.to[first + i * threads + threadIdx.x] = held[i];
         });

@@ -1,7 +1,7 @@
-// The device memory that calls without scratch leave for later ones, on one device.
+// A caching allocator for one device, which serves the calls that pass no scratch.
 //
-// A cached block may be used again at once on the stream that last used it, whose order keeps the two calls apart.
-// Another stream may have it only once that work has ended, so no stream ever waits for another.
+// A cached block may be used again at once on the stream that last used it, because stream order separates the two
+// calls. Another stream may use it only after that work has finished, so no stream ever waits for another.
 #pragma once
 
 #include <bit>
@@ -13,14 +13,14 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// The runtime refuses most of what this does while any stream captures, so call it inside `despite_captures`.
+/// The runtime refuses most of what this does while any stream captures, so call it inside `with_relaxed_capture`.
 class scratch_cache {
  public:
   struct block {
     void* memory = nullptr;
     std::size_t bytes = 0;  ///< zero for an unused entry
     bool is_leased = false;
-    u64 stream = 0;  ///< the id of the last one to use it
+    u64 stream = 0;  ///< the id of the last stream that used it
     stream_marker last_use;
   };
 
@@ -31,7 +31,7 @@ class scratch_cache {
   /// To make room, it passes blocks that `stream` could use to `free(memory)`, which returns a `hipError_t`.
   template <class Free>
   [[nodiscard]] hipError_t lease(std::size_t bytes, u64 stream, Free free, block*& leased) {
-    void* evicted[most_blocks]{};
+    void* evicted[max_blocks]{};
     hipError_t error = hipSuccess;
     {
       const scoped_spin_lock lock(lock_);
@@ -64,10 +64,10 @@ class scratch_cache {
 
   /// Frees every block that no call has on lease. If there is one, that waits for the device.
   [[nodiscard]] hipError_t release() {
-    void* released[most_blocks]{};
+    void* released[max_blocks]{};
     {
       const scoped_spin_lock lock(lock_);
-      for (unsigned i = 0; i < most_blocks; ++i) {
+      for (unsigned i = 0; i < max_blocks; ++i) {
         if (!blocks_[i].is_leased) released[i] = forget(blocks_[i]);
       }
     }
@@ -80,7 +80,7 @@ class scratch_cache {
   }
 
  private:
-  static constexpr unsigned most_blocks = 64;
+  static constexpr unsigned max_blocks = 64;
   /// The runtimes map device memory in pages of this size, so a smaller block could cost as much.
   static constexpr std::size_t page_bytes = std::size_t{2} << 20;
 
@@ -100,7 +100,7 @@ class scratch_cache {
   block* best_fit(std::size_t bytes, u64 stream) {
     block* best = nullptr;
     for (block& each : blocks_) {
-      // Among equals the stream's own is best, since it needs no question to the runtime.
+      // Among blocks of one size, prefer the stream's own, which needs no event query.
       const bool is_better = best == nullptr || each.bytes < best->bytes ||
                              (each.bytes == best->bytes && each.stream == stream && best->stream != stream);
       if (each.bytes >= bytes && is_better && is_usable(each, stream)) best = &each;
@@ -108,19 +108,19 @@ class scratch_cache {
     return best;
   }
 
-  /// Reserves an entry for a new block. Its size is rounded up to a power of two where there is room, so that a size
-  /// that creeps up seldom needs a new one.
+  /// Reserves an entry for a new block. Its size is rounded up to a power of two where there is room, so that slowly
+  /// growing requests seldom need a new block.
   block* make_room(std::size_t bytes, u64 stream, std::span<void*> evicted) {
     bytes = ceil_div(bytes, page_bytes) * page_bytes;
     block* unused = nullptr;
-    std::size_t pinned_bytes = 0;
+    std::size_t busy_bytes = 0;
     for (block& each : blocks_) {
       if (each.bytes == 0) unused = &each;
-      if (!is_usable(each, stream)) pinned_bytes += each.bytes;
+      if (!is_usable(each, stream)) busy_bytes += each.bytes;
     }
-    if (pinned_bytes + bytes > limit_) return nullptr;
+    if (busy_bytes + bytes > limit_) return nullptr;
     if (unused == nullptr || cached_bytes_ + bytes > limit_) {
-      for (unsigned i = 0; i < most_blocks; ++i) {
+      for (unsigned i = 0; i < max_blocks; ++i) {
         if (!is_usable(blocks_[i], stream)) continue;
         evicted[i] = forget(blocks_[i]);
         unused = &blocks_[i];
@@ -152,7 +152,7 @@ class scratch_cache {
   u32 lock_ = 0;
   std::size_t limit_ = 0;
   std::size_t cached_bytes_ = 0;
-  block blocks_[most_blocks];
+  block blocks_[max_blocks];
 };
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

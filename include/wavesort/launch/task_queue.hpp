@@ -6,7 +6,8 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Starts as zero. The counters lie apart so that blocks polling one do not slow the other.
+/// Must be zeroed before the launch. The counters are in different cache lines, so that polling one does not slow the
+/// other.
 struct task_counters {
   alignas(128) u64 tickets;
   alignas(128) u64 finished;
@@ -18,12 +19,12 @@ struct task_counters {
 /// Every block makes the same calls with the same counts, however late it starts. So a count that one phase leaves for
 /// a later one must never be overwritten.
 ///
-/// `Ticket` counts all the tasks and the blocks.
+/// `Ticket` must be wide enough for the number of tasks plus the number of blocks.
 template <class Ticket>
 class basic_task_queue {
  public:
   struct storage {
-    Ticket ticket[2];  ///< used in turn, so that one barrier a task is enough
+    Ticket ticket[2];  ///< used in turn, so that one barrier per task is enough
     u32 unreported;    ///< tasks that this block has ended since its last wait
   };
 
@@ -63,13 +64,13 @@ class basic_task_queue {
   WAVESORT_DEVICE void wait() {
     const u32 unreported = shared_.unreported;
     if (unreported != 0) {
-      hand_over([&] {
+      block_release([&] {
         fetch_add(&counters_.finished, unreported);
         shared_.unreported = 0;
       });
     }
     while (threadIdx.x == 0 && load_relaxed(&counters_.finished) < end_) back_off();
-    take_over();
+    block_acquire();
   }
 
  private:

@@ -215,7 +215,7 @@ __device__ __forceinline__ T& block_memory() {
   }
 }
 
-WAVESORT_DEVICE void wait_for_last_kernel() {}
+WAVESORT_DEVICE void wait_for_previous_kernel() {}
 WAVESORT_DEVICE void let_next_kernel_start() {}
 
 template <class Unit>

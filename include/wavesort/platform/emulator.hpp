@@ -127,7 +127,7 @@ T& block_memory() {
   return *static_cast<T*>(emulator::dynamic_shared(trimmed_memory<T> ? 0 : sizeof(T)));
 }
 
-inline void wait_for_last_kernel() {}
+inline void wait_for_previous_kernel() {}
 inline void let_next_kernel_start() {}
 
 template <class Unit>

@@ -240,10 +240,10 @@ WAVESORT_DEVICE T& block_memory() {
 }
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-WAVESORT_DEVICE void wait_for_last_kernel() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
+WAVESORT_DEVICE void wait_for_previous_kernel() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
 WAVESORT_DEVICE void let_next_kernel_start() { asm volatile("griddepcontrol.launch_dependents;"); }
 #else
-WAVESORT_DEVICE void wait_for_last_kernel() {}
+WAVESORT_DEVICE void wait_for_previous_kernel() {}
 WAVESORT_DEVICE void let_next_kernel_start() {}
 #endif
 

@@ -84,7 +84,7 @@ class group_sort {
       // If the small segments are listed too, and not sorted during classification, one block can list all the
       // segments. That saves the launch that clears the lists. With a mean this long, the lists have the capacity for
       // every segment.
-      settings_.lists_small = count > handful_of_segments && count <= most_segments_a_block &&
+      settings_.lists_small = count > handful_of_segments && count <= max_segments_per_block &&
                               mean_ > settings.small_segment &&
                               settings.small_segment <= min_class_capacity<Job>(Job::tuning::first_class);
       work_ = {layout,

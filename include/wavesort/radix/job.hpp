@@ -20,7 +20,7 @@ struct sort_job {
   static constexpr unsigned value_pieces = Values::pieces;
   static constexpr bool has_values = value_pieces != 0;
   /// Whether any bit pattern may be encoded. A user's `encode` must see only the user's keys, unless segments overlap.
-  static constexpr bool takes_any_bits = Order::takes_any_bits;
+  static constexpr bool safe_on_any_bits = Order::safe_on_any_bits;
   static constexpr unsigned max_digits = sizeof(code);
   template <gpu_family Family>
   static constexpr sort_policy policy = Tuning::on(Family);
@@ -34,7 +34,7 @@ struct sort_job {
   /// The longest tile of those passes, if a block may use `shared_bytes` of shared memory.
   static constexpr tile_shape pass_tile(gpu_family family, std::size_t shared_bytes = ~std::size_t{0}) {
     const sort_policy tuned = Tuning::on(family);
-    return is_pipelined(family) ? fitted_to(tuned.pipelined, item_bytes, shared_bytes) : tuned.pass;
+    return is_pipelined(family) ? fit_pipelined_tile(tuned.pipelined, item_bytes, shared_bytes) : tuned.pass;
   }
 
   Order order;
@@ -57,7 +57,7 @@ struct sort_job {
   /// The side to which a whole array is copied next on its way to the output. An iterator may alias the output in
   /// another order, so such input may have to go through the spare array.
   [[nodiscard]] WAVESORT_HOST_DEVICE side copy_target(side from) const {
-    constexpr bool hidden = hides_its_input<Keys> || hides_its_input<Values>;
+    constexpr bool hidden = has_iterators<Keys> || has_iterators<Values>;
     return hidden && from == side::input ? target(from, side::output) : side::output;
   }
 

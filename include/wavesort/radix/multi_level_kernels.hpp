@@ -11,7 +11,7 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 /// The arguments of the pass for one digit.
 struct digit_pass {
   array_extent extent;
-  even_cut cut;
+  even_split cut;
   side from;
   side to;
   unsigned index;  ///< counted from the least significant digit
@@ -25,7 +25,7 @@ struct digit_pass {
 template <unsigned Threads, unsigned Items, class Order, class Body>
 WAVESORT_DEVICE void for_own_tiles(const Order& order, const digit_pass& pass, Body body) {
   const unsigned shift = order.begin_bit + pass.index * pass.digit_bits;
-  const digit_place digit{shift, lesser(order.end_bit - shift, pass.digit_bits)};
+  const digit_field digit{shift, lesser(order.end_bit - shift, pass.digit_bits)};
   const u64 n = pass.extent.count();
   const unsigned length = pass.cut.tile_length(n, {Threads, Items});
   const u64 tiles = ceil_div(n, length);
@@ -52,7 +52,7 @@ struct count_tiles_kernel {
 
     static WAVESORT_DEVICE void run(const count_tiles_kernel& self, storage& shared) {
       for_own_tiles<threads, items>(self.job.order, self.pass,
-                                    [&](const range_tile& tile, digit_place field, u64 index, u64 tiles) {
+                                    [&](const range_tile& tile, digit_field field, u64 index, u64 tiles) {
                                       const auto map = key_map<Job>::of_bits(field);
                                       counter counts(self.job, map, 0, shared);
                                       counts.add(tile.range, tile.offset, tile.offset + tile.count);
@@ -86,12 +86,12 @@ struct scatter_tiles_kernel {
     static constexpr tile_shape shape = Job::template policy<Family>.pass;
     static constexpr unsigned threads = shape.threads;
     static constexpr unsigned items = shape.items;
-    using partition = partition_pass<Job, threads, items, room_for_pass(Family, shape.blocks)>;
+    using partition = partition_pass<Job, threads, items, pass_shared_bytes(Family, shape.blocks)>;
     using storage = typename partition::storage;
 
     static WAVESORT_DEVICE void run(const scatter_tiles_kernel& self, storage& shared) {
       for_own_tiles<threads, items>(
-          self.job.order, self.pass, [&](const range_tile& tile, digit_place field, u64 index, u64 tiles) {
+          self.job.order, self.pass, [&](const range_tile& tile, digit_field field, u64 index, u64 tiles) {
             // Only the first pass may rank unstably. Later ones must keep the order of the lower bits, which this map
             // omits.
             const bool any_order = field.shift == self.job.order.begin_bit && ties_have_no_order(self.job);

@@ -6,7 +6,7 @@
 #include <wavesort/radix/multi_level_kernels.hpp>
 #include <wavesort/radix/on_chip/short_array_sort.hpp>
 #include <wavesort/radix/pass/workspace.hpp>
-#include <wavesort/scan/scan.hpp>
+#include <wavesort/scan/array_scans.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
@@ -17,7 +17,7 @@ class multi_level_sort {
   multi_level_sort(scratch_layout& layout, array_extent extent, unsigned digit_bits)
       : extent_(extent),
         digit_bits_(digit_bits),
-        tiles_(most_tiles<Job>(extent.capacity, 0)),
+        tiles_(max_tiles<Job>(extent.capacity, 0)),
         table_(layout.take<u64>(tiles_ << digit_bits)),
         table_size_(layout.take<u64>(1)),
         scan_(layout, {tiles_ << digit_bits, integer_array(table_size_)}) {}
@@ -28,7 +28,7 @@ class multi_level_sort {
     side from = side::input;
     for (unsigned index = 0; index < passes; ++index) {
       const side to = job.target(from, (passes - index) % 2 != 0 ? side::output : side::spare);
-      const digit_pass pass{extent_,    even_cut(gpu.multiprocessors()), from, to, index, digit_bits_, table_,
+      const digit_pass pass{extent_,    even_split(gpu.multiprocessors()), from, to, index, digit_bits_, table_,
                             table_size_};
       gpu.launch_resident("count tiles", tiles_, count_tiles_kernel<Job>{job, pass});
       scan_.run(gpu, scan_job<u64, const u64*, u64*, plus<>, Tile>{table_, table_, {}, {0, 1}, true});

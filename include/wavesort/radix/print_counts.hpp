@@ -2,8 +2,10 @@
 // type.
 #pragma once
 
-#include <wavesort/radix/group_sort.hpp>
-#include <wavesort/radix/sort.hpp>
+#include <wavesort/launch/launcher.hpp>
+#include <wavesort/radix/on_chip/on_chip_kernels.hpp>
+#include <wavesort/radix/on_chip/wave_sort.hpp>
+#include <wavesort/radix/pass/partition_kernel.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 

@@ -29,7 +29,7 @@ class array_sort {
   /// Whether the MSB kernels are compiled. `automatic` leaves them out for keys of up to two digits, which never gain.
   static constexpr bool may_leave_buckets =
       Algorithm == radix_algorithm::msb ||
-      (Algorithm == radix_algorithm::automatic && Job::max_digits > passes_a_finish_must_save);
+      (Algorithm == radix_algorithm::automatic && Job::max_digits > on_chip_break_even_passes);
   static constexpr unsigned first_class = Job::tuning::usual_class;
 
   struct counters {
@@ -48,7 +48,7 @@ class array_sort {
       work_ = list_workspace<Job>(layout, counts, extent.capacity, 0, first_class, settings);
     } else {
       work_.lists.counts = counts;
-      work_.chains = take_chains<Job>(layout, most_tiles<Job>(extent.capacity, 0), settings);
+      work_.chains = take_chains<Job>(layout, max_tiles<Job>(extent.capacity, 0), settings);
     }
     if constexpr (has_pairable_items<Job>)
       spare_pairs_ =
@@ -58,7 +58,7 @@ class array_sort {
   void run(launcher& gpu, const Job& job) {
     if (sort_if_short(gpu, job)) return;
     const bool allows_msb =
-        may_leave_buckets && job.order.digits() > (Algorithm == radix_algorithm::msb ? 0 : passes_a_finish_must_save);
+        may_leave_buckets && job.order.digits() > (Algorithm == radix_algorithm::msb ? 0 : on_chip_break_even_passes);
     if constexpr (may_leave_buckets) {
       if (allows_msb) work_.tune(policy_for<Job>(gpu), gpu.multiprocessors());
     }
@@ -67,7 +67,7 @@ class array_sort {
     count_digits(gpu, job, tile, survey(gpu, job, tile, allows_msb));
     // The grid has no more blocks than tiles, so that a short array's tiles spread evenly over the multiprocessors.
     gpu.launch_resident(
-        "partition", even_cut(gpu.multiprocessors()).pieces(extent_.capacity, tile),
+        "partition", even_split(gpu.multiprocessors()).pieces(extent_.capacity, tile),
         partition_kernel<Job, may_leave_buckets>{
             job, work_.space(), capacity_of(tile), {&counters_->sweep, surveyed_->splitters, spare_pairs_}, 0, 0});
     if constexpr (may_leave_buckets) {
@@ -90,7 +90,7 @@ class array_sort {
     const unsigned maps = allows_msb ? 1 : 0;
     const u64 tiles = ceil_div(extent_.capacity, capacity_of(gpu.shape_of<kernel>()));
     const u64 resident = gpu.resident_blocks<kernel>();
-    const u64 checks = lesser(lesser(larger(excess(resident, maps), ceil_div(resident, 2)), tiles), most_order_checks);
+    const u64 checks = lesser(lesser(larger(excess(resident, maps), ceil_div(resident, 2)), tiles), max_order_checks);
     const unsigned items_per_grid_barrier = capacity_of(tile) * gpu.multiprocessors() / grid_barriers_per_tile;
     const survey_view<Job> view{surveyed_, maps, static_cast<unsigned>(checks), items_per_grid_barrier};
     // Where MSB is forced, an LSD sort is still allowed if at most two digits vary.
@@ -110,7 +110,7 @@ class array_sort {
     // The grid is the smallest multiple of the resident blocks for which no block's 16-bit counters can overflow.
     const u64 resident = gpu.resident_blocks<kernel>();
     gpu.launch("count digits", lesser(tiles, ceil_div(tiles, max_batches_per_block * resident) * resident),
-               kernel{job, extent_, even_cut(gpu.multiprocessors()), tile, survey, &counters_->sweep, work_.chains,
+               kernel{job, extent_, even_split(gpu.multiprocessors()), tile, survey, &counters_->sweep, work_.chains,
                       work_.lists});
   }
 

@@ -17,7 +17,7 @@ template <unsigned RowBatch = 4, class Job, class Layout, unsigned Items>
 WAVESORT_DEVICE void load_keys(const Job& job, item_range range, u64 offset, const Layout& layout,
                                typename Job::key (&keys)[Items]) {
   typename Job::key filler{};
-  if constexpr (!Job::takes_any_bits) {
+  if constexpr (!Job::safe_on_any_bits) {
     if (layout.rows != 0) filler = job.keys.at(range.where, range.begin + offset).get(0);
   }
   WAVESORT_UNROLL
@@ -63,7 +63,8 @@ template <unsigned Threads, class Item, class View>
 WAVESORT_DEVICE void expect_items(const View& items, unsigned count) {
   constexpr auto items_per_line = ceil_div<unsigned>(128, sizeof(Item));
   WAVESORT_NO_UNROLL
-  for (unsigned i = opaque(threadIdx.x) * items_per_line; i < count; i += Threads * items_per_line) items.expect(i);
+  for (unsigned i = opaque(threadIdx.x) * items_per_line; i < count; i += Threads * items_per_line)
+    items.prefetch_at(i);
 }
 
 /// Some consecutive items of a range, and the side that they go to.

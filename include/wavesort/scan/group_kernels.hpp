@@ -106,7 +106,7 @@ struct scan_batches_kernel {
     static WAVESORT_DEVICE entry entry_if_kept(const scan_batches_kernel& self, const group_span& own, bool is_valid,
                                                storage& shared) {
       const u32 length = is_valid && own.length <= self.longest_kept ? static_cast<u32>(own.length) : 0;
-      if (length != 0) self.job.expect(own.in);
+      if (length != 0) self.job.prefetch_at(own.in);
       entry kept = entry_of(length, shared.counting[0]);
       if constexpr (!std::same_as<Spans, row_spans>) {
         const u32 budget = self.longest_kept / shape.items;
@@ -170,8 +170,8 @@ struct scan_chunks_kernel {
 
     static WAVESORT_DEVICE void run(const scan_chunks_kernel& self, storage& shared) {
       if (Reduces && self.finishes) {
-        for (u64 i = blockIdx.x; i < self.groups.count(in_chunks); i += gridDim.x) {
-          const long_group group = self.groups.group(in_chunks, i);
+        for (u64 i = blockIdx.x; i < self.groups.count(chunked_class); i += gridDim.x) {
+          const long_group group = self.groups.group(chunked_class, i);
           const sum total = sum_of_chunks(self, group.first_chunk, self.groups.chunks_of(group), shared);
           if (threadIdx.x == 0) write_total(self.job, group.number, total);
         }
@@ -229,7 +229,7 @@ struct reduce_rest_kernel {
     };
 
     static WAVESORT_DEVICE void run(const reduce_rest_kernel& self, storage& shared) {
-      if (self.chunks.groups.holds_all(in_chunks)) {
+      if (self.chunks.groups.holds_all(chunked_class)) {
         chunk_body::run(self.chunks, shared.of_chunks);
       } else if (!self.chunks.finishes) {
         reduce_short(self.batches, shared.of_batches);
@@ -298,13 +298,12 @@ class group_scan {
     const u64 n = groups.items();
     listed_.chunk_length = larger(ceil_div(n, scan_pieces * round_items), 1) * round_items;
     if (groups.longest() > chunks_kept * round_items) {
-      max_chunked_groups_ =
-          lesser(groups.most_groups(), n / (is_regular ? chunks_kept * round_items : always_kept + 1));
+      max_chunked_groups_ = lesser(groups.max_groups(), n / (is_regular ? chunks_kept * round_items : always_kept + 1));
       max_chunks_ = lesser(n / round_items, scan_pieces) + max_chunked_groups_;
     }
     sums_ = layout.take<bits_of<T>>(max_chunks_);
     if constexpr (is_regular) {
-      listed_.take_rows(groups.count, groups.length, groups.in_stride, in_chunks);
+      listed_.take_rows(groups.count, groups.length, groups.in_stride, chunked_class);
       max_chunked_groups_ = groups.longest() > longest_kept() ? groups.count : 0;
     } else if (max_chunked_groups_ != 0) {
       listed_.counts = layout.take<group_counts>(1);
@@ -320,7 +319,7 @@ class group_scan {
     // Without lists, a block must reduce its whole batch however much the segments overlap. Many small batches then
     // spread that work.
     const batch_size size{groups_.items(),
-                          static_cast<u32>(lesser(listed_.chunk_length, most_batch_rounds * round_items)),
+                          static_cast<u32>(lesser(listed_.chunk_length, max_batch_rounds * round_items)),
                           may_overlap && max_chunked_groups_ == 0 ? batch_spread_bits : 0};
     const scan_batches_kernel<Job, std::remove_const_t<decltype(spans)>, lists, Reduces> batches{
         job, spans, row_strides(groups_), listed_, size, longest_kept()};
@@ -336,7 +335,7 @@ class group_scan {
         return cut;
       }
     };
-    const u64 blocks = is_regular ? max_chunked_groups_ * listed_.chunks_a_row
+    const u64 blocks = is_regular ? max_chunked_groups_ * listed_.chunks_per_row
                                   : lesser(max_chunks_, gpu.resident_blocks<decltype(chunk_kernel(false))>());
     gpu.launch("sum chunks", blocks, chunk_kernel(false));
     gpu.launch("finish chunks", Reduces ? lesser(max_chunked_groups_, gpu.multiprocessors()) : blocks,
@@ -352,7 +351,7 @@ class group_scan {
 
   template <class Kernel>
   void finish_batches(launcher& gpu, const Kernel& batches) const {
-    const u64 count = groups_.most_groups();
+    const u64 count = groups_.max_groups();
     u64 blocks = ceil_div(count, batches.size.groups(count, shape.threads));
     const u64 resident = gpu.resident_blocks<Kernel>();
     if (batches.spans.count.is_on_device()) blocks = lesser(blocks, rounds_of_classifying * resident);

@@ -5,7 +5,7 @@
 // No block waits for another, and the order in which items are combined depends only on the shape.
 #pragma once
 
-#include <wavesort/groups/each_place.hpp>
+#include <wavesort/groups/each_position.hpp>
 #include <wavesort/scan/tile.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
@@ -58,7 +58,7 @@ struct line_partition {
                   ? min_wave_size / static_cast<unsigned>(lines_per_slice)
                   : 1) {
     const u64 wanted_chunks = line_scan_threads / (outer * threads_per_slice());
-    const u64 items_per_lane = wanted_chunks < fewest_line_chunks ? length : ceil_div(length, wanted_chunks * lanes);
+    const u64 items_per_lane = wanted_chunks < min_line_chunks ? length : ceil_div(length, wanted_chunks * lanes);
     chunk_length = larger(items_per_lane, shortest_line_chunk) * lanes;
     chunks = ceil_div(length, chunk_length);
   }
@@ -146,15 +146,15 @@ struct scan_line_chunk {
     if (partition.lanes != 1) {
       WAVESORT_NO_UNROLL
       for (unsigned delta = 1; delta < held; delta *= 2) {
-        const bits below = item_below<min_wave_size>(inclusive, delta * lane_stride);
+        const bits below = shuffle_item_up<min_wave_size>(inclusive, delta * lane_stride);
         if (has_item && own.lane_in_line >= delta) inclusive = job.combine({below, 1}, {inclusive, 1}).bits;
       }
-      total = item_from<min_wave_size>(inclusive, (held - 1) * lane_stride + static_cast<unsigned>(own.column));
+      total = shuffle_item<min_wave_size>(inclusive, (held - 1) * lane_stride + static_cast<unsigned>(own.column));
     }
     if constexpr (!Reduces) {
       const bool exclusive = job.exclusive && items == nullptr;
       sum in_row{inclusive, exclusive && own.lane_in_line == 0 ? 0U : 1U};
-      if (exclusive && partition.lanes != 1) in_row.bits = item_below<min_wave_size>(inclusive, lane_stride);
+      if (exclusive && partition.lanes != 1) in_row.bits = shuffle_item_up<min_wave_size>(inclusive, lane_stride);
       if (has_item) write(position, job.combine(running, in_row).bits);
     }
     running = job.combine(running, {total, 1});
@@ -193,10 +193,12 @@ class line_scan {
     const axis_lines threads(lines_.outer, partition.chunks, partition.threads_per_slice());
     bits_of<T>* const sums = partition.chunks > 1 ? free_sums : nullptr;
     if (Reduces || partition.chunks > 1)
-      for_places(gpu, "sum lines", threads, threads.length, scan_line_chunk<Job, true>{job, partition, items, sums});
+      for_each_position(gpu, "sum lines", threads, threads.length,
+                        scan_line_chunk<Job, true>{job, partition, items, sums});
     if (partition.chunks > 1) run_level(gpu, job, partition.chunks, sums, free_sums + lines_.count * partition.chunks);
     if constexpr (!Reduces)
-      for_places(gpu, "scan lines", threads, threads.length, scan_line_chunk<Job, false>{job, partition, items, sums});
+      for_each_position(gpu, "scan lines", threads, threads.length,
+                        scan_line_chunk<Job, false>{job, partition, items, sums});
   }
 
   axis_lines lines_;

@@ -3,9 +3,9 @@
 
 #include <wavesort/call/call.hpp>
 #include <wavesort/groups/groups.hpp>
+#include <wavesort/scan/array_scans.hpp>
 #include <wavesort/scan/group_kernels.hpp>
 #include <wavesort/scan/lines.hpp>
-#include <wavesort/scan/scan.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
@@ -26,7 +26,7 @@ struct scan_operation {
     return Reduces ? check_dense_output(groups, 1) : check_output(groups);
   }
   [[nodiscard]] static bool is_empty(const auto& groups) {
-    return Reduces ? groups.most_groups() == 0 : groups.is_empty();
+    return Reduces ? groups.max_groups() == 0 : groups.is_empty();
   }
 
   template <class Groups, class Items>
@@ -36,7 +36,7 @@ struct scan_operation {
     return [=, chosen = make_plan(layout, groups)](auto& gpu) {
       if constexpr (std::same_as<Groups, equal_rows> || std::same_as<Groups, axis_lines>) {
         if (groups.longest() <= longest_walked_group) {
-          detail::for_places(gpu, "walk groups", groups, {1, {}}, scan_short_group<job_type, Reduces>{job});
+          detail::for_each_position(gpu, "walk groups", groups, {1, {}}, scan_short_group<job_type, Reduces>{job});
           return;
         }
       }
@@ -122,7 +122,7 @@ struct reduced {
   array_argument<Output> output;
 
   [[nodiscard]] memory_uses uses(const auto& groups) const {
-    return {input.use(groups.read()), output.use({groups.most_groups()}, access::write)};
+    return {input.use(groups.read()), output.use({groups.max_groups()}, access::write)};
   }
 };
 

@@ -63,7 +63,7 @@ class strip_scan {
         unfinished = own.group;
         shared_.totals[1][wave] = inclusive.bits;
       }
-      carried = {item_from<wave_size>(inclusive.bits, wave_size - 1), 1};
+      carried = {shuffle_item<wave_size>(inclusive.bits, wave_size - 1), 1};
     }
     if (lane_id() == 0) shared_.totals[0][wave] = carried.bits;
     __syncthreads();
@@ -92,7 +92,7 @@ class strip_scan {
       if (waves_back > wave) before = {shared_.totals[1 - round % 2][Threads / wave_size], 1};
       before = add_wave_totals(before, totals, excess(wave, waves_back), wave);
       if (threadIdx.x == Threads - 1) totals[Threads / wave_size] = job_.combine(before, {inclusive, 1}).bits;
-      const sum in_wave{item_below<wave_size>(inclusive, 1), own.earlier != 0 && lane_id() != 0 ? 1U : 0U};
+      const sum in_wave{shuffle_item_up<wave_size>(inclusive, 1), own.earlier != 0 && lane_id() != 0 ? 1U : 0U};
       write(own, job_.combine(job_.combine(start, before), in_wave), own.position + shift_of(own.group));
     }
   }
@@ -183,7 +183,7 @@ class strip_scan {
     const unsigned lanes_back = lesser(own.earlier, lane_id());
     WAVESORT_UNROLL
     for (unsigned delta = 1; delta < wave_size; delta *= 2) {
-      const bits below = item_below<wave_size>(inclusive, delta);
+      const bits below = shuffle_item_up<wave_size>(inclusive, delta);
       if (lanes_back >= delta) inclusive = combined(below, inclusive);
     }
     return inclusive;

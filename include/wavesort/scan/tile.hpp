@@ -57,7 +57,7 @@ struct scan_job {
   [[nodiscard]] WAVESORT_DEVICE T read(std::ptrdiff_t i) const { return converted<T, element_of<Input>>(input[i]); }
 
   /// A hint that item `i` will soon be read.
-  WAVESORT_DEVICE void expect([[maybe_unused]] u64 i) const {
+  WAVESORT_DEVICE void prefetch_at([[maybe_unused]] u64 i) const {
     if constexpr (std::is_pointer_v<Input>) prefetch(input + i);
   }
 

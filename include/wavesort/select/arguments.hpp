@@ -16,7 +16,7 @@ struct selection_arrays : in_out<Input, Output> {
   u64 width;
 
   [[nodiscard]] memory_uses uses(const auto& groups) const {
-    return {this->input.use(groups.read()), this->output.use({groups.most_groups() * width}, access::write)};
+    return {this->input.use(groups.read()), this->output.use({groups.max_groups() * width}, access::write)};
   }
 };
 

@@ -37,7 +37,7 @@ class block_totals {
     __syncthreads();
     const auto mine = static_cast<Sum>(own_lane() < waves() ? shared_.of_waves[buffer_][0][own_lane()] : 0);
     const Sum inclusive = warp_scan<Sum, wave_size>::inclusive(mine);
-    return {item_from<wave_size>(inclusive - mine, own_wave()), item_from<wave_size>(inclusive, wave_size - 1)};
+    return {shuffle_item<wave_size>(inclusive - mine, own_wave()), shuffle_item<wave_size>(inclusive, wave_size - 1)};
   }
 
   /// An exclusive sum over the threads.

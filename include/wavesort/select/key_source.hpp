@@ -113,7 +113,7 @@ class key_source {
   WAVESORT_DEVICE void expect_tile([[maybe_unused]] Index start) const {
     if constexpr (loads_vectors && sizeof(Index) > sizeof(u32)) {
       const unsigned offset = opaque(threadIdx.x) * ceil_div<unsigned>(128, sizeof(key));
-      if (offset < blockDim.x * tile::max_rows * width && start + offset < length_) keys_.expect(start + offset);
+      if (offset < blockDim.x * tile::max_rows * width && start + offset < length_) keys_.prefetch_at(start + offset);
     }
   }
 
@@ -130,7 +130,7 @@ class key_source {
   template <class LocationAt>
   [[nodiscard]] WAVESORT_DEVICE tile gather(unsigned rows, LocationAt location_at) const {
     vector keys[tile::max_rows]{};
-    if constexpr (!Order::takes_any_bits) {
+    if constexpr (!Order::safe_on_any_bits) {
       // Padding is converted to codes too, and this order accepts only real keys.
       const key filler = keys_.get(0);
       const vector fillers = vector_of([&](unsigned /*i*/) { return filler; });
@@ -225,7 +225,7 @@ template <class Code>
 struct code_order {
   using bits = Code;
   using code = Code;
-  static constexpr bool takes_any_bits = true;
+  static constexpr bool safe_on_any_bits = true;
 
   WAVESORT_DEVICE Code operator()(Code key) const { return key; }
 };

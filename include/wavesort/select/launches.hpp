@@ -1,6 +1,6 @@
 // The kernel launches for the groups of a selection that are too long for one wave. select/selected_groups.hpp defines
-// "chunked" and "slot", and select/ask.hpp "head". `head_launches` and `cut_launches` reserve their scratch in their
-// constructors, and both have:
+// "chunked" and "slot", and select/request.hpp "head". `head_launches` and `cut_launches` reserve their scratch in
+// their constructors, and both have:
 //
 //   chunking_threshold                           no group of up to this length is chunked
 //   operator()(gpu, query, groups, slot_count)   finishes a `selected_groups` that has at most `slot_count` slots
@@ -22,7 +22,7 @@ struct group_bounds {
 
   template <class Groups>
   static group_bounds of(const Groups& groups) {
-    return {groups.most_groups(), groups.longest(), groups.items()};
+    return {groups.max_groups(), groups.longest(), groups.items()};
   }
 };
 

@@ -58,7 +58,8 @@ WAVESORT_DEVICE void write_maxima(const Source& keys, stretches layout, u64 firs
     }
     WAVESORT_NO_UNROLL
     for (unsigned distance = 1; distance < lanes; distance *= 2) {
-      unrolled<rows>([&](unsigned row) { best[row] = lesser(best[row], item_across<wave_size>(best[row], distance)); });
+      unrolled<rows>(
+          [&](unsigned row) { best[row] = lesser(best[row], shuffle_item_xor<wave_size>(best[row], distance)); });
     }
     unrolled<rows>([&](unsigned row) {
       const u64 at = start + row * row_length + lane * Source::width;

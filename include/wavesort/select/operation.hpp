@@ -23,7 +23,7 @@ struct selection {
   }
 
   /// A call whose groups have no items is not empty, because their indices must still be marked as missing.
-  [[nodiscard]] bool is_empty(const auto& groups) const { return groups.most_groups() == 0 || request.width() == 0; }
+  [[nodiscard]] bool is_empty(const auto& groups) const { return groups.max_groups() == 0 || request.width() == 0; }
 
  protected:
   [[nodiscard]] hipError_t check_shape(named_count number, const auto& groups, const auto& keys) const {
@@ -41,7 +41,7 @@ struct selection {
 
 /// The operation of `select_nth`.
 template <class Config>
-struct rank_selection : selection<Config, rank_ask> {
+struct rank_selection : selection<Config, rank_request> {
   [[nodiscard]] hipError_t check(const auto& groups, const auto& keys, const auto& /*values*/) const {
     const hipError_t error = check_fraction("the quantile", this->request.quantile);
     return error != hipSuccess ? error : this->check_shape({"the rank", this->request.rank}, groups, keys);
@@ -61,7 +61,7 @@ struct rank_selection : selection<Config, rank_ask> {
 
 /// The same rows with a new length and new strides, for sorting either the rows or their heads.
 inline whole_array regrouped(const whole_array& array, u64 length, u64 /*in_stride*/, u64 /*out_stride*/) {
-  return whole_array(length, array.name, array.length.live);
+  return whole_array(length, array.name, array.length.on_device);
 }
 inline equal_rows regrouped(const equal_rows& rows, u64 length, u64 in_stride, u64 out_stride) {
   return {{rows.count, {length, {}}, in_stride, out_stride}};
@@ -69,13 +69,13 @@ inline equal_rows regrouped(const equal_rows& rows, u64 length, u64 in_stride, u
 
 /// The operation of `top_k`. With `PerGroup`, each group has its own `k` on the device.
 template <class Config, bool PerGroup>
-struct head_selection : selection<Config, head_ask> {
+struct head_selection : selection<Config, head_request> {
   [[nodiscard]] hipError_t check(const auto& groups, const auto& keys, const auto& /*values*/) const {
     return this->check_shape({PerGroup ? "the most k" : "k", width()}, groups, keys);
   }
 
   [[nodiscard]] hipError_t check_memory(const auto& groups, std::span<const memory_uses> others) const {
-    return check_beside({use_of_count(this->request.k, "ks", groups.most_groups())}, others);
+    return check_against({use_of_count(this->request.k, "ks", groups.max_groups())}, others);
   }
 
   /// A head that is too long to sort on chip is selected and then radix sorted. If the host knows that the head is most
@@ -194,7 +194,7 @@ struct head_selection : selection<Config, head_ask> {
       }
       using kernel = wave_head_kernel<Query>;
       const unsigned waves = kernel::threads / (gpu.family() == gpu_family::cdna ? max_wave_size : min_wave_size);
-      gpu.launch("select by waves", ceil_div(groups.most_groups(), waves), kernel{query, row_spans(groups)});
+      gpu.launch("select by waves", ceil_div(groups.max_groups(), waves), kernel{query, row_spans(groups)});
       return true;
     } else {
       return false;
@@ -209,7 +209,7 @@ struct head_selection : selection<Config, head_ask> {
       return regrouped(groups, count != 0 ? lesser(width(), groups.longest()) : 0, width(), width());
     } else {
       ragged_groups heads(count, {count != 0 ? width() : 0, integer_array(lengths)});
-      if constexpr (!std::derived_from<Groups, regular_groups>) heads.count.live = groups.count.live;
+      if constexpr (!std::derived_from<Groups, regular_groups>) heads.count.on_device = groups.count.on_device;
       return heads;
     }
   }

@@ -25,7 +25,7 @@ struct widened<key_order<float_codec<Bits>>> {
 
   static order of(const key_order<float_codec<Bits>>& narrow) {
     const auto filled = [](Bits all_or_none) { return all_or_none != 0 ? ~u32{0} : 0; };
-    return {{filled(narrow.codec.flip), key_of(narrow.codec.most_ordinary), filled(narrow.codec.nan_code)},
+    return {{filled(narrow.codec.flip), key_of(narrow.codec.nan_threshold), filled(narrow.codec.nan_code)},
             key_of(narrow.in_range),
             narrow.begin_bit + shift,
             narrow.end_bit + shift};
@@ -38,7 +38,7 @@ template <class Order, class Wide = typename widened<Order>::order>
 struct wide_order {
   using bits = typename Order::bits;
   using code = typename Wide::code;
-  static constexpr bool takes_any_bits = Order::takes_any_bits;
+  static constexpr bool safe_on_any_bits = Order::safe_on_any_bits;
 
   Wide wide;
 
@@ -78,7 +78,7 @@ struct rough_order<key_order<float_codec<Code>>> {
   static WAVESORT_DEVICE Code flips_for(bool is_negative) { return (Code{0} - Code{is_negative}) | top_bit<Code>; }
 
   [[nodiscard]] WAVESORT_DEVICE Code rotation() const {
-    const Code nans_of_one_sign = ~order.codec.most_ordinary;
+    const Code nans_of_one_sign = ~order.codec.nan_threshold;
     return order.codec.nan_code == 0 ? nans_of_one_sign : 0 - nans_of_one_sign;
   }
 };
@@ -88,7 +88,7 @@ template <class Rough, class Code>
 struct maxima_order {
   using bits = Code;
   using code = Code;
-  static constexpr bool takes_any_bits = true;
+  static constexpr bool safe_on_any_bits = true;
 
   Rough rough;
 

@@ -1,5 +1,5 @@
 // The interface between the selection kernels and their callers, and its implementation for `top_k` and `select_nth`. A
-// *query* tells a kernel where the keys are, which ranks to find and where to write them. select/ask.hpp defines
+// *query* tells a kernel where the keys are, which ranks to find and where to write them. select/request.hpp defines
 // "head", select/radix_select.hpp "window" and "measure", and select/cut_search.hpp "cut". A query has:
 //
 //   code                                 the type of a code in registers
@@ -11,7 +11,7 @@
 //   choose(block, window, seen, group)   narrows a window by the histogram in the block's bins
 //   writes_head()                        true if the whole head is written, and false if only the cut is
 //   put_cut(span, position, head_size)   writes the cut
-//   width(), is_filled_by(length)        as in select/ask.hpp
+//   width(), is_filled_by(length)        as in select/request.hpp
 //   can_mark_missing()                   whether any output can show that an item is missing
 //   mark_missing(span, first, stride)    marks every `stride`-th output item that the group does not fill
 //   marks_missing                        a member that turns `mark_missing` off when it is false
@@ -28,9 +28,9 @@
 
 #include <wavesort/groups/group_spans.hpp>
 #include <wavesort/radix/on_chip/wave_sort.hpp>
-#include <wavesort/select/ask.hpp>
 #include <wavesort/select/orders.hpp>
 #include <wavesort/select/radix_select.hpp>
+#include <wavesort/select/request.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
@@ -66,14 +66,14 @@ struct wave_select_agent {
   sort sorting;
   Request request;
 
-  WAVESORT_DEVICE void expect(u64 begin, unsigned last) const { sorting.expect(begin, last); }
+  WAVESORT_DEVICE void prefetch_at(u64 begin, unsigned last) const { sorting.prefetch_at(begin, last); }
 
   template <class Groups>
   WAVESORT_DEVICE unsigned operator()(u64 origin, Groups groups, unsigned max_groups, storage& shared) const {
     Job job = sorting.job;
     job.keys.skip(groups.position_of(origin), 0);  // only the input is relative to the origin
     return sort::sort(job, 0, small_heads<Groups, Request>{groups, request, groups.number_at(origin)}, max_groups,
-                      fetched_early, shared);
+                      longest_early_prefetch, shared);
   }
 };
 

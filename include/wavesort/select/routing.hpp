@@ -51,7 +51,7 @@ class select_routing {
     if (are_regular || (!are_ragged && !is_classified())) return;
     lists_.counts = layout.take<select_lists::sizes>(1);
     if (are_ragged) return;  // ragged rows are classified only if all are small, so they need no lists
-    const u64 count = groups.most_groups();
+    const u64 count = groups.max_groups();
     const u64 capacities[]{lesser(count, groups.items() / (settings.small_segment + 1)),
                            lesser(count, groups.items() / (longest_for_small_block + 1)), block::max_chunked};
     for (unsigned kind = 0; kind < select_lists::classes; ++kind) {
@@ -82,9 +82,9 @@ class select_routing {
       }
     }
     auto all = groups_for_launch(gpu, Launches::chunking_threshold);
-    if (groups_.most_groups() > block::max_chunked || all.longest <= all.longest_unchunked) all.max_chunked = 0;
+    if (groups_.max_groups() > block::max_chunked || all.longest <= all.longest_unchunked) all.max_chunked = 0;
     all.shortest = min_length();
-    launches(gpu, selecting, all, groups_.most_groups());
+    launches(gpu, selecting, all, groups_.max_groups());
   }
 
   /// Marks the output items that the groups do not fill, in a separate launch. It launches nothing if none can be
@@ -125,7 +125,7 @@ class select_routing {
         some.shortest = larger(kind != 0 ? all.longest[kind - 1] : 0, settings().small_segment) + 1;
         some.longest = lesser(all.longest[kind], longest);
         if (some.longest <= some.longest_unchunked) some.max_chunked = 0;
-        if (some.shortest <= some.longest) launches(gpu, query, some, routing.groups_.most_groups());
+        if (some.shortest <= some.longest) launches(gpu, query, some, routing.groups_.max_groups());
       }
     }
   };
@@ -136,7 +136,7 @@ class select_routing {
 
   [[nodiscard]] bool is_classified() const {
     if (are_ragged) return groups_.longest() <= settings.small_segment;
-    return !are_regular && groups_.most_groups() > block::max_chunked;
+    return !are_regular && groups_.max_groups() > block::max_chunked;
   }
 
   /// A length that every group is guaranteed to have.
@@ -153,7 +153,7 @@ class select_routing {
   /// block per group cannot fill the GPU whatever their lengths on the device, so only `chunking_threshold` applies.
   [[nodiscard]] u64 longest_unchunked(const launcher& gpu, u64 chunking_threshold) const {
     const u64 sharing = lesser(gpu.multiprocessors(), block::max_chunked);
-    const u64 share = groups_.most_groups() < sharing ? 0 : groups_.items() / sharing;
+    const u64 share = groups_.max_groups() < sharing ? 0 : groups_.items() / sharing;
     return lesser(larger(share, chunking_threshold), block::count_limit);
   }
 

@@ -36,13 +36,15 @@ struct wave_top_p_agent {
 
   Query query;
 
-  WAVESORT_DEVICE void expect(u64 begin, unsigned /*last*/) const { query.weights.at(side::input, begin).expect(0); }
+  WAVESORT_DEVICE void prefetch_at(u64 begin, unsigned /*last*/) const {
+    query.weights.at(side::input, begin).prefetch_at(0);
+  }
 
   template <class Groups>
   WAVESORT_DEVICE unsigned operator()(u64 origin, Groups groups, unsigned max_groups, storage& /*shared*/) const {
     const wave_slots<lane_items, Groups> layout(groups, max_groups);
     const unsigned group = lesser(layout.own_group(), layout.count - 1);
-    const unsigned first = layout.own_place();
+    const unsigned first = layout.own_position();
     const u64 begin = groups.position_of(origin) + groups.in_input(groups(group).begin);
     const group_span span{groups.number_at(origin) + groups.number_of(group), begin, begin, layout.own_length()};
     const auto weights = query.weights.at(side::input, begin);
@@ -54,7 +56,7 @@ struct wave_top_p_agent {
                                                                             distinct_less{});
 
     const unsigned first_lane = lane_id() - first / lane_items;
-    const auto scale = query.scale_of(item_from<wave_size>(sorted[0].code(), first_lane), span.number);
+    const auto scale = query.scale_of(shuffle_item<wave_size>(sorted[0].code(), first_lane), span.number);
     const auto amount_of = [&](unsigned i) {
       return scale.to_common_units(order::units(sorted[i].code()), sorted[i].code());
     };
@@ -63,10 +65,10 @@ struct wave_top_p_agent {
     u128 inclusive = own;
     WAVESORT_NO_UNROLL
     for (unsigned stride = 1; stride < 1U << layout.lane_bits; stride *= 2) {
-      const u128 earlier = item_below<wave_size>(inclusive, stride);
+      const u128 earlier = shuffle_item_up<wave_size>(inclusive, stride);
       if (lane_id() >= first_lane + stride) inclusive += earlier;
     }
-    const u128 total = item_from<wave_size>(inclusive, first_lane + (1U << layout.lane_bits) - 1);
+    const u128 total = shuffle_item<wave_size>(inclusive, first_lane + (1U << layout.lane_bits) - 1);
 
     // This wraps around in the lanes after the cut. If no weight is positive, the first item is the cut.
     u128 skipped = scale.wanted_of(total) - 1 - (inclusive - own);
@@ -146,9 +148,7 @@ struct group_argument {
   array_argument<Range> array;
 
   [[nodiscard]] group_output<Range> output() const { return {array.items}; }
-  [[nodiscard]] memory_uses uses(const auto& groups) const {
-    return {array.use({groups.most_groups()}, access::write)};
-  }
+  [[nodiscard]] memory_uses uses(const auto& groups) const { return {array.use({groups.max_groups()}, access::write)}; }
 };
 
 template <>
@@ -190,11 +190,11 @@ struct top_p_selection {
 
   [[nodiscard]] hipError_t check_memory(const auto& groups, std::span<const memory_uses> others) const {
     const array_argument<const Number*> each{p_is_on_device ? "p" : nullptr, p.for_each};
-    return check_beside({each.use({groups.most_groups()})}, others);
+    return check_against({each.use({groups.max_groups()})}, others);
   }
 
   /// A call whose groups have no items is not empty, because their counts must still be written.
-  [[nodiscard]] static bool is_empty(const auto& groups) { return groups.most_groups() == 0; }
+  [[nodiscard]] static bool is_empty(const auto& groups) { return groups.max_groups() == 0; }
 
   template <class Groups, class Weights, class Indices, class Counts>
   [[nodiscard]] auto plan(scratch_layout& layout, const Groups& groups, const Weights& weights,

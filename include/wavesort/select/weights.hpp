@@ -15,7 +15,7 @@ template <float_key Weight>
 struct weight_order {
   using bits = unsigned_of_size<sizeof(Weight)>;
   using code = std::conditional_t<(sizeof(Weight) < 4), u32, bits>;
-  static constexpr bool takes_any_bits = true;
+  static constexpr bool safe_on_any_bits = true;
   static constexpr bool is_weighted = true;
   static constexpr bool is_double = sizeof(Weight) == 8;
   static constexpr unsigned fraction = fraction_bits<Weight>;

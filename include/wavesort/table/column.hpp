@@ -40,7 +40,7 @@ struct number_column {
       return {keys,
               sizeof(Key),
               column_kind::floats,
-              {at_top(key_codec.flip), at_top(key_codec.most_ordinary), at_top(key_codec.nan_code)},
+              {at_top(key_codec.flip), at_top(key_codec.nan_threshold), at_top(key_codec.nan_code)},
               0};
     } else {
       return {

@@ -2,7 +2,10 @@
 // does, and writes the offset of each run and optionally its first key.
 #pragma once
 
-#include <wavesort/radix/operation.hpp>
+#include <wavesort/call/call.hpp>
+#include <wavesort/call/key_checks.hpp>
+#include <wavesort/core/key_order.hpp>
+#include <wavesort/groups/dispatch.hpp>
 #include <wavesort/table/run_kernel.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <wavesort/call/call.hpp>
-#include <wavesort/groups/each_place.hpp>
+#include <wavesort/groups/each_position.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
@@ -63,12 +63,12 @@ struct indexed_items {
   }
 
   [[nodiscard]] bool is_empty(const auto& groups) const {
-    return Move == indexed_move::gather_heads ? groups.most_groups() * width == 0 : groups.is_empty();
+    return Move == indexed_move::gather_heads ? groups.max_groups() * width == 0 : groups.is_empty();
   }
 
   [[nodiscard]] memory_uses uses(const auto& groups) const {
     const footprint written =
-        Move == indexed_move::gather_heads ? footprint{groups.most_groups() * width} : groups.written();
+        Move == indexed_move::gather_heads ? footprint{groups.max_groups() * width} : groups.written();
     return {input.use(groups.read()), indices.use(Move == indexed_move::scatter ? groups.read() : written),
             output.use(written, access::write)};
   }
@@ -79,7 +79,7 @@ struct indexed_items {
       return move_by_index<Move, Input, Indices, Output>{input.items, indices.items, output.items, width, gpu.faults()};
     };
     if constexpr (Move == indexed_move::gather_heads) {
-      return [=, k = width](auto& gpu) { detail::for_places(gpu, "gather", groups, {k, {}}, visitor(gpu)); };
+      return [=, k = width](auto& gpu) { detail::for_each_position(gpu, "gather", groups, {k, {}}, visitor(gpu)); };
     } else {
       return [visitor, items = item_visits<Groups>(layout, groups)](auto& gpu) {
         items.run(gpu, Move == indexed_move::scatter ? "scatter" : "gather", visitor(gpu));

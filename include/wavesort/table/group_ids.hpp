@@ -2,7 +2,7 @@
 #pragma once
 
 #include <wavesort/call/call.hpp>
-#include <wavesort/groups/each_place.hpp>
+#include <wavesort/groups/each_position.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
@@ -28,11 +28,11 @@ struct group_numbering {
   }
 
   [[nodiscard]] static hipError_t check(const auto& groups, const auto& /*self*/) {
-    constexpr u64 max_groups = most_in<element_of<Ids>>() + 1;
-    if (groups.most_groups() <= max_groups) return check_output(groups);
+    constexpr u64 max_groups = max_value_of<element_of<Ids>>() + 1;
+    if (groups.max_groups() <= max_groups) return check_output(groups);
     return fail(hipErrorInvalidValue,
                 "the type of ids is too narrow: it serves up to %" PRIu64 " groups, and there are %" PRIu64, max_groups,
-                groups.most_groups());
+                groups.max_groups());
   }
 
   [[nodiscard]] memory_uses uses(const auto& groups) const { return {ids.use(groups.written(), access::write)}; }

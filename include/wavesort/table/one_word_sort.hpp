@@ -55,8 +55,8 @@ class one_word_sort {
       order.codec.flip = static_cast<Word>(numbers.codec.flip >> (64 - bits));
     } else {
       columns.store(gpu);
-      for_places(gpu, "pack", array_, array_.length,
-                 pack_whole_rows<Word>{{columns.on_device(0, 1).first, 0, bits}, words_});
+      for_each_position(gpu, "pack", array_, array_.length,
+                        pack_whole_rows<Word>{{columns.on_device(0, 1).first, 0, bits}, words_});
     }
     const Word* const keys = is_plain ? static_cast<const Word*>(numbers.items) : words_;
     job_type job = make_job<Config>(keys_of(keys, words_), positions_in(rows), order, false);
@@ -64,7 +64,8 @@ class one_word_sort {
     job.values.spare = spare_rows_;
     job.wants_keys = tie_flags != nullptr;
     sort_.run(gpu, job);
-    if (tie_flags != nullptr) for_places(gpu, "mark", array_, array_.length, write_tie_flags<Word>{words_, tie_flags});
+    if (tie_flags != nullptr)
+      for_each_position(gpu, "mark", array_, array_.length, write_tie_flags<Word>{words_, tie_flags});
   }
 
  private:
@@ -73,6 +74,48 @@ class one_word_sort {
   Word* spare_words_;
   Row* spare_rows_;
   array_sort<job_type, Config::algorithm> sort_;
+};
+
+/// A table of several groups never takes the fast path.
+template <class Config, class Row, class Groups>
+struct one_word_sorts {
+  one_word_sorts(scratch_layout& /*layout*/, const scratch_layout& /*start*/, const Groups& /*groups*/) {}
+
+  static bool try_sort(const launcher& /*gpu*/, const auto& /*columns*/, const Row* /*rows*/, const u8* /*tie_flags*/) {
+    return false;
+  }
+};
+
+/// The plan for a table that is one array, and whose columns pack into one word. It chooses the width of the word.
+template <class Config, class Row>
+class one_word_sorts<Config, Row, whole_array> {
+ public:
+  /// Its scratch overlays that of the rounds, which begins at `start`, since only one of the two sorts runs.
+  one_word_sorts(scratch_layout& layout, const scratch_layout& start, const whole_array& array)
+      : narrow_(overlaid<u32>(layout, start, array)), wide_(overlaid<u64>(layout, start, array)) {}
+
+  /// Returns false, and launches nothing, if the columns do not pack into one word.
+  template <class Columns>
+  bool try_sort(launcher& gpu, const Columns& columns, Row* rows, u8* tie_flags) {
+    u64 bits = 0;
+    for (std::size_t i = 0; i < columns.size(); ++i) bits += columns[i].packed_bits();
+    if (bits == 0 || bits > 64 || columns.has_strings()) return false;
+    const auto width = static_cast<unsigned>(bits);
+    bits <= 32 ? narrow_.run(gpu, columns, width, rows, tie_flags) : wide_.run(gpu, columns, width, rows, tie_flags);
+    return true;
+  }
+
+ private:
+  template <class Word>
+  static one_word_sort<Config, Word, Row> overlaid(scratch_layout& layout, scratch_layout own,
+                                                   const whole_array& array) {
+    const one_word_sort<Config, Word, Row> sort(own, array);
+    layout.overlay(own);
+    return sort;
+  }
+
+  one_word_sort<Config, u32, Row> narrow_;
+  one_word_sort<Config, u64, Row> wide_;
 };
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

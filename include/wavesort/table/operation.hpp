@@ -38,7 +38,7 @@ struct table_operation {
       if (error == hipSuccess) error = check_counts({{"valid_offset", column.data.valid.offset}});
       if (error != hipSuccess) return error;
     }
-    if (groups.items() <= most_in<row_for<Indices>>()) return groups.check_indices();
+    if (groups.items() <= max_value_of<row_for<Indices>>()) return groups.check_indices();
     return fail(hipErrorInvalidValue, "a table of %" PRIu64 " rows needs indices of 64 bits", groups.items());
   }
 
@@ -50,43 +50,11 @@ struct table_operation {
       static_cast<void>(
           std::snprintf(name.data(), name.size(), "column %zu%s", i, column.has_strings() ? "'s offsets" : ""));
       static_cast<void>(std::snprintf(valid_name.data(), valid_name.size(), "column %zu's valid", i));
-      const hipError_t error = check_beside(column.uses(groups.items(), name.data(), valid_name.data()), others);
+      const hipError_t error = check_against(column.uses(groups.items(), name.data(), valid_name.data()), others);
       if (error != hipSuccess) return error;
     }
     return hipSuccess;
   }
-};
-
-/// The plan for a table that is one array, and whose columns pack into one word. It chooses the width of the word.
-template <class Config, class Row>
-class one_word_sorts {
- public:
-  /// Its scratch overlays that of the rounds, which begins at `start`, since only one of the two sorts runs.
-  one_word_sorts(scratch_layout& layout, const scratch_layout& start, const whole_array& array)
-      : narrow_(overlaid<u32>(layout, start, array)), wide_(overlaid<u64>(layout, start, array)) {}
-
-  /// Returns false, and launches nothing, if the columns do not pack into one word.
-  template <class Columns>
-  bool try_sort(launcher& gpu, const Columns& columns, Row* rows, u8* tie_flags) {
-    u64 bits = 0;
-    for (std::size_t i = 0; i < columns.size(); ++i) bits += columns[i].packed_bits();
-    if (bits == 0 || bits > 64 || columns.has_strings()) return false;
-    const auto width = static_cast<unsigned>(bits);
-    bits <= 32 ? narrow_.run(gpu, columns, width, rows, tie_flags) : wide_.run(gpu, columns, width, rows, tie_flags);
-    return true;
-  }
-
- private:
-  template <class Word>
-  static one_word_sort<Config, Word, Row> overlaid(scratch_layout& layout, scratch_layout own,
-                                                   const whole_array& array) {
-    const one_word_sort<Config, Word, Row> sort(own, array);
-    layout.overlay(own);
-    return sort;
-  }
-
-  one_word_sort<Config, u32, Row> narrow_;
-  one_word_sort<Config, u64, Row> wide_;
 };
 
 /// The operation. Its arrays are the indices, followed for `group_columns` by the `run_outputs`.
@@ -100,7 +68,7 @@ struct by_columns : table_operation<Config, Column> {
   }
 
   /// An empty array still has an offset and a count to write, if runs were requested.
-  [[nodiscard]] static bool is_empty(const auto& groups) { return groups.most_groups() == 0; }
+  [[nodiscard]] static bool is_empty(const auto& groups) { return groups.max_groups() == 0; }
 
   /// If the indices are a pointer to integers as wide as the row numbers, the rows are sorted directly in that array.
   template <class Groups, class Indices>
@@ -118,17 +86,9 @@ struct by_columns : table_operation<Config, Column> {
     u8* const tie_flags = layout.take<u8>(groups.items());
     const scratch_layout start = layout;
     table_sort<Config, row> rounds(layout, rows, tie_flags, table_rows(groups));
-    auto try_one_word_sort = [&] {
-      if constexpr (is_array) {
-        return [=, sort = one_word_sorts<Config, row>(layout, start, groups)](auto& gpu) mutable {
-          return sort.try_sort(gpu, table, rows, finds_runs ? tie_flags : nullptr);
-        };
-      } else {
-        return [](const auto& /*gpu*/) { return false; };
-      }
-    }();
+    one_word_sorts<Config, row, Groups> one_word(layout, start, groups);
     return [=](auto& gpu) mutable {
-      if (groups.items() == 0 || !try_one_word_sort(gpu)) {
+      if (groups.items() == 0 || !one_word.try_sort(gpu, table, rows, finds_runs ? tie_flags : nullptr)) {
         if (groups.items() != 0) table.store(gpu);
         if (!is_array) rounds.for_positions(gpu, "begin", init_rows<row>{rows, tie_flags, false});
         items.run(gpu, "begin", init_rows<row>{rows, tie_flags, true});

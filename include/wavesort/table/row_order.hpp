@@ -2,7 +2,7 @@
 // the codes of consecutive columns, or by a comparator of rows. The columns are first copied to device memory.
 #pragma once
 
-#include <wavesort/groups/each_place.hpp>
+#include <wavesort/groups/each_position.hpp>
 #include <wavesort/table/column.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
@@ -133,11 +133,11 @@ class table_columns {
       store_columns batch{{}, stored_ + first};
       const whole_array count(lesser<std::size_t>(size() - first, columns_per_launch));
       for (std::size_t i = 0; i < count.items(); ++i) batch.columns[i] = (*this)[first + i];
-      for_places(gpu, "store columns", count, count.length, batch);
+      for_each_position(gpu, "store columns", count, count.length, batch);
     }
     if (!has_strings()) return;
-    for_places(gpu, "check offsets", whole_array(rows_.capacity), rows_,
-               check_offsets{on_device(0, size()), gpu.faults()});
+    for_each_position(gpu, "check offsets", whole_array(rows_.capacity), rows_,
+                      check_offsets{on_device(0, size()), gpu.faults()});
   }
 
   [[nodiscard]] bool has_strings() const {

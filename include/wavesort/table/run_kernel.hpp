@@ -18,6 +18,9 @@
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 template <class Source>
+concept labelled_source = requires { &Source::label; };
+
+template <class Source>
 struct number_runs_kernel {
   Source source;
   array_extent extent;
@@ -67,8 +70,8 @@ struct number_runs_kernel {
       if (lane_id() == wave_size - 1) shared.of_wave[wave] = of_wave;
       __syncthreads();
       const u32 inclusive = wave_inclusive_sum(lane_id() < shape.threads / wave_size ? shared.of_wave[lane_id()] : 0);
-      if (wave == 0) look_back(self, n, tile, item_from<wave_size>(inclusive, wave_size - 1), shared);
-      u32 runs = item_from<wave_size>(inclusive, wave) - item_from<wave_size>(of_wave, wave_size - 1);
+      if (wave == 0) look_back(self, n, tile, shuffle_item<wave_size>(inclusive, wave_size - 1), shared);
+      u32 runs = shuffle_item<wave_size>(inclusive, wave) - shuffle_item<wave_size>(of_wave, wave_size - 1);
       __syncthreads();
 
       if (!Source::writes_every_position && ballot(begins != 0) == 0) return;
@@ -87,13 +90,13 @@ struct number_runs_kernel {
     static WAVESORT_DEVICE u32 head_flags(const Source& source, const typename Source::item (&items)[shape.items],
                                           [[maybe_unused]] u64 start) {
       u32 flags = 0;
-      if constexpr (requires { source.label(items[0]); }) {
+      if constexpr (labelled_source<Source>) {
         // Lane 0's predecessor is the last lane's previous item, so the last lane sends that item's label.
         auto last = source.label(source.load(excess(start, 1), false));
         unrolled<shape.items>([&](unsigned i) {
           const auto own = source.label(items[i]);
           const auto before =
-              item_from<wave_size>(lane_id() == wave_size - 1 ? last : own, (lane_id() - 1) % wave_size);
+              shuffle_item<wave_size>(lane_id() == wave_size - 1 ? last : own, (lane_id() - 1) % wave_size);
           flags |= own != before ? 1U << i : 0;
           last = own;
         });
@@ -162,10 +165,10 @@ struct run_outputs {
   }
 
   [[nodiscard]] static hipError_t check(u64 n) {
-    constexpr u64 limit = lesser(most_in<element_of<Offsets>>(), most_in<element_of<Count>>());
+    constexpr u64 limit = lesser(max_value_of<element_of<Offsets>>(), max_value_of<element_of<Count>>());
     if (n <= limit) return hipSuccess;
     return fail(hipErrorInvalidValue, "the type of %s is too narrow: it holds up to %" PRIu64 ", and n is %" PRIu64,
-                limit == most_in<element_of<Offsets>>() ? "offsets" : "run_count", limit, n);
+                limit == max_value_of<element_of<Offsets>>() ? "offsets" : "run_count", limit, n);
   }
 };
 

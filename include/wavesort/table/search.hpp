@@ -2,8 +2,10 @@
 // thread makes one search. A *needle* is a key that is searched for.
 #pragma once
 
-#include <wavesort/groups/each_place.hpp>
-#include <wavesort/radix/operation.hpp>
+#include <wavesort/call/call.hpp>
+#include <wavesort/call/key_checks.hpp>
+#include <wavesort/core/key_order.hpp>
+#include <wavesort/groups/each_position.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
@@ -65,10 +67,10 @@ struct bound_search {
     return error != hipSuccess ? error : groups.check_indices();
   }
 
-  [[nodiscard]] bool is_empty(const auto& groups) const { return groups.most_groups() * width == 0; }
+  [[nodiscard]] bool is_empty(const auto& groups) const { return groups.max_groups() * width == 0; }
 
   [[nodiscard]] memory_uses uses(const auto& groups) const {
-    const footprint dense{groups.most_groups() * width};
+    const footprint dense{groups.max_groups() * width};
     return {keys.use(groups.read()), needles.use(dense), positions.use(dense, access::write)};
   }
 
@@ -76,7 +78,7 @@ struct bound_search {
     auto key_order = make_key_order<element_of<Keys>>(order);
     const find_needle<decltype(key_order), Keys, Needles, Positions> find{key_order,       keys.items, needles.items,
                                                                           positions.items, width,      is_upper};
-    return [=](auto& gpu) { detail::for_places(gpu, "search", groups, {find.width, {}}, find); };
+    return [=](auto& gpu) { detail::for_each_position(gpu, "search", groups, {find.width, {}}, find); };
   }
 };
 
@@ -145,7 +147,7 @@ struct offset_search {
     const find_key_offset<Keys, Offsets> find{keys.items, offsets.items, range.begin_bit,
                                               low_bits<bits>(range.end_bit - range.begin_bit),
                                               static_cast<bits>(range.codec.flip & range.in_range)};
-    return [=, width = numbers + 1](auto& gpu) { detail::for_places(gpu, "search", array, {width, {}}, find); };
+    return [=, width = numbers + 1](auto& gpu) { detail::for_each_position(gpu, "search", array, {width, {}}, find); };
   }
 };
 

@@ -86,7 +86,9 @@ class string_reader {
     WAVESORT_NO_UNROLL
     for (lane_mask unfinished = ballot(prefix == lane_limit && lane_limit < limit); unfinished != 0;
          unfinished &= unfinished - 1) {
-      const auto of_pair = [lane = first_lane(unfinished)](u64 number) { return item_from<wave_size>(number, lane); };
+      const auto of_pair = [lane = first_lane(unfinished)](u64 number) {
+        return shuffle_item<wave_size>(number, lane);
+      };
       const u64 length = of_pair(limit);
       const u64 found = compare_together({of_pair(a.begin), length}, {of_pair(b.begin), length}, of_pair(prefix));
       if (lane_id() == first_lane(unfinished)) prefix = found;
@@ -120,15 +122,15 @@ class string_reader {
   /// chunks that are equal, and then looks for the first difference with eight bytes per lane.
   [[nodiscard]] WAVESORT_DEVICE u64 compare_together(byte_range a, byte_range b, u64 depth) const {
     constexpr unsigned wave_bytes = 8 * wave_size;
-    constexpr unsigned chunk = followed_words * wave_bytes;
+    constexpr unsigned chunk = wave_compare_words * wave_bytes;
     WAVESORT_NO_UNROLL
     for (; depth + chunk + 8 <= a.length; depth += chunk) {
-      const u64 own = depth + 8 * followed_words * lane_id();
-      const u64 ahead = lesser(own + followed_ahead * chunk, a.length - 1);
+      const u64 own = depth + 8 * wave_compare_words * lane_id();
+      const u64 ahead = lesser(own + wave_compare_prefetch_steps * chunk, a.length - 1);
       prefetch(column_.bytes + a.begin + ahead);
       prefetch(column_.bytes + b.begin + ahead);
       u64 differences = 0;
-      unrolled<followed_words>(
+      unrolled<wave_compare_words>(
           [&](unsigned i) { differences |= load_unaligned(a.begin + own, i) ^ load_unaligned(b.begin + own, i); });
       if (ballot(differences != 0) != 0) break;
     }
@@ -137,7 +139,7 @@ class string_reader {
       const u64 end = lesser(depth + 8 * lane_id() + 8, a.length);
       const u64 prefix = common_prefix(a, b, depth + 8 * lane_id(), end);
       const lane_mask differing = ballot(prefix < end);
-      if (differing != 0) return item_from<wave_size>(prefix, first_lane(differing));
+      if (differing != 0) return shuffle_item<wave_size>(prefix, first_lane(differing));
     }
     return a.length;
   }

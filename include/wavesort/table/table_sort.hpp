@@ -25,20 +25,20 @@ class table_sort {
   table_sort(scratch_layout& layout, Row* rows, u8* tie_flags, array_extent positions)
       : state_{rows, tie_flags, layout.take<tie_counts>(1), nullptr, nullptr, nullptr, nullptr, nullptr},
         numbering_(layout, positions),
-        all_(positions.capacity, "n", positions.live),
+        all_(positions.capacity, "n", positions.on_device),
         job_(take_arrays(layout)),
         word_sort_(layout, listed_runs(), settings_of<Config>) {}
 
   template <class Visitor>
   void for_positions(launcher& gpu, const char* stage, const Visitor& visit) const {
-    detail::for_places(gpu, stage, all_, all_.length, visit);
+    detail::for_each_position(gpu, stage, all_, all_.length, visit);
   }
 
   /// The tie flags are brought up to date at the end only if `wants_flags` is set.
   template <class Columns>
   void run(launcher& gpu, const Columns& columns, bool wants_flags) {
     if (all_.items() < 2) return;
-    const unsigned max_sort_keys = table_steps(all_.items());
+    const unsigned max_sort_keys = max_table_stages(all_.items());
     std::size_t next = 0;
     for (; next < columns.size() && sort_keys_done_ < max_sort_keys; ++next) {
       const column_range column = columns.on_device(next, next + 1);

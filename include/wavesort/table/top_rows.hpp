@@ -90,13 +90,13 @@ struct compact_candidates {
 template <class Row, class Indices>
 struct write_top_rows {
   const Row* rows;
-  const u64* count;
+  const u64* count;  ///< of the candidates, or null if the table is one array and all its rows were sorted
   u64 k;
   mutable Indices indices;
 
   /// The candidates are ordered by the positions of their groups, so a binary search finds this group's first.
   WAVESORT_DEVICE void operator()(const group_span& group, u64 index) const {
-    const u64 all = *count;
+    const u64 all = count != nullptr ? *count : group.length;
     const u64 first = group.in == 0 ? 0 : first_where<2>(u64{0}, all, [&](u64 i) { return rows[i] >= group.in; });
     const bool exists = index < group.length && first + index < all;  // the second test is for overlapping segments
     indices[dense_position(group, k, index)] =
@@ -110,7 +110,7 @@ struct top_indices {
   u64 k;
 
   [[nodiscard]] memory_uses uses(const auto& groups) const {
-    return {indices.use({groups.most_groups() * k}, access::write)};
+    return {indices.use({groups.max_groups() * k}, access::write)};
   }
 };
 
@@ -126,7 +126,7 @@ struct top_by_columns : table_operation<Config, Column> {
   }
 
   /// Even a group with no rows has k indices, which are written with all bits set.
-  [[nodiscard]] bool is_empty(const auto& groups) const { return groups.most_groups() == 0 || k == 0; }
+  [[nodiscard]] bool is_empty(const auto& groups) const { return groups.max_groups() == 0 || k == 0; }
 
   /// The two sorts and the filter's flags are never in use at the same time, so they share their scratch.
   template <class Groups, class Indices>
@@ -138,29 +138,38 @@ struct top_by_columns : table_operation<Config, Column> {
     const run_numbering<u32> compaction(layout, table_rows(groups));
     u64* const count = layout.take<u64>(1);
     u8* const tie_flags = layout.take<u8>(n);
-    const u64 width = sample_width(n, groups.most_groups(), k, table_settings_of<Config>);
+    const u64 width = sample_width(n, groups.max_groups(), k, table_settings_of<Config>);
     const row_sample<row> sample{layout.take<row>(n), width};
 
     scratch_layout for_sample = layout;
     auto* const flag_words = scratch_layout(layout).take<flag_word>(ceil_div(n, sizeof(flag_word)));
-    table_sort<Config, row> sort_sample(for_sample, sample.rows, tie_flags, {groups.most_groups() * width, {}});
+    table_sort<Config, row> sort_sample(for_sample, sample.rows, tie_flags, {groups.max_groups() * width, {}});
+    const scratch_layout start = layout;
     table_sort<Config, row> sort(layout, sample.rows, tie_flags, {n, integer_array(count)});
     layout.overlay(for_sample);
+    one_word_sorts<Config, row, Groups> one_word(layout, start, groups);
 
     return [=, k = k](auto& gpu) mutable {
       u8* const flags = reinterpret_cast<u8*>(flag_words);
+      const auto write_indices = [&](const u64* candidates) {
+        detail::for_each_position(gpu, "write indices", groups, {k, {}},
+                                  write_top_rows<row, Indices>{sample.rows, candidates, k, out.indices.items});
+      };
+      if (n != 0 && width == 0 && one_word.try_sort(gpu, table, sample.rows, nullptr)) {
+        write_indices(nullptr);
+        return;
+      }
       if (n != 0) table.store(gpu);
       if (width != 0) {
         sort_sample.for_positions(gpu, "begin", init_rows<row>{sample.rows, tie_flags, false});
-        detail::for_places(gpu, "sample", groups, {width, {}}, draw_sample<row>{sample, tie_flags});
+        detail::for_each_position(gpu, "sample", groups, {width, {}}, draw_sample<row>{sample, tie_flags});
         sort_sample.run(gpu, table, false);
       }
       if (!std::same_as<Groups, whole_array>) gpu.zero(flag_words, ceil_div(n, sizeof(flag_word)));
       items.run(gpu, "filter", filter_rows<row>{sample, k, table.on_device(0, table.size()), flags});
       compaction.run(gpu, "compact", compact_candidates<row>{flags, sample.rows, tie_flags, count});
       sort.run(gpu, table, false);
-      detail::for_places(gpu, "write indices", groups, {k, {}},
-                         write_top_rows<row, Indices>{sample.rows, count, k, out.indices.items});
+      write_indices(count);
     };
   }
 };

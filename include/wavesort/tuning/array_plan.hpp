@@ -27,7 +27,7 @@ inline constexpr unsigned tile_counter_columns = 8;
 constexpr unsigned level_counter_items(std::size_t key_bytes) {
   return key_bytes <= 4 ? 16 : key_bytes <= 8 ? 8 : key_bytes <= 32 ? 4 : 1;
 }
-inline constexpr unsigned most_tiles_counted_together = 4;
+inline constexpr unsigned max_tiles_counted_together = 4;
 
 /// A thread of a pass maps this many keys to their buckets at a time. With fewer, passes over 32-bit keys are 10%
 /// slower.
@@ -59,7 +59,7 @@ inline constexpr unsigned oversampling_bits = 4;
 inline constexpr unsigned uneven_digit_factor = 3;
 /// A large range is split into at least 2^`min_splitter_bits` buckets. The scratch holds `splitters_per_tile` splitters
 /// for each of its tiles.
-inline constexpr unsigned least_splitter_bits = 3;
+inline constexpr unsigned min_splitter_bits = 3;
 inline constexpr unsigned splitters_per_tile = 16;
 
 /// The window of codes that a map covers leaves out one sample in this many at each end, as outliers.
@@ -88,19 +88,19 @@ WAVESORT_DEVICE unsigned too_many_samples(float full_bucket, float per_digit) {
 WAVESORT_HOST_DEVICE constexpr float acceptable_fullness(unsigned digits) { return digits == 1 ? 0.85F : 0.5F; }
 
 /// The cost of each phase of a sort. The unit is the time that a partition pass spends on moving the array.
-struct step_costs {
+struct phase_costs {
   float pass;
-  float by_value;     ///< what a map of float values adds to each pass
-  float search;       ///< what splitters add to the first pass and to the histogram
-  float level;        ///< one level: a count and a pass, both by splitters
-  float level_waits;  ///< the grid barriers of a level, which it needs even for one short range
-  float on_chip;      ///< for keys that are spread evenly over their bucket
+  float by_value;        ///< what a map of float values adds to each pass
+  float search;          ///< what splitters add to the first pass and to the histogram
+  float level;           ///< one level: a count and a pass, both by splitters
+  float level_barriers;  ///< the grid barriers of a level, which it needs even for one short range
+  float on_chip;         ///< for keys that are spread evenly over their bucket
   float on_chip_repeats;
   float on_chip_clusters;
 };
 /// `barrier` is the cost of one grid barrier.
-WAVESORT_HOST_DEVICE constexpr step_costs step_costs_for(std::size_t code_bytes, std::size_t item_bytes,
-                                                         float barrier) {
+WAVESORT_HOST_DEVICE constexpr phase_costs phase_costs_for(std::size_t code_bytes, std::size_t item_bytes,
+                                                           float barrier) {
   // The time of a pass, expressed in bytes per item. Items of over 8 bytes have shorter tiles, and take a little
   // longer.
   const auto moved = static_cast<float>(item_bytes <= 8 ? 8 : item_bytes + 2);
@@ -108,29 +108,29 @@ WAVESORT_HOST_DEVICE constexpr step_costs step_costs_for(std::size_t code_bytes,
           .by_value = 0.25F,
           .search = 8 / moved,
           .level = 1 + 12 / moved,
-          .level_waits = 10 * barrier,
+          .level_barriers = 10 * barrier,
           .on_chip = 1.5F,
           .on_chip_repeats = 2.5F + 6 * barrier,
           .on_chip_clusters = 6 * static_cast<float>(code_bytes + 2) / moved + 6 * barrier};
 }
 
 /// The number of lanes that search together for the boundary of one bucket.
-inline constexpr unsigned lanes_a_search = 8;
+inline constexpr unsigned lanes_per_search = 8;
 
 /// The maximum number of blocks that check whether the input is already in order.
-inline constexpr unsigned most_order_checks = 256;
+inline constexpr unsigned max_order_checks = 256;
 /// The number of keys that are probed before the whole array is read to check its order.
-inline constexpr unsigned probes = 32;
+inline constexpr unsigned order_probes = 32;
 
 /// If an array is sorted except for a tail of at most 1/this of its length, only that tail is sorted, and it is then
 /// merged with the sorted prefix.
-inline constexpr unsigned longest_tail = 8;
+inline constexpr unsigned tail_length_divisor = 8;
 /// Processing one tile on every multiprocessor takes as long as this many grid barriers.
 inline constexpr unsigned grid_barriers_per_tile = 2;
 
 /// The passes over a tail consist mostly of grid barriers, so merging is used only if a pass over the whole array would
 /// take at least as long as this many barriers.
-inline constexpr unsigned waits_for_merging = 4;
+inline constexpr unsigned min_barriers_for_merging = 4;
 /// A descending array is reversed unless it has a run of more than this many equal keys. To keep the sort stable, each
 /// key of such a run must scan past the others.
 inline constexpr unsigned longest_reversed_tie = 16;

@@ -9,16 +9,16 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 /// The maximum number of sorted chunks that are merged. Sorting a chunk takes scratch of up to twice its size, which
 /// with 16 chunks is an eighth of the data. It is also the largest number for which a 32-lane wave has two lanes per
 /// chunk.
-inline constexpr unsigned most_merged_chunks = 16;
+inline constexpr unsigned max_merged_chunks = 16;
 
 struct low_memory_settings {
   /// Scratch may take an eighth of the data plus this many bytes.
   u64 fixed_bytes = u64{4} << 20;
   /// Every sorted chunk may leave one page partly merged. Those pages together stay under half of `fixed_bytes`.
   u64 largest_page_bytes = u64{128} << 10;
-  unsigned fewest_chunks = 1;
-  unsigned most_chunks = most_merged_chunks;
-  u64 most_blocks = ~u64{0};  ///< per launch. With fewer blocks than pages, each block takes several pages
+  unsigned min_chunks = 1;
+  unsigned max_chunks = max_merged_chunks;
+  u64 max_blocks = ~u64{0};  ///< per launch. With fewer blocks than pages, each block takes several pages
 };
 
 /// Only the tests change these settings, so that a short array has many pages.

@@ -7,8 +7,8 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// An odd number of items per thread avoids shared-memory bank conflicts without padding.
 struct merge_policy {
-  tile_shape alone;  ///< sorts an input that fits in one tile, which is fastest with few items per thread
-  tile_shape sort;   ///< `merge` times a power of two, so no merge tile spans two pairs of sorted runs
+  tile_shape single_tile;  ///< sorts an input that fits in one tile, which is fastest with few items per thread
+  tile_shape sort;         ///< `merge` times a power of two, so no merge tile spans two pairs of sorted runs
   tile_shape merge;
 };
 
@@ -16,7 +16,7 @@ struct merge_policy {
 /// with no values. A thread sorts those by a sorting network, which stays cheap with many items.
 template <unsigned Bytes, bool Pairs, bool Plain, class Tile>
 struct merge_tuning {
-  static constexpr bool has_alone = !Tile::given && Bytes <= 8;
+  static constexpr bool has_single_tile_sort = !Tile::given && Bytes <= 8;
 
   static constexpr merge_policy on(gpu_family family) {
     if (Tile::given) return {{}, Tile::shape, Tile::shape};

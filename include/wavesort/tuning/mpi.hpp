@@ -12,7 +12,7 @@ struct mpi_settings {
   /// size.
   u64 longest_staged_message = u64{2} << 20;
   /// Merging more sorted runs than this takes longer than sorting their items again.
-  unsigned most_merged_runs = 16;
+  unsigned max_merged_runs = 16;
   bool assumes_device_memory = false;  ///< assume that MPI accepts device pointers, instead of querying it
 };
 
@@ -23,6 +23,6 @@ inline constexpr unsigned messages_in_flight = 4;
 
 /// Each round of the search for splitters divides every splitter's window of codes into this many parts. More parts
 /// save rounds, until the message with all their counts is bound by bandwidth instead of latency.
-constexpr unsigned splitter_ways(u64 ranks) { return ranks <= 16 ? 256 : ranks <= 128 ? 64 : 16; }
+constexpr unsigned splitter_search_parts(u64 ranks) { return ranks <= 16 ? 256 : ranks <= 128 ? 64 : 16; }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -45,7 +45,7 @@ constexpr tile_shape group_scan_shape(std::size_t item_bytes) {
 /// A block takes a *batch* of neighbouring groups with about 1/`scan_pieces` of all the items, but at least one tile
 /// and at most `max_batch_rounds` tiles. A chunk of a long group has the same size, without the upper limit.
 inline constexpr unsigned scan_pieces = 2048;
-inline constexpr unsigned most_batch_rounds = 4;
+inline constexpr unsigned max_batch_rounds = 4;
 /// A block *keeps* a group of up to `chunks_kept` chunks, which means that it processes the group alone, because blocks
 /// with that much work each still fill the GPU. Once it has kept that many items in one batch, it keeps only groups of
 /// up to `always_kept` items.
@@ -70,7 +70,7 @@ inline constexpr unsigned widest_shared_slice = 8;
 /// lines stay whole unless each would get at least `min_line_chunks` chunks. Each lane takes at least
 /// `shortest_line_chunk` items of a chunk.
 inline constexpr unsigned line_scan_threads = 1U << 18;
-inline constexpr unsigned fewest_line_chunks = 4;
+inline constexpr unsigned min_line_chunks = 4;
 inline constexpr unsigned shortest_line_chunk = 32;
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -23,7 +23,7 @@ constexpr unsigned string_rounds(u64 rows) { return larger(static_cast<unsigned>
 /// The maximum number of stages, each of which sorts by one word of packed number columns or by one string column. A
 /// comparator then takes all the remaining columns. A stage with no work costs about the same at any size, while the
 /// comparator's time grows with the rows that tie, so a longer table can afford more stages.
-constexpr unsigned table_steps(u64 rows) {
+constexpr unsigned max_table_stages(u64 rows) {
   return static_cast<unsigned>(
       lesser<u64>(larger(static_cast<unsigned>(std::bit_width(rows)) / 4, 2) + (rows >> 19), 40));
 }
@@ -42,8 +42,8 @@ inline constexpr tile_shape merge_ties_shape{256, 1, 3};
 inline constexpr unsigned longest_lane_prefix = 256;
 /// When a whole wave compares a pair of strings, each lane loads this many words per step, and the wave prefetches this
 /// many steps ahead.
-inline constexpr unsigned followed_words = 4;
-inline constexpr unsigned followed_ahead = 4;
+inline constexpr unsigned wave_compare_words = 4;
+inline constexpr unsigned wave_compare_prefetch_steps = 4;
 
 struct table_settings {
   /// The time to sort a shorter table is mostly launch overhead, so `top_k_columns` gains nothing from a sample.

@@ -4,7 +4,7 @@
 
 #include <bit>
 #include <wavesort/tuning/array_plan.hpp>
-#include <wavesort/tuning/even_cut.hpp>
+#include <wavesort/tuning/even_split.hpp>
 #include <wavesort/tuning/hopper.hpp>
 #include <wavesort/tuning/portable.hpp>
 
@@ -30,7 +30,7 @@ constexpr sort_policy look_up(const tuning_row (&table)[Rows], unsigned key_byte
 
 /// The bytes of shared memory that a pass may use if `blocks` blocks are to share a multiprocessor. It leaves 1 KiB for
 /// the sort's plan.
-constexpr std::size_t room_for_pass(gpu_family family, unsigned blocks) {
+constexpr std::size_t pass_shared_bytes(gpu_family family, unsigned blocks) {
   // A small NVIDIA multiprocessor has 100 KiB, of which the driver takes 1 KiB per block. Its registers hold two
   // blocks.
   const std::size_t kibibytes = family == gpu_family::hopper   ? 226 / blocks
@@ -131,7 +131,7 @@ struct short_array_limits {
   unsigned one_merge = 16384;
   unsigned two_merges = 81920;
   unsigned first_run = 256;        ///< the length of the sorted runs before the first merge
-  unsigned most_ways = 16;         ///< the maximum number of runs that are merged into one, except by the last merge
+  unsigned max_fan_in = 16;        ///< the maximum number of runs that are merged into one, except by the last merge
   unsigned multiprocessors = 132;  ///< a GPU with fewer than this gets lower limits
 };
 
@@ -170,7 +170,7 @@ inline constexpr tile_shape visit_shape{256, 1, 5};
 inline constexpr unsigned rounds_of_visiting = 16;
 /// Those kernels divide long segments into chunks of at least this length, with a limit on the number of chunks.
 inline constexpr unsigned visited_chunk = 2048;
-inline constexpr unsigned most_visited_chunks = 8192;
+inline constexpr unsigned max_visited_chunks = 8192;
 
 /// The number of earlier tiles that a look-back reads at a time, where each thread handles `digits` digit values (one
 /// or four). Reading more gains nothing.
@@ -195,14 +195,14 @@ inline constexpr unsigned prefetch_grid_divisor = 2;
 inline constexpr std::size_t pipelined_fixed_bytes = 44 * 1024;
 
 /// Shrinks the tile of a pipelined pass, if necessary, for a device that gives a block `shared_bytes` of shared memory.
-constexpr tile_shape fitted_to(tile_shape pipelined, std::size_t item_bytes, std::size_t shared_bytes) {
+constexpr tile_shape fit_pipelined_tile(tile_shape pipelined, std::size_t item_bytes, std::size_t shared_bytes) {
   const std::size_t threads = (shared_bytes - pipelined_fixed_bytes) / (pipelined.items * (item_bytes + 3));
   return {static_cast<unsigned>(lesser<std::size_t>(threads / 64 * 64, pipelined.threads)), pipelined.items, 1};
 }
 
 /// The block that classifies segments and sorts the small ones. With 8 items per lane, a 32-lane wave holds 256 items.
 inline constexpr tile_shape wave_sort_shape{128, 8, 6};
-inline constexpr unsigned most_wave_sort_items = 2 * (wave_sort_shape.items / 2 + 1);
+inline constexpr unsigned max_wave_sort_items = 2 * (wave_sort_shape.items / 2 + 1);
 inline constexpr unsigned segments_per_thread = 4;
 /// Up to this many segments are classified by one block, which clears the counters itself. They skip the smallest
 /// on-chip size classes.
@@ -210,10 +210,10 @@ inline constexpr unsigned handful_of_segments = 32;
 /// A classifying block takes more segments only while the grid stays at least this many times the resident blocks.
 inline constexpr unsigned rounds_of_classifying = 8;
 /// A wave takes about this many loads of small segments at a time, where a load is as many as it sorts together.
-inline constexpr unsigned small_loads_a_wave = 4;
+inline constexpr unsigned small_loads_per_wave = 4;
 /// Segments of up to this many items are prefetched when they are classified. Longer ones are prefetched later, shortly
 /// before they are sorted.
-inline constexpr unsigned fetched_early = 32;
+inline constexpr unsigned longest_early_prefetch = 32;
 
 /// The on-chip interpolation sort finishes its bins by this many rounds of odd-even exchange. With as many bins as
 /// items, random keys give a bin of more than this many items in under 1% of buckets.
@@ -227,12 +227,12 @@ constexpr unsigned bin_sort_items(unsigned capacity) { return capacity <= 4096 ?
 WAVESORT_HOST_DEVICE constexpr unsigned codes_read_together(std::size_t code_bytes) { return code_bytes <= 8 ? 2 : 1; }
 /// A range of up to this many keys is checked for skew only if some keys repeat, because the check would slow the sort
 /// of evenly spread keys.
-inline constexpr unsigned keys_worth_a_look = 2048;
+inline constexpr unsigned skew_check_threshold = 2048;
 /// Keys are binned by their logarithms if over half of them lie within 1/this of their span, at one end.
-inline constexpr unsigned leaning_part = 64;
+inline constexpr unsigned skew_span_divisor = 64;
 /// The block looks for a heavy (very common) key if more than one in this many of the pairs that it compares is equal.
 /// That happens if one key makes up over 2% of the range.
-inline constexpr unsigned keys_a_chance_repeat = 2048;
+inline constexpr unsigned keys_per_chance_repeat = 2048;
 /// The on-chip LSD sort ignores low bits only if there are more than this many. Checking the ties that this leaves
 /// costs as much as sorting by that many more bits.
 inline constexpr unsigned bits_worth_ignoring = 8;
@@ -247,6 +247,6 @@ inline constexpr unsigned ties_worth_settling = 48;
 
 /// Finishing the buckets on chip costs more than one partition pass and less than two. An MSB sort is therefore
 /// considered only for keys with more than this many digits.
-inline constexpr unsigned passes_a_finish_must_save = 2;
+inline constexpr unsigned on_chip_break_even_passes = 2;
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

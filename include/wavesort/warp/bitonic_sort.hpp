@@ -75,17 +75,17 @@ struct bitonic_network {
     WAVESORT_UNROLL
     for (unsigned i = 0; i < (Mirrored || reverses ? (Items + 1) / 2 : Items); ++i) {
       const unsigned j = Mirrored || reverses ? Items - 1 - i : i;
-      const Key key = item_across<Width>(keys[j], mask);
-      const Value value = item_across<Width>(values[j], mask);
+      const Key key = shuffle_item_xor<Width>(keys[j], mask);
+      const Value value = shuffle_item_xor<Width>(values[j], mask);
       if (j != i && !ties_interchangeable) {
         // Each thread has sent its item j to its partner, which compares it and sends the right item back. A partner
         // with no valid items may not exist.
         const bool swap = should_swap(i, partner, j, key);
-        take_if(is_valid(partner * Items, valid), j, item_across<Width>(choose(swap, keys[i], key), mask),
-                item_across<Width>(choose(swap, values[i], value), mask));
+        take_if(is_valid(partner * Items, valid), j, shuffle_item_xor<Width>(choose(swap, keys[i], key), mask),
+                shuffle_item_xor<Width>(choose(swap, values[i], value), mask));
         take_if(swap, i, key, value);
       } else if constexpr (is_trusted_order<Key, Less>) {
-        if (j != i) keep(j, i, item_across<Width>(keys[i], mask), value);
+        if (j != i) keep(j, i, shuffle_item_xor<Width>(keys[i], mask), value);
         keep(i, j, key, value);
       } else {
         const lane_mask swaps = ballot<Width>(should_swap(i, partner, j, key));

@@ -21,7 +21,7 @@ class warp_scan {
     } else {
       WAVESORT_UNROLL
       for (unsigned delta = 1; delta < Lanes; delta *= 2) {
-        const T below = detail::item_below<Lanes>(item, delta);
+        const T below = detail::shuffle_item_up<Lanes>(item, delta);
         if (lane() >= delta) item = static_cast<T>(op(below, item));
       }
       return item;
@@ -31,14 +31,14 @@ class warp_scan {
   /// Returns the combination of `init` and the items of the lanes before this one.
   template <class Op = plus<>>
   static WAVESORT_DEVICE T exclusive(T item, T init, Op op = {}) {
-    const T below = detail::item_below<Lanes>(inclusive(item, op), 1);
+    const T below = detail::shuffle_item_up<Lanes>(inclusive(item, op), 1);
     return lane() == 0 ? init : static_cast<T>(op(init, below));
   }
 
   /// Returns the combination of all the lanes' items, in every lane.
   template <class Op = plus<>>
   static WAVESORT_DEVICE T total(T item, Op op = {}) {
-    return detail::item_from<Lanes>(inclusive(item, op), Lanes - 1);
+    return detail::shuffle_item<Lanes>(inclusive(item, op), Lanes - 1);
   }
 
  private:

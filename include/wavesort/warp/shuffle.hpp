@@ -15,13 +15,13 @@ template <unsigned Lanes>
 inline constexpr bool is_logical_warp = is_power_of_two(Lanes) && Lanes <= wave_size;
 
 template <class T, class Move>
-WAVESORT_DEVICE T move_words(const T& item, Move move) {
+WAVESORT_DEVICE T map_words(const T& item, Move move) {
   if constexpr (std::is_empty_v<T>) {
     return item;
   } else if constexpr (std::same_as<T, u128>) {
     // Moved as two halves, because nvcc would reassemble four words through memory.
-    const u64 high = move_words(static_cast<u64>(item >> 64), move);
-    return u128{high} << 64 | move_words(static_cast<u64>(item), move);
+    const u64 high = map_words(static_cast<u64>(item >> 64), move);
+    return u128{high} << 64 | map_words(static_cast<u64>(item), move);
   } else {
     auto moved = copy_bits<words_of<T>>(item);
     WAVESORT_UNROLL
@@ -31,18 +31,18 @@ WAVESORT_DEVICE T move_words(const T& item, Move move) {
 }
 
 template <unsigned Width, class T>
-WAVESORT_DEVICE T item_from(const T& item, unsigned lane) {
-  return move_words(item, [=](u32 word) { return shuffle<Width>(word, lane); });
+WAVESORT_DEVICE T shuffle_item(const T& item, unsigned lane) {
+  return map_words(item, [=](u32 word) { return shuffle<Width>(word, lane); });
 }
 
 template <unsigned Width, class T>
-WAVESORT_DEVICE T item_across(const T& item, unsigned mask) {
-  return move_words(item, [=](u32 word) { return shuffle_xor<Width>(word, mask); });
+WAVESORT_DEVICE T shuffle_item_xor(const T& item, unsigned mask) {
+  return map_words(item, [=](u32 word) { return shuffle_xor<Width>(word, mask); });
 }
 
 template <unsigned Width, class T>
-WAVESORT_DEVICE T item_below(const T& item, unsigned delta) {
-  return move_words(item, [=](u32 word) { return shuffle_up<Width>(word, delta); });
+WAVESORT_DEVICE T shuffle_item_up(const T& item, unsigned delta) {
+  return map_words(item, [=](u32 word) { return shuffle_up<Width>(word, delta); });
 }
 
 /// This wave's index in a one-dimensional block. The whole wave must call it. `wave_max` tells the compiler that the

@@ -277,9 +277,9 @@ struct own_with_the_same_names : default_config, peer::kernel_config {};
 static_assert(std::same_as<detail::own_config<peer::default_config>, default_config>);
 static_assert(std::same_as<detail::own_config<peer::kernel_config>, default_config>);
 static_assert(std::same_as<detail::own_config<own_with_the_same_names>, own_with_the_same_names>);
-static_assert(derived_from_the_peers::small_segment == 0 && !detail::peer_config<derived_from_the_peers>);
-static_assert(!detail::peer_config<key_with_the_same_names>);
-static_assert(!detail::peer_config<half> && !detail::peer_config<int*> && !detail::peer_config<plus<>>);
+static_assert(derived_from_the_peers::small_segment == 0 && !detail::rocprim_config<derived_from_the_peers>);
+static_assert(!detail::rocprim_config<key_with_the_same_names>);
+static_assert(!detail::rocprim_config<half> && !detail::rocprim_config<int*> && !detail::rocprim_config<plus<>>);
 
 TEST(PeerTypes, ScansSumInTheTypeThatFollowsTheOperator) {
   constexpr std::size_t n = 1000;

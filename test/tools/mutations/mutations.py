@@ -110,8 +110,8 @@ MUTATIONS = (
     Mutation(
         "carry-of-32-bits",
         "radix/pass/look_back.hpp",
-        "(places[i] + counts[i]) |",
-        "static_cast<u32>(places[i] + counts[i]) |",
+        "(destinations[i] + counts[i]) |",
+        "static_cast<u32>(destinations[i] + counts[i]) |",
         "LookBack.*",
         "unit/radix/look_back_test.cpp",
     ),
@@ -134,7 +134,7 @@ MUTATIONS = (
     Mutation(
         "earlier-stretches-dropped",
         "scan/strips.hpp",
-        "shared_.first_strips[unfinished] / stretch,",
+        "shared_.first_strips[unfinished] / strips_per_wave,",
         "wave - 1,",
         "ScansByShape.KeepTheOrder*",
         "unit/groups/scan_test.cpp",
@@ -166,8 +166,8 @@ MUTATIONS = (
     Mutation(
         "chunk-splits-trusted",
         "compare/merge_chunks_kernel.hpp",
-        "const bool joins = !trusted &&",
-        "const bool joins = trusted &&",
+        "const bool concatenates = !trusted &&",
+        "const bool concatenates = trusted &&",
         "SortBy.LosesNoItem*",
         "unit/groups/sort_by_test.cpp",
     ),
@@ -190,8 +190,8 @@ MUTATIONS = (
     Mutation(
         "zero-bytes-as-the-end",
         "table/ties.hpp",
-        "lesser(excess(own.length, depth), string_goes_on)",
-        "(excess(own.length, depth) >= string_goes_on ? string_goes_on : 0)",
+        "lesser(excess(own.length, depth), string_continues)",
+        "(excess(own.length, depth) >= string_continues ? string_continues : 0)",
         "Columns.AreSortedAndGrouped",
         "unit/table/columns_test.cpp",
     ),
@@ -206,15 +206,15 @@ MUTATIONS = (
     Mutation(
         "difference-in-a-stretch-skipped",
         "table/strings.hpp",
-        "differences |= inner_bytes(",
-        "differences = inner_bytes(",
+        "differences |= load_unaligned(",
+        "differences = load_unaligned(",
         "Columns.TakeLongStrings*",
         "unit/table/columns_test.cpp",
     ),
     Mutation(
         "waiting-word-forgotten",
         "table/table_sort.hpp",
-        "if (waiting_.width != 0) rest.first = waiting_.column;",
+        "if (pending_word_.width != 0) rest.first = pending_word_.column;",
         "",
         "Columns.*",
         "unit/table/columns_test.cpp",
@@ -246,16 +246,16 @@ MUTATIONS = (
     Mutation(
         "lanes-of-a-line-swapped",
         "scan/lines.hpp",
-        "job.combine({below, 1}, {through, 1})",
-        "job.combine({through, 1}, {below, 1})",
+        "job.combine({below, 1}, {inclusive, 1})",
+        "job.combine({inclusive, 1}, {below, 1})",
         "ScansByShape.TakeLinesOf*",
         "unit/groups/scan_test.cpp",
     ),
     Mutation(
         "slice-carried-twice",
-        "groups/each_place.hpp",
-        "step.slice + (next_slice ? 1 : 0)",
-        "step.slice + (next_slice ? 2 : 0)",
+        "groups/each_position.hpp",
+        "stride.slice + (next_slice ? 1 : 0)",
+        "stride.slice + (next_slice ? 2 : 0)",
         "GatherAndScatter.Stride*",
         "unit/groups/after_sort_test.cpp",
     ),
@@ -291,14 +291,14 @@ MUTATIONS = (
     Mutation(
         "bin-across-two-runs",
         "radix/on_chip/bin_networks.hpp",
-        "offset <= reach;",
-        "offset < reach;",
+        "offset <= bin_limit;",
+        "offset < bin_limit;",
         "OnChipSort.SortsBinsOfEveryReach/msb_tiny_u64_u32",
     ),
     Mutation(
         "starts-wrap-round",
         "radix/on_chip/bin_networks.hpp",
-        "- offset - reach) <<",
+        "- offset - bin_limit) <<",
         "- offset) <<",
         "OnChipSort.SortsBinsOfEveryReach/msb_tiny_u64_u32",
     ),
@@ -312,8 +312,8 @@ MUTATIONS = (
     Mutation(
         "no-room-for-the-heavy-key",
         "radix/on_chip/interpolation_sort.hpp",
-        "mine > keys.heavy ? room : 0",
-        "mine > keys.heavy + 1 ? room : 0",
+        "mine > keys.heavy ? reserved : 0",
+        "mine > keys.heavy + 1 ? reserved : 0",
         "OnChipSort.TakesOutAHeavyKeyWhereverItLies/msb_tiny_u64_u32",
     ),
     Mutation(
@@ -346,21 +346,21 @@ MUTATIONS = (
     ),
     Mutation(
         "carry-across-a-power-of-two",
-        "radix/on_chip/key_survey.hpp",
+        "radix/on_chip/key_statistics.hpp",
         "bit_length(greatest - least) + 1)",
         "bit_length(greatest - least))",
         "OnChipSort.SortsByOnlyTheBitsThatVary/msb_tiny_u64_u32",
     ),
     Mutation(
         "heavy-key-among-the-others",
-        "radix/on_chip/key_survey.hpp",
+        "radix/on_chip/key_statistics.hpp",
         "lesser(heavy - survey.greatest, gap)",
         "0",
         "OnChipSort.SortsByOnlyTheBitsThatVary/msb_tiny_u64_u32",
     ),
     Mutation(
         "crowd-in-order-but-between-threads",
-        "radix/on_chip/key_survey.hpp",
+        "radix/on_chip/key_statistics.hpp",
         "code_at(excess(first, 1))",
         "code_at(lesser(first, range.count - 1))",
         "Buckets.OfEqualKeysAreNotTakenForSortedWithOneDescent",
@@ -403,8 +403,8 @@ MUTATIONS = (
     Mutation(
         "merge-unstable",
         "radix/pass/move_items.hpp",
-        "job.order(tails.get(in_tail)) <",
-        "job.order(tails.get(in_tail)) <=",
+        "job.order(tail_keys.get(in_tail)) <",
+        "job.order(tail_keys.get(in_tail)) <=",
         "SortedButForATail.IsMerged/0",
     ),
     Mutation(
@@ -433,7 +433,7 @@ MUTATIONS = (
         "edge-taken-for-a-step",
         "radix/plan/key_map.hpp",
         "(has_edges && at_edge)",
-        "(has_edges && at_edge && step != 0)",
+        "(has_edges && at_edge && bucket_index != 0)",
         "Plan.SplitsEdgesThatAreTooLargeForTheChip",
     ),
     Mutation(
@@ -509,8 +509,8 @@ MUTATIONS = (
     Mutation(
         "common-digit-counted-for-the-wave",
         "block/radix_rank.hpp",
-        "member == 0 ? mine - through : through",
-        "member == 0 ? 0 : through",
+        "member == 0 ? mine - inclusive_sum : inclusive_sum",
+        "member == 0 ? 0 : inclusive_sum",
         "AnyArraySort.KeepsKeysThatEqualThePadding/lsd_tiny_u64_u32",
     ),
     Mutation(
@@ -558,7 +558,7 @@ MUTATIONS = (
     ),
     Mutation(
         "swap-after-failure",
-        "radix/two_calls.hpp",
+        "radix/rocprim_arguments.hpp",
         "error == hipSuccess && how.scratch_needed",
         "how.scratch_needed",
         "HostileMachine.ReturnsEachFailureAndThenWorks/lsd_tiny_u64_u32",
@@ -614,7 +614,7 @@ MUTATIONS = (
     Mutation(
         "lossy-pass-kept",
         "compare/merge_kernel.hpp",
-        "*pass.last_tally != 0",
+        "*pass.previous_tally != 0",
         "false",
         "MergeSort.LosesNoItem*",
         "unit/compare/any_comparator_test.cpp",
@@ -638,7 +638,7 @@ MUTATIONS = (
     Mutation(
         "nans-not-rotated",
         "select/orders.hpp",
-        "~order.codec.most_ordinary;",
+        "~order.codec.nan_threshold;",
         "0;",
         "Selection.OfLongRowsOfUnusualFloats",
         "unit/select/select_test.cpp",
@@ -646,7 +646,7 @@ MUTATIONS = (
     Mutation(
         "overflowed-list-trusted",
         "select/selected_groups.hpp",
-        "list.size != nullptr && *list.size <= list.room",
+        "list.size != nullptr && *list.size <= list.capacity",
         "list.size != nullptr",
         "Selection.OfWindowsPastEachLimitOfTheLists",
         "unit/select/select_test.cpp",
@@ -654,7 +654,7 @@ MUTATIONS = (
     Mutation(
         "maxima-past-their-room",
         "select/maxima.hpp",
-        "return line.length() >> bits > room ? bits + 1 : bits;",
+        "return joined.length() >> bits > capacity ? bits + 1 : bits;",
         "return 0;",
         "Selection.OfFewLongWindowsThatNearlyCoincide",
         "unit/select/select_test.cpp",
@@ -662,8 +662,8 @@ MUTATIONS = (
     Mutation(
         "unused-heads-sorted",
         "select/operation.hpp",
-        "heads.count.live = groups.count.live;",
-        "heads.count.live = {};",
+        "heads.count.on_device = groups.count.on_device;",
+        "heads.count.on_device = {};",
         "Selection.LeavesTheHeadsOfSegmentsPastTheCountAlone",
         "unit/select/select_test.cpp",
     ),

@@ -45,6 +45,18 @@ TEST(ASortsOptions, StandForCallOptions) {
   EXPECT_EQ(result_of(out, add_up), (std::vector{2, 2, 3}));
 }
 
+TEST(ASortsOptions, AreRefusedByMergeIfTheySetAnOrder) {
+  const device_array<int> falling(std::vector{9, 5, 2});
+  const device_array<int> out(std::vector<int>(6));
+  for (const options& how : {options{.descending = true}, options{.end_bit = 2}, options{.nans = nan_order::first}}) {
+    EXPECT_EQ(merge(falling.data(), falling.data(), out.data(), 3, 3, how), hipErrorInvalidValue);
+    EXPECT_NE(std::string_view(last_error_message()).find("Pass a comparator"), std::string_view::npos);
+  }
+  EXPECT_EQ(out.read(), std::vector<int>(6));
+  require(merge(falling.data(), falling.data(), out.data(), 3, 3, greater<>{}, options{.descending = true}));
+  EXPECT_EQ(out.read(), (std::vector{9, 9, 5, 5, 2, 2}));
+}
+
 TEST(OneCallMerge, TakesValuesAndAComparator) {
   const device_array<int> a(std::vector{1, 4, 4});
   const device_array<int> b(std::vector{0, 4});

@@ -25,7 +25,7 @@ namespace {
 constexpr detail::mpi_settings tiny_messages(bool is_direct) {
   return {.longest_message = 1001,
           .longest_staged_message = 502,
-          .most_merged_runs = 4,
+          .max_merged_runs = 4,
           .assumes_device_memory = is_direct && on_cpu};
 }
 

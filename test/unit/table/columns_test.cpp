@@ -132,7 +132,7 @@ TEST(Columns, TakeManyColumnsInFewLaunches) {
 // If their flags for null counted as steps, the comparator would take the last column, and no round would.
 TEST(Columns, CountStringsWithABitmapAsOneStep) {
   constexpr std::size_t n = 30'000;
-  static_assert(detail::table_steps(n) == 3);
+  static_assert(detail::max_table_stages(n) == 3);
   const device_array<int> zeros(std::vector<int>(n + 1));
   const device_array<u32> indices(n);
   const auto launches_of_last = [&](const void* valid) {
@@ -193,6 +193,31 @@ TEST(TopColumns, ReportABadSegmentAndTakeTheRest) {
             }),
             "segment 1 ends at 201, past n = 200");
   EXPECT_EQ(indices.read(), (std::vector<u32>{99, 98, 7, 7}));
+}
+
+TEST(TopColumns, OfOneWordTakeOneLaunchMoreThanTheirSort) {
+  const device_array<int> keys(std::vector{3, 1, 2, 1});
+  const device_array<u32> indices(5);
+  const auto sorting = launches_of(
+      [&](const call_options& how) { return argsort_columns<tiny>({keys.data()}, indices.data(), 4, how); });
+  const auto first_five = [&](const call_options& how) {
+    return top_k_columns<tiny>({keys.data()}, indices.data(), 4, 5, how);
+  };
+  EXPECT_EQ(launches_of(first_five), sorting + 1);
+  require(first_five({}));
+  EXPECT_EQ(indices.read(), (std::vector<u32>{1, 3, 2, 0, ~0U}));
+}
+
+TEST(Columns, RefuseOptionsThatSetAnOrder) {
+  const device_array<int> keys(9);
+  const device_array<u32> indices(20);
+  const options how{.descending = true};
+  const auto advice = HasSubstr("Set it for each column");
+  EXPECT_THAT(refusal(argsort_columns<tiny>({keys.data()}, indices.data(), 9, how)), advice);
+  EXPECT_THAT(refusal(top_k_columns<tiny>({keys.data()}, indices.data(), 9, 2, how)), advice);
+  EXPECT_THAT(
+      refusal(group_columns<tiny>({keys.data()}, indices.data(), indices.data() + 9, indices.data() + 19, 9, how)),
+      advice);
 }
 
 TEST(TopColumns, RefuseWhatIsWrong) {

@@ -15,7 +15,7 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Where the slices of one page are, in memory and in the tile. It belongs in shared memory.
 struct page_slices {
-  static constexpr unsigned fragments = 2 * most_merged_chunks;
+  static constexpr unsigned fragments = 2 * max_merged_chunks;
 
   u64 origins[fragments];  ///< add an item's position in the tile to get its address
   u32 starts[fragments + 1];
@@ -42,9 +42,9 @@ struct page_slices {
     unrolled<Count>([&](unsigned i) { addresses[i] = origins[fragment[i]] + position(i); });
   }
 
-  /// The merges make a binary tree with `most_merged_chunks` leaves, over which the runs are spread evenly.
+  /// The merges make a binary tree with `max_merged_chunks` leaves, over which the runs are spread evenly.
   [[nodiscard]] WAVESORT_DEVICE unsigned leaf_start(unsigned leaf, unsigned runs) const {
-    return starts[2 * (leaf * runs / most_merged_chunks)];
+    return starts[2 * (leaf * runs / max_merged_chunks)];
   }
 };
 
@@ -59,7 +59,7 @@ struct merge_share {
 /// The longest page that a block of `shape` can merge. In each pair of a round, the last thread may be only partly
 /// used.
 constexpr unsigned longest_merged_page(tile_shape shape) {
-  return (shape.threads - most_merged_chunks / 2) * shape.items;
+  return (shape.threads - max_merged_chunks / 2) * shape.items;
 }
 
 template <class Values>
@@ -102,7 +102,7 @@ struct merge_pages_kernel {
         load(self, shared, table.items_in(page), values);
         __syncthreads();
         WAVESORT_NO_UNROLL
-        for (unsigned leaves = 1; leaves < most_merged_chunks; leaves *= 2) merge_round(self, shared, leaves);
+        for (unsigned leaves = 1; leaves < max_merged_chunks; leaves *= 2) merge_round(self, shared, leaves);
         store(self, shared, page, values);
         __syncthreads();
       }
@@ -132,7 +132,7 @@ struct merge_pages_kernel {
       unsigned assigned = 0;
       adjacent_runs pair{};
       WAVESORT_NO_UNROLL
-      for (unsigned leaf = 0; leaf < most_merged_chunks; leaf += 2 * leaves) {
+      for (unsigned leaf = 0; leaf < max_merged_chunks; leaf += 2 * leaves) {
         pair = {pair.end, slices.leaf_start(leaf + leaves, runs), slices.leaf_start(leaf + 2 * leaves, runs)};
         if (pair.begin == pair.middle || pair.middle == pair.end) continue;
         const unsigned needed = ceil_div(pair.end - pair.begin, items);

@@ -10,7 +10,7 @@
 // up for those pages and for the chunk itself.
 #pragma once
 
-#include <wavesort/groups/each_place.hpp>
+#include <wavesort/groups/each_position.hpp>
 #include <wavesort/tuning/low_memory.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {

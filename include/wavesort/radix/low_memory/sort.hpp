@@ -83,7 +83,7 @@ class chunk_merge {
         keys_(keys),
         values_(values),
         table_(layout, n, page_bits(settings.largest_page_bytes), chunks),
-        max_blocks_(settings.most_blocks) {
+        max_blocks_(settings.max_blocks) {
     take_spare(layout, keys_, values_, table_.spare_frames << table_.page_bits);
   }
 
@@ -93,11 +93,11 @@ class chunk_merge {
     const whole_array array(table_.n);
     gpu.launch("split the runs", lesser(ceil_div(table_.pages + 1, page_split_shape.threads), max_blocks_),
                split_runs_kernel<Order, Keys>{order_, keys_, table_});
-    for_places(gpu, "reset the page table", array, {table_.frames(), {}}, reset_frame{table_});
+    for_each_position(gpu, "reset the page table", array, {table_.frames(), {}}, reset_frame{table_});
     for (unsigned chunk = 0; chunk < table_.runs; ++chunk) {
       const u64 first = table_.first_page(chunk);
       const u64 blocks = lesser(table_.first_page(chunk + 1) - first, max_blocks_);
-      for_places(gpu, "list frames", array, {table_.frames() - first, {}}, list_frame{table_, chunk});
+      for_each_position(gpu, "list frames", array, {table_.frames() - first, {}}, list_frame{table_, chunk});
       gpu.launch("evict pages", blocks, evict_pages_kernel<Keys, Values>{keys_, values_, table_, chunk});
       gpu.launch("merge pages", blocks, page_merger{order_, keys_, values_, table_, chunk});
     }
@@ -161,8 +161,8 @@ struct low_memory_sort {
     };
     constexpr u64 item_bytes = decltype(lay_out(layout, n, 1, keys, values))::item_bytes;
     const u64 promised = (n * item_bytes / 8 + settings.fixed_bytes) / alignment * alignment;
-    const u64 limit = larger(promised, bytes_for(settings.most_chunks));
-    unsigned chunks = settings.fewest_chunks;
+    const u64 limit = larger(promised, bytes_for(settings.max_chunks));
+    unsigned chunks = settings.min_chunks;
     while (bytes_for(chunks) > limit) ++chunks;
 
     const scratch_layout start = layout;

@@ -27,14 +27,14 @@ struct split_runs_kernel {
 
     /// A column for each thread, since registers cannot be indexed by a run.
     struct storage {
-      u64 next[most_merged_chunks][threads];  ///< the first position that has not been taken
-      code ahead[most_merged_chunks][threads];
+      u64 next[max_merged_chunks][threads];  ///< the first position that has not been taken
+      code ahead[max_merged_chunks][threads];
     };
 
     static WAVESORT_DEVICE void run(const split_runs_kernel& self, storage& shared) {
       const page_table& table = self.table;
       for (u64 page = u64{blockIdx.x} * threads + threadIdx.x; page <= table.pages; page += u64{gridDim.x} * threads) {
-        for (unsigned r = 0; r < most_merged_chunks; ++r) shared.next[r][threadIdx.x] = table.chunk_begin(r);
+        for (unsigned r = 0; r < max_merged_chunks; ++r) shared.next[r][threadIdx.x] = table.chunk_begin(r);
         u64 wanted = table.page_begin(page);
         for (u64 stride = u64{1} << (bit_length(table.chunk_begin(1)) - 1); stride != 0; stride /= 2) {
           if (is_safe(table, stride, wanted)) take_strides(self, shared, stride, wanted);
@@ -58,9 +58,9 @@ struct split_runs_kernel {
         if (end > table.chunk_begin(r + 1)) too_short |= 1U << r;
         return self.order(keys.get(lesser(end, table.n) - 1));
       };
-      code probed[most_merged_chunks];  // so that the loads are in flight together
-      for_rows<most_merged_chunks>(table.runs, [&](unsigned r) { probed[r] = probe(r); });
-      for_rows<most_merged_chunks>(table.runs, [&](unsigned r) { shared.ahead[r][threadIdx.x] = probed[r]; });
+      code probed[max_merged_chunks];  // so that the loads are in flight together
+      for_rows<max_merged_chunks>(table.runs, [&](unsigned r) { probed[r] = probe(r); });
+      for_rows<max_merged_chunks>(table.runs, [&](unsigned r) { shared.ahead[r][threadIdx.x] = probed[r]; });
       for (;;) {
         const unsigned r = least_run(shared, table.runs, too_short);
         shared.next[r][threadIdx.x] += stride;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <wavesort/radix/on_chip/bin_networks.hpp>
-#include <wavesort/radix/on_chip/key_survey.hpp>
+#include <wavesort/radix/on_chip/key_statistics.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
@@ -24,7 +24,7 @@ class digit_sort {
   /// Sorts the table's entries. Keys that repeat are usually distinguished by their leading bits. So if the survey saw
   /// no neighbours that differ only in lower bits, this sorts by the leading bits and then settles the ties. It sorts
   /// by all the bits only if that fails.
-  static WAVESORT_DEVICE void sort(const Range& range, const key_survey<code>& keys) {
+  static WAVESORT_DEVICE void sort(const Range& range, const key_statistics<code>& keys) {
     const bool sorted = keys.unsorted == 0;
     if (!sorted) {
       const unsigned top = bit_length(keys.varying_bits());
@@ -48,7 +48,7 @@ class digit_sort {
 
   /// Sorts the table's first `count` entries by the `bits` of their codes, after `keys` has clamped the codes and
   /// subtracted its origin. If `bits` spans at most `carried_bits`, entries that agree in those bits end up tied.
-  static WAVESORT_DEVICE void sort_by(const Range& range, const key_survey<code>& keys, code bits) {
+  static WAVESORT_DEVICE void sort_by(const Range& range, const key_statistics<code>& keys, code bits) {
     const unsigned holders = ceil_div(range.count, strip * min_wave_size) * min_wave_size;
     unsigned carried_end = 0;
     WAVESORT_NO_UNROLL
@@ -70,9 +70,9 @@ class digit_sort {
 
   /// Reloads each entry with the bits of its code from `shift` up. An entry past the last key gets the greatest digits,
   /// and so stays after the others.
-  static WAVESORT_DEVICE void carry_digits(const Range& range, const key_survey<code>& shared_keys, unsigned shift,
+  static WAVESORT_DEVICE void carry_digits(const Range& range, const key_statistics<code>& shared_keys, unsigned shift,
                                            unsigned end, bool first_time) {
-    const key_survey<code> keys = shared_keys;
+    const key_statistics<code> keys = shared_keys;
     const code origin = keys.origin();
     WAVESORT_NO_UNROLL
     for (unsigned index = threadIdx.x; index < end; index += Range::threads()) {

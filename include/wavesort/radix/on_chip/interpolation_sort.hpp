@@ -41,7 +41,7 @@ class interpolation_sort {
   /// Computes the spots. `codes` are those of this thread's keys. If the keys are skewed toward one end, they are
   /// interpolated by the logarithm of their distance from that end.
   WAVESORT_DEVICE void spread(const extent& keys, const code (&codes)[Range::items], unsigned repeats) {
-    const skew toward = repeats != 0 || range_.count > keys_worth_a_look ? skew_of(keys) : skew::none;
+    const skew toward = repeats != 0 || range_.count > skew_check_threshold ? skew_of(keys) : skew::none;
     const code span = keys.greatest - keys.least;
     const u32 curve = logarithm(span);
     const line spot_of =
@@ -129,7 +129,7 @@ class interpolation_sort {
     const code above = mine - keys.least;
     const code below = keys.greatest - mine;
     const unsigned all = how_many(true);
-    if (2 * how_many(lesser(above, below) < (keys.greatest - keys.least) / leaning_part) <= all) return skew::none;
+    if (2 * how_many(lesser(above, below) < (keys.greatest - keys.least) / skew_span_divisor) <= all) return skew::none;
     const unsigned upper = how_many(above > below);
     return 4 * upper <= all ? skew::low : 4 * (all - upper) <= all ? skew::high : skew::none;
   }

@@ -17,12 +17,13 @@ struct on_chip_kernel {
   const u64* listed;
   u64 rows;
   array_extent row;
-  bool joins_last = false;  ///< may overlap the previous launch, which drains another list
+  bool overlaps_previous = false;  ///< may overlap the previous launch, which drains another list
 
   template <gpu_family Family>
   struct on {
     static constexpr tile_shape shape = Job::template policy<Family>.bucket[Class];
-    static constexpr unsigned sure_threads = Job::template policy<Family>.bucket[lesser(Class, largest_class)].threads;
+    static constexpr unsigned guaranteed_threads =
+        Job::template policy<Family>.bucket[lesser(Class, largest_class)].threads;
     using sort = on_chip_sort<Job, shape.threads, shape.items>;
 
     struct storage {

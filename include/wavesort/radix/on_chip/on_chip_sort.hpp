@@ -27,7 +27,7 @@ class on_chip_sort {
  public:
   struct storage {
     wave_summary summaries[MaxThreads / min_wave_size];
-    uninitialized_array<key_survey<code>, MaxThreads / min_wave_size> surveys;
+    uninitialized_array<key_statistics<code>, MaxThreads / min_wave_size> surveys;
     u32 fullest;
     typename staged::storage staging;  ///< last, since a block of fewer threads leaves its end unused
   };
@@ -43,7 +43,7 @@ class on_chip_sort {
 
     const Job& job = whole_job.at_group(items.begin);
     const unsigned first = opaque(range.tile.first);
-    follow_keys<Items>(
+    gather_values<Items>(
         job.values, {protect_values(job, items), side::output, items.begin, first},
         [&](auto read) { for_held<Items, row_batch>(range.tile, [&](unsigned i) { read(i, i * wave_size, 0); }); },
         [&] {
@@ -70,10 +70,11 @@ class on_chip_sort {
     const wave_summary& seen = summary_for_lane(shared);
     const code least = ~wave_greatest<code>(~seen.least);
     typename bins::extent extent{least, wave_greatest(seen.greatest), range.job.order.begin_bit, least, 0};
-    const bool surveyed = repeats > range.count / keys_a_chance_repeat && find_heavy_key(range, seen.repeated, extent);
+    const bool surveyed =
+        repeats > range.count / keys_per_chance_repeat && find_heavy_key(range, seen.repeated, extent);
     if (surveyed) {
       survey_keys(range, extent.heavy, shared.surveys);
-      const key_survey<code>& others = shared.surveys[0];
+      const key_statistics<code>& others = shared.surveys[0];
       if (!suits_bins(others)) return false;
       extent = {others.least, others.greatest, lowest_bit(others.varying_bits()), extent.heavy, others.heavy_count};
       repeats = others.repeats;
@@ -120,7 +121,7 @@ class on_chip_sort {
     return confirmed || keys.heavy == keys.least || keys.heavy == keys.greatest;
   }
 
-  static WAVESORT_DEVICE bool suits_bins(const key_survey<code>& keys) {
+  static WAVESORT_DEVICE bool suits_bins(const key_statistics<code>& keys) {
     const code bits = keys.varying_bits();
     return keys.unsorted != 0 && keys.repeats < bin_networks<staged>::max_bin_length * 5 / 8 &&
            bit_length(bits) - lowest_bit(bits) > digits::digit_bits;
@@ -129,7 +130,7 @@ class on_chip_sort {
   /// Returns the side to read the values from. An iterator may compute a later piece of a value from memory that an
   /// earlier piece has overwritten, so such values are first copied to the spare array, if there is one.
   static WAVESORT_DEVICE side protect_values([[maybe_unused]] const Job& job, item_range items) {
-    if constexpr (hides_its_input<decltype(Job::values)> && Job::value_pieces > 1) {
+    if constexpr (has_iterators<decltype(Job::values)> && Job::value_pieces > 1) {
       if (items.where != side::input || job.values.spare == nullptr) return items.where;
       const auto from = job.values.at(side::input, items.begin);
       const auto to = job.values.at(side::spare, items.begin);

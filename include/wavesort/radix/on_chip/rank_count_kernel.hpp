@@ -66,7 +66,7 @@ struct rank_count_kernel {
       const auto keys = job.keys.at(pass.from, begin);
       const typename Job::key key = keys.get(position);
       unsigned rank = 0;
-      follow_keys<1>(
+      gather_values<1>(
           job.values, {pass.from, pass.to, 0, begin}, [&](auto read) { read(0, position, 0); },
           [&] {
             const auto code_at = [&](unsigned other) -> word { return job.order(keys.get(lesser(other, length - 1))); };

@@ -42,7 +42,7 @@ class short_array_sort {
     side from = merges % 2 != 0 ? side::spare : side::output;
     launch({1, run, run, side::input, from});
     const unsigned share = spread_share(run);
-    const unsigned max_ways = lesser(limits_.most_ways, kernel::max_staged / run);
+    const unsigned max_ways = lesser(limits_.max_fan_in, kernel::max_staged / run);
     for (unsigned left = merges; left != 0; --left) {
       const unsigned ways = left == 1 ? ceil_div(length(), run) : lesser(ceil_div(length(), 2 * run), max_ways);
       const side to = job_.target(from, side::output);

@@ -93,7 +93,7 @@ class wave_sort {
     if constexpr (Job::has_values) {
       if (!generates_values(job_, side::input) && load_.longest > load_.fetched_up_to) {
         const auto values_in = job_.values.at(side::input, load_.origin);
-        for_items([&](unsigned i) { values_in.expect(in(begin_[i]) + offset_[i]); });
+        for_items([&](unsigned i) { values_in.prefetch_at(in(begin_[i]) + offset_[i]); });
       }
     }
     // An empty slot has the greatest word. An item can have it only in a segment that leaves no slot empty.
@@ -103,7 +103,7 @@ class wave_sort {
 
     wide_code codes[Items];
     for_items([&](unsigned i) { codes[i] = job_.order(keys[i]); });
-    const wide_code first = item_from<wave_size>(codes[0], 0);
+    const wide_code first = shuffle_item<wave_size>(codes[0], 0);
     wide_code differences = 0;
     for_items([&](unsigned i) { differences |= codes[i] ^ first; });
     const unsigned dropped = excess(wave_max(bit_length(differences)), 32 - load_.length_bits);
@@ -148,7 +148,7 @@ class wave_sort {
       const code its_code = job_.order(keys_in.get(in(its.begin) + lesser(source, its.last)));
       whole[i] = {source > its.last ? low_bits<code>(all_bits) : its_code, source};
     });
-    ranked_code<code> before = item_below<wave_size>(whole[Items - 1], 1);
+    ranked_code<code> before = shuffle_item_up<wave_size>(whole[Items - 1], 1);
     bool wrong = false;
     for_items([&](unsigned i) {
       if (lane() * Items + i != segment_of(i) * segment_slots_ && whole[i] < before) wrong = true;
@@ -173,7 +173,7 @@ class wave_sort {
     const auto keys_in = job_.keys.at(side::input, load_.origin);
     typename Job::key keys[Items]{};
     if (job_.wants_keys) for_items([&](unsigned i) { keys[i] = keys_in.get(in(begin_[i]) + sources[i]); });
-    follow_keys<Items>(
+    gather_values<Items>(
         job_.values, {side::input, side::output, load_.origin},
         [&](auto read) { for_items([&](unsigned i) { read(i, sources[i], in(begin_[i])); }); },
         [&] {
@@ -199,14 +199,14 @@ struct wave_sort_agent {
   Job job;
 
   struct storage {
-    alignas(16) u32 words[wave_sort_shape.threads * most_wave_sort_items];
+    alignas(16) u32 words[wave_sort_shape.threads * max_wave_sort_items];
   };
 
   /// A hint that the segment of the input from `begin` to `begin + last` will soon be read.
-  WAVESORT_DEVICE void expect(u64 begin, unsigned last) const {
+  WAVESORT_DEVICE void prefetch_at(u64 begin, unsigned last) const {
     const auto both_ends = [&](const auto& items) {
-      items.expect(0);
-      items.expect(last);
+      items.prefetch_at(0);
+      items.prefetch_at(last);
     };
     both_ends(job.keys.at(side::input, begin));
     if constexpr (Job::has_values) {
@@ -216,7 +216,7 @@ struct wave_sort_agent {
 
   WAVESORT_DEVICE unsigned operator()(u64 origin, listed_segments segments, unsigned max_segments,
                                       storage& shared) const {
-    return sort(job, origin, segments, max_segments, fetched_early, shared);
+    return sort(job, origin, segments, max_segments, longest_early_prefetch, shared);
   }
 
   WAVESORT_DEVICE unsigned operator()(u64 first_row, small_rows rows, unsigned max_segments, storage& shared) const {
@@ -228,7 +228,7 @@ struct wave_sort_agent {
                                        unsigned fetched_up_to, storage& shared) {
     constexpr unsigned items = wave_sort_shape.items;
     const unsigned length_bits = segment_at(0).length_bits();
-    u32* const words = shared.words + threadIdx.x / wave_size * wave_size * most_wave_sort_items;
+    u32* const words = shared.words + threadIdx.x / wave_size * wave_size * max_wave_sort_items;
     const auto load_of = [&](unsigned lane_span) {
       const unsigned count = lesser(max_segments, wave_size * lane_span >> length_bits);
       const unsigned longest =
@@ -239,7 +239,7 @@ struct wave_sort_agent {
     // lane. Keys without values leave enough registers to combine two such loads, which halves the overhead per load.
     using shorter = wave_sort<Job, SegmentAt, items / 2 + 1>;
     if constexpr (std::same_as<SegmentAt, listed_segments> && sizeof(typename Job::key) <= 4 && !Job::has_values) {
-      using doubled = wave_sort<Job, SegmentAt, most_wave_sort_items>;
+      using doubled = wave_sort<Job, SegmentAt, max_wave_sort_items>;
       if (segment_at(0).last >= items && segment_at(0).last < doubled::slots_for(length_bits)) {
         const auto load = load_of(doubled::lane_span);
         if (load.longest <= doubled::slots_for(length_bits)) return doubled::run(job, load);

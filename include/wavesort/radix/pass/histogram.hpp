@@ -24,7 +24,7 @@ template <class Job>
 struct histogram_kernel {
   Job job;
   array_extent extent;
-  even_cut cut;
+  even_split cut;
   tile_shape pass_tile;
   survey_view<Job> survey;
   sweep_state<Job>* state;
@@ -69,9 +69,9 @@ struct histogram_kernel {
       }
       if (plan.prefix != n) count(self, blocks, shared);
       bool is_last = false;
-      hand_over([&] { is_last = atomicAdd(&self.state->blocks_done, 1U) == blocks - 1; });
+      block_release([&] { is_last = atomicAdd(&self.state->blocks_done, 1U) == blocks - 1; });
       if (!barrier_any(is_last)) return;
-      take_over();
+      block_acquire();
 
       const bool strays = load_relaxed(&self.state->met_stray) != 0;
       const bool shared_codes = load_relaxed(&self.state->met_shared_code) != 0;

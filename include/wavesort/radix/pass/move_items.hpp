@@ -134,8 +134,8 @@ class item_mover {
     const u64 found =
         lanes_first_where<16>(excess(merged, prefix.length), lesser(merged, tile.range.length - prefix.length),
                               [&](u64 i) { return !tail_first(merged - 1 - i, i); });
-    const u64 begin = item_from<32>(found, 0);
-    const auto count = static_cast<unsigned>(item_from<32>(found, 16) - begin);
+    const u64 begin = shuffle_item<32>(found, 0);
+    const auto count = static_cast<unsigned>(shuffle_item<32>(found, 16) - begin);
 
     WAVESORT_NO_UNROLL
     for (unsigned i = threadIdx.x; i < count; i += Threads) {

@@ -12,7 +12,7 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 /// Whether keys and values are both 4 bytes or both 8 bytes, and are behind pointers.
 template <class Job>
 concept has_pairable_items =
-    Job::value_pieces == 1 && !hides_its_input<decltype(Job::keys)> && !hides_its_input<decltype(Job::values)> &&
+    Job::value_pieces == 1 && !has_iterators<decltype(Job::keys)> && !has_iterators<decltype(Job::values)> &&
     std::same_as<typename Job::key, typename Job::piece> &&
     (std::same_as<typename Job::key, u32> || std::same_as<typename Job::key, u64>);
 
@@ -84,11 +84,11 @@ template <class Job, class Layout, unsigned Items>
 WAVESORT_DEVICE void load_pairs(const key_and_value<Job>* tile, const Layout& layout, typename Job::key (&keys)[Items],
                                 typename Job::piece (&values)[Items]) {
   [[maybe_unused]] key_and_value<Job> filler{};
-  if constexpr (!Job::takes_any_bits) filler.key = tile->key;
+  if constexpr (!Job::safe_on_any_bits) filler.key = tile->key;
   const key_and_value<Job>* const from = tile + layout.first;
   unrolled<Items>([&](unsigned i) {
     key_and_value<Job> both{};  // if this copied a zero `filler`, AMD's compiler would split the load in two
-    if constexpr (!Job::takes_any_bits) both = filler;
+    if constexpr (!Job::safe_on_any_bits) both = filler;
     if (i < layout.held) both = from[i * layout.stride];
     keys[i] = both.key;
     values[i] = both.value;

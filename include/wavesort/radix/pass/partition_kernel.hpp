@@ -27,7 +27,7 @@ struct partition_kernel {
   array_space<Job> array;
   u64 rows;  ///< if not zero, the first large ranges are this many rows
   u64 row_length;
-  bool joins_last = false;  ///< may overlap the previous launch, to whose list of buckets this never appends
+  bool overlaps_previous = false;  ///< may overlap the previous launch, to whose list of buckets this never appends
 
   template <gpu_family Family>
   struct on {
@@ -37,9 +37,9 @@ struct partition_kernel {
     static constexpr tile_shape tile = Job::pass_tile(Family);
     static constexpr unsigned threads = tile.threads + (is_pipelined ? storing_threads : 0);
     static constexpr tile_shape shape{threads, tile.items, tile.blocks};
-    using partition =
-        std::conditional_t<is_pipelined, pipelined_partition<Job, tile.threads, tile.items>,
-                           partition_pass<Job, threads, tile.items, room_for_pass(Family, tile.blocks), plain_pairs>>;
+    using partition = std::conditional_t<
+        is_pipelined, pipelined_partition<Job, tile.threads, tile.items>,
+        partition_pass<Job, threads, tile.items, pass_shared_bytes(Family, tile.blocks), plain_pairs>>;
     using level = split_level<Job, threads>;
     using mover = item_mover<Job, threads, ceil_div(capacity_of(tile), threads), is_pipelined>;
 
@@ -56,7 +56,7 @@ struct partition_kernel {
         typename partition::storage pass;
         std::conditional_t<Splits, typename level::storage, no_value> splitting;
         typename mover::storage moving;
-        u64 chunk_begins[threads / lanes_a_search];
+        u64 chunk_begins[threads / lanes_per_search];
       } task;  ///< last, since a pipelined pass leaves its end unused on a GPU with less shared memory
     };
     static_assert(!is_pipelined ||
@@ -223,7 +223,7 @@ struct partition_kernel {
       if (seeds == 0) return;
       // The scattered loads of many searches would queue in one multiprocessor, so the seeds are spread over all the
       // blocks.
-      const u64 at_once = lesser(ceil_div(seeds, opaque(gridDim.x)), threads / lanes_a_search - 1);
+      const u64 at_once = lesser(ceil_div(seeds, opaque(gridDim.x)), threads / lanes_per_search - 1);
       const u64 tasks = ceil_div(seeds, at_once);
       for (u64 task = queue.open(tasks); task < tasks; task = queue.next()) {
         const u64 first = task * at_once;

@@ -49,7 +49,7 @@ class split_level {
     queue.wait();
     // The counters have 16 bits.
     const u32 fitting = larger(counter::batches_before_overflow * counter::batch / 2 / space_.lists.tile_items, 1);
-    const u32 together = lesser(lesser(ceil_div(tiles, 4 * gridDim.x), most_tiles_counted_together), fitting);
+    const u32 together = lesser(lesser(ceil_div(tiles, 4 * gridDim.x), max_tiles_counted_together), fitting);
     const u32 tasks = ceil_div(tiles, together);
     for (u64 i = queue.open(tasks); i < tasks; i = queue.next()) {
       const u32 end = lesser(static_cast<u32>(i + 1) * together, tiles);

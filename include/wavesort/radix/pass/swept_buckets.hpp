@@ -26,7 +26,7 @@ class swept_buckets {
   /// the next one begins, so one more team searches for the end of the last. The whole block calls together, and
   /// `begins` has a word for each team.
   WAVESORT_DEVICE void list(u64 first, unsigned count, u64* begins) const {
-    const unsigned search = threadIdx.x / lanes_a_search;
+    const unsigned search = threadIdx.x / lanes_per_search;
     if (plan_.leaves == leftover::edges) {
       if (search < count) list_edge(first + search != 0);
       return;
@@ -58,7 +58,7 @@ class swept_buckets {
   }
 
  private:
-  static WAVESORT_DEVICE bool is_team_leader() { return threadIdx.x % lanes_a_search == 0; }
+  static WAVESORT_DEVICE bool is_team_leader() { return threadIdx.x % lanes_per_search == 0; }
 
   [[nodiscard]] WAVESORT_DEVICE code bucket_at(u64 i) const {
     return plan_.map.bucket_of_code(job_.order, job_.order(job_.keys.at(plan_.result, 0).get(i)));
@@ -66,7 +66,7 @@ class swept_buckets {
 
   /// The first position in [`first`, `last`] whose bucket index is at least `bucket_index`.
   [[nodiscard]] WAVESORT_DEVICE u64 start_of(code bucket_index, u64 first, u64 last) const {
-    return lanes_first_where<lanes_a_search>(first, last, [&](u64 i) { return bucket_at(i) >= bucket_index; });
+    return lanes_first_where<lanes_per_search>(first, last, [&](u64 i) { return bucket_at(i) >= bucket_index; });
   }
 
   WAVESORT_DEVICE void list_edge(bool upper) const {

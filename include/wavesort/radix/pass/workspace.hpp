@@ -20,15 +20,15 @@ constexpr unsigned min_class_capacity(unsigned size_class) {
 
 /// An upper bound on the tiles for `n` items in `ranges` ranges, each of which may end in a partial tile.
 template <class Job>
-constexpr u64 most_tiles(u64 n, u64 ranges) {
+constexpr u64 max_tiles(u64 n, u64 ranges) {
   unsigned least = ~0U;
   unsigned capacity = ~0U;
   for (const gpu_family family : platform_families) {
     const tile_shape tile = Job::pass_tile(family, shared_memory_limit(family));
-    least = lesser(least, even_cut::shortest_tile(tile));
+    least = lesser(least, even_split::shortest_tile(tile));
     capacity = lesser(capacity, capacity_of(tile));
   }
-  return even_cut::most_pieces(n, least, capacity) + ranges;
+  return even_split::max_pieces(n, least, capacity) + ranges;
 }
 
 /// The longest tile of a pass on any GPU.
@@ -76,7 +76,7 @@ class list_workspace : public split_space {
     lists.counts = counts;
     lists.range_capacity = n / (min_class_capacity<Job>(largest_class) + 1);
     lists.ranges = layout.take<large_range>(2 * lists.range_capacity);
-    tiles = most_tiles<Job>(n, lists.range_capacity);
+    tiles = max_tiles<Job>(n, lists.range_capacity);
     chains = take_chains<Job>(layout, tiles, settings);
     starts = layout.take<u64>(lists.range_capacity * radix);
     range_of_tile = layout.take<u32>(tiles);
@@ -87,7 +87,7 @@ class list_workspace : public split_space {
     constexpr unsigned levels = Job::max_digits + (Job::max_digits > 1 ? sampled_levels : 0);
     const unsigned longest_chunk = max_chunk_length(min_class_capacity<Job>(Job::tuning::usual_class));
     const auto max_buckets = [&](u64 items) {
-      const u64 chunks = even_cut::most_pieces(items, lesser(min_chunk_length, longest_chunk), longest_chunk) +
+      const u64 chunks = even_split::max_pieces(items, lesser(min_chunk_length, longest_chunk), longest_chunk) +
                          items / (min_class_capacity<Job>(largest_class) + 1);
       return lesser(medium_segments, items) + 2 * chunks * levels;
     };
@@ -106,7 +106,7 @@ class list_workspace : public split_space {
   /// launches. If it has more segments than those classes have resident blocks, it also uses the class that suits the
   /// `mean` segment length.
   void tune(const sort_policy& policy, unsigned multiprocessors, u64 mean = 0) {
-    const even_cut cut(multiprocessors);
+    const even_split cut(multiprocessors);
     const tile_shape largest = policy.bucket[largest_class];
     lists.longest_bucket = capacity_of(policy.bucket[doubled_class]);
     const u64 many = n_ > mean * multiprocessors * largest.blocks ? mean : 0;

@@ -74,7 +74,7 @@ class fitted_maps {
         const float below = margin(first, value_of(keys_.least));
         const float above = margin(last, value_of(keys_.greatest));
         map linear = map::of_window(0, 0, {0, digits * radix_bits}, map_kind::values);
-        const bool by_bits = order_.codec.most_ordinary == ~code{0};
+        const bool by_bits = order_.codec.nan_threshold == ~code{0};
         const bool negative = !by_bits && (order_.codec.nan_code == 0) == (order_.codec.flip == 0);
         linear.nan_keeps = by_bits ? top_bit<u32> : 0;
         linear.nan_sets = static_cast<u32>(infinity_bits<float>) | (negative ? top_bit<u32> : 0);

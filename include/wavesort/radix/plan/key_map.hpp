@@ -43,16 +43,16 @@ struct key_map {
   u32 has_edges;
 
   /// A map by the bits of `field`. With it, `bucket_of_code` assumes that the bits above `field` are zero.
-  static WAVESORT_DEVICE key_map of_bits(digit_place field) { return of_prefix(0, field, map_kind::bits); }
+  static WAVESORT_DEVICE key_map of_bits(digit_field field) { return of_prefix(0, field, map_kind::bits); }
 
   /// The window of the codes that share the bits above `field` with `member`.
-  static WAVESORT_DEVICE key_map of_prefix(code member, digit_place field, map_kind kind) {
+  static WAVESORT_DEVICE key_map of_prefix(code member, digit_field field, map_kind kind) {
     const code free = low_bits<code>(field.shift + field.width);
     return of_window(member & ~free, member | free, field, kind);
   }
 
   /// `first` is a multiple of the bucket width, so the keys of any bucket but an edge share their bits from `shift` up.
-  static WAVESORT_DEVICE key_map of_window(code first, code last, digit_place field, map_kind kind) {
+  static WAVESORT_DEVICE key_map of_window(code first, code last, digit_field field, map_kind kind) {
     const code last_bucket = field.width == 0 ? 0 : (last - first) >> field.shift;
     return {first, last, last_bucket, 0, 0, 0, 0, field.shift, field.width, kind, 0};
   }

@@ -36,7 +36,7 @@ class map_chooser {
       : job_(job),
         n_(n),
         limits_(limits),
-        cost_(step_costs_for(sizeof(code), Job::item_bytes, ratio(limits.items_per_grid_barrier, n))),
+        cost_(phase_costs_for(sizeof(code), Job::item_bytes, ratio(limits.items_per_grid_barrier, n))),
         sample_(job, {0, n, side::input}, survey_sample_bits(bit_length(n - 1)), shared.sample),
         just_fits_(ratio(u64{limits.longest_bucket} * sample_.size(), n)),
         too_many_(too_many_samples(just_fits_, ratio(sample_.size(), radix))),
@@ -87,7 +87,7 @@ class map_chooser {
 
   [[nodiscard]] WAVESORT_DEVICE float cost_of_splitters() const {
     const unsigned levels = ceil_div(bit_length(n_ * 2 / limits_.longest_bucket), radix_bits);
-    return cost_.pass + cost_.search + static_cast<float>(levels - 1) * (cost_.level + cost_.level_waits) +
+    return cost_.pass + cost_.search + static_cast<float>(levels - 1) * (cost_.level + cost_.level_barriers) +
            cost_on_chip();
   }
 
@@ -104,7 +104,7 @@ class map_chooser {
                                                     [&](unsigned i) { return shares_bucket(i, too_many_); });
     const unsigned samples = sample_.size();
     const unsigned heavy = lesser(keys_.heavy, overflow);
-    if (overflow != 0) cost += cost_.level_waits + ratio(heavy, samples) * (cost_.level - cost_.on_chip);
+    if (overflow != 0) cost += cost_.level_barriers + ratio(heavy, samples) * (cost_.level - cost_.on_chip);
 
     const float acceptable = just_fits_ * acceptable_fullness(shortcut.digits());
     const float enough = static_cast<float>(samples - overflow) * (1 - expf(-acceptable)) / acceptable;
@@ -128,7 +128,7 @@ class map_chooser {
   const Job& job_;
   u64 n_;
   plan_limits limits_;
-  step_costs cost_;
+  phase_costs cost_;
   sample_type sample_;
   float just_fits_;    ///< the expected number of samples in the longest bucket that fits on chip
   unsigned too_many_;  ///< a bucket with more samples than this is clearly too long

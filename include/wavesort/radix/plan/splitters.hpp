@@ -76,7 +76,7 @@ struct splitter_tree {
 /// The depth of a tree that cuts `length` items into buckets of at most about `bucket_length`.
 WAVESORT_DEVICE unsigned depth_for(u64 length, unsigned bucket_length) {
   const auto buckets = static_cast<u32>(lesser(length, u64{radix} * bucket_length) - 1) / bucket_length;
-  return larger(bit_length(buckets), least_splitter_bits);
+  return larger(bit_length(buckets), min_splitter_bits);
 }
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -47,8 +47,8 @@ struct survey_kernel {
     static WAVESORT_DEVICE order_finding check_order(const Job& job, u64 n, unsigned check, unsigned checks) {
       const auto keys = job.keys.at(side::input, 0);
       const auto code_at = [&](u64 i) { return job.order(keys.get(lesser(i, n - 1))); };
-      const u64 gap = (n - n / longest_tail) / (probes + 1);
-      const u64 probe = threadIdx.x < probes ? threadIdx.x * gap : 0;
+      const u64 gap = (n - n / tail_length_divisor) / (order_probes + 1);
+      const u64 probe = threadIdx.x < order_probes ? threadIdx.x * gap : 0;
       const auto probed = code_at(probe);
       const auto next_probed = code_at(probe + gap);
       order_finding seen{barrier_any(next_probed < probed) ? 0 : n, barrier_any(next_probed > probed) ? 0U : 1U};

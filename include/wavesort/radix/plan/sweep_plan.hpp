@@ -17,7 +17,7 @@ struct order_finding {
 template <class Job>
 struct survey_results {
   key_map<Job> map;
-  order_finding findings[most_order_checks];
+  order_finding findings[max_order_checks];
   typename Job::wide_code splitters[radix];  ///< if the map has any
 };
 
@@ -69,11 +69,11 @@ struct sweep_plan {
 
   /// The first half of planning, which decides what the histogram counts. One wave calls together.
   WAVESORT_DEVICE void choose(const Job& job, u64 count, const survey_view<Job>& survey) {
-    const digit_place whole{job.order.begin_bit, job.order.end_bit - job.order.begin_bit};
+    const digit_field whole{job.order.begin_bit, job.order.end_bit - job.order.begin_bit};
     const key_map<Job> chosen = survey.maps != 0 ? survey.results->map : key_map<Job>::of_bits(whole);
     u64 descent = 0;  // complemented, so that a maximum finds the earliest descent
     bool rises = false;
-    for_rows<ceil_div(most_order_checks, wave_size)>(ceil_div(survey.findings, wave_size), [&](unsigned row) {
+    for_rows<ceil_div(max_order_checks, wave_size)>(ceil_div(survey.findings, wave_size), [&](unsigned row) {
       const order_finding finding = survey.results->findings[lesser(row * wave_size + lane_id(), survey.findings - 1)];
       descent = larger(descent, ~finding.rises_until);
       rises = rises || finding.falls == 0;
@@ -82,8 +82,8 @@ struct sweep_plan {
     const bool reverses = ballot(rises) == 0 && in_order < count;
     if (lane_id() != 0) return;
 
-    const bool merges =
-        count - in_order <= count / longest_tail && count / waits_for_merging >= survey.items_per_grid_barrier;
+    const bool merges = count - in_order <= count / tail_length_divisor &&
+                        count / min_barriers_for_merging >= survey.items_per_grid_barrier;
     n = count;
     reverses_input = reverses ? 1 : 0;
     prefix = reverses ? count : in_order == count || merges ? in_order : 0;

@@ -26,9 +26,9 @@ struct double_and_copy {
     static WAVESORT_DEVICE void run(const double_and_copy& self, storage& /*shared*/) {
       if (threadIdx.x == threads - 1) self.words[blockIdx.x] *= 2;  // not in the wave that takes the fences
       bool is_last = false;
-      detail::hand_over([&] { is_last = atomicAdd(self.blocks_done, 1U) == gridDim.x - 1; });
+      detail::block_release([&] { is_last = atomicAdd(self.blocks_done, 1U) == gridDim.x - 1; });
       if (!detail::barrier_any(is_last)) return;
-      detail::take_over();
+      detail::block_acquire();
       for (unsigned i = threadIdx.x; i < gridDim.x; i += threads) self.copies[i] = self.words[i];
     }
   };

@@ -98,8 +98,8 @@ std::vector<sorter> tiny_sorters() {
 void cut_into(const sorter& sort, unsigned chunks, u64 page_items) {
   forced_cut::settings = {.fixed_bytes = 0,
                           .largest_page_bytes = page_items * (sort.key.bytes + sort.value_bytes),
-                          .fewest_chunks = chunks,
-                          .most_chunks = chunks};
+                          .min_chunks = chunks,
+                          .max_chunks = chunks};
 }
 
 sort_case in_place_case(std::size_t n, distribution keys = distribution::uniform) {
@@ -108,10 +108,10 @@ sort_case in_place_case(std::size_t n, distribution keys = distribution::uniform
 
 /// Draws the chunks, the pages, the blocks, the length and every option.
 testing::AssertionResult sorts_a_random_case(const sorter& sort, random_source& random) {
-  const auto chunks = static_cast<unsigned>(2 + random.below(detail::most_merged_chunks - 1));
+  const auto chunks = static_cast<unsigned>(2 + random.below(detail::max_merged_chunks - 1));
   const u64 page_items = u64{1} << random.below(9);
   cut_into(sort, chunks, page_items);
-  if (random.one_in(2)) forced_cut::settings.most_blocks = 1 + random.below(3);
+  if (random.one_in(2)) forced_cut::settings.max_blocks = 1 + random.below(3);
   const u64 pages = 1 + random.below(on_cpu ? std::min<u64>(3000 / page_items, 100) : 2000);
   const u64 n = pages * page_items - (random.one_in(3) ? 0 : random.below(page_items));
   sort_case input = with_random_options({.n = n}, sort, random);
@@ -160,7 +160,7 @@ TEST(LowMemoryMerge, HasFramesEnoughWhenEveryRunLeavesAPagePartlyMerged) {
 
 TEST(LowMemoryMerge, FillsTheTunedTile) {
   const sorter sort = tuned_pairs();
-  for (const unsigned chunks : {10U, detail::most_merged_chunks}) {
+  for (const unsigned chunks : {10U, detail::max_merged_chunks}) {
     cut_into(sort, chunks, 1 << 20);
     EXPECT_TRUE(sorts(sort, in_place_case(chunks * 4096 - 5)));
   }

@@ -56,8 +56,8 @@ class local_phases {
         sort_(sort),
         keys_(keys),
         values_(values),
-        probes_(layout.take<u128>(ranks * splitter_ways(ranks))),
-        counts_(layout.take<u64>(ranks * splitter_ways(ranks))),
+        probes_(layout.take<u128>(ranks * splitter_search_parts(ranks))),
+        counts_(layout.take<u64>(ranks * splitter_search_parts(ranks))),
         tally_(layout.take<std::byte>(tally_bytes)),
         stream_(stream) {}
 
@@ -84,7 +84,7 @@ class local_phases {
     if (error != hipSuccess) return check_runtime("copying the probes", error);
     const count_to_probe<decltype(order())> count{order(), reinterpret_cast<const bits_of<key>*>(first.keys), probes_,
                                                   counts_};
-    detail::for_places(gpu, "count to the probes", whole_array(n), {probe_codes.size(), {}}, count);
+    detail::for_each_position(gpu, "count to the probes", whole_array(n), {probe_codes.size(), {}}, count);
     if (!gpu.ok()) return gpu.error();
     return check_runtime("copying the counts", hipMemcpyAsync(counts.data(), counts_, counts.size() * sizeof(u64),
                                                               hipMemcpyDeviceToHost, stream_));
@@ -95,7 +95,7 @@ class local_phases {
   [[nodiscard]] hipError_t finish(std::vector<u64> bounds) const {
     bounds.erase(std::unique(bounds.begin(), bounds.end()), bounds.end());
     const u64 n = bounds.back();
-    if (bounds.size() - 1 > mpi_settings_of<Config>.most_merged_runs) return sort_received(n);
+    if (bounds.size() - 1 > mpi_settings_of<Config>.max_merged_runs) return sort_received(n);
     region from = second;
     region to = first;
     for (; bounds.size() > 3; std::swap(from, to)) {

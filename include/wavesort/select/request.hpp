@@ -7,7 +7,7 @@
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// The first `k` ranks, for `top_k`. `k` is one count for all groups, or a count per group on the device.
-struct head_ask {
+struct head_request {
   static constexpr bool is_head = true;
 
   array_extent k;
@@ -24,7 +24,7 @@ struct head_ask {
 };
 
 /// A single rank, for `select_nth`. It is given directly, or as a quantile of the group's length.
-struct rank_ask {
+struct rank_request {
   static constexpr bool is_head = false;
 
   u64 rank;

@@ -6,13 +6,13 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-class even_cut {
+class even_split {
  public:
   /// A *round* has two pieces per multiprocessor. The size of scratch must not depend on the device, so a round is
   /// limited to this many pieces, which is the number of compute units of an MI300X.
   static constexpr unsigned longest_round = 304;
 
-  constexpr explicit even_cut(unsigned multiprocessors) : round_(lesser(2 * multiprocessors, longest_round)) {}
+  constexpr explicit even_split(unsigned multiprocessors) : round_(lesser(2 * multiprocessors, longest_round)) {}
 
   /// The length of a piece of `n` items: a multiple of `granularity`, clamped to [`min_length`, `max_length`].
   [[nodiscard]] WAVESORT_HOST_DEVICE constexpr unsigned length(u64 n, unsigned granularity, unsigned min_length,
@@ -37,7 +37,7 @@ class even_cut {
   }
 
   /// An upper bound, for any GPU, on the number of pieces that `length` gives. It never decreases as `n` grows.
-  static constexpr u64 most_pieces(u64 n, unsigned min_length, unsigned max_length) {
+  static constexpr u64 max_pieces(u64 n, unsigned min_length, unsigned max_length) {
     return lesser(ceil_div(n, min_length), n / max_length + longest_round);
   }
 

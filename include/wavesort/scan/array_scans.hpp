@@ -42,7 +42,7 @@ class multi_level_scan {
     const unsigned length = capacity_of(gpu.shape_of<kernel>());
     const u64 tiles = ceil_div(extent_.capacity, span * length);
     // If the count is on the device, it may be far below the capacity, and surplus blocks would only cost time.
-    const u64 blocks = extent_.live.data() == nullptr ? tiles : lesser(tiles, gpu.resident_blocks<kernel>());
+    const u64 blocks = extent_.on_device.data() == nullptr ? tiles : lesser(tiles, gpu.resident_blocks<kernel>());
     if (tiles > 1) gpu.launch("sum tiles", blocks, kernel{job, extent_, span, sums, scan_phase::sum_tiles});
     // With few tiles, each block adds up the earlier sums itself. They must also be few compared with a tile's items.
     const bool few = tiles <= lesser(few_scan_tiles, length / 8);

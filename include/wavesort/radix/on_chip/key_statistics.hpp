@@ -8,7 +8,7 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// Every member but `heavy_count` and `unsorted` ignores the keys that equal the heavy key.
 template <class Code>
-struct key_survey {
+struct key_statistics {
   Code least = ~Code{0};
   Code greatest = 0;
   Code ones = 0;   ///< the bits that some code has
@@ -29,7 +29,7 @@ struct key_survey {
   WAVESORT_DEVICE void join_wave() {
     WAVESORT_NO_UNROLL
     for (unsigned mask = 1; mask < wave_size; mask *= 2) {
-      const key_survey other = item_across<wave_size>(*this, mask);
+      const key_statistics other = shuffle_item_xor<wave_size>(*this, mask);
       least = lesser(least, other.least);
       greatest = larger(greatest, other.greatest);
       ones |= other.ones;
@@ -62,7 +62,7 @@ WAVESORT_DEVICE void survey_keys(const Range& range, typename Range::code heavy,
   const unsigned first = lesser(threadIdx.x * share, range.count);
   const unsigned end = lesser(first + share, range.count);
   const auto code_at = [&](unsigned position) { return range.code_at(position); };
-  key_survey<code> survey;
+  key_statistics<code> survey;
   code nearest = ~code{0};  // one less than the least difference that is not zero
   Range::for_neighbours(code_at(excess(first, 1)), first, end, code_at, [&](code before, code mine, unsigned position) {
     const u32 counts = position < end ? 1 : 0;
