@@ -1,4 +1,4 @@
-# The toolchain for wavesort's own tests, examples and benchmarks. Users of the library never reach this file.
+# The toolchain for wavesort's own tests, examples, benchmarks and Python module. Users of the headers never reach this file.
 
 set(WAVESORT_PLATFORM emulator CACHE STRING "Where the programs run: emulator, amd or nvidia")
 set_property(CACHE WAVESORT_PLATFORM PROPERTY STRINGS emulator amd nvidia)

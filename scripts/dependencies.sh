@@ -103,6 +103,34 @@ install_missing() {
   find_vendor_rocm
 }
 
+# conda_prefix VARIABLE PACKAGE... installs the packages once, and puts their prefix in the variable.
+conda_prefix() {
+  local variable=$1 folder
+  shift
+  folder=$cache/conda-$(cksum <<<"$*" | cut -d ' ' -f 1)
+  if [[ ! -e $folder/complete ]]; then
+    say "Installing from conda-forge into $folder: $*"
+    rm -rf "$folder"
+    micromamba create --yes --quiet --prefix "$folder" --channel conda-forge "$@"
+    touch "$folder/complete"
+  fi
+  printf -v "$variable" %s "$folder"
+}
+
+# Sets `python` to one that can build and test the Python package. If the usual one cannot, one is fetched, whose
+# frameworks are for the CPU.
+find_python() {
+  local prefix
+  python=${WAVESORT_PYTHON:-python3}
+  if "$python" -c 'import nanobind, numpy, pytest, scikit_build_core, torch' 2>/dev/null; then return; fi
+  if [[ -n ${WAVESORT_PYTHON:-} || $1 != emulator ]] || ! have micromamba; then
+    die "$python lacks a package. Run: $python -m pip install nanobind numpy pytest scikit-build-core torch"
+  fi
+  conda_prefix prefix python=3.12 pip python-build scikit-build-core=1 nanobind=2 pytest numpy mypy=1.20 \
+    'pytorch=2.10=cpu_generic*' jax=0.10 'jaxlib=0.10=cpu*'
+  python=$prefix/bin/python
+}
+
 # Exports WAVESORT_ROCM, a folder with ROCm 7's headers and device libraries. Debian has them only in its experimental
 # suite, so they are unpacked into the cache, and the system's packages and sources are left alone.
 fetch_rocm() {

@@ -17,7 +17,7 @@ namespace wavesort::inline WAVESORT_RELEASE {
   if (error == hipSuccess) error = detail::query_devices(stream, current, device);
   if (error == hipSuccess && device != current) error = detail::check_runtime("changing device", hipSetDevice(device));
   if (error != hipSuccess) return error;
-  error = detail::take_fault(device, stream, true);
+  error = detail::take_fault(device, stream, detail::waited_for::stream);
   if (device != current) static_cast<void>(hipSetDevice(current));
   return error;
 }

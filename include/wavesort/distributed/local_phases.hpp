@@ -6,6 +6,7 @@
 #include <vector>
 #include <wavesort/compare/by_codes.hpp>
 #include <wavesort/compare/operations.hpp>
+#include <wavesort/radix/operation.hpp>
 #include <wavesort/table/search.hpp>
 #include <wavesort/tuning/mpi.hpp>
 

@@ -43,9 +43,9 @@ struct device_states {
   return hipSuccess;
 }
 
-[[nodiscard]] inline hipError_t take_fault(int device, hipStream_t stream, bool has_waited) {
+[[nodiscard]] inline hipError_t take_fault(int device, hipStream_t stream, waited_for waited) {
   device_state* const state = find_device_state(device);
-  return state != nullptr ? state->faults.take(stream, has_waited) : hipSuccess;
+  return state != nullptr ? state->faults.take(stream, waited) : hipSuccess;
 }
 
 /// Calls `allocate()`. If the device is out of memory, frees the cached scratch and calls it again.

@@ -10,6 +10,9 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
+/// What a caller that asks for faults has waited for, which decides whose faults it may take.
+enum class waited_for : u8 { nothing, stream, device };
+
 class fault_record {
  public:
   /// Allocates the log on first use, which is allowed even while a stream is capturing. It returns the runtime's error
@@ -22,10 +25,11 @@ class fault_record {
     return error;
   }
 
-  /// Returns and forgets the first fault of `handle`, or of a graph that was captured on it. If the caller `has_waited`
+  /// Returns and forgets the first fault of `handle`, or of a graph that was captured on it. If the caller has waited
   /// for the stream, it also returns a fault of any other graph, since that may have been replayed on this stream.
-  /// During capture it does nothing.
-  [[nodiscard]] hipError_t take(hipStream_t handle, bool has_waited) {
+  /// After a wait for the device, it returns any fault. During capture it does nothing.
+  [[nodiscard]] hipError_t take(hipStream_t handle, waited_for waited) {
+    const bool has_waited = waited != waited_for::nothing;
     node* taken = nullptr;
     bool had_new_faults = false;
     bool may_be_lost = false;
@@ -40,6 +44,7 @@ class fault_record {
       if (had_new_faults) read_log(stream);
       node** link = find(stream_owner(stream));
       if (*link == nullptr) link = has_waited ? &graph_faults_ : find(graph_owner(stream));
+      if (*link == nullptr && waited == waited_for::device) link = find_any_stream();
       taken = *link;
       if (taken != nullptr) {
         *link = taken->next;
@@ -73,6 +78,17 @@ class fault_record {
   node** find(u64 owner) {
     node** link = is_graph(owner) ? &graph_faults_ : &stream_faults_[owner % hash_buckets];
     while (*link != nullptr && (*link)->owner != owner) link = &(*link)->next;
+    return link;
+  }
+
+  /// The link that leads to the fault of some stream, or a null link.
+  node** find_any_stream() {
+    node** link = nullptr;
+    for (node*& first : stream_faults_) {
+      link = &first;
+      while (*link != nullptr && (*link)->owner % 4 != of_stream) link = &(*link)->next;
+      if (*link != nullptr) break;
+    }
     return link;
   }
 

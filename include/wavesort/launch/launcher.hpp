@@ -80,7 +80,7 @@ class launcher {
     }
     if (ok()) check("the device query", query_device<Unit>(device_, info_));
     if (ok() && debug_) check("work before this call", hipStreamSynchronize(stream_));
-    if (ok()) error_ = take_fault(device_, stream_, false);
+    if (ok()) error_ = take_fault(device_, stream_, waited_for::nothing);
   }
 
   [[nodiscard]] hipError_t error() const { return error_; }
@@ -147,7 +147,7 @@ class launcher {
     check(stage, hipStreamSynchronize(stream_));
     std::printf("wavesort: %s: %u blocks of %u threads, %.3f ms\n", stage, shape.blocks, shape.threads,
                 milliseconds() - start);
-    if (ok()) error_ = take_fault(device_, stream_, false);
+    if (ok()) error_ = take_fault(device_, stream_, waited_for::nothing);
     if constexpr (prints_counts<Kernel, launcher>) {
       if (ok()) print_counts(*this, kernel);
     }

@@ -1,0 +1,65 @@
+// The library leaves some entries of an output unwritten, such as the padding of ragged rows. Python's outputs are new
+// arrays, so those entries are given values here, and no uninitialised memory reaches the caller.
+#pragma once
+
+#include <wavesort/groups/each_position.hpp>
+
+#include "kernels.hpp"
+
+namespace wavesort::python {
+
+/// Returns `body(word)`, with an unsigned integer of `bytes` bytes.
+template <class Body>
+auto with_word(std::size_t bytes, Body body) {
+  if (bytes == 1) return body(std::uint8_t{});
+  if (bytes == 2) return body(std::uint16_t{});
+  return bytes == 4 ? body(std::uint32_t{}) : body(std::uint64_t{});
+}
+
+/// Copies the items that lie past a row's length, or outside all segments. With no input, it writes -1 there.
+template <class Word>
+struct copy_padding {
+  const Word* in;
+  Word* out;
+  detail::integer_array bounds;  ///< the lengths or the offsets
+  bool has_offsets;
+  std::ptrdiff_t segments;
+
+  WAVESORT_DEVICE void operator()(const detail::group_span& row, std::uint64_t position) const {
+    const std::int64_t begin = has_offsets ? bounds[0] : 0;
+    const std::int64_t end = bounds[has_offsets ? segments : static_cast<std::ptrdiff_t>(row.number)];
+    if (static_cast<std::int64_t>(position) >= begin && static_cast<std::int64_t>(position) < end) return;
+    out[row.in + position] = in != nullptr ? in[row.in + position] : static_cast<Word>(~Word{0});
+  }
+};
+
+static inline void fill_padding(detail::launcher& gpu, const grouping& groups, std::size_t item_bytes, const void* in,
+                                void* out) {
+  if (out == nullptr) return;
+  const bool has_offsets = groups.offsets.exists();
+  const auto all = rows(groups.outer, groups.length).groups;
+  with_word(item_bytes, [&](auto word) {
+    using bits = decltype(word);
+    const copy_padding<bits> copy{static_cast<const bits*>(in), static_cast<bits*>(out),
+                                  erased(has_offsets ? groups.offsets : groups.lengths), has_offsets,
+                                  static_cast<std::ptrdiff_t>(groups.segments)};
+    detail::for_each_position(gpu, "copy padding", all, all.length, copy);
+  });
+}
+
+/// Call this before the library's function. A key that a selection does not find is zero.
+static inline hipError_t fill_unwritten(const request& call, hipStream_t stream) {
+  const grouping& groups = call.groups;
+  if (call.what >= function::top_k) {
+    const std::size_t bytes = groups.count() * (call.what == function::top_k ? call.k : 1) * bytes_of(call.key_type);
+    if (!groups.has_lengths_on_device() && !call.ks.exists() && groups.length != 0) return hipSuccess;
+    return detail::check_runtime("clearing an output", hipMemsetAsync(call.keys_out, 0, bytes, stream));
+  }
+  if (!groups.has_lengths_on_device()) return hipSuccess;
+  detail::launcher gpu(stream, false);
+  fill_padding(gpu, groups, bytes_of(call.key_type), call.keys_in, call.keys_out);
+  fill_padding(gpu, groups, call.value_bytes, call.values_in, call.values_out);
+  return gpu.error();
+}
+
+}  // namespace wavesort::python

@@ -1,0 +1,109 @@
+"""wavesort.torch against PyTorch on the CPU."""
+
+import re
+from pathlib import Path
+
+import pytest
+import torch
+import wavesort
+import wavesort.torch as ours
+from frameworks import ON_GPU, TORCH_DEVICE
+from reference import random_items
+
+
+def assert_equal(actual, expected):
+    torch.testing.assert_close(actual, expected, rtol=0, atol=0, equal_nan=True, check_device=False)
+
+
+def distinct(rng, *shape):
+    return torch.from_numpy(rng.permutation(torch.Size(shape).numel())).double().reshape(shape).to(TORCH_DEVICE)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int16", "int64", "float16", "bfloat16", "float32"])
+@pytest.mark.parametrize("shape", [(), (0,), (300,), (3, 0), (4, 1, 33)])
+def test_sorts_as_pytorch(rng, dtype, shape):
+    host = torch.as_tensor(random_items(rng, shape, dtype)).to(getattr(torch, dtype))
+    host = host.permute(list(rng.permutation(len(shape))))
+    x = host.to(TORCH_DEVICE)
+    for dim in range(-1, len(shape)):
+        descending = bool(rng.integers(2))
+        expected = torch.sort(host, dim=dim, descending=descending, stable=True)
+        result = ours.sort(x, dim, descending)
+        assert isinstance(result, torch.return_types.sort)
+        assert_equal(result, expected)
+        assert_equal(ours.argsort(x, dim=dim, descending=descending, stable=True), expected.indices)
+
+
+@pytest.mark.parametrize("shape", [(), (300,), (4, 1, 33)])
+def test_selects_as_pytorch(rng, shape):
+    x = distinct(rng, *shape)
+    for dim in range(-1, len(shape)):
+        k, flag = 1 + int(rng.integers(shape[dim] if shape else 1)), bool(rng.integers(2))
+        assert_equal(ours.topk(x, k, dim, flag), torch.topk(x.cpu(), k, dim, flag))
+        assert_equal(ours.kthvalue(x, k, dim, flag), torch.kthvalue(x.cpu(), k, dim, flag))
+
+
+def test_writes_to_out(rng):
+    x = distinct(rng, 3, 9)
+    out = (x.new_empty(0), x.new_empty(0, dtype=torch.int64))
+    assert ours.topk(x, 2, out=out).values is out[0]
+    assert_equal(out, tuple(torch.topk(x, 2)))
+    with pytest.raises(TypeError, match="dtypes"):
+        ours.sort(x, out=(out[0], out[0]))
+
+
+def test_refuses_bad_arguments(rng):
+    x = distinct(rng, 3, 9)
+    with pytest.raises(IndexError):
+        ours.sort(x, 2)
+    with pytest.raises(ValueError, match="k is 10"):
+        ours.topk(x, 10)
+    with pytest.raises(ValueError, match="counts from 1"):
+        ours.kthvalue(x, 0)
+
+
+def test_the_plain_functions_refuse_what_they_would_get_wrong(rng):
+    x = distinct(rng, 5).requires_grad_()
+    with pytest.raises(TypeError, match="gradient would be lost"):
+        wavesort.sort(x)
+    with torch.no_grad():
+        assert wavesort.sort(x).tolist() == [0, 1, 2, 3, 4]
+    negated = torch.complex(x.detach(), x.detach()).conj().imag
+    for odd in (negated, x.detach().to_sparse(), torch.empty(3, device="meta")):
+        with pytest.raises(TypeError, match="cannot be passed by DLPack"):
+            wavesort.sort(odd)
+    assert ours.sort(negated).values.tolist() == [-4, -3, -2, -1, 0]
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [("sort", (0, True)), ("argsort", (-1, False)), ("topk", (1, 3, True, True)), ("kthvalue", (-2, 2))],
+)
+def test_opcheck(rng, name, arguments):
+    x = distinct(rng, 6, 4).T.requires_grad_()
+    assert set(torch.library.opcheck(getattr(torch.ops.wavesort, name).default, (x, *arguments)).values()) == {"SUCCESS"}
+
+
+def loss(module, x):
+    best = module.topk(x, x.size(1) // 2).values.cumsum(1).sum()
+    return best + module.sort(x, 0).values[1].square().sum() + module.kthvalue(x, 2).values.sum() * module.argsort(x)[0, 0]
+
+
+@pytest.mark.parametrize("compiles", [False, True])
+def test_gradients_are_pytorchs(rng, compiles):
+    backend = "inductor" if ON_GPU else "aot_eager"
+    function = torch.compile(loss, backend=backend, fullgraph=True, dynamic=True) if compiles else loss
+    for shape in ((3, 8), (5, 11)):
+        x = distinct(rng, *shape).requires_grad_()
+        actual, expected = function(ours, x), loss(torch, x)
+        assert_equal(actual, expected)
+        assert_equal(torch.autograd.grad(actual, x), torch.autograd.grad(expected, x))
+
+
+def test_the_manuals_programs_run():
+    page = (Path(__file__).parents[2] / "docs/python.md").read_text()
+    program = "".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
+    names = {}
+    exec(program if ON_GPU else program.replace("32, 128_256", "2, 100").replace('"cuda"', '"cpu"'), names)
+    assert_equal(names["indices"], names["order"][:, :50].long())
+    assert names["logits"].grad.sum() == names["indices"].numel()

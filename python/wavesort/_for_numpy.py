@@ -1,0 +1,20 @@
+"""NumPy's arrays, which only the emulator takes."""
+
+import numpy as np
+
+from wavesort._frameworks import AnyArray, Framework
+
+
+class NumPy(Framework):
+    array_type = np.ndarray
+
+    def export(self, array: AnyArray) -> object:
+        if type(array) is not np.ndarray and isinstance(array, np.ma.MaskedArray):
+            raise TypeError("a masked array would lose its mask")
+        return array.__dlpack__(max_version=(1, 0))  # earlier versions cannot describe a read-only array
+
+    def empty(self, like: AnyArray, shape: list[int], dtype: str | None) -> AnyArray:
+        return np.empty(shape, dtype or like.dtype)
+
+
+FRAMEWORK = NumPy()
