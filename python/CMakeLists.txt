@@ -8,13 +8,15 @@ set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 if(WAVESORT_PLATFORM STREQUAL "emulator")
   message(WARNING "Building for the CPU emulator, which is only for tests: it is far slower than NumPy. To build for a "
     "GPU that this machine lacks, set WAVESORT_PLATFORM to amd or nvidia.")
-  add_compile_options(-O0) # its time is spent on compiling, not on the small arrays of tests
 endif()
 
 nanobind_add_module(_core NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS src/module.cpp)
 target_compile_options(nanobind-static PRIVATE -w)
 target_compile_definitions(_core PRIVATE WAVESORT_PYTHON_PLATFORM="${WAVESORT_PLATFORM}")
 
+if(WAVESORT_PLATFORM STREQUAL "emulator")
+  add_compile_options(-O0) # compiling these takes far longer than sorting the small arrays of tests
+endif()
 add_library(python_dispatch OBJECT)
 wavesort_hip_sources(python_dispatch src/dispatch.cpp)
 target_link_libraries(_core PRIVATE python_dispatch)

@@ -63,6 +63,11 @@ struct array {
   [[nodiscard]] bool is_dense() const { return has_strides(dense_strides(shape)); }
 };
 
+struct allocation {
+  nb::object object;
+  void* data = nullptr;
+};
+
 class framework {
  public:
   explicit framework(nb::handle adapter) : adapter_(adapter) {}
@@ -85,12 +90,13 @@ class framework {
   }
 
   /// A new dense array on the device of `like`.
-  [[nodiscard]] array empty(const array& like, const dimensions& shape, dtype type) const {
+  [[nodiscard]] allocation empty(const array& like, const dimensions& shape, dtype type) const {
     const nb::object name = type == like.type ? nb::none() : nb::cast(dtype_names[static_cast<std::size_t>(type)]);
-    return describe("an output", adapter_.attr("empty")(like.object, shape, name));
+    const nb::object result = adapter_.attr("empty")(like.object, shape, name);
+    return {result[0], reinterpret_cast<void*>(nb::cast<std::uintptr_t>(result[1]))};
   }
 
-  [[nodiscard]] nb::object permute(const array& source, const dimensions& order) const {
+  [[nodiscard]] nb::object permute(const allocation& source, const dimensions& order) const {
     return adapter_.attr("permute")(source.object, order);
   }
 

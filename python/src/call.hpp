@@ -75,12 +75,13 @@ class python_call {
   nb::list finish() {
     const std::size_t bytes = scratch_size(library_call);
     if (!has_items_to_write_) return outputs_;
-    const array scratch = bytes == 0 ? array{} : framework_.empty(x_, {static_cast<std::int64_t>(bytes)}, dtype::uint8);
+    const allocation scratch =
+        bytes == 0 ? allocation{} : framework_.empty(x_, {static_cast<std::int64_t>(bytes)}, dtype::uint8);
     if (x_.memory.is_valid()) {
       void* const stream = framework_.stream(x_);
       const int device = platform == "emulator" ? 0 : x_.memory.device_id();
       const nb::gil_scoped_release released;
-      run(library_call, device, stream, scratch.data(), bytes);
+      run(library_call, device, stream, scratch.data, bytes);
     }
     return outputs_;
   }
@@ -148,8 +149,8 @@ class python_call {
     const bool is_per_segment = library_call.groups.offsets.exists() && library_call.what >= function::top_k;
     if (is_per_segment) shape.insert(shape.begin(), static_cast<std::int64_t>(library_call.groups.segments));
 
-    const array output = framework_.empty(x_, shape, type);
-    has_items_to_write_ = output.size() != 0;
+    const allocation output = framework_.empty(x_, shape, type);
+    has_items_to_write_ = std::find(shape.begin(), shape.end(), 0) == shape.end();
     if (std::is_sorted(order.begin(), order.end())) {
       outputs_.append(output.object);
     } else {
@@ -158,7 +159,7 @@ class python_call {
         inverse[static_cast<std::size_t>(order[i])] = static_cast<std::int64_t>(i);
       outputs_.append(framework_.permute(output, inverse));
     }
-    return output.data();
+    return output.data;
   }
 
   framework framework_;

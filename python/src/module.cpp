@@ -90,5 +90,7 @@ NB_MODULE(_core, module) {
   define(module, "top_k", top_k);
   define(module, "select_nth", select_nth);
   define(module, "top_p", top_p);
+  module.def("address_of",
+             [](const nb::ndarray<nb::ro>& array) { return reinterpret_cast<std::uintptr_t>(array.data()); });
   module.def("synchronize", synchronize_devices, nb::call_guard<nb::gil_scoped_release>());
 }

@@ -9,6 +9,7 @@ import wavesort
 import wavesort.torch as ours
 from frameworks import ON_GPU, TORCH_DEVICE
 from reference import random_items
+from torch.fx.experimental.proxy_tensor import make_fx
 
 
 def assert_equal(actual, expected):
@@ -81,12 +82,16 @@ def test_the_plain_functions_refuse_what_they_would_get_wrong(rng):
 )
 def test_opcheck(rng, name, arguments):
     x = distinct(rng, 6, 4).T.requires_grad_()
-    assert set(torch.library.opcheck(getattr(torch.ops.wavesort, name).default, (x, *arguments)).values()) == {"SUCCESS"}
+    assert set(torch.library.opcheck(getattr(torch.ops.wavesort, name).default, (x, *arguments)).values()) == {
+        "SUCCESS"
+    }
 
 
 def loss(module, x):
     best = module.topk(x, x.size(1) // 2).values.cumsum(1).sum()
-    return best + module.sort(x, 0).values[1].square().sum() + module.kthvalue(x, 2).values.sum() * module.argsort(x)[0, 0]
+    return (
+        best + module.sort(x, 0).values[1].square().sum() + module.kthvalue(x, 2).values.sum() * module.argsort(x)[0, 0]
+    )
 
 
 @pytest.mark.parametrize("compiles", [False, True])
@@ -98,6 +103,24 @@ def test_gradients_are_pytorchs(rng, compiles):
         actual, expected = function(ours, x), loss(torch, x)
         assert_equal(actual, expected)
         assert_equal(torch.autograd.grad(actual, x), torch.autograd.grad(expected, x))
+
+
+@pytest.mark.filterwarnings("ignore:`torch.jit")
+def test_only_plain_eager_calls_skip_the_dispatcher(rng):
+    x, other = distinct(rng, 3, 8), distinct(rng, 3, 8)
+    with torch.inference_mode():
+        assert not ours._needs_dispatcher(x.clone())
+    assert not ours._needs_dispatcher(x)
+
+    def best(module):
+        return lambda tensor: module.topk(tensor, 2).values
+
+    expected = best(torch)(other)
+    assert_equal(make_fx(best(ours))(x)(other), expected)
+    assert_equal(torch.jit.trace(best(ours), x)(other), expected)
+    assert_equal(torch.vmap(best(ours))(other), expected)
+    assert_equal(torch.func.jvp(best(ours), (x,), (other,)), torch.func.jvp(best(torch), (x,), (other,)))
+    assert_equal(torch.func.jacrev(best(ours))(x), torch.func.jacrev(best(torch))(x))
 
 
 def test_the_manuals_programs_run():

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-import cupy
+import cupy  # type: ignore[import-not-found]
 
 from wavesort._frameworks import AnyArray, CoreFunction, Framework
 
@@ -18,8 +18,9 @@ class CuPy(Framework):
         # The kernels run on CuPy's own stream, so no order between streams is needed. -1 says so on CUDA and on ROCm.
         return array.__dlpack__(stream=-1)
 
-    def empty(self, like: AnyArray, shape: list[int], dtype: str | None) -> AnyArray:
-        return cupy.empty(shape, dtype or like.dtype)
+    def empty(self, like: AnyArray, shape: list[int], dtype: str | None) -> tuple[AnyArray, int]:
+        array = cupy.empty(shape, dtype or like.dtype)
+        return array, array.data.ptr
 
     def stream(self, device: int) -> int:
         return int(cupy.cuda.get_current_stream(device).ptr)

@@ -25,9 +25,9 @@ class Tracing(Adapter):
     def export(self, array: AnyArray) -> object:
         return array.shape, str(array.dtype)
 
-    def empty(self, like: AnyArray, shape: list[int], dtype: str | None) -> AnyArray:
+    def empty(self, like: AnyArray, shape: list[int], dtype: str | None) -> tuple[AnyArray, int]:
         self.allocations.append(jax.ShapeDtypeStruct(shape, dtype or like.dtype))  # type: ignore[no-untyped-call]
-        return self.allocations[-1]
+        return self.allocations[-1], 0
 
 
 class InCallback(Adapter):
@@ -40,8 +40,9 @@ class InCallback(Adapter):
     def export(self, array: AnyArray) -> object:
         return array.__dlpack__()
 
-    def empty(self, like: AnyArray, shape: list[int], dtype: str | None) -> AnyArray:
-        return next(self.allocations)
+    def empty(self, like: AnyArray, shape: list[int], dtype: str | None) -> tuple[AnyArray, int]:
+        buffer = next(self.allocations)
+        return buffer, _core.address_of(self.export(buffer))
 
     def stream(self, device: int) -> int:
         return int(self.context.stream)
@@ -58,7 +59,7 @@ def compiled(function: CoreFunction, arguments: tuple[object, ...], arrays: Sequ
         function(InCallback(context, allocations), buffers, *arguments)
 
     # The last allocation may be the scratch.
-    results = buffer_callback(callback, tracing.allocations, vmap_method="sequential")(arrays)  # type: ignore[no-untyped-call]
+    results = buffer_callback(callback, tracing.allocations, vmap_method="sequential")(arrays)
     return list(results[: len(outputs)])
 
 

@@ -13,8 +13,9 @@ class NumPy(Framework):
             raise TypeError("a masked array would lose its mask")
         return array.__dlpack__(max_version=(1, 0))  # earlier versions cannot describe a read-only array
 
-    def empty(self, like: AnyArray, shape: list[int], dtype: str | None) -> AnyArray:
-        return np.empty(shape, dtype or like.dtype)
+    def empty(self, like: AnyArray, shape: list[int], dtype: str | None) -> tuple[AnyArray, int]:
+        array = np.empty(shape, dtype or like.dtype)
+        return array, array.ctypes.data
 
 
 FRAMEWORK = NumPy()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import torch
-from torch.utils.dlpack import to_dlpack
+from torch.utils.dlpack import to_dlpack  # type: ignore[attr-defined]
 
 from wavesort._frameworks import AnyArray, CoreFunction, Framework
 
@@ -25,8 +25,10 @@ class PyTorch(Framework):
             raise TypeError("its memory holds the negated values. Call resolve_neg on it")
         return to_dlpack(array)
 
-    def empty(self, like: torch.Tensor, shape: list[int], dtype: str | None) -> torch.Tensor:
-        return like.new_empty(shape) if dtype is None else like.new_empty(shape, dtype=getattr(torch, dtype))
+    def empty(self, like: torch.Tensor, shape: list[int], dtype: str | None) -> tuple[torch.Tensor, int]:
+        # PyTorch parses a named size sooner than a positional one.
+        array = like.new_empty(size=shape, dtype=None if dtype is None else getattr(torch, dtype))
+        return array, array.data_ptr()
 
     def stream(self, device: int) -> int:
         # torch.cuda.current_stream makes a Stream object at each call. PyTorch's own compiled code calls this.

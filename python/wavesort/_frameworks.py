@@ -1,4 +1,4 @@
-"""What a call needs from the framework that owns its arrays. No framework is imported until one of its arrays is seen."""
+"""What a call needs from the framework that owns its arrays. The package never imports one that is not in use."""
 
 import importlib
 import sys
@@ -19,8 +19,8 @@ class Adapter:
         """Returns a DLPack capsule, without any wait. For an array that has no memory yet, returns (shape, dtype)."""
         raise NotImplementedError
 
-    def empty(self, like: AnyArray, shape: list[int], dtype: str | None) -> AnyArray:
-        """Allocates a row-major array on the device of `like`. A `dtype` of None means that of `like`."""
+    def empty(self, like: AnyArray, shape: list[int], dtype: str | None) -> tuple[AnyArray, int]:
+        """Returns a new row-major array on the device of `like`, and its address. The default dtype is `like`'s."""
         raise NotImplementedError
 
     def stream(self, device: int) -> int:
@@ -70,7 +70,9 @@ def framework_of(x: object) -> Framework:
         if isinstance(x, getattr(sys.modules.get(name), array_type, ())):
             framework: Framework = importlib.import_module(ours).FRAMEWORK
             return _by_type.setdefault(type(x), framework)
-    raise TypeError(f"x must be an array of PyTorch, CuPy or JAX (or of NumPy, on the emulator), not {type(x).__name__}")
+    raise TypeError(
+        f"x must be an array of PyTorch, CuPy or JAX (or of NumPy, on the emulator), not {type(x).__name__}"
+    )
 
 
 def frameworks_in_use() -> set[Framework]:

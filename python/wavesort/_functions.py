@@ -1,6 +1,6 @@
 """The public functions. They only put their arguments in order; the extension module checks the arrays."""
 
-import operator
+from operator import index
 from typing import Any, Generic, NamedTuple, SupportsFloat, SupportsIndex, TypeVar
 
 from wavesort import _core
@@ -30,7 +30,7 @@ def _index_bits(framework: Framework, index_dtype: object) -> int:
     name = str(getattr(index_dtype, "__name__", index_dtype)).rpartition(".")[2]
     if name not in {"int32", "int64"}:
         raise TypeError(f"index_dtype must be int32 or int64, not {index_dtype}")
-    if name == "int64" and framework.max_index_bits() == 32:  # noqa: PLR2004
+    if name == "int64" and framework.max_index_bits() == 32:
         raise TypeError("int64 indices need JAX's jax_enable_x64")
     return int(name[3:])
 
@@ -53,7 +53,7 @@ def sort(
 
     The sort is stable whatever `stable` is.
     """
-    (values,) = framework_of(x).call(_core.sort, (x, None, lengths, offsets), axis, bool(descending), True, 0)
+    (values,) = framework_of(x).call(_core.sort, (x, None, lengths, offsets), index(axis), bool(descending), True, 0)
     return values  # type: ignore[no-any-return]
 
 
@@ -74,7 +74,7 @@ def argsort(
     """
     framework = framework_of(x)
     bits = _index_bits(framework, index_dtype)
-    (indices,) = framework.call(_core.sort, (x, None, lengths, offsets), axis, bool(descending), False, bits)
+    (indices,) = framework.call(_core.sort, (x, None, lengths, offsets), index(axis), bool(descending), False, bits)
     return indices  # type: ignore[no-any-return]
 
 
@@ -92,7 +92,7 @@ def sort_pairs(
     """Sorts `x` as `sort` does, and moves the items of `y`, which has the same shape, with it. Returns both."""
     if y is None:
         raise TypeError("y must be an array, not None")
-    keys, values = framework_of(x).call(_core.sort, (x, y, lengths, offsets), axis, bool(descending), True, 0)
+    keys, values = framework_of(x).call(_core.sort, (x, y, lengths, offsets), index(axis), bool(descending), True, 0)
     return keys, values
 
 
@@ -127,10 +127,10 @@ def top_k(
         raise ValueError("max_k is only for a k that is an array")
     elif k is None:
         raise TypeError("k must be an integer or an array, not None")
-    width = None if width is None else operator.index(width)
+    width = None if width is None else index(width)
     bits = _index_bits(framework, index_dtype)
     arrays = (x, ks, lengths, offsets)
-    return Selection(*framework.call(_core.top_k, arrays, axis, width, bool(largest), bool(sorted), bits))
+    return Selection(*framework.call(_core.top_k, arrays, index(axis), width, bool(largest), bool(sorted), bits))
 
 
 def select_nth(
@@ -151,7 +151,7 @@ def select_nth(
     framework = framework_of(x)
     bits = _index_bits(framework, index_dtype)
     arrays = (x, None, lengths, offsets)
-    return Selection(*framework.call(_core.select_nth, arrays, axis, operator.index(rank), bool(descending), bits))
+    return Selection(*framework.call(_core.select_nth, arrays, index(axis), index(rank), bool(descending), bits))
 
 
 def top_p(
@@ -166,9 +166,9 @@ def top_p(
 ) -> Nucleus[Array]:
     """Finds the fewest of each group's largest weights whose sum reaches `p` times the group's total.
 
-    Item i is among them if `x[i] > cut or (x[i] == cut and i <= index)`. Negative weights and NaNs count as zero. `p` is
-    a number from 0 to 1, or an array with one for each group. The outputs lack the axis. An empty group gets the cut 0,
-    the index -1 and the count 0.
+    Item i is among them if `x[i] > cut or (x[i] == cut and i <= index)`. Negative weights and NaNs count as zero.
+    `p` is a number from 0 to 1, or an array with one for each group. The outputs lack the axis. An empty group gets the
+    cut 0, the index -1 and the count 0.
     """
     framework = framework_of(x)
     given: Any = p
@@ -177,7 +177,7 @@ def top_p(
     else:
         ps, fraction = None, float(given)
     bits = _index_bits(framework, index_dtype)
-    return Nucleus(*framework.call(_core.top_p, (x, ps, lengths, offsets), axis, fraction, bits))
+    return Nucleus(*framework.call(_core.top_p, (x, ps, lengths, offsets), index(axis), fraction, bits))
 
 
 def synchronize() -> None:

@@ -4,73 +4,42 @@ They are custom operators, so they work under autograd and `torch.compile`. They
 greatest value whatever its sign. Their outputs are contiguous.
 """
 
+import functools
+import operator
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 
 from wavesort import _core
 from wavesort._for_torch import FRAMEWORK
+from wavesort._frameworks import CoreFunction
 
 __all__ = ["argsort", "kthvalue", "sort", "topk"]
 
 Pair = tuple[Tensor, Tensor]
 
-# torch.library.custom_op would be shorter, but does more work in Python at each call.
 _library = torch.library.Library("wavesort", "DEF")  # type: ignore[no-untyped-call]
-for _schema in (
-    "sort(Tensor input, int dim, bool descending) -> (Tensor, Tensor)",
-    "argsort(Tensor input, int dim, bool descending) -> Tensor",
-    "topk(Tensor input, int dim, SymInt k, bool largest, bool sorted) -> (Tensor, Tensor)",
-    "kthvalue(Tensor input, int dim, SymInt k) -> (Tensor, Tensor)",
-):
-    _library.define(_schema, tags=(torch.Tag.pt2_compliant_tag,))  # type: ignore[no-untyped-call]
+
+# The dispatch keys of a dense tensor in eager mode. Any other key means that something, such as a tracer, a transform
+# or a subclass, needs to see each operator.
+_EAGER_KEYS = functools.reduce(
+    operator.or_,
+    (
+        torch._C.DispatchKeySet(getattr(torch.DispatchKey, name))
+        for device in ("CPU", "CUDA")
+        for name in (device, f"Autograd{device}", f"Autocast{device}", "BackendSelect", "ADInplaceOrView")
+    ),
+).raw_repr()
 
 
-def _run(function: Callable[..., list[Any]], x: Tensor, *arguments: object) -> list[Tensor]:
-    source = x.detach() if x.requires_grad else x
-    return [output.contiguous() for output in FRAMEWORK.call(function, (source, None, None, None), *arguments, 64)]
-
-
-@torch.library.impl("wavesort::sort", "default", lib=_library)
-def _sort(x: Tensor, dim: int, descending: bool) -> Pair:
-    values, indices = _run(_core.sort, x, dim, descending, True)
-    return values, indices
-
-
-@torch.library.impl("wavesort::argsort", "default", lib=_library)
-def _argsort(x: Tensor, dim: int, descending: bool) -> Tensor:
-    return _run(_core.sort, x, dim, descending, False)[0]
-
-
-@torch.library.impl("wavesort::topk", "default", lib=_library)
-def _topk(x: Tensor, dim: int, k: int, largest: bool, is_sorted: bool) -> Pair:
-    values, indices = _run(_core.top_k, x, dim, k, largest, is_sorted)
-    return values, indices
-
-
-@torch.library.impl("wavesort::kthvalue", "default", lib=_library)
-def _kthvalue(x: Tensor, dim: int, k: int) -> Pair:
-    if not 1 <= k <= x.size(dim):
-        raise ValueError(f"k is {k}, but counts from 1 in a dimension of {x.size(dim)} items")
-    values, indices = _run(_core.select_nth, x, dim, k - 1, False)
-    return values.unsqueeze_(dim), indices.unsqueeze_(dim)
-
-
-def _fake_outputs(x: Tensor, dim: int, width: int) -> Pair:
-    shape = list(x.shape)
-    shape[dim] = width
-    return x.new_empty(shape), x.new_empty(shape, dtype=torch.int64)
-
-
-for _name, _fake in {
-    "sort": lambda x, dim, _: _fake_outputs(x, dim, x.size(dim)),
-    "argsort": lambda x, dim, _: _fake_outputs(x, dim, x.size(dim))[1],
-    "topk": lambda x, dim, k, *_: _fake_outputs(x, dim, k),
-    "kthvalue": lambda x, dim, _: _fake_outputs(x, dim, 1),
-}.items():
-    torch.library.register_fake(f"wavesort::{_name}", _fake, lib=_library)
+def _needs_dispatcher(x: Tensor) -> bool:
+    if torch.compiler.is_compiling() or x.requires_grad or torch.overrides.has_torch_function_unary(x):
+        return True
+    keys = torch._C._dispatch_keys(x).raw_repr() | torch._C._dispatch_tls_local_include_set().raw_repr()
+    return bool(keys & ~_EAGER_KEYS)
 
 
 def _save_indices(ctx: Any, inputs: tuple[Any, ...], output: Pair) -> None:  # noqa: ANN401
@@ -82,16 +51,72 @@ def _scatter_gradient(ctx: Any, gradient: Tensor, _: object) -> tuple[Tensor | N
     return gradient.new_zeros(ctx.shape).scatter(ctx.dim, ctx.saved_tensors[0], gradient), *[None] * ctx.others
 
 
-for _name in ("sort", "topk", "kthvalue"):
-    torch.library.register_autograd(f"wavesort::{_name}", _scatter_gradient, setup_context=_save_indices, lib=_library)
-_library.impl("argsort", torch.library.fallthrough_kernel, "Autograd")  # type: ignore[no-untyped-call]
+def _define(schema: str, width: Callable[..., int], kernel: Callable[..., Any]) -> Callable[..., Any]:
+    """Registers an operator of (input, dim, ...), whose outputs have `width(input, dim, ...)` entries along `dim`.
+
+    Returns a function that calls it. That skips the dispatcher where it can, which saves over half of a small call's
+    time on the host.
+    """
+    name, has_values = schema.partition("(")[0], schema.endswith(")")
+
+    def fake(x: Tensor, dim: int, *others: object) -> Tensor | Pair:
+        shape = list(x.shape)
+        shape[dim] = width(x, dim, *others)
+        indices = x.new_empty(shape, dtype=torch.int64)
+        return (x.new_empty(shape), indices) if has_values else indices
+
+    _library.define(schema, tags=(torch.Tag.pt2_compliant_tag,))  # type: ignore[no-untyped-call]
+    _library.impl(name, kernel, "CompositeExplicitAutograd")  # type: ignore[no-untyped-call]
+    torch.library.register_fake(f"wavesort::{name}", fake, lib=_library)
+    if has_values:
+        torch.library.register_autograd(
+            f"wavesort::{name}", _scatter_gradient, setup_context=_save_indices, lib=_library
+        )
+    else:
+        _library.impl(name, torch.library.fallthrough_kernel, "Autograd")  # type: ignore[no-untyped-call]
+    registered = getattr(torch.ops.wavesort, name).default
+
+    def call(x: Tensor, dim: int, *others: object) -> Any:  # noqa: ANN401
+        x = x.unsqueeze(0) if x.ndim == 0 else x  # PyTorch sorts a scalar as one item
+        x.size(dim)  # raises PyTorch's own error for a bad dimension
+        function = registered if _needs_dispatcher(x) else kernel
+        if not has_values or (forward_ad._current_level < 0 and not torch._C._are_functorch_transforms_active()):
+            return function(x, dim, *others)
+        # A custom operator's gradient works neither in forward mode nor under torch.func.
+        indices = function(x.detach(), dim, *others)[1]
+        return x.gather(dim, indices), indices
+
+    return call
 
 
-def _with_a_dimension(x: Tensor, dim: int) -> Tensor:
-    """PyTorch sorts a scalar as one item."""
-    result = x.unsqueeze(0) if x.ndim == 0 else x
-    result.size(dim)  # raises PyTorch's own error for a bad dimension
-    return result
+def _run(function: CoreFunction, x: Tensor, dim: int, *others: object) -> tuple[Tensor, ...]:
+    outputs = FRAMEWORK.call(function, (x.detach() if x.requires_grad else x, None, None, None), dim, *others, 64)
+    return tuple(map(Tensor.contiguous, outputs))
+
+
+def _run_kthvalue(x: Tensor, dim: int, k: int) -> Pair:
+    if not 1 <= k <= x.size(dim):
+        raise ValueError(f"k is {k}, but counts from 1 in a dimension of {x.size(dim)} items")
+    values, indices = _run(_core.select_nth, x, dim, operator.index(k) - 1, False)
+    return values.unsqueeze_(dim), indices.unsqueeze_(dim)
+
+
+_sort = _define(
+    "sort(Tensor input, int dim, bool descending) -> (Tensor, Tensor)",
+    lambda x, dim, _: x.size(dim),
+    lambda x, dim, descending: _run(_core.sort, x, dim, bool(descending), True),
+)
+_argsort = _define(
+    "argsort(Tensor input, int dim, bool descending) -> Tensor",
+    lambda x, dim, _: x.size(dim),
+    lambda x, dim, descending: _run(_core.sort, x, dim, bool(descending), False)[0],
+)
+_topk = _define(
+    "topk(Tensor input, int dim, SymInt k, bool largest, bool sorted) -> (Tensor, Tensor)",
+    lambda x, dim, k, *_: k,
+    lambda x, dim, k, largest, is_sorted: _run(_core.top_k, x, dim, operator.index(k), bool(largest), bool(is_sorted)),
+)
+_kthvalue = _define("kthvalue(Tensor input, int dim, SymInt k) -> (Tensor, Tensor)", lambda *_: 1, _run_kthvalue)
 
 
 def _finish(results: Pair, drops: int | None, out: Pair | None) -> Pair:
@@ -107,13 +132,13 @@ def sort(
     input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False, *, out: Pair | None = None
 ) -> torch.return_types.sort:
     """As `torch.sort`."""
-    results = torch.ops.wavesort.sort.default(_with_a_dimension(input, dim), dim, descending)
+    results = _sort(input, dim, descending)
     return torch.return_types.sort(_finish(results, 0 if input.ndim == 0 else None, out))
 
 
 def argsort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Tensor:
     """As `torch.argsort`."""
-    indices: Tensor = torch.ops.wavesort.argsort.default(_with_a_dimension(input, dim), dim, descending)
+    indices: Tensor = _argsort(input, dim, descending)
     return indices.squeeze(0) if input.ndim == 0 else indices
 
 
@@ -121,7 +146,7 @@ def topk(
     input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True, *, out: Pair | None = None
 ) -> torch.return_types.topk:
     """As `torch.topk`. Among equal values, the earlier is taken."""
-    results = torch.ops.wavesort.topk.default(_with_a_dimension(input, dim), dim, k, largest, sorted)
+    results = _topk(input, dim, k, largest, sorted)
     return torch.return_types.topk(_finish(results, 0 if input.ndim == 0 else None, out))
 
 
@@ -129,5 +154,5 @@ def kthvalue(
     input: Tensor, k: int, dim: int = -1, keepdim: bool = False, *, out: Pair | None = None
 ) -> torch.return_types.kthvalue:
     """As `torch.kthvalue`, so `k` counts from 1. The index is the one that a stable sort gives."""
-    results = torch.ops.wavesort.kthvalue.default(_with_a_dimension(input, dim), dim, k)
+    results = _kthvalue(input, dim, k)
     return torch.return_types.kthvalue(_finish(results, None if keepdim and input.ndim != 0 else dim, out))

@@ -12,8 +12,8 @@ template <bool Descending, float_key T>
 WAVESORT_HOST_DEVICE constexpr auto ordered_integer(const T& value) {
   using integer = std::conditional_t<sizeof(T) == 8, i64, int>;
   constexpr auto infinity = static_cast<integer>(infinity_bits<T>);
-  const integer bits =
-      bit_cast<std::make_signed_t<unsigned_of_size<sizeof(T)>>>(value);  // NOLINT(*-signed-char-misuse)
+  using narrow = std::make_signed_t<unsigned_of_size<sizeof(T)>>;
+  const integer bits = bit_cast<narrow>(value);  // NOLINT(*-signed-char-misuse,modernize-use-auto): it widens
   // Masking off the sign instead crashes the AMD backend of clang 22.
   const integer number = bits < 0 ? ~(infinity | (infinity - 1)) - bits : bits;
   const bool is_nan = has_unsigned_zero<T> ? bits == -infinity - 1 : number > infinity || number < -infinity;

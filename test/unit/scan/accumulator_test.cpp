@@ -12,7 +12,7 @@ namespace {
 template <class In, class Out, class Op = plus<>, class Init = In>
 using summed_in = detail::accumulator<const In*, Out*, Op, Init>;
 
-struct greatest {
+struct larger_of {
   template <class T>
   __host__ __device__ T operator()(T a, T b) const {
     return a < b ? b : a;
@@ -32,7 +32,7 @@ static_assert(std::same_as<summed_in<u8, u8>, u8> && std::same_as<summed_in<u8, 
 static_assert(std::same_as<summed_in<u32, u32>, u32> && std::same_as<summed_in<u64, u64, plus<>, int>, u64>);
 static_assert(std::same_as<summed_in<float, float>, float> && std::same_as<summed_in<bool, bool>, bool>);
 static_assert(std::same_as<summed_in<float, float, plus<>, i64>, float>);
-static_assert(std::same_as<summed_in<u8, u64, greatest>, u8> && std::same_as<summed_in<half, half, greatest>, half>);
+static_assert(std::same_as<summed_in<u8, u64, larger_of>, u8> && std::same_as<summed_in<half, half, larger_of>, half>);
 // An operator's result does not narrow the first item, which no operator touches.
 static_assert(std::same_as<summed_in<int, int, either>, int> && std::same_as<summed_in<u64, u64, plus<u32>>, u64>);
 static_assert(std::same_as<summed_in<i64, float, plus<float>>, float>);
