@@ -108,7 +108,7 @@ class python_call {
     std::optional<layout> found = layout_of(x_, axis_);
     const bool is_usable = found && (!y_ || (y_->has_strides(x_.strides) && y_->is_aligned())) &&
                            (!is_ragged || x_.is_dense()) &&
-                           (!has_entry_per_group || found->keeps_order_of_groups(x_, axis_));
+                           (!has_entry_per_group || found->keeps_order_of_groups(x_.shape, axis_));
     if (!is_usable) {
       x_ = framework_.dense(std::move(x_));
       if (y_) y_ = framework_.dense(std::move(*y_));
@@ -139,26 +139,30 @@ class python_call {
   }
 
   void* add_output(dtype type, std::optional<std::int64_t> width) {
-    dimensions shape;
-    dimensions order;
-    for (const std::int64_t d : order_) {
-      if (d == axis_ && !width) continue;
-      shape.push_back(d == axis_ ? *width : x_.shape[static_cast<std::size_t>(d)]);
-      order.push_back(d > axis_ && !width ? d - 1 : d);
+    dimensions shape = x_.shape;
+    dimensions order = order_;
+    if (width) {
+      shape[static_cast<std::size_t>(axis_)] = *width;
+    } else {
+      shape.erase(shape.begin() + axis_);
+      std::erase(order, axis_);
+      for (std::int64_t& d : order) d -= d > axis_ ? 1 : 0;
+    }
+    const bool is_permuted = !is_row_major(shape, order);
+    dimensions inverse(is_permuted ? order.size() : 0);
+    if (is_permuted) {
+      const dimensions logical = shape;
+      for (std::size_t i = 0; i < order.size(); ++i) {
+        shape[i] = logical[static_cast<std::size_t>(order[i])];
+        inverse[static_cast<std::size_t>(order[i])] = static_cast<std::int64_t>(i);
+      }
     }
     const bool is_per_segment = library_call.groups.offsets.exists() && library_call.what >= function::top_k;
     if (is_per_segment) shape.insert(shape.begin(), static_cast<std::int64_t>(library_call.groups.segments));
 
     const allocation output = framework_.empty(x_, shape, type);
-    has_items_to_write_ = std::find(shape.begin(), shape.end(), 0) == shape.end();
-    if (std::is_sorted(order.begin(), order.end())) {
-      outputs_.append(output.object);
-    } else {
-      dimensions inverse(order.size());
-      for (std::size_t i = 0; i < order.size(); ++i)
-        inverse[static_cast<std::size_t>(order[i])] = static_cast<std::int64_t>(i);
-      outputs_.append(framework_.permute(output, inverse));
-    }
+    has_items_to_write_ = !is_empty(shape);
+    outputs_.append(is_permuted ? framework_.permute(output, inverse) : output.object);
     return output.data;
   }
 

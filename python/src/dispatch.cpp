@@ -77,6 +77,28 @@ hipError_t launch_any(const request& call, const call_options& how) {
   }
 }
 
+/// The library takes a segment that ends before it begins as empty. Here its neighbours then overlap, and a sort would
+/// lose items, so it is a fault.
+struct check_offset_order {
+  detail::integer_array offsets;
+  detail::fault_reporter faults;
+
+  WAVESORT_DEVICE void operator()(const detail::group_span& /*all*/, std::uint64_t segment) const {
+    const std::int64_t begin = offsets[static_cast<std::ptrdiff_t>(segment)];
+    const std::int64_t end = offsets[static_cast<std::ptrdiff_t>(segment) + 1];
+    if (end < begin && begin >= 0)
+      faults.report({detail::fault::ends_before_begin, segment, end, static_cast<std::uint64_t>(begin)});
+  }
+};
+
+/// It runs before the sort, so that this fault is the stream's first, and no consequence of it is reported instead.
+void check_offsets(detail::launcher& gpu, const request& call) {
+  if (!call.groups.offsets.exists() || call.what >= function::top_k) return;
+  const detail::whole_array all(call.groups.segments);
+  detail::for_each_position(gpu, "check offsets", all, all.length,
+                            check_offset_order{erased(call.groups.offsets), gpu.faults()});
+}
+
 int current_device() {
   int device = 0;
   throw_on_error(detail::check_runtime("the device query", hipGetDevice(&device)));
@@ -108,8 +130,18 @@ void run(const request& call, int device, void* stream, void* scratch, std::size
     throw std::runtime_error("the array is on device " + std::to_string(device) + ", which is not the current one");
   is_device_used[device].store(true, std::memory_order_relaxed);
   const call_options how{static_cast<hipStream_t>(stream), {scratch, scratch_bytes}};
-  throw_on_error(fill_unwritten(call, how.stream));
+  if (call.groups.has_lengths_on_device() || call.ks.exists() || call.groups.length == 0) {
+    detail::launcher gpu(how.stream, false);
+    check_offsets(gpu, call);
+    throw_on_error(fill_unwritten(gpu, call));
+  }
   throw_on_error(launch_any(call, how));
+}
+
+bool is_capturing(void* stream) {
+  detail::stream_info info;
+  throw_on_error(detail::query_stream(static_cast<hipStream_t>(stream), info));
+  return info.is_capturing;
 }
 
 void synchronize_devices() {

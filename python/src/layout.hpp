@@ -8,15 +8,29 @@
 
 namespace wavesort::python {
 
+inline constexpr std::int64_t max_row_stride = std::int64_t{1} << 38;
+
+inline bool is_empty(const dimensions& shape) { return std::find(shape.begin(), shape.end(), 0) != shape.end(); }
+
+/// Whether an array whose dimensions lie in memory in `order` has its items where a row-major array would.
+inline bool is_row_major(const dimensions& shape, const dimensions& order) {
+  std::int64_t last = -1;
+  for (const std::int64_t d : order) {
+    if (shape[static_cast<std::size_t>(d)] == 1) continue;
+    if (d < last) return is_empty(shape);
+    last = d;
+  }
+  return true;
+}
+
 struct layout {
   dimensions order;  ///< the array's dimensions as they lie in memory, outermost first
   grouping groups;
 
   /// Whether the groups are numbered as they are in a row-major array, which one entry per group relies on.
-  [[nodiscard]] bool keeps_order_of_groups(const array& x, std::int64_t axis) const {
-    dimensions others = order;
-    std::erase_if(others, [&](std::int64_t d) { return d == axis || x.shape[static_cast<std::size_t>(d)] == 1; });
-    return std::is_sorted(others.begin(), others.end());
+  [[nodiscard]] bool keeps_order_of_groups(dimensions shape, std::int64_t axis) const {
+    shape[static_cast<std::size_t>(axis)] = 1;
+    return is_row_major(shape, order);
   }
 };
 
@@ -41,7 +55,8 @@ inline std::optional<layout> layout_of(const array& x, std::int64_t axis) {
   for (auto d = found.order.rbegin(); d != found.order.rend(); ++d) {
     if (!is_dense && size_of(*d) != 1 && stride_of(*d) != expected) {
       const bool pads_rows = is_outside_axis && groups.outer == 1 && groups.inner == 1 && stride_of(*d) > expected;
-      if (!pads_rows) return std::nullopt;
+      // CuPy may export a negative stride as a huge positive one.
+      if (!pads_rows || stride_of(*d) > max_row_stride) return std::nullopt;
       expected = stride_of(*d);
       groups.row_stride = static_cast<std::uint64_t>(expected);
     }

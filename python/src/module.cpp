@@ -92,5 +92,6 @@ NB_MODULE(_core, module) {
   define(module, "top_p", top_p);
   module.def("address_of",
              [](const nb::ndarray<nb::ro>& array) { return reinterpret_cast<std::uintptr_t>(array.data()); });
+  module.def("is_capturing", [](std::uintptr_t stream) { return is_capturing(reinterpret_cast<void*>(stream)); });
   module.def("synchronize", synchronize_devices, nb::call_guard<nb::gil_scoped_release>());
 }

@@ -88,6 +88,8 @@ std::size_t scratch_size(const request& call);
 /// `device` holds the arrays, and must be the current one.
 void run(const request& call, int device, void* stream, void* scratch, std::size_t scratch_bytes);
 
+bool is_capturing(void* stream);
+
 /// Waits for every device that `run` has used, and throws if any has a fault.
 void synchronize_devices();
 

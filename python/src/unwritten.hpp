@@ -1,5 +1,5 @@
 // The library leaves some entries of an output unwritten, such as the padding of ragged rows. Python's outputs are new
-// arrays, so those entries are given values here, and no uninitialised memory reaches the caller.
+// arrays, so those entries are given values here.
 #pragma once
 
 #include <wavesort/groups/each_position.hpp>
@@ -16,7 +16,8 @@ auto with_word(std::size_t bytes, Body body) {
   return bytes == 4 ? body(std::uint32_t{}) : body(std::uint64_t{});
 }
 
-/// Copies the items that lie past a row's length, or outside all segments. With no input, it writes -1 there.
+/// Copies the items that lie past a row's length, or outside all segments. With no input, it writes -1 there. If the
+/// offsets leave the array, the library skips segments, so every item is copied.
 template <class Word>
 struct copy_padding {
   const Word* in;
@@ -28,7 +29,8 @@ struct copy_padding {
   WAVESORT_DEVICE void operator()(const detail::group_span& row, std::uint64_t position) const {
     const std::int64_t begin = has_offsets ? bounds[0] : 0;
     const std::int64_t end = bounds[has_offsets ? segments : static_cast<std::ptrdiff_t>(row.number)];
-    if (static_cast<std::int64_t>(position) >= begin && static_cast<std::int64_t>(position) < end) return;
+    const bool is_valid = !has_offsets || (begin >= 0 && end <= static_cast<std::int64_t>(row.length));
+    if (is_valid && static_cast<std::int64_t>(position) >= begin && static_cast<std::int64_t>(position) < end) return;
     out[row.in + position] = in != nullptr ? in[row.in + position] : static_cast<Word>(~Word{0});
   }
 };
@@ -48,15 +50,12 @@ static inline void fill_padding(detail::launcher& gpu, const grouping& groups, s
 }
 
 /// Call this before the library's function. A key that a selection does not find is zero.
-static inline hipError_t fill_unwritten(const request& call, hipStream_t stream) {
+static inline hipError_t fill_unwritten(detail::launcher& gpu, const request& call) {
   const grouping& groups = call.groups;
-  if (call.what >= function::top_k) {
+  if (call.what >= function::top_k && gpu.ok()) {
     const std::size_t bytes = groups.count() * (call.what == function::top_k ? call.k : 1) * bytes_of(call.key_type);
-    if (!groups.has_lengths_on_device() && !call.ks.exists() && groups.length != 0) return hipSuccess;
-    return detail::check_runtime("clearing an output", hipMemsetAsync(call.keys_out, 0, bytes, stream));
+    return detail::check_runtime("clearing an output", hipMemsetAsync(call.keys_out, 0, bytes, gpu.stream()));
   }
-  if (!groups.has_lengths_on_device()) return hipSuccess;
-  detail::launcher gpu(stream, false);
   fill_padding(gpu, groups, bytes_of(call.key_type), call.keys_in, call.keys_out);
   fill_padding(gpu, groups, call.value_bytes, call.values_in, call.values_out);
   return gpu.error();

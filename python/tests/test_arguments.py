@@ -57,8 +57,25 @@ def test_synchronize_raises_a_fault_once(xp):
     with pytest.raises(ValueError, match="segment 1 ends at 11, past n = 10"):
         wavesort.synchronize()
     wavesort.synchronize()
-    assert xp.host(kept)[:4].tolist() == [0, 1, 2, 3]
+    assert xp.host(kept).tolist() == list(range(10))
     assert xp.host(wavesort.sort(x, descending=True))[0] == 9
+
+
+def test_offsets_that_decrease_are_a_fault(xp):
+    x = xp.array(np.arange(8.0))
+    # The emulator runs each kernel at once, so there the call itself may see the fault.
+    with pytest.raises(Exception, match="offsets decrease: segment 1 ends at 2, but begins at 5"):
+        kept = wavesort.sort_pairs(x, xp.array(np.zeros(8, "int16")), offsets=xp.array(np.array([0, 5, 2, 8])))
+        wavesort.synchronize()
+    kept = wavesort.top_k(x, 1, offsets=xp.array(np.array([0, 5, 2, 8])))
+    assert xp.host(kept.indices).tolist() == [[4], [-1], [5]]
+
+
+def test_k_and_p_may_be_arrays_of_no_dimensions(xp):
+    x, two = xp.array(np.array([[1.0, 3, 4], [2, 1, 5]])), xp.array(np.array(2))
+    assert xp.host(wavesort.top_k(x, two).indices).tolist() == [[2, 1], [2, 0]]
+    assert xp.host(wavesort.top_k(x, two, max_k=3).indices).tolist() == [[2, 1, -1], [2, 0, -1]]
+    assert xp.host(wavesort.top_p(x, xp.array(np.array(0.7)), axis=0).counts).tolist() == [2, 1, 2]
 
 
 def test_only_a_view_that_no_shape_describes_is_copied(xp, monkeypatch):

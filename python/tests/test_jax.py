@@ -15,3 +15,9 @@ def test_under_jit_and_vmap_with_32_bit_indices(rng):
         assert_same(np.asarray(jax.vmap(wavesort.sort)(x)), np.sort(host))
         with pytest.raises(TypeError, match="jax_enable_x64"):
             wavesort.argsort(x, index_dtype=jax.numpy.int64)
+
+
+def test_a_traced_p_and_a_gradient_through_argsort():
+    x = jax.numpy.array([3.0, 1.0, 4.0])
+    assert jax.jit(wavesort.top_p)(x, 0.7).counts == 2
+    assert jax.grad(lambda array: array[wavesort.argsort(array)[0]])(x).tolist() == [0, 1, 0]

@@ -61,6 +61,8 @@ def test_cupy_on_a_side_stream_and_in_a_graph():
         side.begin_capture()
         result = wavesort.sort(x)
         graph = side.end_capture()
+        later = [cupy.full(N << shift, 7) for shift in range(3) for _ in range(3)]  # would take any freed scratch
         x *= -1
         graph.launch(side)
+        assert all((array == 7).all() for array in later)
         assert (result.get() == x.get()).all()

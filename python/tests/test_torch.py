@@ -9,6 +9,7 @@ import wavesort
 import wavesort.torch as ours
 from frameworks import ON_GPU, TORCH_DEVICE
 from reference import random_items
+from torch.autograd import forward_ad
 from torch.fx.experimental.proxy_tensor import make_fx
 
 
@@ -71,8 +72,18 @@ def test_the_plain_functions_refuse_what_they_would_get_wrong(rng):
         assert wavesort.sort(x).tolist() == [0, 1, 2, 3, 4]
     negated = torch.complex(x.detach(), x.detach()).conj().imag
     for odd in (negated, x.detach().to_sparse(), torch.empty(3, device="meta")):
-        with pytest.raises(TypeError, match="cannot be passed by DLPack"):
+        with pytest.raises(TypeError, match="not a dense tensor"):
             wavesort.sort(odd)
+    with pytest.raises(TypeError, match="resolve_neg"):
+        wavesort.sort_pairs(x.detach(), negated)
+    with pytest.raises(TypeError, match="tracing it"):
+        make_fx(lambda tensor: wavesort.sort(tensor))(x.detach())  # noqa: PLW0108
+    with forward_ad.dual_level(), pytest.raises(TypeError, match="tangent would be lost"):
+        wavesort.sort(forward_ad.make_dual(x.detach(), x.detach()))
+    assert_equal(wavesort.argsort(x), torch.argsort(x))
+    assert_equal(
+        torch.compile(lambda tensor: wavesort.sort(tensor + 1), backend="eager")(x.detach()), x.sort().values + 1
+    )
     assert ours.sort(negated).values.tolist() == [-4, -3, -2, -1, 0]
 
 
@@ -85,6 +96,12 @@ def test_opcheck(rng, name, arguments):
     assert set(torch.library.opcheck(getattr(torch.ops.wavesort, name).default, (x, *arguments)).values()) == {
         "SUCCESS"
     }
+
+
+def test_results_may_be_changed_in_place(rng):
+    x = distinct(rng, 2, 4, 5).requires_grad_()
+    for view, k in ((x[:, -1:], 2), (x[0].T, 1), (x[0].T, 0), (x[0].T, 3)):
+        assert_equal(ours.topk(view, k).values.div_(2), torch.topk(view, k).values / 2)
 
 
 def loss(module, x):

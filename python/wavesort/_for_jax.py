@@ -48,7 +48,7 @@ class InCallback(Adapter):
         return int(self.context.stream)
 
 
-@functools.partial(jax.jit, static_argnums=(0, 1))
+@functools.partial(jax.jit, static_argnums=(0, 1), keep_unused=True)  # an unused x still chooses the device
 def compiled(function: CoreFunction, arguments: tuple[object, ...], arrays: Sequence[AnyArray]) -> list[AnyArray]:
     tracing = Tracing()
     outputs = function(tracing, arrays, *arguments)
@@ -76,6 +76,9 @@ class Jax(Framework):
             raise TypeError("every array must be the same kind of array as x")
         outputs: list[AnyArray] = compiled(function, arguments, arrays)
         return outputs
+
+    def without_gradient(self, array: AnyArray) -> AnyArray:
+        return jax.lax.stop_gradient(array)
 
     def max_index_bits(self) -> int:
         return int(jax.dtypes.canonicalize_dtype(jnp.int64).itemsize) * 8

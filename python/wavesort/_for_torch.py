@@ -1,17 +1,50 @@
 """PyTorch's tensors. wavesort/torch.py builds the operators with gradients on this."""
 
+import functools
+import operator
 from collections.abc import Sequence
 
 import torch
+from torch.autograd import forward_ad
 from torch.utils.dlpack import to_dlpack  # type: ignore[attr-defined]
 
 from wavesort._frameworks import AnyArray, CoreFunction, Framework
+
+# The dispatch keys of a dense tensor in eager mode. Any other key means that something, such as a tracer, a transform
+# or a subclass, needs to see each operator.
+_EAGER_KEYS = functools.reduce(
+    operator.or_,
+    (
+        torch._C.DispatchKeySet(getattr(torch.DispatchKey, name))
+        for device in ("CPU", "CUDA")
+        for name in (device, f"Autograd{device}", f"Autocast{device}", "BackendSelect", "ADInplaceOrView")
+    ),
+).raw_repr()
+
+
+def is_eager(x: torch.Tensor) -> bool:
+    keys = torch._C._dispatch_keys(x).raw_repr() | torch._C._dispatch_tls_local_include_set().raw_repr()
+    return not keys & ~_EAGER_KEYS
 
 
 class PyTorch(Framework):
     array_type = torch.Tensor
 
     def call(self, function: CoreFunction, arrays: Sequence[AnyArray], *arguments: object) -> list[AnyArray]:
+        if torch.compiler.is_compiling():
+            return torch.compiler.disable(self.call)(function, arrays, *arguments)  # type: ignore[no-any-return]
+        # A tracer would record only the allocations, and a tangent would be dropped.
+        if not is_eager(arrays[0]):
+            raise TypeError("x is not a dense tensor on the CPU or a GPU, or PyTorch is tracing it. Use wavesort.torch")
+        if forward_ad._current_level >= 0 and any(
+            isinstance(array, torch.Tensor) and forward_ad.unpack_dual(array).tangent is not None
+            for array in arrays  # type: ignore[no-untyped-call]
+        ):
+            raise TypeError("a tensor's tangent would be lost. Use wavesort.torch, or detach it")
+        return self.run(function, arrays, *arguments)
+
+    def run(self, function: CoreFunction, arrays: Sequence[AnyArray], *arguments: object) -> list[AnyArray]:
+        """As `call`, for an operator's kernel, which tracers have already seen."""
         x = arrays[0]
         if not x.is_cuda or x.get_device() == torch.cuda.current_device():
             return function(self, arrays, *arguments)
@@ -39,6 +72,12 @@ class PyTorch(Framework):
 
     def permute(self, array: torch.Tensor, order: list[int]) -> torch.Tensor:
         return array.permute(order)
+
+    def is_beside(self, value: AnyArray, x: torch.Tensor) -> bool:
+        return isinstance(value, torch.Tensor) and value.device == x.device
+
+    def without_gradient(self, array: torch.Tensor) -> torch.Tensor:
+        return array.detach() if array.requires_grad else array
 
     def to_float32(self, array: torch.Tensor) -> torch.Tensor:
         return array.float()

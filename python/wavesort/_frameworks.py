@@ -45,6 +45,13 @@ class Framework(Adapter):
     def to_float32(self, array: AnyArray) -> AnyArray:
         return array.astype("float32", copy=False)
 
+    def is_beside(self, value: AnyArray, x: AnyArray) -> bool:
+        """Whether `value` is an array where `x` is, and not a number on the host."""
+        return isinstance(value, self.array_type)
+
+    def without_gradient(self, array: AnyArray) -> AnyArray:
+        return array
+
     def max_index_bits(self) -> int:
         return 64
 

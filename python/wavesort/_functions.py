@@ -1,10 +1,11 @@
 """The public functions. They only put their arguments in order; the extension module checks the arrays."""
 
+import math
 from operator import index
 from typing import Any, Generic, NamedTuple, SupportsFloat, SupportsIndex, TypeVar
 
 from wavesort import _core
-from wavesort._frameworks import Framework, framework_of, frameworks_in_use
+from wavesort._frameworks import AnyArray, Framework, framework_of, frameworks_in_use
 
 Array = TypeVar("Array")
 
@@ -37,6 +38,15 @@ def _index_bits(framework: Framework, index_dtype: object) -> int:
 
 def _has_dimensions(value: object) -> bool:
     return getattr(value, "ndim", 0) != 0
+
+
+def _for_each_group(value: AnyArray, x: AnyArray, axis: int, offsets: AnyArray) -> AnyArray:
+    """Repeats an array of no dimensions, since reading it on the host would wait for the device."""
+    if _has_dimensions(value):
+        return value
+    if _has_dimensions(offsets):
+        return value.reshape(1).repeat(max(len(offsets) - 1, 0))
+    return value.reshape(1).repeat(math.prod(n for d, n in enumerate(x.shape) if d not in {axis, axis + x.ndim}))
 
 
 def sort(
@@ -74,7 +84,8 @@ def argsort(
     """
     framework = framework_of(x)
     bits = _index_bits(framework, index_dtype)
-    (indices,) = framework.call(_core.sort, (x, None, lengths, offsets), index(axis), bool(descending), False, bits)
+    arrays = (framework.without_gradient(x), None, lengths, offsets)
+    (indices,) = framework.call(_core.sort, arrays, index(axis), bool(descending), False, bits)
     return indices  # type: ignore[no-any-return]
 
 
@@ -119,10 +130,10 @@ def top_k(
     framework = framework_of(x)
     width: Any = k
     ks = None
-    if _has_dimensions(k):
+    if _has_dimensions(k) or (max_k is not None and framework.is_beside(k, x)):
         if max_k is None and offsets is not None:
             raise ValueError("with offsets, an array of k needs max_k")
-        ks, width = k, max_k
+        ks, width = _for_each_group(k, x, axis, offsets), max_k
     elif max_k is not None:
         raise ValueError("max_k is only for a k that is an array")
     elif k is None:
@@ -172,8 +183,10 @@ def top_p(
     """
     framework = framework_of(x)
     given: Any = p
-    if _has_dimensions(p):
-        ps, fraction = framework.to_float32(p) if isinstance(p, framework.array_type) else p, 0.0
+    if framework.is_beside(p, x):
+        ps, fraction = _for_each_group(framework.to_float32(p), x, axis, offsets), 0.0
+    elif _has_dimensions(p):
+        ps, fraction = p, 0.0  # which is then refused, with the reason
     else:
         ps, fraction = None, float(given)
     bits = _index_bits(framework, index_dtype)

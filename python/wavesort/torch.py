@@ -4,7 +4,6 @@ They are custom operators, so they work under autograd and `torch.compile`. They
 greatest value whatever its sign. Their outputs are contiguous.
 """
 
-import functools
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -14,7 +13,7 @@ from torch import Tensor
 from torch.autograd import forward_ad
 
 from wavesort import _core
-from wavesort._for_torch import FRAMEWORK
+from wavesort._for_torch import FRAMEWORK, is_eager
 from wavesort._frameworks import CoreFunction
 
 __all__ = ["argsort", "kthvalue", "sort", "topk"]
@@ -23,23 +22,14 @@ Pair = tuple[Tensor, Tensor]
 
 _library = torch.library.Library("wavesort", "DEF")  # type: ignore[no-untyped-call]
 
-# The dispatch keys of a dense tensor in eager mode. Any other key means that something, such as a tracer, a transform
-# or a subclass, needs to see each operator.
-_EAGER_KEYS = functools.reduce(
-    operator.or_,
-    (
-        torch._C.DispatchKeySet(getattr(torch.DispatchKey, name))
-        for device in ("CPU", "CUDA")
-        for name in (device, f"Autograd{device}", f"Autocast{device}", "BackendSelect", "ADInplaceOrView")
-    ),
-).raw_repr()
-
 
 def _needs_dispatcher(x: Tensor) -> bool:
-    if torch.compiler.is_compiling() or x.requires_grad or torch.overrides.has_torch_function_unary(x):
-        return True
-    keys = torch._C._dispatch_keys(x).raw_repr() | torch._C._dispatch_tls_local_include_set().raw_repr()
-    return bool(keys & ~_EAGER_KEYS)
+    return (
+        torch.compiler.is_compiling()
+        or x.requires_grad
+        or torch.overrides.has_torch_function_unary(x)
+        or not is_eager(x)
+    )
 
 
 def _save_indices(ctx: Any, inputs: tuple[Any, ...], output: Pair) -> None:  # noqa: ANN401
@@ -90,7 +80,7 @@ def _define(schema: str, width: Callable[..., int], kernel: Callable[..., Any]) 
 
 
 def _run(function: CoreFunction, x: Tensor, dim: int, *others: object) -> tuple[Tensor, ...]:
-    outputs = FRAMEWORK.call(function, (x.detach() if x.requires_grad else x, None, None, None), dim, *others, 64)
+    outputs = FRAMEWORK.run(function, (FRAMEWORK.without_gradient(x), None, None, None), dim, *others, 64)
     return tuple(map(Tensor.contiguous, outputs))
 
 

@@ -18,7 +18,8 @@ struct fault {
     null_buffer,
     bad_index,
     string_backwards,
-    string_without_bytes
+    string_without_bytes,
+    ends_before_begin
   };
 
   kind what;
@@ -27,17 +28,18 @@ struct fault {
   u64 limit;
 
   [[nodiscard]] hipError_t as_error() const {
-    constexpr std::array formats{"segment %" PRIu64 " begins at %" PRId64 ", before 0",
-                                 "segment %" PRIu64 " ends at %" PRId64 ", past n = %" PRIu64,
-                                 "segment %" PRIu64 " has %" PRId64
-                                 " items, but the index type is too narrow for more than %" PRIu64,
-                                 "segments overlap: with those from segment %" PRIu64 " on, they hold at least %" PRId64
-                                 " items, and n = %" PRIu64,
-                                 "buffer %" PRIu64 " has the length %" PRId64 ", which is negative or above %" PRIu64,
-                                 "buffer %" PRIu64 " has a null pointer, and a length of %" PRId64,
-                                 "indices[%" PRIu64 "] is %" PRId64 ", outside its group of %" PRIu64 " items",
-                                 "the offsets run backwards at string %" PRIu64 ", to %" PRId64 ", in column %" PRIu64,
-                                 "string %" PRIu64 " has %" PRId64 " bytes, but those of column %" PRIu64 " are null"};
+    constexpr std::array formats{
+        "segment %" PRIu64 " begins at %" PRId64 ", before 0",
+        "segment %" PRIu64 " ends at %" PRId64 ", past n = %" PRIu64,
+        "segment %" PRIu64 " has %" PRId64 " items, but the index type is too narrow for more than %" PRIu64,
+        "segments overlap: with those from segment %" PRIu64 " on, they hold at least %" PRId64
+        " items, and n = %" PRIu64,
+        "buffer %" PRIu64 " has the length %" PRId64 ", which is negative or above %" PRIu64,
+        "buffer %" PRIu64 " has a null pointer, and a length of %" PRId64,
+        "indices[%" PRIu64 "] is %" PRId64 ", outside its group of %" PRIu64 " items",
+        "the offsets run backwards at string %" PRIu64 ", to %" PRId64 ", in column %" PRIu64,
+        "string %" PRIu64 " has %" PRId64 " bytes, but those of column %" PRIu64 " are null",
+        "the offsets decrease: segment %" PRIu64 " ends at %" PRId64 ", but begins at %" PRIu64};
     return fail(hipErrorInvalidValue, formats[what], index, value, limit);
   }
 };
