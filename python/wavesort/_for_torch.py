@@ -27,19 +27,21 @@ def is_eager(x: torch.Tensor) -> bool:
     return not keys & ~_EAGER_KEYS
 
 
+def has_tangent(array: AnyArray) -> bool:
+    return torch.is_tensor(array) and forward_ad.unpack_dual(array).tangent is not None  # type: ignore[no-untyped-call]
+
+
 class PyTorch(Framework):
     array_type = torch.Tensor
 
     def call(self, function: CoreFunction, arrays: Sequence[AnyArray], *arguments: object) -> list[AnyArray]:
         if torch.compiler.is_compiling():
-            return torch.compiler.disable(self.call)(function, arrays, *arguments)  # type: ignore[no-any-return]
-        # A tracer would record only the allocations, and a tangent would be dropped.
+            uncompiled: CoreFunction = torch.compiler.disable(self.call)  # type: ignore[no-untyped-call]
+            return uncompiled(function, arrays, *arguments)
+        # A tracer would record only the allocations.
         if not is_eager(arrays[0]):
             raise TypeError("x is not a dense tensor on the CPU or a GPU, or PyTorch is tracing it. Use wavesort.torch")
-        if forward_ad._current_level >= 0 and any(
-            isinstance(array, torch.Tensor) and forward_ad.unpack_dual(array).tangent is not None
-            for array in arrays  # type: ignore[no-untyped-call]
-        ):
+        if forward_ad._current_level >= 0 and any(map(has_tangent, arrays)):
             raise TypeError("a tensor's tangent would be lost. Use wavesort.torch, or detach it")
         return self.run(function, arrays, *arguments)
 
