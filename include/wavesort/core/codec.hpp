@@ -26,11 +26,6 @@ namespace detail {
 template <class Code>
 inline constexpr Code top_bit = static_cast<Code>(Code{1} << (bits_in<Code> - 1));
 
-template <class Code>
-WAVESORT_HOST_DEVICE constexpr Code low_bits(unsigned count) {
-  return static_cast<Code>(count >= bits_in<Code> ? ~Code{0} : (Code{1} << count) - 1);
-}
-
 /// For signed and unsigned integers. `flip` inverts every bit for a descending order, and toggles a signed key's sign
 /// bit.
 template <class Code>

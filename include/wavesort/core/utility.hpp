@@ -54,6 +54,12 @@ WAVESORT_HOST_DEVICE constexpr T larger(T a, std::type_identity_t<T> b) {
   return a < b ? b : a;
 }
 
+/// A mask of the `count` least significant bits.
+template <class Unsigned>
+WAVESORT_HOST_DEVICE constexpr Unsigned low_bits(unsigned count) {
+  return static_cast<Unsigned>(count >= bits_in<Unsigned> ? ~Unsigned{0} : (Unsigned{1} << count) - 1);
+}
+
 template <class T>
 WAVESORT_HOST_DEVICE constexpr T ceil_div(T a, std::type_identity_t<T> b) {
   return (a + b - 1) / b;

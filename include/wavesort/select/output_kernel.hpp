@@ -2,7 +2,6 @@
 // recording the lengths of the heads (the selected items of each group), and copying heads from scratch.
 #pragma once
 
-#include <wavesort/core/codec.hpp>
 #include <wavesort/groups/group_spans.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
