@@ -12,6 +12,7 @@ endif()
 
 nanobind_add_module(_core NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS src/module.cpp)
 target_compile_options(nanobind-static PRIVATE -w)
+set_target_properties(_core PROPERTIES UNITY_BUILD OFF) # so that CI can name its one object
 target_compile_definitions(_core PRIVATE WAVESORT_PYTHON_PLATFORM="${WAVESORT_PLATFORM}")
 
 if(WAVESORT_PLATFORM STREQUAL "emulator")
