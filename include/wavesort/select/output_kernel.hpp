@@ -18,7 +18,7 @@ struct output_kernel {
 
   template <gpu_family>
   struct on {
-    static constexpr tile_shape shape{256, items_per_thread, 6};
+    static constexpr tile_shape shape{256, items_per_thread, 5};  // at 6, 8-byte keys and indices spill
     struct storage {};
 
     static WAVESORT_DEVICE void run(const output_kernel& self, storage& /*shared*/) {

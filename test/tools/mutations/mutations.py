@@ -430,10 +430,10 @@ MUTATIONS = (
         "MisleadingSample.CostsOnlyTime/shared_prefix",
     ),
     Mutation(
-        "edge-taken-for-a-step",
-        "radix/plan/key_map.hpp",
-        "(has_edges && at_edge)",
-        "(has_edges && at_edge && bucket_index != 0)",
+        "edge-taken-for-equal-keys",
+        "radix/pass/swept_buckets.hpp",
+        "lists_.push(edge, job_.order.end_bit, 0)",
+        "lists_.push(edge, upper ? job_.order.end_bit : 0, 0)",
         "Plan.SplitsEdgesThatAreTooLargeForTheChip",
     ),
     Mutation(
