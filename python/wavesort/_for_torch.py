@@ -75,7 +75,7 @@ class PyTorch(Framework):
     def permute(self, array: torch.Tensor, order: list[int]) -> torch.Tensor:
         return array.permute(order)
 
-    def is_beside(self, value: AnyArray, x: torch.Tensor) -> bool:
+    def is_device_array(self, value: AnyArray, x: torch.Tensor) -> bool:
         return isinstance(value, torch.Tensor) and value.device == x.device
 
     def without_gradient(self, array: torch.Tensor) -> torch.Tensor:

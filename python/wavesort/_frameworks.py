@@ -45,8 +45,8 @@ class Framework(Adapter):
     def to_float32(self, array: AnyArray) -> AnyArray:
         return array.astype("float32", copy=False)
 
-    def is_beside(self, value: AnyArray, x: AnyArray) -> bool:
-        """Whether `value` is an array where `x` is, and not a number on the host."""
+    def is_device_array(self, value: AnyArray, x: AnyArray) -> bool:
+        """Whether `value` is an array on the same device as `x`, and so not a number on the host."""
         return isinstance(value, self.array_type)
 
     def without_gradient(self, array: AnyArray) -> AnyArray:

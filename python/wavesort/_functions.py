@@ -31,9 +31,10 @@ def _index_bits(framework: Framework, index_dtype: object) -> int:
     name = str(getattr(index_dtype, "__name__", index_dtype)).rpartition(".")[2]
     if name not in {"int32", "int64"}:
         raise TypeError(f"index_dtype must be int32 or int64, not {index_dtype}")
-    if name == "int64" and framework.max_index_bits() == 32:
+    bits = int(name.removeprefix("int"))
+    if bits > framework.max_index_bits():
         raise TypeError("int64 indices need JAX's jax_enable_x64")
-    return int(name[3:])
+    return bits
 
 
 def _has_dimensions(value: object) -> bool:
@@ -130,7 +131,7 @@ def top_k(
     framework = framework_of(x)
     width: Any = k
     ks = None
-    if _has_dimensions(k) or (max_k is not None and framework.is_beside(k, x)):
+    if _has_dimensions(k) or (max_k is not None and framework.is_device_array(k, x)):
         if max_k is None and offsets is not None:
             raise ValueError("with offsets, an array of k needs max_k")
         ks, width = _for_each_group(k, x, axis, offsets), max_k
@@ -183,7 +184,7 @@ def top_p(
     """
     framework = framework_of(x)
     given: Any = p
-    if framework.is_beside(p, x):
+    if framework.is_device_array(p, x):
         ps, fraction = _for_each_group(framework.to_float32(p), x, axis, offsets), 0.0
     elif _has_dimensions(p):
         ps, fraction = p, 0.0  # which is then refused, with the reason
