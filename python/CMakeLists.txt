@@ -13,7 +13,8 @@ endif()
 nanobind_add_module(_core NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS src/module.cpp)
 target_compile_options(nanobind-static PRIVATE -w)
 set_target_properties(_core PROPERTIES UNITY_BUILD OFF) # so that CI can name its one object
-target_compile_definitions(_core PRIVATE WAVESORT_PYTHON_PLATFORM="${WAVESORT_PLATFORM}")
+target_compile_definitions(_core PRIVATE WAVESORT_PYTHON_PLATFORM="${WAVESORT_PLATFORM}"
+  WAVESORT_PYTHON_VERSION="${PROJECT_VERSION}")
 
 if(WAVESORT_PLATFORM STREQUAL "emulator")
   add_compile_options(-O0) # compiling these takes far longer than sorting the small arrays of tests

@@ -1,5 +1,5 @@
 // A framework's array as DLPack describes it, and the framework's operations that a call needs. The Python side of
-// those is `Framework` in wavesort/_frameworks.py.
+// those is `Adapter` in wavesort/_frameworks.py.
 #pragma once
 
 #include <nanobind/nanobind.h>

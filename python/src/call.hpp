@@ -21,11 +21,11 @@ class python_call {
  public:
   request library_call;
 
-  /// `y` holds the values of `sort_pairs`, if any. `has_entry_per_group` says that `k` or `p` is an array.
-  python_call(function what, const common_arguments& given, nb::handle y = {}, bool has_entry_per_group = false)
+  /// `y` holds the values of `sort_pairs`, or is None. `has_entry_per_group` says that `k` or `p` is an array.
+  python_call(function what, const common_arguments& given, nb::handle y = nb::none(), bool has_entry_per_group = false)
       : framework_(given.adapter), x_(framework_.argument("x", given.x)), axis_(checked_axis(given.axis)) {
-    if (y.is_valid()) {
-      y_ = beside_x("y", y);
+    if (!y.is_none()) {
+      y_ = on_device_of_x("y", y);
       if (y_->shape != x_.shape)
         raise_value_error("y has the shape " + text_of(y_->shape) + ", but x has " + text_of(x_.shape));
     }
@@ -43,7 +43,7 @@ class python_call {
 
   /// Takes an array with one entry for each group. It may have the shape of the groups, or be flat.
   const array& entry_per_group(const char* name, nb::handle object) {
-    const array& entries = kept_.emplace_back(framework_.dense(beside_x(name, object)));
+    const array& entries = kept_.emplace_back(framework_.dense(on_device_of_x(name, object)));
     dimensions wanted = x_.shape;
     wanted.erase(wanted.begin() + axis_);
     const dimensions flat{static_cast<std::int64_t>(library_call.groups.count())};
@@ -94,7 +94,7 @@ class python_call {
                       " dimensions");
   }
 
-  [[nodiscard]] array beside_x(const char* name, nb::handle object) const {
+  [[nodiscard]] array on_device_of_x(const char* name, nb::handle object) const {
     array other = framework_.argument(name, object);
     if (other.memory.is_valid() && other.memory.device_id() != x_.memory.device_id()) {
       raise_value_error(std::string(name) + " is on device " + std::to_string(other.memory.device_id()) +
@@ -128,7 +128,7 @@ class python_call {
   void take_offsets(nb::handle object) {
     if (x_.shape.size() != 1)
       raise_value_error("offsets needs an x of one dimension, but its shape is " + text_of(x_.shape));
-    const array& offsets = kept_.emplace_back(framework_.dense(beside_x("offsets", object)));
+    const array& offsets = kept_.emplace_back(framework_.dense(on_device_of_x("offsets", object)));
     if (offsets.shape.size() != 1 || offsets.size() == 0) {
       raise_value_error(
           "offsets must have one dimension, with one more entry than there are segments, but its shape is " +
@@ -157,7 +157,7 @@ class python_call {
         inverse[static_cast<std::size_t>(order[i])] = static_cast<std::int64_t>(i);
       }
     }
-    const bool is_per_segment = library_call.groups.offsets.exists() && library_call.what >= function::top_k;
+    const bool is_per_segment = library_call.groups.offsets.exists() && library_call.is_selection();
     if (is_per_segment) shape.insert(shape.begin(), static_cast<std::int64_t>(library_call.groups.segments));
 
     const allocation output = framework_.empty(x_, shape, type);

@@ -93,7 +93,7 @@ struct check_offset_order {
 
 /// It runs before the sort, so that this fault is the stream's first, and no consequence of it is reported instead.
 void check_offsets(detail::launcher& gpu, const request& call) {
-  if (!call.groups.offsets.exists() || call.what >= function::top_k) return;
+  if (!call.groups.offsets.exists() || call.is_selection()) return;
   const detail::whole_array all(call.groups.segments);
   detail::for_each_position(gpu, "check offsets", all, all.length,
                             check_offset_order{erased(call.groups.offsets), gpu.faults()});
@@ -155,12 +155,6 @@ void synchronize_devices() {
     throw_on_error(detail::check_runtime("changing device", hipSetDevice(current)));
   }
   if (!first.empty()) throw std::invalid_argument(first);
-}
-
-const char* version() {
-  static const std::string text = std::to_string(WAVESORT_VERSION_MAJOR) + '.' +
-                                  std::to_string(WAVESORT_VERSION_MINOR) + '.' + std::to_string(WAVESORT_VERSION_PATCH);
-  return text.c_str();
 }
 
 }  // namespace wavesort::python

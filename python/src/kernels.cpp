@@ -51,7 +51,7 @@ hipError_t launch_selection(const request& call, const call_options& how) {
 template <class Key, class Value>
 hipError_t launch_for_key(const request& call, const call_options& how) {
   if constexpr (!std::is_void_v<Value>) {
-    if (call.what >= function::top_k) return launch_selection<Key, Value>(call, how);
+    if (call.is_selection()) return launch_selection<Key, Value>(call, how);
   }
   return launch_sort<Key, Value>(call, how);
 }

@@ -21,7 +21,7 @@ nb::list sort(const common_arguments& given, nb::handle y, bool descending, bool
                         : index_bits == 0 ? function::sort
                         : wants_keys      ? function::sort_with_indices
                                           : function::argsort;
-  python_call call(what, given, y.is_none() ? nb::handle() : y);
+  python_call call(what, given, y);
   call.library_call.descending = descending;
   if (wants_keys) call.add_keys_output(call.length());
   if (what != function::sort)
@@ -31,7 +31,7 @@ nb::list sort(const common_arguments& given, nb::handle y, bool descending, bool
 
 nb::list top_k(const common_arguments& given, nb::handle ks, const std::optional<nb::int_>& k, bool largest,
                bool sorted, int index_bits) {
-  python_call call(function::top_k, given, {}, !ks.is_none());
+  python_call call(function::top_k, given, nb::none(), !ks.is_none());
   request& asked = call.library_call;
   asked.k =
       checked_count(ks.is_none() ? "k" : "max_k", k.value_or(nb::int_(call.length())), call.length(), call.length());
@@ -54,7 +54,7 @@ nb::list select_nth(const common_arguments& given, nb::handle /*unused*/, const 
 }
 
 nb::list top_p(const common_arguments& given, nb::handle ps, double p, int index_bits) {
-  python_call call(function::top_p, given, {}, !ps.is_none());
+  python_call call(function::top_p, given, nb::none(), !ps.is_none());
   request& asked = call.library_call;
   if (!is_float(asked.key_type)) raise_type_error("top_p needs floats, but x has the dtype " + name_of(asked.key_type));
   asked.p = p;
@@ -85,7 +85,7 @@ void define(nb::module_& module, const char* name, nb::list (*body)(const common
 NB_MODULE(_core, module) {
   using namespace wavesort::python;  // NOLINT(google-build-using-namespace)
   module.attr("platform") = platform;
-  module.attr("version") = version();
+  module.attr("version") = WAVESORT_PYTHON_VERSION;
   define(module, "sort", sort);
   define(module, "top_k", top_k);
   define(module, "select_nth", select_nth);

@@ -77,6 +77,8 @@ struct request {
   bool has_ps = false;
   const float* ps = nullptr;
   void* counts = nullptr;
+
+  [[nodiscard]] bool is_selection() const { return what >= function::top_k; }
 };
 
 // These throw std::invalid_argument for bad input and std::runtime_error for other failures, with the library's
@@ -92,7 +94,5 @@ bool is_capturing(void* stream);
 
 /// Waits for every device that `run` has used, and throws if any has a fault.
 void synchronize_devices();
-
-const char* version();
 
 }  // namespace wavesort::python

@@ -52,7 +52,7 @@ static inline void fill_padding(detail::launcher& gpu, const grouping& groups, s
 /// Call this before the library's function. A key that a selection does not find is zero.
 static inline hipError_t fill_unwritten(detail::launcher& gpu, const request& call) {
   const grouping& groups = call.groups;
-  if (call.what >= function::top_k && gpu.ok()) {
+  if (call.is_selection() && gpu.ok()) {
     const std::size_t bytes = groups.count() * (call.what == function::top_k ? call.k : 1) * bytes_of(call.key_type);
     return detail::check_runtime("clearing an output", hipMemsetAsync(call.keys_out, 0, bytes, gpu.stream()));
   }

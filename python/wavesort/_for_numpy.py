@@ -9,7 +9,7 @@ class NumPy(Framework):
     array_type = np.ndarray
 
     def export(self, array: AnyArray) -> object:
-        if type(array) is not np.ndarray and isinstance(array, np.ma.MaskedArray):
+        if isinstance(array, np.ma.MaskedArray):
             raise TypeError("a masked array would lose its mask")
         return array.__dlpack__(max_version=(1, 0))  # earlier versions cannot describe a read-only array
 

@@ -44,7 +44,7 @@ def _scatter_gradient(ctx: Any, gradient: Tensor, _: object) -> tuple[Tensor | N
 def _define(schema: str, width: Callable[..., int], kernel: Callable[..., Any]) -> Callable[..., Any]:
     """Registers an operator of (input, dim, ...), whose outputs have `width(input, dim, ...)` entries along `dim`.
 
-    Returns a function that calls it. That skips the dispatcher where it can, which saves over half of a small call's
+    Returns a function that calls it. That skips the dispatcher where it can, which saves about half of a small call's
     time on the host.
     """
     name, has_values = schema.partition("(")[0], schema.endswith(")")
