@@ -136,8 +136,7 @@ comparison find_runs(arena& memory, std::size_t length) {
           {{"run-length encode", theirs}}};
 }
 
-comparison lower_bound(arena& memory, std::size_t n, distribution order) {
-  constexpr std::size_t m = most_items / 4;
+comparison lower_bound(arena& memory, std::size_t n, std::size_t m, distribution order) {
   const u32* const keys = words(generate(memory, n, sizeof(u32), distribution::sorted));
   const u32* const needles = words(generate(memory, m, sizeof(u32), order));
   const buffer out = memory.take(m * sizeof(u32));
@@ -172,11 +171,14 @@ const row_group rows("after_sort", [] {
   add_lengths("scan_groups/u32", scan, lengths);
   add_lengths("find_runs/u32", find_runs<u32>, {1, 3, 30, 1000, 1 << 20});
   add_lengths("find_runs/f32", find_runs<f32>, {3, 1000});
-  for (const std::size_t n : {std::size_t{1000}, std::size_t{1} << 20, most_items}) {
-    add_row("lower_bound/shuffled/" + size_name(n),
-            [=](arena& memory) { return lower_bound(memory, n, distribution::uniform); });
-    add_row("lower_bound/sorted/" + size_name(n),
-            [=](arena& memory) { return lower_bound(memory, n, distribution::sorted); });
+  for (const std::size_t n : {std::size_t{256}, std::size_t{30'000}, std::size_t{1} << 20, most_items}) {
+    for (const std::size_t m : {std::size_t{1000}, std::size_t{300'000}, most_items / 4}) {
+      const std::string sizes = size_name(m) + "_in_" + size_name(n);
+      add_row("lower_bound/shuffled/" + sizes,
+              [=](arena& memory) { return lower_bound(memory, n, m, distribution::uniform); });
+      add_row("lower_bound/sorted/" + sizes,
+              [=](arena& memory) { return lower_bound(memory, n, m, distribution::sorted); });
+    }
   }
 });
 
