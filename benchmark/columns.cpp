@@ -115,8 +115,8 @@ __global__ void make_strings(strings table, std::size_t n, bool urls) {
 }
 
 contender own_sort(const char* name, const std::vector<wavesort::column>& columns, u32* indices, std::size_t n) {
-  return one_call(name,
-                  [=](const wavesort::call_options& how) { return wavesort::argsort_columns(columns, indices, n, how); });
+  return one_call(
+      name, [=](const wavesort::call_options& how) { return wavesort::argsort_columns(columns, indices, n, how); });
 }
 
 template <class Less>
@@ -209,7 +209,8 @@ comparison by_long_strings(arena& memory, std::size_t n, bool are_equal) {
     upload(std::as_bytes(std::span(order)), out);
     return 0;
   };
-  return {n, {out}, {own_sort("wavesort", {{table.bytes, table.offsets}}, indices, n)}, {{"std::stable_sort", on_host}}};
+  return {
+      n, {out}, {own_sort("wavesort", {{table.bytes, table.offsets}}, indices, n)}, {{"std::stable_sort", on_host}}};
 }
 
 comparison by_strings(arena& memory, std::size_t n, bool urls) {
@@ -240,7 +241,8 @@ const row_group rows("columns", [] {
   }
   for (const std::size_t n : {2U, 8U, 64U}) {
     add_row("long_strings/equal/" + size_name(n), [=](arena& memory) { return by_long_strings(memory, n, true); });
-    add_row("long_strings/one_change/" + size_name(n), [=](arena& memory) { return by_long_strings(memory, n, false); });
+    add_row("long_strings/one_change/" + size_name(n),
+            [=](arena& memory) { return by_long_strings(memory, n, false); });
   }
 });
 

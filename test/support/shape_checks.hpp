@@ -214,10 +214,10 @@ inline key_vector sorted_keys(const key_type& type, const key_vector& keys, radi
 
 /// `lower_bound` and `upper_bound`.
 template <class Key, class Shape>
-void expect_finds_bounds(const Shape& groups, random_source& random) {
+void expect_finds_bounds(const Shape& groups, random_source& random, std::size_t min_needles = 0) {
   constexpr key_type type = key_type_of<Key>();
   const radix_order order = some_order(type.bits, random);
-  const std::size_t m = random.length_up_to(12);
+  const std::size_t m = min_needles + random.length_up_to(12 + 4 * min_needles);
   const distribution kind = random.pick(all_distributions);
   key_vector keys = make_keys(type, kind, groups.in_size, random);
   key_vector needles = make_keys(type, random.one_in(2) ? kind : distribution::edges, groups.capacity * m, random);

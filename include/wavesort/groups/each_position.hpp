@@ -102,10 +102,10 @@ struct position_kernel {
 
     static WAVESORT_DEVICE void run(const position_kernel& self, storage& /*shared*/) {
       const u64 width = self.width.count();
-      if (width == 0) return;
       const u64 slices = self.spans.count.count();
       u64 inner = 1;
       if constexpr (std::same_as<Spans, line_spans>) inner = self.spans.inner;
+      if (blockIdx.x * shape.threads >= slices * width * inner) return;
       const auto stride = coordinates::of(gridDim.x * shape.threads, width, inner);
       for (auto at = coordinates::of(blockIdx.x * shape.threads + threadIdx.x, width, inner); at.slice < slices;
            at.add(stride, width, inner)) {
@@ -135,7 +135,8 @@ void for_each_position(launcher& gpu, const char* stage, const Groups& groups, a
   }();
   using kernel = position_kernel<std::remove_const_t<decltype(spans)>, Visitor>;
   const u64 blocks = ceil_div(groups.max_groups() * width.capacity, shape_of_visitor<Visitor>().threads);
-  gpu.launch(stage, lesser(blocks, rounds_of_visiting * gpu.resident_blocks<kernel>()), kernel{spans, width, visit});
+  const unsigned rounds = width.is_on_device() ? rounds_of_visiting_any_width : rounds_of_visiting;
+  gpu.launch(stage, lesser(blocks, rounds * gpu.resident_blocks<kernel>()), kernel{spans, width, visit});
 }
 
 /// The agent for small segments (groups/classify.hpp).

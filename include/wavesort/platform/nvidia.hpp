@@ -138,6 +138,21 @@ WAVESORT_DEVICE u32 wave_max(u32 value) {
 #endif
 }
 
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+WAVESORT_DEVICE u32 wave_sum(u32 value) { return __reduce_add_sync(~0U, value); }
+#endif
+
+// The shuffle itself says whether its source lane exists, which CUDA's intrinsic does not pass on.
+WAVESORT_DEVICE u32 quick_inclusive_sum(u32 value) {
+  WAVESORT_UNROLL
+  for (unsigned delta = 1; delta < wave_size; delta *= 2) {
+    asm volatile("{.reg .u32 t; .reg .pred p; shfl.sync.up.b32 t|p, %0, %1, 0, -1; @p add.u32 %0, %0, t;}"
+                 : "+r"(value)
+                 : "r"(delta));
+  }
+  return value;
+}
+
 WAVESORT_DEVICE u32 load_relaxed(const u32* from) {
   u32 value = 0;
   asm volatile("ld.relaxed.gpu.u32 %0, [%1];" : "=r"(value) : "l"(from) : "memory");
@@ -183,6 +198,12 @@ WAVESORT_DEVICE void finish_stores() {}
 WAVESORT_DEVICE void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 
 WAVESORT_DEVICE u32 pick_bytes(u32 low, u32 high, u32 picks) { return __byte_perm(low, high, picks); }
+
+// nvcc would compare, select and add, all on the integer pipe. The second addition here can take the multiplier's.
+WAVESORT_DEVICE u32 shift_in_carry(u32 bits, u32 a, u32 b) {
+  asm("{.reg .u32 sum; add.cc.u32 sum, %1, %2; addc.u32 %0, %0, %0;}" : "+r"(bits) : "r"(a), "r"(b));
+  return bits;
+}
 
 WAVESORT_DEVICE u32 opaque(u32 value) {
   asm volatile("" : "+r"(value));

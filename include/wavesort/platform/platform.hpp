@@ -20,7 +20,9 @@
 //                                                 `reset()` and a block barrier, `threads` threads either `wait(id,
 //                                                 threads)` or only `arrive`. Each such barrier has an id from 1 to 15
 //   wave_inclusive_sum(u32)                       over the lanes that the wave has
-//   wave_max(u32)                                 over a whole wave; every lane gets it
+//   quick_inclusive_sum(u32)                      the same, in fewer instructions that the compiler cannot reorder. The
+//                                                 on-chip sort would spill with it
+//   wave_max(u32), wave_sum(u32)                  over a whole wave; every lane gets it
 //   load_relaxed(const T*), store_relaxed(T*, T)  atomic at device scope, for u32 and u64
 //   load_words, store_words                       the same for each of four aligned u32, in one access if possible
 //   release_fence(), acquire_fence()              at device scope; launch/handover.hpp says who calls them
@@ -28,6 +30,7 @@
 //   opaque(u32), opaque_address(T* in device memory)  returns its argument, hidden from the optimiser
 //   device_pointer<T>(u64)                        makes a pointer that the compiler knows to be to global memory
 //   pick_bytes(low, high, picks)                  byte permute: each nibble of `picks` chooses one of the eight bytes
+//   shift_in_carry(bits, a, b)                    2 * bits + the carry out of a + b, which builds a mask of comparisons
 //   prefetch(const void*)                         a hint to bring a line into the L2 cache
 //   number_precedes(a, b, descending)             `less` or `greater` on floats, only where hardware does it exactly
 //   assert_usage(bool, format, numbers...)        if false, the emulator fails the launch with that message
@@ -95,10 +98,24 @@ inline constexpr u64 infinity_bits<half_type> = 0x7c00;
 template <>
 inline constexpr u64 infinity_bits<bfloat16_type> = 0x7f80;
 
-/// The fallback for platforms that do not define their own.
+/// The fallbacks for platforms that do not define their own.
 template <class Word>
 WAVESORT_DEVICE u32 read_lane(Word value, unsigned lane) {
   return shuffle(value, lane);
+}
+template <class Word>
+WAVESORT_DEVICE u32 wave_sum(Word value) {
+  return read_lane(wave_inclusive_sum(value), wave_size - 1);
+}
+template <class Word>
+WAVESORT_DEVICE u32 quick_inclusive_sum(Word value) {
+  return wave_inclusive_sum(value);
+}
+
+/// The fallback for other widths, and for platforms that do not define their own.
+template <class Unsigned>
+WAVESORT_DEVICE u32 shift_in_carry(u32 bits, Unsigned a, Unsigned b) {
+  return 2 * bits + (a > static_cast<Unsigned>(~b) ? 1 : 0);
 }
 
 /// The fallback for other word counts, and for platforms that do not define their own.

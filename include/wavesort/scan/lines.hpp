@@ -51,10 +51,12 @@ struct line_partition {
   u64 chunk_length;
   u64 chunks;
 
-  line_partition(u64 outer, u64 line_length, u64 lines_per_slice)
+  /// A reduction never shares a line among lanes. The cache serves its strided loads faster than lanes could combine
+  /// them, whereas a scan's strided stores would each fill only part of a sector.
+  line_partition(u64 outer, u64 line_length, u64 lines_per_slice, bool reduces)
       : length(line_length),
         inner(lines_per_slice),
-        lanes(lines_per_slice <= widest_shared_slice && line_length >= min_wave_size
+        lanes(!reduces && lines_per_slice <= widest_shared_slice && line_length >= min_wave_size
                   ? min_wave_size / static_cast<unsigned>(lines_per_slice)
                   : 1) {
     const u64 wanted_chunks = line_scan_threads / (outer * threads_per_slice());
@@ -189,7 +191,7 @@ class line_scan {
  private:
   template <class Job>
   void run_level(launcher& gpu, const Job& job, u64 length, bits_of<T>* items, bits_of<T>* free_sums) const {
-    const line_partition partition(lines_.outer, length, lines_.inner);
+    const line_partition partition(lines_.outer, length, lines_.inner, Reduces);
     const axis_lines threads(lines_.outer, partition.chunks, partition.threads_per_slice());
     bits_of<T>* const sums = partition.chunks > 1 ? free_sums : nullptr;
     if (Reduces || partition.chunks > 1)

@@ -36,14 +36,18 @@ class block_totals {
     if (own_lane() == wave_size - 1) shared_.of_waves[buffer_][0][own_wave()] = of_wave;
     __syncthreads();
     const auto mine = static_cast<Sum>(own_lane() < waves() ? shared_.of_waves[buffer_][0][own_lane()] : 0);
-    const Sum inclusive = warp_scan<Sum, wave_size>::inclusive(mine);
-    return {shuffle_item<wave_size>(inclusive - mine, own_wave()), shuffle_item<wave_size>(inclusive, wave_size - 1)};
+    if constexpr (std::same_as<Sum, u32>) {
+      return {wave_sum(own_lane() < own_wave() ? mine : 0), wave_sum(mine)};
+    } else {
+      const Sum inclusive = sum_up_to_lane(mine);
+      return {shuffle_item<wave_size>(inclusive - mine, own_wave()), shuffle_item<wave_size>(inclusive, wave_size - 1)};
+    }
   }
 
   /// An exclusive sum over the threads.
   template <class Sum>
   WAVESORT_DEVICE prefix<Sum> across_threads(Sum own) {
-    const Sum inclusive = warp_scan<Sum, wave_size>::inclusive(own);
+    const Sum inclusive = sum_up_to_lane(own);
     const prefix<Sum> earlier = across_waves(inclusive);
     return {earlier.before + inclusive - own, earlier.total};
   }
@@ -65,6 +69,12 @@ class block_totals {
   }
 
  private:
+  static WAVESORT_DEVICE u32 sum_up_to_lane(u32 own) { return quick_inclusive_sum(own); }
+  template <class Sum>
+  static WAVESORT_DEVICE Sum sum_up_to_lane(Sum own) {
+    return warp_scan<Sum, wave_size>::inclusive(own);
+  }
+
   // Without `opaque`, the compiler keeps the addresses derived from these in registers for the whole kernel.
   static WAVESORT_DEVICE unsigned own_wave() { return opaque(threadIdx.x) / wave_size; }
   static WAVESORT_DEVICE unsigned own_lane() { return opaque(threadIdx.x) % wave_size; }

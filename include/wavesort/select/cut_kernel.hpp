@@ -1,9 +1,12 @@
 // Radix select with one block per group, which finds the group's cut (see cut_search.hpp). Each round reads the whole
-// group to make a histogram and narrow the window. If only the cut is written, the block copies the window's codes to
-// shared memory as soon as they fit, and runs the remaining rounds there.
+// group to make a histogram and narrow the window. If only the cut is written, the block lists the window's keys in
+// shared memory as soon as they fit, and ranks them there.
 #pragma once
 
+#include <wavesort/select/candidates.hpp>
 #include <wavesort/select/cut_search.hpp>
+#include <wavesort/select/first_histogram.hpp>
+#include <wavesort/select/list_sort.hpp>
 #include <wavesort/select/selected_groups.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
@@ -13,19 +16,26 @@ struct cut_kernel {
   Query query;
   selected_groups<Spans> groups;
   u32 count_limit;  ///< the maximum number of keys that are counted in 32 bits
+  partial_histograms<typename Query::code> partial;
+  bool overlaps_previous = partial.parts != 0;
 
-  template <gpu_family>
+  template <gpu_family Family>
   struct on {
-    static constexpr tile_shape shape = Shape::shape;
-    using search = cut_search<Query, Shape>;
+    using largest = largest_select_block<Shape, Family>;
+    static constexpr tile_shape shape = largest::shape;
+    static constexpr unsigned guaranteed_threads = Shape::shape.threads;
+    using search = cut_search<Query, largest>;
     using code = typename search::code;
     using selector = typename search::selector;
     using window = typename search::window;
+    using sorter = list_sort<selector, largest>;
     static constexpr bool counts_head = search::measure::is_weighted;
 
     struct storage {
       current_group group;
       u32 stage;
+      u32 candidates;
+      typename sorter::storage sorting;
       typename selector::storage selecting;
 
       static constexpr std::size_t unused_bytes(unsigned threads) { return selector::unused_bytes(threads); }
@@ -33,68 +43,104 @@ struct cut_kernel {
 
     static WAVESORT_DEVICE void run(const cut_kernel& self, storage& shared) {
       selector block(shared.selecting);
-      self.groups.for_each(shared.group, [&] { block.clear_own_bins(); }, [&] { select(self, block, shared); });
+      const auto prepare = [&] {
+        block.clear_own_bins();
+        if (threadIdx.x == 0) shared.candidates = 0;
+      };
+      self.groups.for_each(shared.group, prepare, [&] { select(self, block, shared); });
     }
 
     static WAVESORT_DEVICE void select(const cut_kernel& self, selector& block, storage& shared) {
       const group_span& span = shared.group.span;
-      if (self.groups.is_chunked(span)) return;
+      if (shared.group.is_chunked) return;
       self.query.mark_missing(span, opaque(threadIdx.x), blockDim.x);
       if (self.query.wanted(span) == 0) return;
       const auto keys = self.query.template keys<shape.items>(span.in, span.length);
       const unsigned capacity =
           self.query.writes_head() || span.length > self.count_limit ? 0 : selector::list_capacity();
-      window within = narrow(self, block, keys, span, self.query.first_window(span), capacity);
+      window within = narrow(self, block, keys, shared.group, self.query.first_window(span), capacity,
+                             !Query::writes_head() && self.partial.covers(span));
       if constexpr (Query::writes_head()) {
         search::write_head(self.query, block, span, keys, 0, within.high, within.wanted, 0);
       } else {
-        u64 cut = 0;
-        u64 below = 0;  // how many of this thread's keys lie below the window
-        const auto count_below = [&]([[maybe_unused]] const auto& tile) {
-          if constexpr (counts_head) below += count_ones(tile.where([&](code each) { return each < within.low; }));
-          return counts_head;
-        };
-        if (search::is_settled(self.query, within)) {
-          search::find_cut(
-              block, keys, within, search::rank_of_cut(within), &shared.stage, [&](u64 position) { cut = position; },
-              count_below);
+        if (capacity != 0 && search::holds_at_most(within, capacity)) {
+          rank_window(self, block, keys, within, shared);
         } else {
-          const auto listed = list_window(block, keys, within, count_below);
-          within = narrow(self, block, listed, span, within, 0);
-          search::find_cut(
-              block, listed, within, search::rank_of_cut(within), &shared.stage,
-              [&](u32 entry) { cut = block.listed_positions()[entry]; }, count_below);
+          search_ties(self, block, keys, within, shared);
         }
-        if constexpr (counts_head) below = block.totals.across_threads(below).total;
-        if (threadIdx.x == 0) self.query.put_cut(span, cut, below + search::rank_of_cut(within));
       }
     }
 
-    /// Narrows the window until it is settled, or has at most `capacity` items.
+    /// Finds the cut in a settled window, by reading the keys in order.
+    template <class Source>
+    static WAVESORT_DEVICE void search_ties(const cut_kernel& self, selector& block, const Source& keys,
+                                            const window& within, storage& shared) {
+      u64 cut = 0;
+      u64 below = 0;
+      search::find_cut(
+          block, keys, within, search::rank_of_cut(within), &shared.stage, [&](u64 position) { cut = position; },
+          [&]([[maybe_unused]] const auto& tile) {
+            if constexpr (counts_head) below += count_ones(tile.below(within.low));
+            return counts_head;
+          });
+      if constexpr (counts_head) below = block.totals.across_threads(below).total;
+      if (threadIdx.x == 0) self.query.put_cut(shared.group.span, cut, below + search::rank_of_cut(within));
+    }
+
+    /// Finds the cut in a window that fits the block's list. A window of weights is first narrowed on that list, until
+    /// it gives the cut's rank.
+    template <class Source>
+    static WAVESORT_DEVICE void rank_window(const cut_kernel& self, selector& block, const Source& keys, window within,
+                                            storage& shared) {
+      const group_span& span = shared.group.span;
+      u32 below = 0;
+      const auto in_window = [&](const auto& tile) {
+        if constexpr (counts_head) below += count_ones(tile.below(within.low));
+        return tile.between(within.low, within.high);
+      };
+      // Such a group has had no histogram, so its window is still the first.
+      const bool lists_all = !counts_head && span.length <= selector::list_capacity();
+      const listed_codes<code> listed{
+          block.list(), lists_all ? list_all(block, keys) : list_candidates(block, keys, in_window, shared.candidates)};
+      u32 listed_below = 0;
+      if constexpr (counts_head) {
+        within = narrow(self, block, listed, shared.group, within, 0, false);
+        u32 inside = ~u32{0};  // the position of a key in the window, if this thread has one
+        for_own_tiles(listed, [&](const auto& tile) {
+          listed_below += tile.below(within.low);
+          if (tile.between(within.low, within.high) != 0) inside = tile.position_of(0);
+          return true;
+        });
+        below = block.totals.across_threads(below + listed_below).total;
+        if (search::holds_at_most(within, 1)) {
+          if (inside != ~u32{0}) self.query.put_cut(span, inside, below + 1);
+          return;
+        }
+        listed_below = block.totals.across_threads(listed_below).total;
+      }
+      const auto rank = static_cast<u32>(search::rank_of_cut(within));
+      const u32 end = listed_below + rank;
+      sorter(block, shared.sorting, listed.size, {end - 1, end})
+          .run(sorter::unknown_span(), static_cast<u32>(span.length),
+               [&](unsigned listed_rank, u32 position, code /*cut*/) {
+                 if (listed_rank + 1 == end) self.query.put_cut(span, position, below + rank);
+               });
+    }
+
+    /// Narrows the window until it is settled, or has at most `capacity` items. With `is_counted`, the first histogram
+    /// comes from `first_histogram_kernel`.
     template <class Source>
     static WAVESORT_DEVICE window narrow(const cut_kernel& self, selector& block, const Source& source,
-                                         const group_span& span, window within, unsigned capacity) {
+                                         const current_group& group, window within, unsigned capacity,
+                                         bool is_counted) {
       WAVESORT_NO_UNROLL
-      while (!search::is_settled(self.query, within) && !search::holds_at_most(within, capacity)) {
-        const code_span<code> seen = block.template count<typename search::measure>(source, within, self.count_limit);
-        within = self.query.choose(block, within, seen, span.number);
+      for (; !search::is_settled(self.query, within) && !search::holds_at_most(within, capacity); is_counted = false) {
+        const code_span<code> seen =
+            is_counted ? self.partial.load(block, within, static_cast<unsigned>(group.slot))
+                       : block.template count<typename search::measure>(source, within, self.count_limit);
+        within = self.query.choose(block, within, seen, group.span.number);
       }
       return within;
-    }
-
-    /// Copies the positions and codes of the window's keys to the block's list, and returns a source for those codes.
-    template <class Source, class Visit>
-    static WAVESORT_DEVICE auto list_window(selector& block, const Source& keys, const window& within, Visit visit) {
-      const unsigned capacity = selector::list_capacity();
-      const u32 size = code_filter<code, u32>{within.low, within.high, 0, capacity}.list(
-          block.totals, keys, block.listed_positions(), capacity, visit);
-      __syncthreads();
-      code* const codes = block.template area<code>();
-      WAVESORT_NO_UNROLL
-      for (unsigned i = opaque(threadIdx.x); i < size; i += blockDim.x)
-        codes[i] = keys.code_at(block.listed_positions()[i]);
-      __syncthreads();
-      return array_source<selector::listed_per_thread>(codes, code_order<code>{}, size);
     }
   };
 };

@@ -20,7 +20,7 @@ struct cut_search {
   /// Whether the window is guaranteed to have at most `items` items. No item has fewer units than the window's last
   /// code.
   static WAVESORT_DEVICE bool holds_at_most(const window& within, unsigned items) {
-    return within.inside <= u64{items} * measure::units(within.high);
+    return within.inside < (u64{items} + 1) * measure::units(within.high);
   }
 
   /// A window is *settled* if it needs no more narrowing: its items all tie, or it has only one, or a head is being
@@ -31,6 +31,7 @@ struct cut_search {
 
   /// The rank of the cut among the items of a settled window, counted from one.
   static WAVESORT_DEVICE u64 rank_of_cut(const window& within) {
+    if (measure::is_weighted && within.low != within.high) return 1;
     return ceil_div(within.wanted, larger(measure::units(within.high), 1));
   }
 
@@ -40,9 +41,10 @@ struct cut_search {
   template <class Source>
   static WAVESORT_DEVICE void write_head(const Query& query, selector& block, const group_span& span,
                                          const Source& keys, u64 offset, code bound, u64 ties, u64 first_output) {
+    const auto put = query.writer(span);
     code_filter<code, u64>{0, bound, 0, ties}.for_each(
         block.totals, keys, block.template area<u32>(),
-        [&](u64 number, u64 position) { query.put(span, first_output + number, offset + position); },
+        [&](u64 number, u64 position) { put(first_output + number, offset + position); },
         [](const auto& /*tile*/, u64 /*done*/) { return true; });
   }
 

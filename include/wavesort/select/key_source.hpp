@@ -9,62 +9,53 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// A thread's share of a tile: up to `Rows` vectors of `Width` consecutive codes.
+/// A thread's share of a tile: `Rows` vectors of `Width` consecutive codes.
 template <class Code, unsigned Rows, unsigned Width>
 struct code_tile {
-  static constexpr unsigned max_rows = Rows;
+  static constexpr unsigned rows = Rows;
   static constexpr unsigned width = Width;
+  static constexpr unsigned size = Rows * Width;
   static constexpr u32 vector_mask = (1U << Width) - 1;
+  static constexpr u32 full_mask = (1U << size) - 1;
 
-  Code codes[Rows * Width];
-  u32 valid;      ///< bit i is set if `codes[i]` comes from a key and is not padding
-  unsigned rows;  ///< the number of rows in use, which is the same for the whole block
+  Code codes[size];
+  u32 firsts[Rows];  ///< the position of each vector's first code, modulo 2^32
+  u32 valid;         ///< bit i is set if `codes[i]` comes from a key and is not padding
 
   [[nodiscard]] WAVESORT_DEVICE bool holds(unsigned i) const { return (valid >> i & 1) != 0; }
+  [[nodiscard]] WAVESORT_DEVICE u32 position_of(unsigned i) const { return firsts[i / Width] + i % Width; }
 
   /// Extracts the bits of one row from a mask that has a bit for each code.
   static WAVESORT_DEVICE u32 of_row(u32 bits, unsigned row) { return bits >> row * Width & vector_mask; }
 
+  /// Returns a mask of the valid codes in [`low`, `high`].
+  [[nodiscard]] WAVESORT_DEVICE u32 between(Code low, Code high) const {
+    u32 outside = 0;
+    unrolled<size>([&](unsigned i) { outside = shift_in_carry(outside, codes[size - 1 - i] - low, ~(high - low)); });
+    return valid & ~outside;
+  }
+  [[nodiscard]] WAVESORT_DEVICE u32 below(Code bound) const { return between(0, bound - 1) & (bound != 0 ? ~0U : 0); }
+
+  /// Calls `body(is_valid)`, where `is_valid(i)` is like `holds(i)`, but costs nothing in a tile without padding.
   template <class Body>
-  WAVESORT_DEVICE void for_vectors(Body body) const {
-    for_rows<Rows, 1>(rows, body);
-  }
-
-  template <class Body>
-  WAVESORT_DEVICE void for_codes(Body body) const {
-    for_rows<Rows * Width, Width>(rows * Width, body);
-  }
-
-  /// Returns a mask of the valid codes that satisfy the predicate.
-  template <class Predicate>
-  [[nodiscard]] WAVESORT_DEVICE u32 where(Predicate passes) const {
-    u32 bits = 0;
-    for_codes([&](unsigned i) { bits |= passes(codes[i]) ? 1U << i : 0; });
-    return bits & valid;
-  }
-
-  /// Finds the least valid code of each vector. A vector with no valid code gives all ones.
-  WAVESORT_DEVICE void find_minima(Code (&least)[Rows]) const {
-    const auto find = [&](auto code_at) {
-      unrolled<Rows>([&](unsigned row) {
-        least[row] = code_at(row * Width);
-        unrolled<Width>([&](unsigned i) { least[row] = lesser(least[row], code_at(row * Width + i)); });
-      });
-    };
-    if (valid == low_bits<u32>(Rows * Width)) {
-      find([&](unsigned i) { return codes[i]; });
+  WAVESORT_DEVICE void with_validity(Body body) const {
+    if (valid == full_mask) {
+      body([](unsigned /*i*/) { return true; });
     } else {
-      find([&](unsigned i) { return holds(i) ? codes[i] : ~Code{0}; });
+      body([&](unsigned i) { return holds(i); });
     }
   }
-};
 
-/// The location of a vector in a `key_source`, in a form that needs only 32-bit arithmetic for bounds checks.
-template <class Index>
-struct vector_location {
-  Index index;
-  u32 remaining;  ///< the distance from `index` to the end of the source, saturated to 32 bits
-  bool is_first;  ///< whether the index is zero
+  /// Finds the least valid code of each `size / Parts` consecutive ones. A part with no valid code gives all ones.
+  template <unsigned Parts>
+  WAVESORT_DEVICE void find_minima(Code (&least)[Parts]) const {
+    unrolled<Parts>([&](unsigned part) { least[part] = ~Code{0}; });
+    with_validity([&](auto is_valid) {
+      unrolled<size>([&](unsigned i) {
+        if (is_valid(i)) least[i / (size / Parts)] = lesser(least[i / (size / Parts)], codes[i]);
+      });
+    });
+  }
 };
 
 template <class View>
@@ -93,6 +84,7 @@ class key_source {
 
   [[nodiscard]] WAVESORT_DEVICE Index length() const { return length_; }
   [[nodiscard]] WAVESORT_DEVICE Index end() const { return length_ + lead(); }
+
   [[nodiscard]] WAVESORT_DEVICE code code_at(Index position) const { return order_(keys_.get(position)); }
 
   /// How many keys the first key lies past an address that is aligned for a vector.
@@ -104,58 +96,25 @@ class key_source {
     }
   }
 
-  [[nodiscard]] WAVESORT_DEVICE vector_location<Index> locate(Index at) const {
-    return {at, static_cast<u32>(lesser(excess(end(), at), ~u32{0})), at == 0};
+  /// Loads vectors that lie `stride` indices apart, starting at index `first`.
+  [[nodiscard]] WAVESORT_DEVICE tile load(Index first, unsigned stride = wave_size * width) const {
+    const auto index_of = [&](unsigned row) { return first + row * stride; };
+    vector keys[tile::rows];
+    u32 valid = tile::full_mask;
+    if (first >= lead() && index_of(tile::rows - 1) + width <= end()) {
+      unrolled<tile::rows>([&](unsigned row) { keys[row] = vector_at(first - lead(), row * stride); });
+    } else {
+      valid = load_guarded(index_of, keys);
+    }
+    return encode(index_of, keys, valid);
   }
 
-  /// Prefetches the tile at index `start`. Only sources with 64-bit indices, which are the input's groups, are long
-  /// enough to benefit.
-  WAVESORT_DEVICE void expect_tile([[maybe_unused]] Index start) const {
-    if constexpr (loads_vectors && sizeof(Index) > sizeof(u32)) {
-      const unsigned offset = opaque(threadIdx.x) * ceil_div<unsigned>(128, sizeof(key));
-      if (offset < blockDim.x * tile::max_rows * width && start + offset < length_) keys_.prefetch_at(start + offset);
-    }
-  }
-
-  /// Loads this thread's vector of each of `rows` consecutive rows, starting at index `first`.
-  [[nodiscard]] WAVESORT_DEVICE tile load(unsigned rows, Index first) const {
-    const vector_location<Index> top = locate(first);
-    return gather(rows, [&](unsigned row) {
-      const unsigned offset = row * wave_size * width;
-      return vector_location<Index>{first + offset, excess(top.remaining, offset), row == 0 && top.is_first};
-    });
-  }
-
-  /// Loads the vector at `location_at(row)` for each row. It never reads outside the source.
-  template <class LocationAt>
-  [[nodiscard]] WAVESORT_DEVICE tile gather(unsigned rows, LocationAt location_at) const {
-    vector keys[tile::max_rows]{};
-    if constexpr (!Order::safe_on_any_bits) {
-      // Padding is converted to codes too, and this order accepts only real keys.
-      const key filler = keys_.get(0);
-      const vector fillers = vector_of([&](unsigned /*i*/) { return filler; });
-      unrolled<tile::max_rows>([&](unsigned row) { keys[row] = fillers; });
-    }
-    tile loaded{{}, 0, rows};
-    u32 partial = 0;
-    loaded.for_vectors([&](unsigned row) {
-      const vector_location<Index> at = location_at(row);
-      if (at.remaining >= width && !(at.is_first && lead() != 0)) {
-        keys[row] = vector_at(at.index - lead());
-        loaded.valid |= tile::vector_mask << row * width;
-      } else if (at.remaining != 0) {
-        partial |= 1U << row;
-      }
-    });
-    // Only the source's first and last vectors can be partial. They are loaded after the full vectors, so that their
-    // branches do not separate the full loads.
-    if (partial != 0) {
-      unrolled<tile::max_rows>([&](unsigned row) {
-        if ((partial >> row & 1) != 0) loaded.valid |= load_partial(location_at(row), keys[row]) << row * width;
-      });
-    }
-    loaded.for_codes([&](unsigned i) { loaded.codes[i] = order_(key_in(keys[i / width], i % width)); });
-    return loaded;
+  /// Loads a vector from each of the `indices`.
+  [[nodiscard]] WAVESORT_DEVICE tile gather(const Index (&indices)[tile::rows]) const {
+    const auto index_of = [&](unsigned row) { return indices[row]; };
+    vector keys[tile::rows];
+    const u32 valid = load_guarded(index_of, keys);
+    return encode(index_of, keys, valid);
   }
 
  private:
@@ -191,23 +150,57 @@ class key_source {
     return keys;
   }
 
-  [[nodiscard]] WAVESORT_DEVICE vector vector_at(Index position) const {
+  [[nodiscard]] WAVESORT_DEVICE vector vector_at(Index position, unsigned offset = 0) const {
     if constexpr (loads_vectors) {
-      return *reinterpret_cast<const vector*>(keys_.items + position);
+      return *reinterpret_cast<const vector*>(keys_.items + position + offset);
     } else {
-      return vector_of([&](unsigned i) { return keys_.get(position + i); });
+      return vector_of([&](unsigned i) { return keys_.get(position + offset + i); });
     }
   }
 
+  template <class IndexOf>
+  [[nodiscard]] WAVESORT_DEVICE tile encode(IndexOf index_of, const vector (&keys)[tile::rows], u32 valid) const {
+    tile loaded{{}, {}, valid};
+    unrolled<tile::rows>([&](unsigned row) { loaded.firsts[row] = static_cast<u32>(index_of(row)) - lead(); });
+    unrolled<tile::size>([&](unsigned i) { loaded.codes[i] = order_(key_in(keys[i / width], i % width)); });
+    return loaded;
+  }
+
+  /// Loads vectors that may lie partly or wholly outside the source, and returns the mask of the valid keys. It reads
+  /// nothing outside the source.
+  template <class IndexOf>
+  WAVESORT_DEVICE u32 load_guarded(IndexOf index_of, vector (&keys)[tile::rows]) const {
+    // Padding is converted to codes too, and some orders accept only real keys.
+    key filler{};
+    if constexpr (!Order::safe_on_any_bits) filler = keys_.get(0);
+    const Index whole_starts = excess(length_, width - 1);
+    u32 valid = 0;
+    unrolled<tile::rows>([&](unsigned row) {
+      keys[row] = vector_of([&](unsigned /*i*/) { return filler; });
+      if (index_of(row) - lead() >= whole_starts) return;
+      keys[row] = vector_at(index_of(row) - lead());
+      valid += tile::vector_mask << row * width;
+    });
+    // Only the source's first and last vectors can be partial. They are loaded after the full vectors, so that their
+    // branches do not separate the full loads.
+    if (width > 1 && valid != tile::full_mask) {
+      unrolled<tile::rows>([&](unsigned row) {
+        if (tile::of_row(valid, row) == 0 && index_of(row) < end())
+          valid |= load_partial(index_of(row) - lead(), keys[row]) << row * width;
+      });
+    }
+    return valid;
+  }
+
   /// Loads a partial vector and returns the mask of its valid keys. It shifts the keys in one at a time, which takes
-  /// few registers.
-  WAVESORT_DEVICE u32 load_partial(const vector_location<Index>& at, vector& keys) const {
+  /// few registers. `position` has wrapped around if the vector begins before the source.
+  WAVESORT_DEVICE u32 load_partial(Index position, vector& keys) const {
     u32 valid = 0;
     WAVESORT_NO_UNROLL
     for (unsigned i = 0; i < width; i = opaque(i + 1)) {
       key next = key_in(keys, 0);
-      if (at.index + i - lead() < length_) {
-        next = keys_.get(at.index + i - lead());
+      if (position + i < length_) {
+        next = keys_.get(position + i);
         valid |= 1U << i;
       }
       keys = vector_of([&](unsigned j) { return j + 1 < width ? key_in(keys, (j + 1) % width) : next; });
@@ -220,36 +213,40 @@ class key_source {
   Index length_;
 };
 
-/// The identity order, for keys that are already codes.
-template <class Code>
-struct code_order {
-  using bits = Code;
-  using code = Code;
-  static constexpr bool safe_on_any_bits = true;
-
-  WAVESORT_DEVICE Code operator()(Code key) const { return key; }
-};
-
-/// Makes a source for an array in shared or device memory.
-template <unsigned Items, class Order>
-WAVESORT_DEVICE auto array_source(typename Order::bits* keys, const Order& order, u32 length) {
-  using view = typename pointer_buffers<typename Order::bits, 1>::view;
-  return key_source<view, Order, u32, Items>(view{keys}, order, length);
+/// The index of this thread's first vector in the first tile. Each wave holds consecutive rows of a tile.
+template <class Tile>
+WAVESORT_DEVICE unsigned first_own_index() {
+  const unsigned thread = opaque(threadIdx.x);
+  return (thread / wave_size * wave_size * Tile::rows + thread % wave_size) * Tile::width;
 }
 
-/// Calls `body(first, tile)` for each tile of the source, until `body` returns false. `first` is the index of the
-/// thread's first vector. Each wave holds consecutive rows of the tile. The whole block must call this.
+/// Calls `body(start, tile)` for each tile of the source, until `body` returns false. `start` is the tile's first
+/// index. Every thread of the block makes the same number of calls, so `body` may contain barriers.
 template <class Source, class Body>
 WAVESORT_DEVICE void for_tiles(const Source& source, Body body) {
   using tile = typename Source::tile;
-  const unsigned row_bits = bit_length(blockDim.x * tile::width) - 1;
   WAVESORT_NO_UNROLL
-  for (typename Source::index start = 0; start < source.end(); start += tile::max_rows << row_bits) {
-    const auto rows = static_cast<unsigned>(lesser((source.end() - start - 1) >> row_bits, tile::max_rows - 1)) + 1;
-    source.expect_tile(start + (tile::max_rows << row_bits));
-    const unsigned thread = opaque(threadIdx.x);
-    const auto first = start + (thread / wave_size * wave_size * rows + thread % wave_size) * tile::width;
-    if (!body(first, source.load(rows, first))) return;
+  for (typename Source::index start = 0; start < source.end(); start += blockDim.x * tile::size) {
+    if (!body(start, source.load(start + first_own_index<tile>()))) return;
+  }
+}
+
+/// The order in which a pass takes the tiles. A backward pass begins with the keys that a forward pass has left in the
+/// cache.
+enum class direction : u8 { forward, backward };
+
+/// Calls `body(tile)` for each tile in which this thread has keys, until `body` returns false. The threads run
+/// independently, so some waves load while others compute.
+template <direction Direction = direction::forward, class Source, class Body>
+WAVESORT_DEVICE void for_own_tiles(const Source& source, Body body) {
+  using index = typename Source::index;
+  const index tile_length = blockDim.x * Source::tile::size;
+  const index stride = Direction == direction::forward ? tile_length : 0 - tile_length;
+  index first = first_own_index<typename Source::tile>();
+  if (Direction == direction::backward && first < source.end()) first += (source.end() - 1 - first) & stride;
+  WAVESORT_NO_UNROLL
+  for (; first < source.end(); first += stride) {
+    if (!body(source.load(first))) return;
   }
 }
 

@@ -41,12 +41,20 @@ struct select_block {
     return groups.longest > lesser(chunking_threshold, count_limit) ? lesser(groups.count, max_chunked) : 0;
   }
 
-  /// The block size: the `needed` threads, or more if there are too few groups to fill the GPU, up to the largest
-  /// block.
+  /// The most threads that a block of `Kernel` can have on this GPU.
+  template <class Kernel>
+  static unsigned max_threads(const launcher& gpu) {
+    return gpu.holds<Kernel>() ? gpu.shape_of<Kernel>().threads : shape.threads;
+  }
+
+  /// The block size: the `needed` threads, or more if there are too few groups to fill the GPU. It is over the full
+  /// block only if each group can have a multiprocessor to itself.
+  template <class Kernel>
   static unsigned threads_for(const launcher& gpu, u64 needed, u64 groups, u64 longest) {
     const u64 filling =
         lesser(u64{gpu.multiprocessors()} * threads_to_fill_multiprocessor / groups, longest / select_loads);
-    return static_cast<unsigned>(lesser(std::bit_ceil(larger(larger(needed, filling), min_threads)), shape.threads));
+    const unsigned limit = groups <= gpu.multiprocessors() ? max_threads<Kernel>(gpu) : shape.threads;
+    return static_cast<unsigned>(lesser(std::bit_ceil(larger(larger(needed, filling), min_threads)), limit));
   }
 
   /// Launches one block per slot. Only the device knows the size of a list, so for a list it launches at most the
@@ -64,17 +72,23 @@ template <class Config, class Query>
 class head_launches {
   using block = select_block<Config, Query>;
   using code = typename Query::code;
-  static constexpr u64 list_capacity = block::tile / 2;
-  static constexpr u64 longest_head = list_capacity / 2;
+  template <class Spans>
+  using kernel = head_kernel<Query, typename block::setting, Spans>;
+  static constexpr u64 longest_head = block::tile / 2;  ///< on any GPU
 
  public:
   static constexpr u64 chunking_threshold = tiles_before_maxima * block::tile;
 
-  /// Whether these launches can handle the call. The head must fit on chip, and any group that is too long to count in
-  /// 32 bits must be guaranteed to be chunked.
-  static bool supports(const group_bounds& groups, u64 k) {
-    return (k <= longest_head || groups.longest <= list_capacity) &&
-           (groups.longest <= block::count_limit || groups.count <= block::max_chunked);
+  /// Whether these launches can handle the call. The head must fit on chip, and positions must fit in 32 bits.
+  static bool supports(const group_bounds& groups, u64 k, unsigned threads = block::shape.threads) {
+    const u64 list_capacity = threads * block::shape.items / 2;
+    return (k <= list_capacity / 2 || groups.longest <= list_capacity) && groups.longest <= block::count_limit;
+  }
+
+  /// Whether they can on this GPU, which may have a larger block.
+  template <class Spans>
+  static bool supports(const launcher& gpu, const group_bounds& groups, u64 k) {
+    return supports(groups, k, block::template max_threads<kernel<Spans>>(gpu));
   }
 
   /// A `k` that is too large to support gets the scratch of the largest supported head, so that the size of scratch
@@ -89,30 +103,33 @@ class head_launches {
     const u64 typical = lesser(slot_count, block::max_chunked / 2);
     const auto items = static_cast<double>(lesser(groups.items, typical * groups.longest));
     const auto balanced = static_cast<u64>(std::sqrt(items * static_cast<double>(typical * head)) / 2);
-    const u64 four_per_head_item = lesser(4 * head * slot_count, groups.items / 4);
-    // Even if the groups overlap, the stretches must be short enough to count a group's chosen keys in 32 bits.
-    const u64 for_overlap = head * (slot_count * groups.longest >> 26);
-    store_.capacity = larger(larger(balanced, four_per_head_item), for_overlap + 1);
+    const u64 for_heads = lesser(lesser(4 * head, 3 * longest_head) * slot_count, groups.items / 4);
+    // Even if the groups overlap, the stretches must be short enough to keep the indices of a block in 32 bits.
+    const u64 for_overlap = slot_count * groups.longest >> 24;
+    store_.capacity = larger(larger(balanced, for_heads), for_overlap + 1);
     store_.maxima = layout.take<code>(store_.capacity + slot_count * store_.padding_per_slot);
   }
 
   template <class Spans>
   void operator()(launcher& gpu, const Query& query, const selected_groups<Spans>& groups, u64 slot_count) const {
-    unsigned threads = block::shape.threads;
+    const u64 k = lesser(k_, groups.longest);
+    const u64 for_list = ceil_div(2 * lesser(2 * k, groups.longest), block::shape.items);
+    const u64 maxima = groups.longest >> balanced_stretch_bits(static_cast<unsigned>(std::bit_width(groups.longest)),
+                                                               static_cast<unsigned>(std::bit_width(k - 1)));
+    unsigned threads = block::template threads_for<kernel<Spans>>(gpu, larger(for_list, maxima / block::shape.items),
+                                                                  slot_count, groups.longest);
     if (groups.max_chunked != 0) {
-      using maxima = maxima_kernel<Query, typename block::setting, Spans>;
-      gpu.launch_resident("find maxima", ceil_div(items_, capacity_of(gpu.shape_of<maxima>())),
-                          maxima{query, groups, store_});
-    } else {
-      const u64 k = lesser(k_, groups.longest);
-      const u64 listed = lesser(2 * k, groups.longest);
-      const u64 maxima = groups.longest >> balanced_stretch_bits(static_cast<unsigned>(std::bit_width(groups.longest)),
-                                                                 static_cast<unsigned>(std::bit_width(k - 1)));
-      threads =
-          block::threads_for(gpu, ceil_div(larger(2 * listed, maxima), block::shape.items), slot_count, groups.longest);
+      using reader = maxima_kernel<Query, typename block::setting, Spans>;
+      const u64 blocks = lesser(ceil_div(items_, capacity_of(gpu.shape_of<reader>())), gpu.resident_blocks<reader>());
+      gpu.launch("find maxima", groups.spans.have_one_length() ? larger(blocks / slot_count, 1) * slot_count : blocks,
+                 reader{query, groups, store_});
+      // With its reading done, a block that is larger than a short list needs only waits longer at its barriers.
+      if (2 * for_list < block::shape.threads) threads = block::shape.threads;
+      threads = larger(threads, block::shape.threads);
     }
-    block::launch(gpu, "select heads", head_kernel<Query, typename block::setting, Spans>{query, groups, store_},
-                  slot_count, threads);
+    if (for_list > block::shape.threads) threads = 2 * block::shape.threads;
+    block::launch(gpu, "select heads", kernel<Spans>{query, groups, store_, groups.max_chunked != 0}, slot_count,
+                  threads);
   }
 
  private:
@@ -129,34 +146,54 @@ class cut_launches {
   using code = typename Query::code;
 
  public:
-  static constexpr u64 chunking_threshold = tiles_before_rounds<tile_setting<Config>> * block::tile;
+  static constexpr u64 chunking_threshold =
+      tiles_before_rounds<tile_setting<Config>>(Query::writes_head()) * block::tile;
 
   cut_launches(scratch_layout& layout, const group_bounds& groups) {
+    if (!Query::writes_head() && groups.longest > partial_.longest_undivided) {
+      const u64 parts = lesser(groups.count * max_histogram_parts, max_partial_histograms);
+      partial_.seen = layout.take<code_span<code>>(parts);
+      partial_.counts = layout.take<typename partial_histograms<code>::thread_counts>(parts * 2 * block::shape.threads);
+    }
     const u64 slot_count = block::chunked_slots(groups, chunking_threshold);
     if (slot_count == 0) return;
-    chunks_ = lesser(ceil_div(groups.items, block::tile), max_select_chunks);
+    min_chunks_ = ceil_div(slot_count * groups.longest, block::count_limit);
+    max_chunks_ = larger(lesser(ceil_div(groups.items, block::tile), max_select_chunks), min_chunks_);
     memory_ = {layout.take<round_counters>(1), layout.take<chunked_group<code>>(slot_count),
                layout.take<u64>(slot_count * block::shape.threads * select_bins_per_thread),
-               layout.take<piece_summary<code>>(chunks_ + slot_count)};
+               layout.take<piece_summary<code>>(max_chunks_ + slot_count)};
   }
 
   template <class Spans>
   void operator()(launcher& gpu, const Query& query, const selected_groups<Spans>& groups, u64 slot_count) const {
     if (groups.max_chunked != 0) {
       using rounds = rounds_kernel<Query, typename block::setting, Spans>;
-      const auto chunks = static_cast<u32>(lesser(chunks_, gpu.resident_blocks<rounds>()));
+      const auto chunks = static_cast<u32>(larger(lesser(max_chunks_, gpu.resident_blocks<rounds>()), min_chunks_));
       gpu.zero(memory_.counters);
-      gpu.launch("select in rounds", chunks, rounds{query, groups, memory_, chunks, block::count_limit});
+      gpu.launch_resident("select in rounds", chunks, rounds{query, groups, memory_, chunks});
       if (groups.spans.have_one_length() && groups.shortest > groups.longest_unchunked) return;
     }
-    const u64 needed = groups.longest / (2 * block::shape.items);
-    block::launch(gpu, "select", cut_kernel<Query, typename block::setting, Spans>{query, groups, block::count_limit},
-                  slot_count, block::threads_for(gpu, needed, slot_count, groups.longest));
+    using kernel = cut_kernel<Query, typename block::setting, Spans>;
+    const unsigned threads =
+        block::template threads_for<kernel>(gpu, groups.longest / (2 * block::shape.items), slot_count, groups.longest);
+    partial_histograms<code> partial = partial_;
+    if constexpr (!Query::writes_head()) {
+      const u64 parts =
+          lesser<u64>(lesser(gpu.multiprocessors(), max_partial_histograms) / slot_count, max_histogram_parts);
+      if (parts > 1 && groups.longest > partial.longest_undivided) {
+        partial.parts = static_cast<unsigned>(parts);
+        gpu.launch("make the first histograms", slot_count * parts,
+                   first_histogram_kernel<Query, typename block::setting, Spans>{query, groups, partial}, threads);
+      }
+    }
+    block::launch(gpu, "select", kernel{query, groups, block::count_limit, partial}, slot_count, threads);
   }
 
  private:
-  u64 chunks_ = 0;
+  u64 min_chunks_ = 0;
+  u64 max_chunks_ = 0;
   round_memory<code> memory_{};
+  partial_histograms<code> partial_{.longest_undivided = tiles_before_parts * block::tile};
 };
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -7,6 +7,7 @@
 #include <wavesort/select/dense_lines.hpp>
 #include <wavesort/select/query.hpp>
 #include <wavesort/select/routing.hpp>
+#include <wavesort/select/short_lines.hpp>
 #include <wavesort/select/wave_head_kernel.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
@@ -110,6 +111,7 @@ struct head_selection : selection<Config, head_request> {
   template <class Keys, class Values>
   [[nodiscard]] auto plan(scratch_layout& layout, const axis_lines& groups, const Keys& keys,
                           const Values& values) const {
+    const auto direct_query = this->query_for(keys, values);
     const dense_lines lines(layout, groups, keys.input);
     auto output_query = this->query_for(pair_of(lines.rows(), keys.output), values);
     const bool skips_transpose = decltype(pair_of(lines.rows(), keys.output))::has_pointers &&
@@ -130,6 +132,7 @@ struct head_selection : selection<Config, head_request> {
       }
     }();
     return [=, select = lines.followed_by(plan(layout, as_rows(groups), dense_keys, dense_values))](auto& gpu) mutable {
+      if (select_by_threads(gpu, groups, direct_query)) return;
       select(gpu);
       if (!skips_transpose) write_lines(gpu, groups, output_query);
     };
@@ -170,7 +173,7 @@ struct head_selection : selection<Config, head_request> {
 
     return [=](auto& gpu) mutable {
       if (select_by_waves(gpu, groups, query)) return;
-      if (on_chip) {
+      if (decltype(heads)::template supports<decltype(selected_spans(gpu, groups))>(gpu, bounds, query.width())) {
         routing.run(gpu, query, heads);
         return;
       }
@@ -186,19 +189,33 @@ struct head_selection : selection<Config, head_request> {
   /// Launches `wave_head_kernel` if the rows and `k` suit it, and returns whether it did.
   template <class Groups, class Query>
   static bool select_by_waves([[maybe_unused]] launcher& gpu, [[maybe_unused]] const Groups& groups,
-                              [[maybe_unused]] const Query& query) {
+                              [[maybe_unused]] Query query) {
     if constexpr (std::same_as<Groups, equal_rows> || std::same_as<Groups, ragged_groups>) {
       if (query.width() > longest_wave_head || groups.longest() <= longest_packed_row ||
           groups.longest() > longest_wave_row(sizeof(typename Query::code))) {
         return false;
       }
       using kernel = wave_head_kernel<Query>;
-      const unsigned waves = kernel::threads / (gpu.family() == gpu_family::cdna ? max_wave_size : min_wave_size);
-      gpu.launch("select by waves", ceil_div(groups.max_groups(), waves), kernel{query, row_spans(groups)});
+      query.marks_missing = !query.is_filled_by(min_length(groups));
+      for (u64 first = 0; first < groups.max_groups(); first += launcher::max_blocks * kernel::rows_per_block)
+        gpu.launch("select by waves", ceil_div(groups.max_groups() - first, kernel::rows_per_block),
+                   kernel{query, row_spans(groups), first});
       return true;
     } else {
       return false;
     }
+  }
+
+  /// Launches `insert_head` if the lines and `k` suit it, and returns whether it did.
+  template <class Query>
+  static bool select_by_threads(launcher& gpu, const axis_lines& lines, const Query& query) {
+    if (lines.inner == 1 || lines.longest() > longest_inserted_line || !query.is_filled_by(lines.longest()) ||
+        query.width() >
+            (lines.inner >= inner_for_any_inserted_head ? insert_head<Query>::capacity : longest_scattered_head)) {
+      return false;
+    }
+    detail::for_each_position(gpu, "select by threads", lines, {1, {}}, insert_head<Query>{query});
+    return true;
   }
 
   /// Describes the first `count` heads in the output as groups, for sorting.

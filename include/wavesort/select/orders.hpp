@@ -6,12 +6,16 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Converts an order and its keys to a form that is cheap to compute. This general case changes nothing.
 template <class Order>
-struct widened {
+struct same_order {
   using order = Order;
 
-  static Order of(const Order& narrow) { return narrow; }
+  static Order of(const Order& same) { return same; }
+};
+
+/// Converts an order and its keys to a form that is cheap to compute. This general case changes nothing.
+template <class Order>
+struct widened : same_order<Order> {
   static WAVESORT_DEVICE typename Order::bits key_of(const typename Order::bits& key) { return key; }
 };
 
@@ -33,6 +37,48 @@ struct widened<key_order<float_codec<Bits>>> {
   static WAVESORT_HOST_DEVICE u32 key_of(Bits key) { return u32{key} << shift; }
 };
 
+/// Converts an order without a bit range to one that compares keys in the same way, but need not give the same codes.
+template <class Order>
+struct whole_key_order : same_order<Order> {};
+
+/// Orders floats in half the instructions of `float_codec`. A float's sign and magnitude become a two's complement
+/// integer, in which the two zeros are equal. Adding the greatest magnitude of a number moves the NaNs of both signs
+/// above all the numbers, where one minimum merges them. One multiply-add then gives the direction and the NaN order.
+template <class Code>
+struct float_order {
+  using code = Code;
+  static constexpr Code in_range = ~Code{0};
+
+  Code infinity;
+  Code step;
+  Code offset;
+
+  WAVESORT_DEVICE Code operator()(Code key) const {
+    const auto sign = static_cast<Code>(static_cast<std::make_signed_t<Code>>(key) >> (bits_in<Code> - 1));
+    const Code number = (key ^ (sign & ~top_bit<Code>)) - sign;
+    return lesser(number + infinity, 2 * infinity + 1) * step + offset;
+  }
+
+  /// Recovers the key from its code. Returns false for zeros and NaNs, which share their codes.
+  WAVESORT_DEVICE bool decode(Code of, Code& key) const {
+    const Code shifted = (of - offset) * step;
+    key = shifted < infinity ? (infinity - shifted) | top_bit<Code> : shifted - infinity;
+    return shifted != infinity && shifted <= 2 * infinity;
+  }
+};
+
+template <class Code>
+struct whole_key_order<key_order<float_codec<Code>>> {
+  using order = float_order<Code>;
+
+  static order of(const key_order<float_codec<Code>>& given) {
+    const Code infinity = given.codec.nan_threshold & ~top_bit<Code>;
+    const Code step = given.codec.flip | 1;
+    // If no key counts as a NaN, the merged NaNs still get a code, but none has it.
+    return {infinity, step, given.codec.nan_code - (2 * infinity + 1) * step};
+  }
+};
+
 /// Computes the codes of `Order`'s keys by widening each key and applying `Wide` to it.
 template <class Order, class Wide = typename widened<Order>::order>
 struct wide_order {
@@ -43,56 +89,18 @@ struct wide_order {
   Wide wide;
 
   WAVESORT_DEVICE code operator()(const bits& key) const { return wide(widened<Order>::key_of(key)); }
-};
 
-/// An order of whole keys that is cheaper to compute than `Order`, because it may give different codes to keys that
-/// `Order` treats as equal. A key that comes first in this order also comes first, or ties for first, in `Order`.
-/// `exact` converts a rough code to the key's code in `Order`.
-template <class Order>
-struct rough_order {
-  using code = typename Order::code;
-
-  Order order;
-
-  WAVESORT_DEVICE code operator()(const typename Order::bits& key) const { return order(key); }
-  static WAVESORT_DEVICE code exact(code rough) { return rough; }
-};
-
-/// For floats, the rough order does not merge the two zeros or the NaNs. The codes are rotated so that the NaNs of both
-/// signs lie at the same end.
-template <class Code>
-struct rough_order<key_order<float_codec<Code>>> {
-  using code = Code;
-
-  key_order<float_codec<Code>> order;
-
-  WAVESORT_DEVICE Code operator()(Code key) const {
-    return (key ^ flips_for(key >= top_bit<Code>) ^ order.codec.flip) + rotation();
+  /// Returns whether it could recover the key from its code.
+  WAVESORT_DEVICE bool decode([[maybe_unused]] code of, [[maybe_unused]] bits& key) const {
+    if constexpr (std::same_as<Wide, float_order<code>>) {
+      code wide_key = 0;
+      const bool is_unique = wide.decode(of, wide_key);
+      key = static_cast<bits>(wide_key >> (bits_in<code> - bits_in<bits>));
+      return is_unique;
+    } else {
+      return false;
+    }
   }
-
-  [[nodiscard]] WAVESORT_DEVICE Code exact(Code rough) const {
-    const Code ascending = (rough - rotation()) ^ order.codec.flip;
-    return order(ascending ^ flips_for(ascending < top_bit<Code>));
-  }
-
-  static WAVESORT_DEVICE Code flips_for(bool is_negative) { return (Code{0} - Code{is_negative}) | top_bit<Code>; }
-
-  [[nodiscard]] WAVESORT_DEVICE Code rotation() const {
-    const Code nans_of_one_sign = ~order.codec.nan_threshold;
-    return order.codec.nan_code == 0 ? nans_of_one_sign : 0 - nans_of_one_sign;
-  }
-};
-
-/// The order of the stored maxima of select/maxima.hpp. They are rough codes, stored in words of type `Code`.
-template <class Rough, class Code>
-struct maxima_order {
-  using bits = Code;
-  using code = Code;
-  static constexpr bool safe_on_any_bits = true;
-
-  Rough rough;
-
-  WAVESORT_DEVICE Code operator()(Code stored) const { return rough.exact(static_cast<typename Rough::code>(stored)); }
 };
 
 }  // namespace wavesort::inline WAVESORT_RELEASE::detail

@@ -5,7 +5,7 @@
 //   code                                 the type of a code in registers
 //   measure                              how many units each item counts as
 //   min_bins                             the number of bins that the first histogram needs
-//   keys<Items>(begin, length)           a `key_source` for part of the input
+//   keys<Items>(begin, length)           a `key_source` for part of the input, with indices of the type of `length`
 //   wanted(span)                         zero if there is nothing to select from the group
 //   first_window(span)                   a window that contains all the group's codes
 //   choose(block, window, seen, group)   narrows a window by the histogram in the block's bins
@@ -19,11 +19,11 @@
 //
 // A query that writes a head also has:
 //
-//   put(span, rank, position)            writes the item at `position` of the group to index `rank` of its output
+//   writer(span)                         a function of (rank, position), which writes the item at `position` of the
+//                                        group to index `rank` of its output. The item's code, as a third argument,
+//                                        may save reading its key again
 //   found(span)                          the number of output items that the group fills
 //   is_sorted()                          whether the head must be written in sorted order
-//   rough_keys<Items>(span)              the keys under a `rough_order` of select/orders.hpp
-//   order_of_maxima()                    turns the rough codes of stored maxima into exact codes
 #pragma once
 
 #include <wavesort/groups/group_spans.hpp>
@@ -83,32 +83,28 @@ struct selection_query {
   using code = typename Job::wide_code;
   using measure = unit_measure;
   using narrow = decltype(Job::order);
-  using rough = rough_order<typename widened<narrow>::order>;
+  /// `top_k` has no bit range.
+  using cheapest = std::conditional_t<Request::is_head, whole_key_order<typename widened<narrow>::order>,
+                                      same_order<typename widened<narrow>::order>>;
+  using order_type = wide_order<narrow, typename cheapest::order>;
   using view = typename decltype(Job::keys)::view;
   static constexpr unsigned min_bins = 0;
 
   Job job;
   Request request;
-  wide_order<narrow> order{widened<narrow>::of(job.order)};
+  order_type order{cheapest::of(widened<narrow>::of(job.order))};
   bool marks_missing = true;
 
   static WAVESORT_HOST_DEVICE constexpr bool writes_head() { return Request::is_head; }
-  [[nodiscard]] u64 width() const { return request.width(); }
+  [[nodiscard]] WAVESORT_HOST_DEVICE u64 width() const { return request.width(); }
   [[nodiscard]] bool is_filled_by(u64 length) const { return request.is_filled_by(length); }
   static constexpr bool can_mark_missing() { return Job::has_values; }
   [[nodiscard]] wave_select_agent<Job, Request> wave_agent() const { return {{job}, request}; }
 
-  template <unsigned Items>
-  [[nodiscard]] WAVESORT_DEVICE key_source<view, wide_order<narrow>, u64, Items> keys(u64 begin, u64 length) const {
+  template <unsigned Items, class Index>
+  [[nodiscard]] WAVESORT_DEVICE key_source<view, order_type, Index, Items> keys(u64 begin, Index length) const {
     return {job.keys.at(side::input, begin), order, length};
   }
-
-  template <unsigned Items>
-  [[nodiscard]] WAVESORT_DEVICE key_source<view, wide_order<narrow, rough>, u64, Items> rough_keys(
-      const group_span& span) const {
-    return {job.keys.at(side::input, span.in), {{order.wide}}, span.length};
-  }
-  [[nodiscard]] WAVESORT_DEVICE maxima_order<rough, code> order_of_maxima() const { return {{order.wide}}; }
 
   [[nodiscard]] WAVESORT_DEVICE bool is_sorted() const { return request.sorted; }
   [[nodiscard]] WAVESORT_DEVICE u64 wanted(const group_span& span) const {
@@ -129,19 +125,36 @@ struct selection_query {
     return block.choose(within, seen);
   }
 
-  WAVESORT_DEVICE void put(const group_span& span, u64 rank, u64 position) const {
-    const u64 to = span.number * request.width() + rank;
-    if (job.wants_keys) job.keys.at(side::output, 0).set(to, job.keys.at(side::input, span.in).get(position));
-    if constexpr (Job::has_values) job.values.at(side::output, 0).set(to, position_as_value<Job>(position));
+  WAVESORT_DEVICE auto writer(const group_span& span) const {
+    const u64 first = span.number * request.width();
+    return [this, in = job.keys.at(side::input, span.in), keys = job.keys.at(side::output, job.wants_keys ? first : 0),
+            positions = positions_from(first)](auto rank, auto position, auto... known_code) {
+      if (job.wants_keys) {
+        typename Job::key key{};
+        if (!(order.decode(static_cast<typename order_type::code>(known_code), key) || ...)) key = in.get(position);
+        keys.set(rank, key);
+      }
+      if constexpr (Job::has_values) positions.set(rank, position_as_value<Job>(position));
+    };
   }
-  WAVESORT_DEVICE void put_cut(const group_span& span, u64 position, u64 /*size*/) const { put(span, 0, position); }
+  WAVESORT_DEVICE void put_cut(const group_span& span, u64 position, u64 /*size*/) const { writer(span)(0U, position); }
 
   WAVESORT_DEVICE void mark_missing([[maybe_unused]] const group_span& span, [[maybe_unused]] u64 first,
                                     [[maybe_unused]] u32 stride) const {
     if constexpr (Job::has_values) {
+      if (!marks_missing) return;
       WAVESORT_NO_UNROLL
-      for (u64 rank = found(span) + first; marks_missing && rank < request.width(); rank += stride)
+      for (u64 rank = found(span) + first; rank < request.width(); rank += stride)
         job.values.at(side::output, 0).set(span.number * request.width() + rank, position_as_value<Job>(~u64{0}));
+    }
+  }
+
+ private:
+  WAVESORT_DEVICE auto positions_from([[maybe_unused]] u64 first) const {
+    if constexpr (Job::has_values) {
+      return job.values.at(side::output, first);
+    } else {
+      return no_value{};
     }
   }
 };

@@ -5,7 +5,9 @@
 // cumulative weight.
 #pragma once
 
+#include <wavesort/radix/on_chip/ranked_code.hpp>
 #include <wavesort/select/block_totals.hpp>
+#include <wavesort/select/histogram_pass.hpp>
 #include <wavesort/select/key_source.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
@@ -52,7 +54,7 @@ struct identity_scale {
 };
 
 /// The block's size may be any power of two from 64 to the threads of `Shape`, and it uses shared memory in proportion.
-/// The whole block must call `count`, `choose` and `narrow_to_head`. `Count` is u32 or u64.
+/// The whole block must call `count` and `choose`. `Count` is u32 or u64.
 template <class Code, class Count, class Shape>
 class radix_select {
   static constexpr unsigned own_bins = select_bins_per_thread;
@@ -65,12 +67,13 @@ class radix_select {
   using code = Code;
   using window = code_window<Code, Count>;
   using all_totals = block_totals<unsigned_of_size<larger(sizeof(Code), 2 * sizeof(Count))>, Shape::shape.threads>;
+  using candidate = ranked_code<Code, u32>;
   static constexpr unsigned listed_per_thread = items / 2;
 
   struct storage {
     typename all_totals::storage totals;
     window chosen;
-    alignas(16) u32 words[Shape::shape.threads * words_per_thread];
+    alignas(16) u32 words[Shape::shape.threads * words_per_thread + 2 * spare_bins];
   };
 
   static constexpr std::size_t unused_bytes(unsigned threads) {
@@ -84,17 +87,16 @@ class radix_select {
   /// The histogram. It must be zero before `count`, and `choose` clears it again.
   [[nodiscard]] WAVESORT_DEVICE u32* bins() const { return shared_.words; }
 
-  /// Storage for one tile of codes, which the caller may use freely. The block's *list* of candidates keeps its codes
-  /// in the first half, and their positions in the second.
+  /// Storage for one tile of codes, which the caller may use freely. It also holds the block's *list* of candidates.
   template <class T>
   [[nodiscard]] WAVESORT_DEVICE T* area() const {
-    return reinterpret_cast<T*>(shared_.words + blockDim.x * own_bins);
+    return reinterpret_cast<T*>(shared_.words + blockDim.x * own_bins + spare_bins);
   }
-  [[nodiscard]] WAVESORT_DEVICE u32* listed_positions() const { return area<u32>() + blockDim.x * area_words / 2; }
+  [[nodiscard]] WAVESORT_DEVICE candidate* list() const { return area<candidate>(); }
   static WAVESORT_DEVICE unsigned list_capacity() { return blockDim.x * listed_per_thread; }
 
-  /// With 64-bit counts, this holds the high words of the bins. Otherwise the caller may use it, and it has at least
-  /// `list_capacity() / 2 + blockDim.x` words.
+  /// With 64-bit counts, this holds the high words of the bins. Otherwise, or when it needs no more histograms, the
+  /// caller may use it. It has at least `list_capacity() / 2 + blockDim.x` words.
   [[nodiscard]] WAVESORT_DEVICE u32* extra() const { return area<u32>() + blockDim.x * area_words; }
 
   /// The right shift that turns a code's offset in a window into its bin, where `range` is the window's `high - low`.
@@ -106,30 +108,19 @@ class radix_select {
   /// the source has over `count_limit` keys, a bin may overflow 32 bits, so carries are propagated.
   template <class Measure, class Source>
   WAVESORT_DEVICE code_span<Code> count(const Source& source, const window& within, [[maybe_unused]] u32 count_limit) {
-    const Code low = within.low;  // copied, or a window in shared memory would be reloaded after every atomic
-    const Code range = within.high - low;
-    const unsigned shift = bin_shift(range);
-    code_span<Code> distances{range, 0};
-    // `add_tile` is given a function that calls `add(bin, code)` for each of a tile's codes in the window.
-    const auto read = [&](auto add_tile) {
-      for_tiles(source, [&](auto /*first*/, const auto& tile) {
-        add_tile([&](auto add) {
-          tile.for_codes([&](unsigned i) {
-            const Code distance = tile.codes[i] - low;
-            if (!tile.holds(i) || distance > range) return;
-            distances = {lesser(distances.low, distance), larger(distances.high, distance)};
-            add(static_cast<u32>(distance >> shift), tile.codes[i]);
-          });
-        });
+    histogram_pass<Code> pass({within.low, within.high}, bin_shift(within.high - within.low), bins(), extra());
+    const auto read = [&](auto add) {
+      for_own_tiles(source, [&](const auto& tile) {
+        add(tile);
         return true;
       });
     };
     if (Measure::is_weighted || (sizeof(source.length()) > sizeof(u32) && source.length() > count_limit)) {
-      read([&](auto for_inside) { this->template add_with_carries<Measure>(for_inside); });
+      read([&](const auto& tile) { pass.template add_with_carries<Measure>(tile); });
     } else {
-      read([&](auto for_inside) { for_inside([&](u32 bin, Code /*each*/) { atomicAdd(bins() + bin, 1U); }); });
+      read([&](const auto& tile) { pass.add(tile); });
     }
-    return totals.reduce_span(code_span<Code>{low + distances.low, low + distances.high});
+    return totals.reduce_span(pass.seen());
   }
 
   /// Each thread owns `select_bins_per_thread` consecutive bins. Returns the count of this thread's `i`-th bin.
@@ -139,6 +130,11 @@ class radix_select {
     } else {
       return bins()[own_bin(i)];
     }
+  }
+  /// Whether any of this thread's bins may hold a code of `codes`, which lie in the window.
+  static WAVESORT_DEVICE bool own_bins_meet(const window& within, code_span<Code> codes) {
+    const unsigned shift = bin_shift(within.high - within.low);
+    return (codes.low - within.low) >> shift < own_bin(own_bins) && (codes.high - within.low) >> shift >= own_bin(0);
   }
   WAVESORT_DEVICE void set_own_count(unsigned i, Count count) const {
     bins()[own_bin(i)] = static_cast<u32>(count);
@@ -161,16 +157,18 @@ class radix_select {
     using sum = decltype(scale.to_common_units(Count{}, Code{}));
     const unsigned shift = bin_shift(within.high - within.low);
     const auto low_of = [&](unsigned i) { return within.low + (Code{own_bin(i)} << shift); };
-    const auto amount_of = [&](unsigned i) { return scale.to_common_units(own_count(i), low_of(i)); };
+    sum ends[own_bins];  // the running sum of this thread's bins
     sum own = 0;
-    unrolled<own_bins>([&](unsigned i) { own += amount_of(i); });
+    unrolled<own_bins>([&](unsigned i) { ends[i] = own += scale.to_common_units(own_count(i), low_of(i)); });
     const auto sums = totals.across_threads(own);
     // This wraps around in the threads after the wanted bin, so only the bin's owner passes the test below.
-    sum skipped = scale.wanted_of(sums.total) - 1 - sums.before;
-    if (skipped < own) {
+    const sum into_own = scale.wanted_of(sums.total) - 1 - sums.before;
+    if (into_own < own) {
       unsigned i = 0;
-      WAVESORT_NO_UNROLL
-      for (; skipped >= amount_of(i); i = opaque(i + 1)) skipped -= amount_of(i);
+      sum skipped = into_own;
+      unrolled<own_bins - 1>([&](unsigned each) {
+        if (into_own >= ends[each]) i = each + 1, skipped = into_own - ends[each];
+      });
       const Code low = low_of(i);
       const Code high = low + lesser(within.high - low, low_bits<Code>(shift));
       shared_.chosen = {larger(low, seen.low), lesser(high, seen.high), scale.to_bin_units(skipped, low) + 1,
@@ -181,34 +179,8 @@ class radix_select {
     return shared_.chosen;
   }
 
-  /// Narrows the window until `bounds_head(slack)` is true. Every item counts as one.
-  template <class Source>
-  WAVESORT_DEVICE window narrow_to_head(const Source& source, window within, Count slack) {
-    WAVESORT_NO_UNROLL
-    while (!within.bounds_head(slack)) within = choose(within, count<unit_measure>(source, within, ~u32{0}));
-    return within;
-  }
-
  private:
   static WAVESORT_DEVICE unsigned own_bin(unsigned i) { return opaque(threadIdx.x) * own_bins + i; }
-
-  /// Adds to 64-bit bins by 32-bit atomics. A thread combines consecutive codes of the same bin into one atomic,
-  /// because otherwise equal keys would all contend for one word.
-  template <class Measure, class ForInside>
-  WAVESORT_DEVICE void add_with_carries(ForInside for_inside) const {
-    u32 open_bin = 0;
-    u32 sum = 0;
-    const auto close = [&] {
-      if (sum != 0 && atomicAdd(bins() + open_bin, sum) + sum < sum) atomicAdd(extra() + open_bin, 1U);
-      sum = 0;
-    };
-    for_inside([&](u32 bin, Code each) {
-      if (bin != open_bin) close();
-      open_bin = bin;
-      sum += Measure::units(each);
-    });
-    close();
-  }
 
   storage& shared_;
 };

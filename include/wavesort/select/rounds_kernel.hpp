@@ -29,8 +29,8 @@ template <class Code>
 struct piece_summary {
   Code best;             ///< a lower bound on the piece's codes
   code_span<Code> seen;  ///< the span of its codes in the latest window
-  u64 below;             ///< the number of its keys below the settled window
-  u64 inside;            ///< the number of its keys in the settled window
+  u32 below;             ///< the number of its keys below the settled window
+  u32 inside;            ///< the number of its keys in the settled window
 };
 
 template <class Code>
@@ -52,14 +52,13 @@ struct rounds_kernel {
   Query query;
   selected_groups<Spans> groups;
   round_memory<code> memory;
-  u32 chunks;
-  u32 count_limit;  ///< the maximum number of keys that are counted in 32 bits
+  u32 chunks;  ///< enough that each has at most 2^31 keys
 
   template <gpu_family>
   struct on {
-    /// With wide codes, two blocks per multiprocessor would have too few registers each.
+    /// With wide codes or weights, two blocks per multiprocessor would have too few registers each.
     static constexpr tile_shape shape{Shape::shape.threads, Shape::shape.items,
-                                      sizeof(code) > 4 ? 1 : Shape::shape.blocks};
+                                      sizeof(code) > 4 || Query::measure::is_weighted ? 1 : Shape::shape.blocks};
     static constexpr unsigned own_bins = select_bins_per_thread;
     using search = cut_search<Query, Shape>;
     using selector = typename search::selector;
@@ -69,7 +68,7 @@ struct rounds_kernel {
     struct task {
       group_span span;
       u64 first;
-      u64 length;
+      u32 length;
       unsigned slot;
       unsigned chunk;
     };
@@ -104,7 +103,7 @@ struct rounds_kernel {
         for (u32 chunk = queue.open(self.chunks); chunk < self.chunks; chunk = queue.next()) {
           joined.for_pieces(chunk, shared.chunk_length, [&](unsigned slot, u64 first, u64 end) {
             if (threadIdx.x == 0) {
-              shared.current = {self.groups.at(slot), first, end - first, slot, chunk};
+              shared.current = {self.groups.at(slot), first, static_cast<u32>(end - first), slot, chunk};
               shared.within = self.memory.groups[slot].within;
             }
             __syncthreads();
@@ -165,7 +164,7 @@ struct rounds_kernel {
       const bool is_settled = search::is_settled(self.query, within);
       code_span<code> seen{within.high, within.low};
       if (!is_settled && (is_first || summary_of(self, part).best <= within.high)) {
-        seen = block.template count<typename search::measure>(keys_of(self, part), within, self.count_limit);
+        seen = block.template count<typename search::measure>(keys_of(self, part), within, ~u32{0});
         unrolled<own_bins>([&](unsigned i) {
           if (block.own_count(i) != 0) fetch_add(own_counts(self, part.slot) + i, block.own_count(i));
         });
@@ -199,12 +198,13 @@ struct rounds_kernel {
     /// Counts a piece's keys below and inside the settled window.
     static WAVESORT_DEVICE void tally(const rounds_kernel& self, selector& block, const task& part,
                                       const window& within) {
-      u64 below = 0;
-      u64 up_to_high = 0;
+      u32 below = 0;
+      u32 up_to_high = 0;
       if (summary_of(self, part).best <= within.high) {
-        for_tiles(keys_of(self, part), [&](u64 /*first*/, const auto& tile) {
-          below += count_ones(tile.where([&](code each) { return each < within.low; }));
-          up_to_high += count_ones(tile.where([&](code each) { return each <= within.high; }));
+        const code_span<code> bounds{within.low, within.high};
+        for_own_tiles<direction::backward>(keys_of(self, part), [&](const auto& tile) {
+          below += count_ones(tile.below(bounds.low));
+          up_to_high += count_ones(tile.between(0, bounds.high));
           return true;
         });
         below = block.totals.across_threads(below).total;

@@ -35,6 +35,16 @@ struct select_lists {
   }
 };
 
+/// A length that every group is guaranteed to have.
+template <class Groups>
+u64 min_length([[maybe_unused]] const Groups& groups) {
+  if constexpr (std::derived_from<Groups, regular_groups>) {
+    return groups.length.is_on_device() ? 0 : groups.longest();
+  } else {
+    return 0;
+  }
+}
+
 /// Small rows go to waves. Other rows, and segments if there are few, get one block each, which finds its group by
 /// number. If there are many segments, a kernel first classifies them by length. The constructor reserves the scratch.
 template <class Config, class Query, class Groups>
@@ -66,7 +76,8 @@ class select_routing {
     // The selection kernel also marks the missing items, unless it might not visit every group, or the output is so
     // wide that marking would be most of its work.
     Query selecting = query;
-    selecting.marks_missing = !is_classified() && !are_small_rows() && query.width() <= block::tile;
+    selecting.marks_missing = !query.is_filled_by(min_length(groups_)) && !is_classified() && !are_small_rows() &&
+                              query.width() <= block::tile;
     if (!selecting.marks_missing) mark(gpu, query);
 
     if constexpr (std::same_as<Groups, equal_rows>) {
@@ -83,7 +94,7 @@ class select_routing {
     }
     auto all = groups_for_launch(gpu, Launches::chunking_threshold);
     if (groups_.max_groups() > block::max_chunked || all.longest <= all.longest_unchunked) all.max_chunked = 0;
-    all.shortest = min_length();
+    all.shortest = min_length(groups_);
     launches(gpu, selecting, all, groups_.max_groups());
   }
 
@@ -91,7 +102,7 @@ class select_routing {
   /// missing.
   void mark([[maybe_unused]] launcher& gpu, [[maybe_unused]] const Query& query) const {
     if constexpr (Query::can_mark_missing()) {
-      if (!query.is_filled_by(min_length()))
+      if (!query.is_filled_by(min_length(groups_)))
         visit_output(gpu, "mark empty places", selected_spans(gpu, groups_), query.width(), mark_missing<Query>{query});
     }
   }
@@ -137,15 +148,6 @@ class select_routing {
   [[nodiscard]] bool is_classified() const {
     if (are_ragged) return groups_.longest() <= settings.small_segment;
     return !are_regular && groups_.max_groups() > block::max_chunked;
-  }
-
-  /// A length that every group is guaranteed to have.
-  [[nodiscard]] u64 min_length() const {
-    if constexpr (are_regular) {
-      return groups_.length.is_on_device() ? 0 : groups_.longest();
-    } else {
-      return 0;
-    }
   }
 
   /// The length above which a group is chunked, which is one multiprocessor's share of the items. Unless segments

@@ -14,7 +14,7 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 auto selected_spans(launcher& gpu, const auto& groups) { return spans_of(gpu, groups); }
 inline row_spans selected_spans(launcher& /*gpu*/, const ragged_groups& rows) { return row_spans(rows); }
 
-/// A list of segment numbers. Its size can exceed its capacity only if segments overlap.
+/// A list of segment numbers. Rows are never listed. Its size can exceed its capacity only if segments overlap.
 struct number_list {
   u64* numbers = nullptr;
   u64* size = nullptr;
@@ -27,6 +27,7 @@ struct current_group {
   u64 slot;
   bool is_found;
   bool may_have_next;
+  bool is_chunked;
 };
 
 /// A launch iterates over the groups in `list`, or over all the groups if there is no list or it overflowed. In either
@@ -71,9 +72,10 @@ struct selected_groups {
       if (threadIdx.x == 0) {
         group_span span{};
         u64 slot = current.slot;
+        const u64 end = slot_count();
         WAVESORT_NO_UNROLL
-        while (slot < slot_count() && !find(slot, true, span)) slot += gridDim.x;
-        current = {span, slot, slot < slot_count(), slot + gridDim.x < slot_count()};
+        while (slot < end && !find(slot, true, span)) slot += gridDim.x;
+        current = {span, slot, slot < end, slot + gridDim.x<end, span.length> longest_unchunked && end <= max_chunked};
       }
       prepare();
       __syncthreads();
@@ -86,7 +88,9 @@ struct selected_groups {
   }
 
  private:
-  [[nodiscard]] WAVESORT_DEVICE bool is_listed() const { return list.size != nullptr && *list.size <= list.capacity; }
+  [[nodiscard]] WAVESORT_DEVICE bool is_listed() const {
+    return !std::same_as<Spans, row_spans> && list.size != nullptr && *list.size <= list.capacity;
+  }
 };
 
 /// The chunked groups, laid end to end. Blocks take equal chunks of this concatenation, so their work is balanced
@@ -101,10 +105,14 @@ class joined_groups {
     const unsigned slot = opaque(threadIdx.x);
     group_span span{};
     const bool is_chunked = slot < slots_ && groups.find(slot, false, span) && span.length > groups.longest_unchunked;
-    const u64 length = is_chunked ? span.length : 0;
-    const u64 start = groups.spans.have_one_length() ? slot * length : totals.across_threads(length).before;
-    if (slot < slots_) starts[slot + 1] = start + length;
     if (slot == 0) starts[0] = 0;
+    if (!barrier_any(is_chunked)) {
+      slots_ = 0;
+      return;
+    }
+    const u64 length = is_chunked ? span.length : 0;
+    const u64 start = totals.across_threads(length).before;
+    if (slot < slots_) starts[slot + 1] = start + length;
     __syncthreads();
   }
 

@@ -105,9 +105,9 @@ struct top_p_query {
   static constexpr bool can_mark_missing() { return indexable<Indices> || indexable<Counts>; }
   [[nodiscard]] wave_top_p_agent<top_p_query> wave_agent() const { return {*this}; }
 
-  template <unsigned Items>
-  [[nodiscard]] WAVESORT_DEVICE key_source<typename Weights::view, measure, u64, Items> keys(u64 begin,
-                                                                                             u64 length) const {
+  template <unsigned Items, class Index>
+  [[nodiscard]] WAVESORT_DEVICE key_source<typename Weights::view, measure, Index, Items> keys(u64 begin,
+                                                                                               Index length) const {
     return {weights.at(side::input, begin), measure{}, length};
   }
 

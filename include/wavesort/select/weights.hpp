@@ -27,7 +27,8 @@ struct weight_order {
 
   /// Denormal doubles are normalised, because truncating them to 24 bits could otherwise leave zero.
   WAVESORT_DEVICE code operator()(bits weight) const {
-    code magnitude = weight <= infinity_bits<Weight> ? weight : 0;
+    constexpr auto infinity = static_cast<code>(infinity_bits<Weight>);
+    code magnitude = infinity - lesser(infinity - weight, infinity);  // zero if the subtraction wraps around
     if constexpr (is_double) {
       const unsigned shift = excess(fraction + 1, bit_length(magnitude));
       if (magnitude != 0) magnitude = (magnitude << shift) + (code{fraction - shift} << fraction);
@@ -47,7 +48,9 @@ struct weight_order {
       const u32 leading = static_cast<u32>(magnitude >> (fraction - 23)) & 0x7f'ffff;
       return magnitude == 0 ? 0 : (leading | 1U << 23) << (magnitude >> fraction & 1);
     } else {
-      return magnitude - ((scale(of) - 1) << fraction);
+      // A denormal has no leading one, and is less than any significand that has. With one constant in a register,
+      // the mask and the leading one take a single instruction.
+      return lesser(magnitude, (magnitude & low_bits<code>(fraction)) | opaque(1U << fraction));
     }
   }
 };

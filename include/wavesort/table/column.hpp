@@ -86,6 +86,13 @@ struct column_data {
     return (valid.bits != nullptr ? 1 : 0) + code_bits;
   }
 
+  /// The null flag and the leading bits of a number. A row whose result is greater comes later.
+  [[nodiscard]] WAVESORT_DEVICE u64 leading_bits(u64 row) const {
+    const u64 number = code_bits != 0 ? numbers.code(row, false) >> (code_bits >= 64 ? 1 : 0) : 0;
+    if (!valid.has(row)) return nulls_first ? 0 : ~u64{0};
+    return number;
+  }
+
   /// Compares two rows by their null flags and their numbers, and makes `sign` negative if `a` comes first. Returns
   /// whether neither is null. If so, and the column holds strings, the caller must still compare those.
   WAVESORT_DEVICE bool compare_up_to_strings(u64 a, u64 b, int& sign) const {

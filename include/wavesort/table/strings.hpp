@@ -125,13 +125,15 @@ class string_reader {
     constexpr unsigned chunk = wave_compare_words * wave_bytes;
     WAVESORT_NO_UNROLL
     for (; depth + chunk + 8 <= a.length; depth += chunk) {
-      const u64 own = depth + 8 * wave_compare_words * lane_id();
-      const u64 ahead = lesser(own + wave_compare_prefetch_steps * chunk, a.length - 1);
+      const u64 own = depth + 8 * lane_id();
+      const u64 ahead =
+          lesser(depth + wave_compare_prefetch_steps * chunk + 8 * wave_compare_words * lane_id(), a.length - 1);
       prefetch(column_.bytes + a.begin + ahead);
       prefetch(column_.bytes + b.begin + ahead);
       u64 differences = 0;
-      unrolled<wave_compare_words>(
-          [&](unsigned i) { differences |= load_unaligned(a.begin + own, i) ^ load_unaligned(b.begin + own, i); });
+      unrolled<wave_compare_words>([&](unsigned i) {
+        differences |= load_unaligned(a.begin + own, i * wave_size) ^ load_unaligned(b.begin + own, i * wave_size);
+      });
       if (ballot(differences != 0) != 0) break;
     }
     WAVESORT_NO_UNROLL

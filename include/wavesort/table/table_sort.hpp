@@ -132,8 +132,7 @@ class table_sort {
   }
 
   void find_depths(launcher& gpu, const string_column& strings) const {
-    gpu.launch_resident("find depths", max_blocks(find_depths_shape),
-                        find_depths_kernel<Row>{state_, all_.length, strings});
+    gpu.launch_resident("find depths", gpu.max_blocks, find_depths_kernel<Row>{state_, all_.length, strings});
   }
 
   void sort_words(launcher& gpu, unsigned bits, u32 boundary_bits, u64 flip) {
@@ -148,12 +147,9 @@ class table_sort {
 
   void merge_ties(launcher& gpu, const column_range& order, bool has_depths) const {
     for_positions(gpu, "list tied positions", list_tied_positions<Row>{state_, tied_});
-    gpu.launch_resident("merge ties", max_blocks(merge_ties_shape),
+    gpu.launch_resident("merge ties", ceil_div(all_.items(), merge_ties_shape.threads / max_wave_size),
                         merge_ties_kernel<Row>{state_, order, tied_, tied_ + all_.items(), has_depths});
   }
-
-  /// Enough blocks to give each position its own wave.
-  [[nodiscard]] u64 max_blocks(tile_shape shape) const { return ceil_div(all_.items(), shape.threads / max_wave_size); }
 
   table_state<Row> state_;
   run_numbering<flag_pair> numbering_;

@@ -163,10 +163,12 @@ struct find_depths_kernel {
       const u64 n = self.positions.count();
       const unsigned per_wave = positions_per_wave(n);
       const string_reader read(self.strings);
-      constexpr unsigned waves = shape.threads / wave_size;
+      const unsigned waves = gridDim.x * (shape.threads / wave_size);
+      const unsigned wave = blockIdx.x * (shape.threads / wave_size) + wave_index();
+      // If waves are left over, several share each pair of strings, and each compares one slice of them.
+      const unsigned slices = n < waves ? waves / static_cast<u32>(n) : 1;
       WAVESORT_NO_UNROLL
-      for (u64 first = (u64{blockIdx.x} * waves + wave_index()) * per_wave; first < n;
-           first += u64{gridDim.x} * waves * per_wave) {
+      for (u64 first = u64{wave / slices} * per_wave; first < n; first += u64{waves} * per_wave) {
         const u64 position = first + lane_id();
         const bool has_predecessor =
             lane_id() < per_wave && position < n && (state.tie_flags[position] & flag_differs) == 0;
@@ -174,10 +176,18 @@ struct find_depths_kernel {
         const u64 depth_so_far = run != state.no_run ? load_relaxed(state.depths + run) : 0;
         const byte_range own = depth_so_far != 0 ? read[state.rows[position]] : byte_range{};
         const byte_range before = depth_so_far != 0 ? read[state.rows[position - 1]] : byte_range{};
-        const u64 prefix = read.common_prefix_in_wave(own, before, 0, depth_so_far);
-        if (prefix < depth_so_far && prefix < load_relaxed(state.depths + run))
+        const byte_range slice = slice_of(lesser(own.length, before.length), wave % slices, slices);
+        const u64 end = lesser(slice.begin + slice.length, depth_so_far);
+        const u64 prefix = read.common_prefix_in_wave(own, before, lesser(slice.begin, end), end);
+        if (slice.begin <= prefix && prefix < end && prefix < load_relaxed(state.depths + run))
           atomicMin(reinterpret_cast<unsigned long long*>(state.depths + run), static_cast<unsigned long long>(prefix));
       }
+    }
+
+    /// The slices of `length` bytes also cover the position just past them, where the shorter string has ended.
+    static WAVESORT_DEVICE byte_range slice_of(u64 length, unsigned slice, unsigned slices) {
+      const u64 slice_length = larger((length >> (bit_length(slices) - 1)) + 1, longest_lane_prefix);
+      return {slice * slice_length, slice_length};
     }
   };
 };

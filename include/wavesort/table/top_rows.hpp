@@ -49,20 +49,36 @@ struct alignas(u64) flag_word {
   u8 flags[sizeof(u64)];
 };
 
-template <class Row>
+/// A visitor that takes `Rows` rows, which lie `max_wave_size` apart. The leading bits of the first column decide
+/// nearly all of them, and a thread finds those of the cut only once.
+template <class Row, unsigned Rows>
 struct filter_rows {
   static constexpr tile_shape shape = filter_rows_shape;
 
   row_sample<Row> sample;
   u64 k;
   column_range order;
+  column_data first_column;
   u8* flags;
 
-  WAVESORT_DEVICE void operator()(const group_span& group, u64 index) const {
-    const u64 row = group.in + index;
-    const bool is_dropped =
-        sample.covers(group) && order.provably_follows(row, sample.rows[group.number * sample.width + k - 1]);
-    flags[row] = index == 0 ? is_candidate | begins_group : is_dropped ? 0 : is_candidate;
+  WAVESORT_DEVICE void operator()(const group_span& group, u64 visit) const {
+    const u64 first = visit / max_wave_size * max_wave_size * Rows + visit % max_wave_size;
+    if (first >= group.length) return;
+    if (Rows > 1 && first_column.code_bits != 0) {
+      const u64 spread = lesser(first + visit % max_wave_size * (Rows - 1), group.length - 1);
+      prefetch(static_cast<const u8*>(first_column.numbers.items) +
+               (group.in + spread) * first_column.numbers.item_bytes);
+    }
+    const bool has_cut = sample.covers(group);
+    const u64 cut = has_cut ? sample.rows[group.number * sample.width + k - 1] : group.in;
+    const u64 limit = has_cut ? first_column.leading_bits(cut) : ~u64{0};
+    const u64 end = group.in + lesser(first + Rows * max_wave_size, group.length);
+    WAVESORT_NO_UNROLL
+    for (u64 row = group.in + first; row < end; row += max_wave_size) {
+      const u64 leading = first_column.leading_bits(row);
+      const bool is_dropped = leading > limit || (leading == limit && has_cut && order.provably_follows(row, cut));
+      flags[row] = row == group.in ? is_candidate | begins_group : is_dropped ? 0 : is_candidate;
+    }
   }
 };
 
@@ -166,7 +182,15 @@ struct top_by_columns : table_operation<Config, Column> {
         sort_sample.run(gpu, table, false);
       }
       if (!std::same_as<Groups, whole_array>) gpu.zero(flag_words, ceil_div(n, sizeof(flag_word)));
-      items.run(gpu, "filter", filter_rows<row>{sample, k, table.on_device(0, table.size()), flags});
+      constexpr unsigned rows = std::same_as<Groups, whole_array> ? filtered_rows_per_thread : 1;
+      const filter_rows<row, rows> filter{sample, k, table.on_device(0, table.size()),
+                                          table.size() != 0 ? table[0] : column_data{}, flags};
+      if constexpr (rows > 1) {
+        detail::for_each_position(gpu, "filter", groups, {ceil_div(n, rows * max_wave_size) * max_wave_size, {}},
+                                  filter);
+      } else {
+        items.run(gpu, "filter", filter);
+      }
       compaction.run(gpu, "compact", compact_candidates<row>{flags, sample.rows, tie_flags, count});
       sort.run(gpu, table, false);
       write_indices(count);

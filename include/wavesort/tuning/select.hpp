@@ -7,7 +7,7 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// The largest block, in which each thread holds 64 bytes of codes. It is the same on every GPU. The threads and the
+/// The full block, in which each thread holds 64 bytes of codes. Every GPU can run it. The threads and the
 /// items are both powers of two. `Tile` is a Config's `tile_setting`.
 template <class Tile>
 constexpr tile_shape select_shape(std::size_t code_bytes, unsigned min_threads) {
@@ -16,6 +16,12 @@ constexpr tile_shape select_shape(std::size_t code_bytes, unsigned min_threads) 
   return {larger(std::bit_floor(lesser(Tile::shape.threads, 512)), min_threads),
           lesser(std::bit_floor(larger(Tile::shape.items, 4)), items), 1};
 }
+
+/// A GPU with enough shared memory can also run a block of twice the size. One such block fills a multiprocessor, so
+/// two groups never share one while others are idle.
+template <class Shape, gpu_family Family>
+using largest_select_block = std::conditional_t<Family == gpu_family::hopper,
+                                                shape_setting<2 * Shape::shape.threads, Shape::shape.items, 1>, Shape>;
 
 inline constexpr unsigned select_bins_per_thread = 4;
 
@@ -26,15 +32,24 @@ inline constexpr unsigned select_loads = 4;
 /// block per group fills the GPU. Up to this many segments are also launched without being classified by length.
 inline constexpr unsigned max_chunked_groups = 256;
 
-/// For a head that is sorted on chip, a group is chunked only if it is longer than this many tiles of the largest
+/// For a head that is sorted on chip, a group is chunked only if it is longer than this many tiles of the full
 /// block, because chunking costs one more launch.
 inline constexpr unsigned tiles_before_maxima = 2;
 
 /// The same threshold for every other selection, where chunking costs two grid barriers per round.
+/// One block is slower to write a head than to find a cut.
 template <class Tile>
-inline constexpr unsigned tiles_before_rounds = Tile::given ? 4 : 32;
+constexpr unsigned tiles_before_rounds(bool writes_head) {
+  return Tile::given ? 4 : writes_head ? 8 : 32;
+}
 
-/// `rounds_kernel` divides the chunked groups into at most this many chunks.
+/// The first histogram of a group that is not chunked may be divided into this many parts, if it is longer than this
+/// many tiles. A launch has at most `max_partial_histograms` parts in all.
+inline constexpr unsigned max_histogram_parts = 8;
+inline constexpr unsigned tiles_before_parts = 3;
+inline constexpr unsigned max_partial_histograms = 128;
+
+/// `rounds_kernel` divides the chunked groups into at most this many chunks, unless they would have over 2^31 keys.
 inline constexpr unsigned max_select_chunks = 1024;
 
 /// When segments are classified, those of up to this many tiles of the smallest block get a small block.
@@ -54,8 +69,14 @@ WAVESORT_HOST_DEVICE constexpr unsigned balanced_stretch_bits(unsigned length_bi
 /// costs more than reading them.
 WAVESORT_HOST_DEVICE constexpr unsigned extra_stretches(unsigned k) { return k / 8 + 8; }
 
-/// A bin of `list_sort` is crowded if its size exceeds the number of splitters by more than this. Ranking within the
-/// bin then costs more than sampling the splitters.
+/// `list_sort` ranks a list of up to this length by comparing all pairs.
+WAVESORT_HOST_DEVICE constexpr unsigned longest_list_without_bins(unsigned threads) { return larger(threads / 4, 32); }
+
+/// If one of its even bins has more candidates than this, ranking within the bin costs more than interpolating.
+inline constexpr unsigned crowded_even_bin = 24;
+
+/// An interpolated bin is crowded if its size exceeds the number of splitters by more than this. Ranking within the bin
+/// then costs more than sampling the splitters.
 inline constexpr unsigned crowded_bin_margin = 32;
 
 /// `wave_head_kernel` handles a head of up to this many items, in a row of more than `longest_packed_row` items and at
@@ -63,6 +84,17 @@ inline constexpr unsigned crowded_bin_margin = 32;
 inline constexpr unsigned longest_wave_head = 16;
 inline constexpr unsigned longest_packed_row = 64;
 constexpr unsigned longest_wave_row(std::size_t code_bytes) { return code_bytes <= 4 ? 512 : 256; }
+
+/// Along an axis, a thread takes each line of up to this length, if the head fits in its registers. It has `items`
+/// loads in flight. A slice of under `inner_for_any_inserted_head` lines scatters its stores, so its heads must be
+/// short.
+inline constexpr unsigned longest_inserted_line = 64;
+constexpr unsigned longest_inserted_head(std::size_t code_bytes) {
+  return code_bytes <= 4 ? 16 : code_bytes <= 8 ? 8 : 4;
+}
+inline constexpr tile_shape insertion_shape{256, 4, 4};
+inline constexpr unsigned inner_for_any_inserted_head = 8;
+inline constexpr unsigned longest_scattered_head = 4;
 
 /// If a head is too long to sort on chip and is at least three quarters of its group, the whole group is sorted.
 constexpr u64 longest_sorted_whole(u64 head) { return head + head / 3; }

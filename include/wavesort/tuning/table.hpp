@@ -16,7 +16,7 @@ constexpr tile_shape run_shape(std::size_t item_bytes) {
 /// The number of rounds that sort strings one 64-bit word at a time, before a comparator finishes the rows that still
 /// tie. Each round costs a dozen launches whether or not it has work, and the comparator is slow only on long runs of
 /// tied rows.
-constexpr unsigned string_rounds(u64 rows) { return larger(static_cast<unsigned>(std::bit_width(rows)) / 5, 1); }
+constexpr unsigned string_rounds(u64 rows) { return static_cast<unsigned>(std::bit_width(rows)) / 5; }
 
 // The numbers below were not measured.
 
@@ -44,6 +44,17 @@ inline constexpr unsigned longest_lane_prefix = 256;
 /// many steps ahead.
 inline constexpr unsigned wave_compare_words = 4;
 inline constexpr unsigned wave_compare_prefetch_steps = 4;
+
+/// The block of `indexed_search_kernel`, whose index has up to 2^`search_index_bits` entries. A group needs a block's
+/// worth of needles to get one, and an index has at most one entry for every `needles_per_index_entry` of its block.
+constexpr tile_shape indexed_search_shape(std::size_t code_bytes) { return {1024, 1, code_bytes <= 4 ? 2U : 1U}; }
+constexpr unsigned search_index_bits(std::size_t code_bytes) {
+  return code_bytes <= 4 ? 12 : code_bytes <= 8 ? 11 : 10;
+}
+inline constexpr unsigned needles_per_index_entry = 2;
+
+/// In a table that is one array, a thread of the filter of `top_k_columns` takes this many rows.
+inline constexpr unsigned filtered_rows_per_thread = 8;
 
 struct table_settings {
   /// The time to sort a shorter table is mostly launch overhead, so `top_k_columns` gains nothing from a sample.

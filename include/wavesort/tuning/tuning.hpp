@@ -168,6 +168,8 @@ constexpr tile_shape permute_shape(std::size_t word_bytes) { return {256, word_b
 /// resident blocks, and strides over the rest.
 inline constexpr tile_shape visit_shape{256, 1, 5};
 inline constexpr unsigned rounds_of_visiting = 16;
+/// If only the device knows the width, most of the blocks may have nothing to do.
+inline constexpr unsigned rounds_of_visiting_any_width = 3;
 /// Those kernels divide long segments into chunks of at least this length, with a limit on the number of chunks.
 inline constexpr unsigned visited_chunk = 2048;
 inline constexpr unsigned max_visited_chunks = 8192;

@@ -167,7 +167,8 @@ TEST(EveryKernel, Selects) {
   lengths.insert(lengths.end(), {0, 200, 900, 5000, 20'000});
   const some_segments many(groups_of(lengths));
   const key_vector keys = make_keys(key_type_of<float>(), masked_logits, few.in_size, random);
-  for (const selection::request& asked : std::vector<selection::request>{{.k = 50}, {.k = 2100}, {.fraction = 0.5}}) {
+  for (const selection::request& asked :
+       std::vector<selection::request>{{.k = 50}, {.k = 700, .sorted = false}, {.k = 4100}, {.fraction = 0.5}}) {
     EXPECT_TRUE(selection::select_trial<float>(keys, few.in, asked).selects<default_config>(few.shape()));
     if (asked.k < 100) {
       EXPECT_TRUE(selection::select_trial<float>(keys, many.in, asked).selects<default_config>(many.shape()));
@@ -191,11 +192,13 @@ TEST(EveryKernel, SelectsAlongAnAxis) {
     EXPECT_TRUE(selection::select_trial<float>(keys, {{0, 700, 3}, {1, 700, 3}, {2, 700, 3}}, {.k = k}, 3)
                     .selects<default_config>(axis{1, 700, 3}));
   }
+  EXPECT_TRUE(selection::select_trial<float>(keys, {{0, 50, 3}, {1, 50, 3}, {2, 50, 3}}, {.k = 4}, 3)
+                  .selects<default_config>(axis{1, 50, 3}));
 }
 
 TEST(EveryKernel, FindsNuclei) {
   random_source random;
-  for (const std::size_t length : {0U, 100U, 3000U, 270'000U}) {
+  for (const std::size_t length : {0U, 100U, 3000U, 30'000U, 270'000U}) {
     const selection::top_p_trial<bfloat16> data(make_keys(key_type_of<bfloat16>(), relu, length, random), {{0, length}},
                                                 {0.9F});
     EXPECT_TRUE(data.selects<default_config>(rows{1, length}));
@@ -316,6 +319,7 @@ TEST_F(EveryKernelByShape, ReducesSegmentsThatOverlap) {
 
 TEST_F(EveryKernelByShape, Searches) {
   expect_finds_bounds<float>(listed, random);
+  expect_finds_bounds<float>(some_segments(groups_of({0, 7, 5000})), random, 1024);
   expect_finds_runs<float>(some_array(25'000), random);
 }
 

@@ -1,4 +1,5 @@
 // `gather`, `scatter`, `find_runs`, `group_ids`, `key_offsets` and the searches.
+#include "support/machine.hpp"
 #include "unit/groups/trials.hpp"
 
 namespace wavesort::test::after_sort {
@@ -93,6 +94,19 @@ TEST(Bounds, AreFoundInEveryShapeAndOrder) {
     expect_finds_bounds<std::int8_t>(array, random);
     expect_finds_bounds<grid_cell>(array, random);
   });
+}
+
+// With a block's worth of needles, a group's first probes go to an index in shared memory.
+TEST(Bounds, OfManyNeedlesAreFoundThroughAnIndex) {
+  random_source random;
+  for (u64 trial = 0; trial < 10 * test_scale(); ++trial) {
+    const some_machine machine(random);
+    const std::size_t length =
+        random.one_in(2) ? random.length_up_to(9000) : (1U << random.below(12)) - random.below(3) / 2;
+    expect_finds_bounds<float>(some_segments(groups_of({length, 0, random.length_up_to(600)})), random, 1024);
+    expect_finds_bounds<std::int8_t>(some_array(length), random, 1024);
+    expect_finds_bounds<grid_cell>(some_array(length), random, 1024);
+  }
 }
 
 TEST(SearchesAndTheGatherOfK, TakeSegmentsThatOverlap) {

@@ -241,6 +241,20 @@ TEST(Selection, AlongAnAxis) {
   }
 }
 
+TEST(Selection, AlongAShortAxis) {
+  random_source random;
+  for (u64 trial = 0; trial < trials(40); ++trial) {
+    const std::size_t length = 1 + random.below(65);
+    const std::size_t inner = 2 + random.below(12);
+    std::vector<group> lines(3 * inner);
+    for (std::size_t i = 0; i < lines.size(); ++i) lines[i] = {i / inner * length * inner + i % inner, length, inner};
+    const request asked{.k = 1 + random.length_up_to(17), .order = random_order(random)};
+    const select_trial<float> data(keys_of<float>(random.pick(all_distributions), lines.size() * length, random), lines,
+                                   asked, inner);
+    ASSERT_TRUE(data.selects<tiny>(axis{3, length, inner})) << length << " by " << inner;
+  }
+}
+
 TEST(Selection, OfOnlyTheKeys) {
   random_source random;
   for (u64 trial = 0; trial < trials(40); ++trial) {
@@ -285,6 +299,29 @@ TEST(Selection, OfKeysThatRise) {
     key_vector keys(length);
     std::iota(keys.begin(), keys.end(), length);
     EXPECT_TRUE((select_trial<u64, i64>(keys, {{0, length}}, {.k = 100}).selects<tiny>(length))) << length;
+  }
+}
+
+// The keys crowd the even bins of the list's sort. With a spread of one they tie, and crowd the interpolated bins too.
+TEST(Selection, OfKeysThatCrowdTheBins) {
+  random_source random;
+  for (const u32 spread : {1U, 1U << 12, 1U << 23}) {
+    key_vector keys(250);
+    for (u128& key : keys) key = random.one_in(20) ? random.below(1U << 31) : 0x3f80'0000U + random.below(spread);
+    for (const request& asked : {request{.k = 240}, request{.k = 120, .sorted = false}, request{.fraction = 0.5}})
+      EXPECT_TRUE(select_trial<float>(keys, {{0, 250}}, asked).selects<tiny>(rows{1, 250})) << spread;
+  }
+}
+
+// Several blocks make the first histogram of each row, and some of them see none of the keys near the cut.
+TEST(Selection, OfFewRowsThatAreTooShortToChunk) {
+  random_source random;
+  for (u64 trial = 0; trial < trials(30); ++trial) {
+    const some_machine machine(random);
+    const std::size_t length = 1537 + random.below(512);
+    const select_trial<float> data(keys_of<float>(random.pick(all_distributions), 2 * length, random),
+                                   rows_of(2, length, length), {.rank = static_cast<i64>(random.below(length))});
+    ASSERT_TRUE(data.selects<tiny>(rows{2, length})) << length;
   }
 }
 

@@ -6,17 +6,17 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Up to 32 bits of code share one integer with a 16-bit position.
-template <class Code, bool Joined = (sizeof(Code) <= 4)>
+/// Up to 32 bits of code share one integer with the position.
+template <class Code, class Position = u16, bool Joined = (sizeof(Code) <= 4)>
 class ranked_code {
-  using word = unsigned_of_size<sizeof(Code) + 2>;
+  using word = unsigned_of_size<sizeof(Code) + sizeof(Position)>;
   static constexpr unsigned shift = bits_in<word> / 2;
 
  public:
   ranked_code() = default;
   WAVESORT_DEVICE ranked_code(Code code, unsigned position) : word_(word{code} << shift | position) {}
   [[nodiscard]] WAVESORT_DEVICE Code code() const { return static_cast<Code>(word_ >> shift); }
-  [[nodiscard]] WAVESORT_DEVICE unsigned position() const { return static_cast<u16>(word_); }
+  [[nodiscard]] WAVESORT_DEVICE unsigned position() const { return static_cast<Position>(word_); }
   WAVESORT_DEVICE bool operator<(const ranked_code& other) const { return word_ < other.word_; }
 
  private:
@@ -24,8 +24,8 @@ class ranked_code {
 };
 
 /// Wider codes are kept as 32-bit words, so that no padding wastes registers or shared memory.
-template <class Code>
-class ranked_code<Code, false> {
+template <class Code, class Position>
+class ranked_code<Code, Position, false> {
   using words = blob<sizeof(Code), 4>;
 
  public:
