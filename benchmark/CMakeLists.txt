@@ -25,7 +25,8 @@ find_package(benchmark REQUIRED)
 include_directories(.)
 file(GLOB row_sources CONFIGURE_DEPENDS *.cpp)
 add_executable(wavesort_benchmark harness/main.cpp harness/measure.cpp harness/sorts.cpp harness/table.cpp)
-wavesort_hip_sources(wavesort_benchmark harness/device.cpp harness/inputs.cpp harness/real_keys.cpp ${row_sources})
+wavesort_hip_sources(wavesort_benchmark harness/device.cpp harness/group_peers.cpp harness/inputs.cpp
+  harness/real_keys.cpp ${row_sources})
 target_link_libraries(wavesort_benchmark PRIVATE benchmark::benchmark)
 
 function(add_sort_instance source type)

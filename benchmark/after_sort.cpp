@@ -5,6 +5,7 @@
 #include <wavesort/device/sort_by.hpp>
 
 #include "harness/grid.hpp"
+#include "harness/group_peers.hpp"
 #include "harness/one_call.hpp"
 #include "harness/sorts.hpp"
 
@@ -13,8 +14,6 @@
 #include <thrust/execution_policy.h>
 
 #include <cub/device/device_run_length_encode.cuh>
-#include <cub/device/device_scan.cuh>
-#include <cub/device/device_segmented_reduce.cuh>
 #else
 #include <cstring>  // rocPRIM 4.2 uses it without including it
 #include <rocprim/rocprim.hpp>
@@ -80,16 +79,7 @@ comparison reduce(arena& memory, std::size_t length) {
   const auto ours = [=](const wavesort::call_options& how) {
     return wavesort::reduce(data.items, words(out), 0U, data.shape(), how);
   };
-  const auto theirs = [=](void* scratch, std::size_t& bytes) {
-#if defined(__CUDACC__)
-    return cub::DeviceSegmentedReduce::Sum(scratch, bytes, data.items, words(out), static_cast<int>(data.count),
-                                           data.offsets, data.offsets + 1);
-#else
-    return rocprim::segmented_reduce(scratch, bytes, data.items, words(out), static_cast<unsigned>(data.count),
-                                     data.offsets, data.offsets + 1);
-#endif
-  };
-  return {data.n, {out}, {one_call("wavesort", ours)}, {{"segmented reduce", theirs}}};
+  return {data.n, {out}, {one_call("wavesort", ours)}, {peer_reduce(data.items, words(out), data.count, data.offsets)}};
 }
 
 comparison scan(arena& memory, std::size_t length) {
@@ -98,15 +88,7 @@ comparison scan(arena& memory, std::size_t length) {
   const auto ours = [=](const wavesort::call_options& how) {
     return wavesort::inclusive_scan(data.items, words(out), data.shape(), how);
   };
-  const auto theirs = [=](void* scratch, std::size_t& bytes) {
-#if defined(__CUDACC__)
-    return cub::DeviceScan::InclusiveSumByKey(scratch, bytes, data.keys, data.items, words(out),
-                                              static_cast<int>(data.n));
-#else
-    return rocprim::inclusive_scan_by_key(scratch, bytes, data.keys, data.items, words(out), data.n);
-#endif
-  };
-  return {data.n, {out}, {one_call("wavesort", ours)}, {{"scan by key", theirs}}};
+  return {data.n, {out}, {one_call("wavesort", ours)}, {peer_scan_by_key(data.keys, data.items, words(out), data.n)}};
 }
 
 /// The peer writes lengths where we write offsets, so only the keys and their number are compared.

@@ -1,10 +1,12 @@
 // Every function that takes a shape, over every shape, beside the same call on one flat array of as many items. The
-// summary's worst rows are the cliffs. A shape has no peer here, so a row checks only that its result repeats.
+// summary's worst rows are the cliffs. Where the peer can sort or sum the same groups, it is timed too. Other rows of
+// the benchmarks compare outputs with the peer's; these check only that the result repeats.
 #include <algorithm>
 #include <cmath>
+#include <string_view>
 #include <wavesort/wavesort.hpp>
 
-#include "harness/inputs.hpp"
+#include "harness/group_peers.hpp"
 #include "harness/one_call.hpp"
 
 namespace bench::sweep {
@@ -130,14 +132,33 @@ template <class Shape>
 struct shaped {
   Shape shape;
   std::size_t groups;
+  const int* offsets = nullptr;  ///< of the same groups, for the peer
 };
+
+/// The peer's ways to do the job of `function`, if it has any.
+template <class Shape>
+std::vector<contender> peers_for(arena& memory, std::string_view function, const arrays& data,
+                                 const shaped<Shape>& made) {
+  if (made.offsets == nullptr) return {};
+  word* const out = items_in(data.first);
+  if (function == "reduce") return {peer_reduce(data.keys, out, made.groups, made.offsets)};
+  if (function == "inclusive_scan") {
+    word* const ids = items_in(memory.take(data.n * sizeof(word)));
+    check(wavesort::group_ids(ids, made.shape), "number the groups");
+    return {peer_scan_by_key(ids, data.keys, out, data.n)};
+  }
+  const contender_maker sorts = peer_of("segmented/u32_u32");
+  if (!function.starts_with("sort_pairs") || sorts == nullptr) return {};
+  return sorts({data.keys, out, data.repeats, data.second.data(), static_cast<int>(data.n), 32,
+                static_cast<int>(made.groups), made.offsets});
+}
 
 /// `make_shape(memory)` gives a `shaped` of `n` items, and `pick(calls)` a contender.
 template <class MakeShape, class Pick>
-void add_function(const std::string& name, std::size_t n, MakeShape make_shape, Pick pick) {
+void add_function(const char* function, const std::string& label, std::size_t n, MakeShape make_shape, Pick pick) {
   using shape = decltype(make_shape(std::declval<arena&>()).shape);
   if constexpr (std::invocable<Pick, calls<shape>>) {
-    add_row(name, [=](arena& memory) {
+    add_row(std::string("sweep/") + function + '/' + label + '/' + size_name(n), [=](arena& memory) {
       const arrays data(memory, n);
       const auto made = make_shape(memory);
       return comparison{.items = n,
@@ -145,16 +166,16 @@ void add_function(const std::string& name, std::size_t n, MakeShape make_shape, 
                         .ours = {pick(calls<shape>{memory, data, made.shape, n / made.groups, "wavesort"})},
                         .peers = {pick(calls<std::size_t>{memory, data, n, n, "one flat array"})},
                         .budget_milliseconds = 5,
-                        .compares_peers = false};
+                        .compares_peers = false,
+                        .others = peers_for(memory, function, data, made)};
     });
   }
 }
 
 template <class MakeShape>
 void add_shape(const std::string& shape, std::size_t n, MakeShape make_shape) {
-#define SWEEP(function)                                                            \
-  add_function("sweep/" #function "/" + shape + '/' + size_name(n), n, make_shape, \
-               [](auto each) -> decltype(each.function()) { return each.function(); })
+#define SWEEP(function) \
+  add_function(#function, shape, n, make_shape, [](auto each) -> decltype(each.function()) { return each.function(); })
   SWEEP(sort_keys);
   SWEEP(sort_pairs);
   SWEEP(argsort);
@@ -176,24 +197,20 @@ void add_shape(const std::string& shape, std::size_t n, MakeShape make_shape) {
 #undef SWEEP
 }
 
-const int* on_device(arena& memory, const std::vector<int>& numbers) {
-  const buffer copy = memory.take(numbers.size() * sizeof(int));
-  upload(std::as_bytes(std::span(numbers)), copy);
-  return items_in<int>(copy);
-}
-
 auto segments_at(buffer offsets, std::size_t n) {
   const std::size_t count = offsets.size() / sizeof(int) - 1;
   const int* const first = items_in<int>(offsets);
   const wavesort::segments shape{n, count, first, first + 1};
-  return shaped<std::remove_const_t<decltype(shape)>>{shape, count};
+  return shaped<std::remove_const_t<decltype(shape)>>{shape, count, first};
 }
 
 void add_groups_of(std::size_t length, std::size_t most) {
   const std::size_t count = most / length;
   const std::size_t n = count * length;
   const std::string of = "_of_" + size_name(length);
-  add_shape("rows" + of, n, [=](arena& /*memory*/) { return shaped<wavesort::rows>{{count, length}, count}; });
+  add_shape("rows" + of, n, [=](arena& memory) {
+    return shaped<wavesort::rows>{{count, length}, count, items_in<int>(equal_offsets(memory, count, length))};
+  });
   add_shape("ragged" + of, n, [=](arena& memory) {
     const int* const lengths = on_device(memory, std::vector(count, static_cast<int>(length)));
     return shaped<wavesort::ragged_rows>{{count, length, lengths}, count};
@@ -209,7 +226,7 @@ void add_groups_of(std::size_t length, std::size_t most) {
 
 void add_size(std::size_t n) {
   add_shape("device_count", n, [=](arena& memory) {
-    return shaped<wavesort::device_count>{{on_device(memory, {static_cast<int>(n)}), n}, 1};
+    return shaped<wavesort::device_count>{{on_device(memory, std::vector{static_cast<int>(n)}), n}, 1};
   });
   add_shape("segments_of_any_length", n, [=](arena& memory) {
     return segments_at(random_offsets(memory, n, [](double u) { return std::pow(1e5, u); }), n);

@@ -1,4 +1,5 @@
-// Rows for `top_k`, `select_nth` and `top_p` on floats with 32-bit indices, each timed as the replay of a graph.
+// Rows for `top_k`, `select_nth` and `top_p` on floats with 32-bit indices, each timed as the replay of a graph
+// of several calls.
 //
 // The peer is its own top-k, which neither sorts nor breaks ties by position, so its output is not compared. Where its
 // version has none, it is a plain read of the keys. The right output comes from `argsort`.
@@ -42,6 +43,8 @@ struct arrays {
 
 using stream_call = std::function<hipError_t(void* scratch, std::size_t& bytes, hipStream_t stream)>;
 
+constexpr unsigned calls_per_graph = 8;
+
 /// The first run captures `call`.
 contender replayed(const char* name, const stream_call& call) {
   const auto destroy = [](hipGraphExec_t* graph) {
@@ -49,14 +52,17 @@ contender replayed(const char* name, const stream_call& call) {
     delete graph;
   };
   const std::shared_ptr<hipGraphExec_t> kept(new hipGraphExec_t{}, destroy);
-  return {name, [=](void* scratch, std::size_t& bytes) {
+  return {name,
+          [=](void* scratch, std::size_t& bytes) {
             if (scratch == nullptr) return static_cast<int>(call(nullptr, bytes, nullptr));
             if (*kept == nullptr) {
               hipStream_t stream = nullptr;
               hipGraph_t graph = nullptr;
               check(hipStreamCreate(&stream), "make a stream");
               check(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal), "begin a capture");
-              const hipError_t error = call(scratch, bytes, stream);
+              hipError_t error = hipSuccess;
+              for (unsigned i = 0; i < calls_per_graph && error == hipSuccess; ++i)
+                error = call(scratch, bytes, stream);
               check(hipStreamEndCapture(stream, &graph), "end a capture");
               check(error, "capture a call");
               check(hipGraphInstantiate(kept.get(), graph, nullptr, nullptr, 0), "instantiate a graph");
@@ -64,7 +70,8 @@ contender replayed(const char* name, const stream_call& call) {
               check(hipStreamDestroy(stream), "destroy a stream");
             }
             return static_cast<int>(hipGraphLaunch(*kept, nullptr));
-          }};
+          },
+          nullptr, nullptr, calls_per_graph};
 }
 
 __global__ void shape_logits(float* keys, std::size_t n, std::size_t length, logits kind) {
@@ -329,7 +336,9 @@ const row_group selection_rows("top_k", [] {
     for (const std::size_t eighths : {1U, 2U, 3U, 4U, 7U}) add("top_most", {length / 8 * eighths - 1, rows, length});
     add("median", {0, rows, length});
   }
-  add("median", {0, 4096, 8193});
+  for (const std::size_t length : {300U, 1000U, 8193U}) add("median", {0, 32 * million / length, length});
+  for (const std::size_t length : {vocabulary, million}) add("median", {0, 1, length});
+  add("top_k", {5000, 1, vocabulary});
   for (const std::size_t rows : {1U, 32U, 256U}) {
     add("top_k_bf16", {50, rows, vocabulary}, select_bfloat16);
     add("top_k_bf16", {2048, rows, 65'536}, select_bfloat16);

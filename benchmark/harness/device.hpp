@@ -6,6 +6,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace bench {
 
@@ -39,6 +40,14 @@ class arena {
 void copy(buffer from, buffer to);
 void upload(std::span<const std::byte> host, buffer to);
 void fill(buffer to, unsigned char byte);
+
+/// Returns a copy of `items` in the arena.
+template <class T>
+const T* on_device(arena& memory, const std::vector<T>& items) {
+  const buffer copy = memory.take(items.size() * sizeof(T));
+  upload(std::as_bytes(std::span(items)), copy);
+  return reinterpret_cast<const T*>(copy.data());
+}
 
 /// The offset of the first byte that differs, or the size if none does. Both are aligned to 16 bytes.
 std::size_t first_difference(buffer a, buffer b);

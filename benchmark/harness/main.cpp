@@ -42,6 +42,7 @@ void set_counters(benchmark::State& state, const measurement& result) {
   state.counters["scratch_bytes"] = static_cast<double>(ours.scratch_bytes);
   state.counters["peer_scratch_bytes"] = static_cast<double>(result.peer.scratch_bytes);
   for (const timing& each : result.ours) state.counters[each.name + "_ms"] = each.milliseconds;
+  for (const timing& each : result.others) state.counters[each.name + "_ms"] = each.milliseconds;
 }
 
 // Google Benchmark selects the rows and writes the JSON. As its reporter, this learns when a run starts and ends,
@@ -115,7 +116,7 @@ std::string size_name(std::size_t n) {
 
 int main(int argc, char** argv) {
   try {
-    benchmark::SetBenchmarkFilter("-^sweep/");  // its ratios are to no peer, so it runs only when it is asked for
+    benchmark::SetBenchmarkFilter("-^sweep/");  // its main ratios are to no peer, so it runs only when it is asked for
     benchmark::Initialize(&argc, argv);
     if (benchmark::ReportUnrecognizedArguments(argc, argv)) return EXIT_FAILURE;
     return bench::run_rows() ? EXIT_SUCCESS : EXIT_FAILURE;

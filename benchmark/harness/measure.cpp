@@ -33,6 +33,7 @@ class referee {
     std::size_t most = 1;
     for (const contender& entry : row.ours) most = std::max(most, scratch_bytes(entry));
     for (const contender& entry : row.peers) most = std::max(most, scratch_bytes(entry));
+    for (const contender& entry : row.others) most = std::max(most, scratch_bytes(entry));
     scratch_ = memory.take(most);
     for (const buffer output : outputs_) expected_.push_back(memory.take(output.size()));
   }
@@ -53,7 +54,7 @@ class referee {
       copy_all(outputs_, expected_);
     }
     if (is_compared) verify(entry.name);
-    const double median = median_milliseconds(work, budget_, entry.reload);
+    const double median = median_milliseconds(work, budget_, entry.reload) / entry.calls;
     if (entry.deliver) entry.deliver();
     if (is_compared) verify(entry.name);
     return {.name = entry.name, .milliseconds = median, .scratch_bytes = bytes, .easier_layout = bool{entry.deliver}};
@@ -92,13 +93,15 @@ measurement measure(const comparison& row, arena& memory) {
     throw std::invalid_argument("a row needs a contender on each side, and an output");
   }
   referee judge(row, memory);
-  measurement result{.items = row.items, .ours = {}, .peer = judge.time(row.peers.front(), row.compares_peers)};
+  measurement result{
+      .items = row.items, .ours = {}, .peer = judge.time(row.peers.front(), row.compares_peers), .others = {}};
   for (const contender& entry : std::span(row.peers).subspan(1)) {
     const timing other = judge.time(entry, row.compares_peers);
     if (other.milliseconds < result.peer.milliseconds) result.peer = other;
   }
   if (!row.compares_peers) judge.time(row.ours.back());
   for (const contender& entry : row.ours) result.ours.push_back(judge.time(entry));
+  for (const contender& entry : row.others) result.others.push_back(judge.time(entry, false));
   result.copy_milliseconds = judge.time_copy();
   return result;
 }

@@ -19,6 +19,7 @@ struct measurement {
   std::size_t items = 0;
   std::vector<timing> ours;
   timing peer;
+  std::vector<timing> others;
   double copy_milliseconds = 0;
 };
 

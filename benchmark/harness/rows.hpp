@@ -24,6 +24,7 @@ struct contender {
   std::function<void()> deliver = nullptr;
   /// For a contender that works in place: puts the input in the outputs before each run, and is not timed.
   std::function<void()> reload = nullptr;
+  unsigned calls = 1;  ///< how many times one run does the job
 };
 
 inline constexpr double usual_budget_milliseconds = 60;
@@ -36,6 +37,8 @@ struct comparison {
   double budget_milliseconds =
       usual_budget_milliseconds;  ///< for the timed runs of each contender, past the first three
   bool compares_peers = true;  ///< without this they do an easier job, and the last of `ours` defines the right output
+  /// Each is only timed, and shown as its time over ours.
+  std::vector<contender> others = std::vector<contender>();
 };
 
 /// Rows whose names differ only in their last two parts share a line of the summary, and so do the `headline` rows.

@@ -67,6 +67,7 @@ void table::add(const std::string& name, const measurement& result, bool headlin
       std::printf(" (%.1f copies less)", (ours.milliseconds - forced.milliseconds) / result.copy_milliseconds);
     }
   }
+  for (const timing& other : result.others) std::printf(" against %s %.2f", other.name.c_str(), ratio(other, ours));
   std::puts("");
   std::fflush(stdout);
 }
