@@ -139,7 +139,9 @@ def top_k(
         raise ValueError("max_k is only for a k that is an array")
     elif k is None:
         raise TypeError("k must be an integer or an array, not None")
-    width = None if width is None else index(width)
+    if width is not None and not isinstance(width, int):
+        # The outputs' shape depends on it, so this is the one read that waits for the device.
+        width = index(width.item() if framework.is_device_array(width, x) else width)
     bits = _index_bits(framework, index_dtype)
     arrays = (x, ks, lengths, offsets)
     return Selection(*framework.call(_core.top_k, arrays, index(axis), width, bool(largest), bool(sorted), bits))

@@ -143,22 +143,33 @@ struct late_rows_first {
   __device__ u64 operator()(u64 position) const { return position < late ? n - late + position : position - late; }
 };
 
-// A table's scratch at this size fits only the largest cards.
-TEST(HugeCounts, ColumnsPastTwoToThe32) {
+/// Sorts a column of bytes, of which the last rows come first, by `sort(column, indices, options)`.
+template <class Sort>
+void expect_late_rows_first(u64 wanted, Sort sort) {
   constexpr u64 late = 2000;
   std::size_t bytes = 0;
-  const column unplaced(static_cast<const u8*>(nullptr));
-  require(top_k_columns({unplaced}, static_cast<u64*>(nullptr), n, 2 * late, {.scratch_needed = &bytes}));
-  const u64 each = bytes / n + 2;
+  require(sort(column(static_cast<const u8*>(nullptr)), nullptr, call_options{.scratch_needed = &bytes}));
+  const u64 each = (bytes + wanted * sizeof(u64)) / n + 2;
   if (!has_bytes_an_item(each)) GTEST_SKIP() << "it needs " << (each * n >> 30) + 2 << " GiB of device memory";
   const device_array<u8> keys(n);
   write_all(keys, late_zeros{late});
-  const device_array<u64> first(2 * late);
-  require(top_k_columns({keys.data()}, first.data(), n, 2 * late));
-  EXPECT_TRUE(follows(first, 2 * late, late_rows_first{late}));
-  const device_array<u64> order(n);
-  require(argsort_columns({keys.data()}, order.data(), n));
-  EXPECT_TRUE(follows(order, n, late_rows_first{late}));
+  const device_array<u64> order(wanted);
+  require(sort(column(keys.data()), order.data(), call_options{}));
+  EXPECT_TRUE(follows(order, wanted, late_rows_first{late}));
+}
+
+TEST(HugeCounts, ColumnsPastTwoToThe32) {
+  expect_late_rows_first(n, [](const column& keys, u64* indices, const call_options& how) {
+    return argsort_columns({keys}, indices, n, how);
+  });
+}
+
+// Its scratch at this size fits only the largest cards.
+TEST(HugeCounts, TopRowsPastTwoToThe32) {
+  constexpr u64 k = 4000;
+  expect_late_rows_first(k, [](const column& keys, u64* indices, const call_options& how) {
+    return top_k_columns({keys}, indices, n, u64{k}, how);
+  });
 }
 
 }  // namespace

@@ -123,11 +123,10 @@ class head_launches {
       const u64 blocks = lesser(ceil_div(items_, capacity_of(gpu.shape_of<reader>())), gpu.resident_blocks<reader>());
       gpu.launch("find maxima", groups.spans.have_one_length() ? larger(blocks / slot_count, 1) * slot_count : blocks,
                  reader{query, groups, store_});
-      // With its reading done, a block that is larger than a short list needs only waits longer at its barriers.
-      if (2 * for_list < block::shape.threads) threads = block::shape.threads;
-      threads = larger(threads, block::shape.threads);
+      // Its reading is done, so a short list gains nothing from the largest block, which waits longer at each barrier.
+      threads = 2 * for_list < block::shape.threads ? block::shape.threads : larger(threads, block::shape.threads);
     }
-    if (for_list > block::shape.threads) threads = 2 * block::shape.threads;
+    if (for_list > block::shape.threads) threads = block::template max_threads<kernel<Spans>>(gpu);
     block::launch(gpu, "select heads", kernel<Spans>{query, groups, store_, groups.max_chunked != 0}, slot_count,
                   threads);
   }
@@ -159,8 +158,12 @@ class cut_launches {
     if (slot_count == 0) return;
     min_chunks_ = ceil_div(slot_count * groups.longest, block::count_limit);
     max_chunks_ = larger(lesser(ceil_div(groups.items, block::tile), max_select_chunks), min_chunks_);
-    memory_ = {layout.take<round_counters>(1), layout.take<chunked_group<code>>(slot_count),
-               layout.take<u64>(slot_count * block::shape.threads * select_bins_per_thread),
+    // The counters and the histograms are adjacent, so that one launch zeroes both.
+    constexpr u64 counter_words = sizeof(round_counters) / sizeof(u64);
+    zeroed_words_ = counter_words + slot_count * block::shape.threads * select_bins_per_thread;
+    u64* const zeroed = layout.take<u64>(zeroed_words_);
+    memory_ = {reinterpret_cast<round_counters*>(zeroed), zeroed != nullptr ? zeroed + counter_words : nullptr,
+               layout.take<chunked_group<code>>(slot_count),
                layout.take<piece_summary<code>>(max_chunks_ + slot_count)};
   }
 
@@ -169,7 +172,7 @@ class cut_launches {
     if (groups.max_chunked != 0) {
       using rounds = rounds_kernel<Query, typename block::setting, Spans>;
       const auto chunks = static_cast<u32>(larger(lesser(max_chunks_, gpu.resident_blocks<rounds>()), min_chunks_));
-      gpu.zero(memory_.counters);
+      gpu.zero(reinterpret_cast<u64*>(memory_.counters), zeroed_words_);
       gpu.launch_resident("select in rounds", chunks, rounds{query, groups, memory_, chunks});
       if (groups.spans.have_one_length() && groups.shortest > groups.longest_unchunked) return;
     }
@@ -190,6 +193,7 @@ class cut_launches {
   }
 
  private:
+  u64 zeroed_words_ = 0;
   u64 min_chunks_ = 0;
   u64 max_chunks_ = 0;
   round_memory<code> memory_{};

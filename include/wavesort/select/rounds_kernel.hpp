@@ -36,8 +36,8 @@ struct piece_summary {
 template <class Code>
 struct round_memory {
   round_counters* counters;
+  u64* counts;                  ///< one histogram per slot, which must also be zero before the launch
   chunked_group<Code>* groups;  ///< one per slot
-  u64* counts;                  ///< one histogram per slot
   piece_summary<Code>* pieces;  ///< indexed by chunk + slot, which is unique to each piece
 };
 
@@ -99,12 +99,12 @@ struct rounds_kernel {
         }
         queue.wait();
       };
-      const auto for_pieces = [&](auto body) {
+      const auto for_pieces = [&](bool is_first, auto body) {
         for (u32 chunk = queue.open(self.chunks); chunk < self.chunks; chunk = queue.next()) {
           joined.for_pieces(chunk, shared.chunk_length, [&](unsigned slot, u64 first, u64 end) {
             if (threadIdx.x == 0) {
               shared.current = {self.groups.at(slot), first, static_cast<u32>(end - first), slot, chunk};
-              shared.within = self.memory.groups[slot].within;
+              shared.within = is_first ? self.query.first_window(shared.current.span) : self.memory.groups[slot].within;
             }
             __syncthreads();
             if (self.query.wanted(shared.current.span) != 0) body(shared.current, shared.within);
@@ -113,17 +113,21 @@ struct rounds_kernel {
         }
       };
 
-      for_groups([&](unsigned slot) { prepare(self, joined, slot, shared.chunk_length); });
       WAVESORT_NO_UNROLL
       for (unsigned round = 0;; ++round) {
-        for_pieces([&](const task& part, const window& within) { count(self, block, part, within, round == 0); });
+        for_pieces(round == 0,
+                   [&](const task& part, const window& within) { count(self, block, part, within, round == 0); });
         queue.wait();
-        for_groups([&](unsigned slot) { choose(self, block, slot, round); });
+        for_groups([&](unsigned slot) {
+          if (round == 0) prepare(self, joined, slot, shared.chunk_length);
+          choose(self, block, slot, round);
+        });
         if (load_relaxed(self.memory.counters->is_unsettled + opaque(round)) == 0) break;
       }
-      for_pieces([&](const task& part, const window& within) { tally(self, block, part, within); });
+      for_pieces(false, [&](const task& part, const window& within) { tally(self, block, part, within); });
       queue.wait();
-      for_pieces([&](const task& part, const window& within) { write(self, block, part, within, &shared.stage); });
+      for_pieces(false,
+                 [&](const task& part, const window& within) { write(self, block, part, within, &shared.stage); });
     }
 
     static WAVESORT_DEVICE auto keys_of(const rounds_kernel& self, const task& part) {
@@ -145,17 +149,18 @@ struct rounds_kernel {
         body(chunk, self.memory.pieces[chunk + slot]);
     }
 
-    /// Initialises a group's histogram and window. A group with nothing to select gets a window that is already
+    /// Initialises a group's state. A group with nothing to select gets a window that is already
     /// settled.
     static WAVESORT_DEVICE void prepare(const rounds_kernel& self, const joined_groups& joined, unsigned slot,
                                         u64 chunk_length) {
       const group_span span = self.groups.at(slot);
       self.query.mark_missing(span, opaque(threadIdx.x), shape.threads);
-      unrolled<own_bins>([&](unsigned i) { own_counts(self, slot)[i] = 0; });
-      if (threadIdx.x != 0) return;
-      self.memory.groups[slot] = {self.query.wanted(span) != 0 ? self.query.first_window(span) : window{},
-                                  static_cast<u32>(joined.start_of(slot) / chunk_length),
-                                  static_cast<u32>((joined.start_of(slot + 1) - 1) / chunk_length)};
+      if (threadIdx.x == 0) {
+        self.memory.groups[slot] = {self.query.wanted(span) != 0 ? self.query.first_window(span) : window{},
+                                    static_cast<u32>(joined.start_of(slot) / chunk_length),
+                                    static_cast<u32>((joined.start_of(slot + 1) - 1) / chunk_length)};
+      }
+      __syncthreads();
     }
 
     /// Adds a piece to its group's histogram. A piece whose codes all lie above the window is not read again.

@@ -79,7 +79,8 @@ class one_word_sort {
 /// A table of several groups never takes the fast path.
 template <class Config, class Row, class Groups>
 struct one_word_sorts {
-  one_word_sorts(scratch_layout& /*layout*/, const scratch_layout& /*start*/, const Groups& /*groups*/) {}
+  one_word_sorts(scratch_layout& /*layout*/, const scratch_layout& /*start*/, const Groups& /*groups*/,
+                 bool /*is_narrow*/) {}
 
   static bool try_sort(const launcher& /*gpu*/, const auto& /*columns*/, const Row* /*rows*/, const u8* /*tie_flags*/) {
     return false;
@@ -91,8 +92,10 @@ template <class Config, class Row>
 class one_word_sorts<Config, Row, whole_array> {
  public:
   /// Its scratch overlays that of the rounds, which begins at `start`, since only one of the two sorts runs.
-  one_word_sorts(scratch_layout& layout, const scratch_layout& start, const whole_array& array)
-      : narrow_(overlaid<u32>(layout, start, array)), wide_(overlaid<u64>(layout, start, array)) {}
+  /// `is_narrow` promises that the word has 32 bits.
+  one_word_sorts(scratch_layout& layout, const scratch_layout& start, const whole_array& array, bool is_narrow)
+      : narrow_(overlaid<u32>(layout, start, array)),
+        wide_(overlaid<u64>(layout, start, is_narrow ? whole_array(0) : array)) {}
 
   /// Returns false, and launches nothing, if the columns do not pack into one word.
   template <class Columns>

@@ -85,8 +85,9 @@ struct by_columns : table_operation<Config, Column> {
     if constexpr (in_place) rows = reinterpret_cast<row*>(out.indices.items);
     u8* const tie_flags = layout.take<u8>(groups.items());
     const scratch_layout start = layout;
-    table_sort<Config, row> rounds(layout, rows, tie_flags, table_rows(groups));
-    one_word_sorts<Config, row, Groups> one_word(layout, start, groups);
+    const bool is_narrow = is_array && table.is_always_narrow();
+    table_sort<Config, row> rounds(layout, rows, tie_flags, is_narrow ? array_extent{} : table_rows(groups));
+    one_word_sorts<Config, row, Groups> one_word(layout, start, groups, is_narrow);
     return [=](auto& gpu) mutable {
       if (groups.items() == 0 || !one_word.try_sort(gpu, table, rows, finds_runs ? tie_flags : nullptr)) {
         if (groups.items() != 0) table.store(gpu);

@@ -140,6 +140,13 @@ class table_columns {
                       check_offsets{on_device(0, size()), gpu.faults()});
   }
 
+  /// Whether the columns pack into 32 bits even if all have bitmaps. The size of scratch must not depend on a pointer.
+  [[nodiscard]] bool is_always_narrow() const {
+    u64 bits = 0;
+    for (const Column& column : columns_) bits += column.data.code_bits + 1;
+    return bits != 0 && bits <= 32 && !has_strings();
+  }
+
   [[nodiscard]] bool has_strings() const {
     for (const Column& column : columns_) {
       if (column.data.has_strings()) return true;

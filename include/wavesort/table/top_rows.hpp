@@ -163,7 +163,7 @@ struct top_by_columns : table_operation<Config, Column> {
     const scratch_layout start = layout;
     table_sort<Config, row> sort(layout, sample.rows, tie_flags, {n, integer_array(count)});
     layout.overlay(for_sample);
-    one_word_sorts<Config, row, Groups> one_word(layout, start, groups);
+    one_word_sorts<Config, row, Groups> one_word(layout, start, groups, false);
 
     return [=, k = k](auto& gpu) mutable {
       u8* const flags = reinterpret_cast<u8*>(flag_words);

@@ -319,6 +319,11 @@ TEST(Columns, TakeUnder24BytesOfScratchARow) {
   const std::size_t bytes = detail::scratch_of(detail::by_columns<default_config, column>{{columns}},
                                                detail::groups_of(n), detail::table_indices_of<u32*>(nullptr));
   EXPECT_LT(bytes, 24 * n);
+
+  const column narrow[]{static_cast<const u16*>(nullptr), static_cast<const u8*>(nullptr)};
+  EXPECT_LT(detail::scratch_of(detail::by_columns<default_config, column>{{narrow}}, detail::groups_of(n),
+                               detail::table_indices_of<u32*>(nullptr)),
+            15 * n);
 }
 
 }  // namespace

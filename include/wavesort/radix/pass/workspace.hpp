@@ -89,7 +89,7 @@ class list_workspace : public split_space {
     const auto max_buckets = [&](u64 items) {
       const u64 chunks = even_split::max_pieces(items, lesser(min_chunk_length, longest_chunk), longest_chunk) +
                          items / (min_class_capacity<Job>(largest_class) + 1);
-      return lesser(medium_segments, items) + 2 * chunks * levels;
+      return lesser(medium_segments, items / (settings.small_segment + 1)) + 2 * chunks * levels;
     };
     for (unsigned c = first_class; c < bucket_classes; ++c) {
       bucket_list& list = lists.by_class[c];
