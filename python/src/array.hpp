@@ -68,13 +68,26 @@ struct allocation {
   void* data = nullptr;
 };
 
+/// The names of the adapter's members that every call uses. A C string would be decoded and hashed each time.
+struct adapter_names {
+  nb::handle array_type = PyUnicode_InternFromString("array_type");
+  nb::handle exporter = PyUnicode_InternFromString("export");
+  nb::handle empty = PyUnicode_InternFromString("empty");
+  nb::handle stream = PyUnicode_InternFromString("stream");
+};
+
+inline const adapter_names& names() {
+  static const adapter_names all;
+  return all;
+}
+
 class framework {
  public:
   explicit framework(nb::handle adapter) : adapter_(adapter) {}
 
   /// Describes the caller's argument `name`, which must be this framework's array and on a device that we can use.
   [[nodiscard]] array argument(const char* name, nb::handle object) const {
-    if (!nb::isinstance(object, adapter_.attr("array_type"))) {
+    if (!nb::isinstance(object, adapter_.attr(names().array_type))) {
       raise_type_error(std::string(name) + " must be the same kind of array as x, but is a " +
                        nb::inst_name(object).c_str());
     }
@@ -92,7 +105,7 @@ class framework {
   /// A new dense array on the device of `like`.
   [[nodiscard]] allocation empty(const array& like, const dimensions& shape, dtype type) const {
     const nb::object name = type == like.type ? nb::none() : nb::cast(dtype_names[static_cast<std::size_t>(type)]);
-    const nb::object result = adapter_.attr("empty")(like.object, shape, name);
+    const nb::object result = adapter_.attr(names().empty)(like.object, shape, name);
     return {result[0], reinterpret_cast<void*>(nb::cast<std::uintptr_t>(result[1]))};
   }
 
@@ -102,14 +115,14 @@ class framework {
 
   [[nodiscard]] void* stream(const array& on) const {
     if (platform == "emulator") return nullptr;
-    return reinterpret_cast<void*>(nb::cast<std::uintptr_t>(adapter_.attr("stream")(on.memory.device_id())));
+    return reinterpret_cast<void*>(nb::cast<std::uintptr_t>(adapter_.attr(names().stream)(on.memory.device_id())));
   }
 
  private:
   [[nodiscard]] array describe(const char* name, nb::object object) const {
     nb::object exported;
     try {
-      exported = adapter_.attr("export")(object);
+      exported = adapter_.attr(names().exporter)(object);
     } catch (nb::python_error& error) {
       if (!error.matches(PyExc_Exception)) throw;
       nb::raise_from(error, PyExc_TypeError, "%s cannot be passed by DLPack: %s", name, nb::str(error.value()).c_str());

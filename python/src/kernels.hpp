@@ -74,7 +74,10 @@ hipError_t with_shape(const grouping& groups, std::uint64_t out_stride, Body bod
                              [&](const auto* lengths) { return ragged_rows(groups.outer, groups.length, lengths); }));
   }
   if (groups.inner != 1) return body(axis{groups.outer, groups.length, groups.inner});
-  if (groups.outer != 1) return body(rows{groups.outer, groups.length, groups.row_stride, out_stride});
+  // A short row needs no scratch, whose allocation would take longer than sorting it.
+  constexpr std::uint64_t longest_short_row = 4096;
+  if (groups.outer != 1 || groups.length <= longest_short_row)
+    return body(rows{groups.outer, groups.length, groups.row_stride, out_stride});
   return body(groups.length);
 }
 

@@ -21,6 +21,12 @@ _EAGER_KEYS = functools.reduce(
     ),
 ).raw_repr()
 
+# Outputs, indices and scratch are allocated by the names of their dtypes.
+_DTYPES: dict[str | None, torch.dtype | None] = {
+    None: None,
+    **{name: value for name, value in vars(torch).items() if isinstance(value, torch.dtype)},
+}
+
 
 def is_eager(x: torch.Tensor) -> bool:
     keys = torch._C._dispatch_keys(x).raw_repr() | torch._C._dispatch_tls_local_include_set().raw_repr()
@@ -48,7 +54,8 @@ class PyTorch(Framework):
     def run(self, function: CoreFunction, arrays: Sequence[AnyArray], *arguments: object) -> list[AnyArray]:
         """As `call`, for an operator's kernel, which tracers have already seen."""
         x = arrays[0]
-        if not x.is_cuda or x.get_device() == torch.cuda.current_device():
+        # torch.cuda.current_device would first check that CUDA has been initialised.
+        if not x.is_cuda or x.get_device() == torch._C._cuda_getDevice():
             return function(self, arrays, *arguments)
         with torch.cuda.device(x.device):
             return function(self, arrays, *arguments)
@@ -62,7 +69,7 @@ class PyTorch(Framework):
 
     def empty(self, like: torch.Tensor, shape: list[int], dtype: str | None) -> tuple[torch.Tensor, int]:
         # PyTorch parses a named size sooner than a positional one.
-        array = like.new_empty(size=shape, dtype=None if dtype is None else getattr(torch, dtype))
+        array = like.new_empty(size=shape, dtype=_DTYPES[dtype])
         return array, array.data_ptr()
 
     def stream(self, device: int) -> int:
