@@ -6,6 +6,7 @@
 #pragma once
 
 #include <wavesort/groups/group_spans.hpp>
+#include <wavesort/scan/lines.hpp>
 #include <wavesort/scan/strips.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
@@ -41,7 +42,7 @@ struct batch_size {
 };
 
 /// A block scans or reduces a batch of neighbouring groups. It leaves out the groups that would take it too long, and
-/// lists them for `scan_chunks_kernel`.
+/// lists them for `scan_chunks_kernel`. If all the groups of a batch have only a few items, each thread takes one.
 template <class Job, class Spans, class Lists, bool Reduces>
 struct scan_batches_kernel {
   Job job;
@@ -78,7 +79,13 @@ struct scan_batches_kernel {
       for (u64 first = u64{blockIdx.x} * groups_per_batch; first < count();
            first += u64{gridDim.x} * groups_per_batch) {
         const auto groups = static_cast<unsigned>(lesser(count() - first, groups_per_batch));
-        const u32 total = lay_out(self, first, groups, shared);
+        group_span own{};
+        const bool is_valid = threadIdx.x < groups && self.spans.find(first + threadIdx.x, true, own);
+        if (!barrier_any(is_valid && own.length > longest_walked_group)) {
+          if (is_valid) scan_short_group<Job, Reduces>{self.job}(own, 0);
+          continue;
+        }
+        const u32 total = lay_out(self, own, is_valid, shared);
         strips batch(self.job, shared.batch, groups, total);
         if constexpr (Reduces) {
           batch.reduce([&](unsigned j, const auto& sum) { write_total(self.job, first + j, sum); });
@@ -90,9 +97,8 @@ struct scan_batches_kernel {
 
     /// Describes the batch in shared memory, and returns its number of strips. Barriers come before and after the
     /// writes.
-    static WAVESORT_DEVICE u32 lay_out(const scan_batches_kernel& self, u64 first, unsigned groups, storage& shared) {
-      group_span own{};
-      const bool is_valid = threadIdx.x < groups && self.spans.find(first + threadIdx.x, true, own);
+    static WAVESORT_DEVICE u32 lay_out(const scan_batches_kernel& self, const group_span& own, bool is_valid,
+                                       storage& shared) {
       if (Reduces && is_valid && own.length == 0) write_total(self.job, own.number, {});
       const entry kept = entry_if_kept(self, own, is_valid, shared);
       if constexpr (!std::same_as<Spans, row_spans>) {

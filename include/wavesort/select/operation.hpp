@@ -209,12 +209,19 @@ struct head_selection : selection<Config, head_request> {
   /// Launches `insert_head` if the lines and `k` suit it, and returns whether it did.
   template <class Query>
   static bool select_by_threads(launcher& gpu, const axis_lines& lines, const Query& query) {
-    if (lines.inner == 1 || lines.longest() > longest_inserted_line || !query.is_filled_by(lines.longest()) ||
-        query.width() >
-            (lines.inner >= inner_for_any_inserted_head ? insert_head<Query>::capacity : longest_scattered_head)) {
+    if (lines.inner == 1 || lines.longest() > longest_inserted_line || !query.is_filled_by(lines.longest()))
+      return false;
+    constexpr unsigned longest = longest_inserted_head(sizeof(typename Query::code));
+    const auto launch = [&](const auto& visitor) {
+      detail::for_each_position(gpu, "select by threads", lines, {1, {}}, visitor);
+    };
+    if (query.width() <= short_inserted_head) {
+      launch(insert_head<Query, short_inserted_head>{query});
+    } else if (query.width() <= longest && lines.inner >= inner_for_any_inserted_head) {
+      launch(insert_head<Query, longest>{query});
+    } else {
       return false;
     }
-    detail::for_each_position(gpu, "select by threads", lines, {1, {}}, insert_head<Query>{query});
     return true;
   }
 

@@ -7,12 +7,11 @@
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// A visitor in which one thread keeps the head of a line in its registers, by insertion sort. Every line must have at
-/// least `k` keys, and `k` must be at most `longest_inserted_head`.
-template <class Query>
+/// least `k` keys, and `k` must be at most `Capacity`.
+template <class Query, unsigned Capacity>
 struct insert_head {
   using code = typename Query::code;
   using job_type = decltype(Query::job);
-  static constexpr unsigned capacity = longest_inserted_head(sizeof(code));
   static constexpr tile_shape shape = insertion_shape;
 
   Query query;
@@ -31,7 +30,7 @@ struct insert_head {
         if (first + i < length) insert(head, k, query.order(loaded[i]), first + i);
       });
     }
-    for_rows<capacity, 1>(k, [&](unsigned rank) {
+    for_rows<Capacity, 1>(k, [&](unsigned rank) {
       const auto to = static_cast<u64>(dense_position(line, k, rank));
       if (job.wants_keys) job.keys.at(side::output, 0).set(to, keys.get(head.positions[rank] * line.inner));
       if constexpr (job_type::has_values)
@@ -42,15 +41,15 @@ struct insert_head {
  private:
   /// In ascending order of code.
   struct best_keys {
-    code codes[capacity];
-    unsigned positions[capacity];
+    code codes[Capacity];
+    unsigned positions[Capacity];
   };
 
   /// Each entry from the insertion point on is exchanged for the key that the entry before it gave up.
   static WAVESORT_DEVICE void insert(best_keys& head, unsigned k, code carried, unsigned position) {
     const unsigned held = position;
     bool is_past = false;
-    for_rows<capacity, 2>(lesser(held + 1, k), [&](unsigned rank) {
+    for_rows<Capacity, 2>(lesser(held + 1, k), [&](unsigned rank) {
       is_past = is_past || rank == held || carried < head.codes[rank];
       const code displaced = head.codes[rank];
       const unsigned its_position = head.positions[rank];

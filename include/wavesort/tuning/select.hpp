@@ -86,15 +86,17 @@ inline constexpr unsigned longest_packed_row = 64;
 constexpr unsigned longest_wave_row(std::size_t code_bytes) { return code_bytes <= 4 ? 512 : 256; }
 
 /// Along an axis, a thread takes each line of up to this length, if the head fits in its registers. It has `items`
-/// loads in flight. A slice of under `inner_for_any_inserted_head` lines scatters its stores, so its heads must be
-/// short.
+/// loads in flight.
 inline constexpr unsigned longest_inserted_line = 64;
 constexpr unsigned longest_inserted_head(std::size_t code_bytes) {
   return code_bytes <= 4 ? 16 : code_bytes <= 8 ? 8 : 4;
 }
 inline constexpr tile_shape insertion_shape{256, 4, 4};
+
+/// A head of up to this length has a kernel of its own, with less overhead per line. A longer one is inserted only if
+/// `inner` is large enough for its stores to fill memory sectors.
+inline constexpr unsigned short_inserted_head = 4;
 inline constexpr unsigned inner_for_any_inserted_head = 8;
-inline constexpr unsigned longest_scattered_head = 4;
 
 /// If a head is too long to sort on chip and is at least three quarters of its group, the whole group is sorted.
 constexpr u64 longest_sorted_whole(u64 head) { return head + head / 3; }

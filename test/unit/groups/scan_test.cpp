@@ -22,6 +22,15 @@ TEST(ScansByShape, TakeLinesOfEveryLengthAndWidth) {
   expect_scans<1>(some_axis(1, 17'000, 8), random);
 }
 
+// Some batches have only groups that a thread can take, and their neighbours have one that it cannot.
+TEST(ScansByShape, TakeSegmentsOfAFewItems) {
+  random_source random;
+  std::vector<std::size_t> lengths(1500);
+  for (std::size_t& length : lengths) length = random.below(5);
+  lengths[700] = 5;
+  expect_scans<1>(some_segments(groups_of(lengths)), random);
+}
+
 TEST(ScansByShape, TakeLinesInPlace) {
   random_source random;
   for (const std::size_t inner : {3U, 20U}) {
