@@ -38,7 +38,7 @@ struct comparison {
       usual_budget_milliseconds;  ///< for the timed runs of each contender, past the first three
   bool compares_peers = true;  ///< without this they do an easier job, and the last of `ours` defines the right output
   /// Each is only timed, and shown as its time over ours.
-  std::vector<contender> others = std::vector<contender>();
+  std::vector<contender> others{};  // NOLINT(readability-redundant-member-init): lets an initializer list omit it
 };
 
 /// Rows whose names differ only in their last two parts share a line of the summary, and so do the `headline` rows.

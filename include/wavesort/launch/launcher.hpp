@@ -163,7 +163,7 @@ class launcher {
   template <class T>
   void zero(T* objects, u64 count = 1) {
     static_assert(sizeof(T) % sizeof(u64) == 0 && alignof(T) >= alignof(u64));
-    const u64 words = count * (sizeof(T) / sizeof(u64));
+    const u64 words = count * sizeof(T) / sizeof(u64);
     launch_resident("clear", ceil_div(words, 1024), zero_kernel{reinterpret_cast<u64*>(objects), words});
   }
 

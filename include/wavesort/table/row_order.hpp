@@ -144,7 +144,7 @@ class table_columns {
   [[nodiscard]] bool is_always_narrow() const {
     u64 bits = 0;
     for (const Column& column : columns_) bits += column.data.code_bits + 1;
-    return bits != 0 && bits <= 32 && !has_strings();
+    return bits <= 32 && !has_strings();
   }
 
   [[nodiscard]] bool has_strings() const {
