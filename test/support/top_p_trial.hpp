@@ -38,7 +38,9 @@ class top_p_trial {
         p_on_device_(p_),
         cuts_(p_.size()),
         indices_(p_.size()),
-        counts_(p_.size()) {}
+        counts_(p_.size()) {
+    clear_outputs();
+  }
 
   template <class Config>
   [[nodiscard]] two_call call(auto shape) const {

@@ -7,7 +7,9 @@ namespace wavesort::inline WAVESORT_RELEASE {
 namespace detail {
 
 /// Selects the internal constructor of `block_scan`.
-struct fewer_waves {};
+struct fewer_waves {
+  unsigned thread;
+};
 
 }  // namespace detail
 
@@ -26,18 +28,19 @@ class block_scan {
     detail::uninitialized_array<T, detail::ceil_div(threads, detail::min_wave_size)> wave_totals;
   };
 
-  WAVESORT_DEVICE explicit block_scan(storage& shared) : shared_(shared) {
+  WAVESORT_DEVICE explicit block_scan(storage& shared)
+      : shared_(shared), thread_(detail::flat_thread_id<DimX, DimY, DimZ, false>()) {
     detail::expect_block_shape<DimX, DimY, DimZ>();
   }
   /// For internal use, in a block that has fewer waves than `DimX` implies. The caller sets the missing waves' totals.
-  WAVESORT_DEVICE block_scan(storage& shared, detail::fewer_waves /*unused*/) : shared_(shared) {}
+  WAVESORT_DEVICE block_scan(storage& shared, detail::fewer_waves block) : shared_(shared), thread_(block.thread) {}
 
   /// Replaces each item by the combination of the items up to and including it. Returns the block's total.
   template <class Op = plus<>>
   WAVESORT_DEVICE T inclusive(T& item, Op op = {}) {
     item = warp_scan<T, wave_size>::inclusive(item, op);
     const wave_prefix waves = combine_waves(item, op);
-    if (thread() >= wave_size) item = static_cast<T>(op(waves.before, item));
+    if (thread_ >= wave_size) item = static_cast<T>(op(waves.before, item));
     return waves.total;
   }
 
@@ -46,7 +49,7 @@ class block_scan {
   template <class Op = plus<>>
   WAVESORT_DEVICE T exclusive(T& item, std::type_identity_t<T> init, Op op = {}) {
     const wave_prefix threads_so_far = combine_threads(item, op);
-    item = thread() == 0 ? init : static_cast<T>(op(init, threads_so_far.before));
+    item = thread_ == 0 ? init : static_cast<T>(op(init, threads_so_far.before));
     return threads_so_far.total;
   }
 
@@ -54,7 +57,7 @@ class block_scan {
   template <unsigned Items, class Op = plus<>>
   WAVESORT_DEVICE T inclusive(T (&items)[Items], Op op = {}) {
     const wave_prefix threads_so_far = combine_threads(combine_items(items, op), op);
-    if (thread() != 0) items[0] = static_cast<T>(op(threads_so_far.before, items[0]));
+    if (thread_ != 0) items[0] = static_cast<T>(op(threads_so_far.before, items[0]));
     WAVESORT_UNROLL
     for (unsigned i = 1; i < Items; ++i) items[i] = static_cast<T>(op(items[i - 1], items[i]));
     return threads_so_far.total;
@@ -81,8 +84,6 @@ class block_scan {
     T total;
   };
 
-  static WAVESORT_DEVICE unsigned thread() { return detail::flat_thread_id<DimX, DimY, DimZ, false>(); }
-
   template <unsigned Items, class Op>
   static WAVESORT_DEVICE T combine_items(const T (&items)[Items], Op& op) {
     T all = items[0];
@@ -94,12 +95,12 @@ class block_scan {
   template <class Op>
   WAVESORT_DEVICE wave_prefix combine_waves(const T& scanned, Op& op) {
     constexpr unsigned waves = detail::ceil_div(threads, wave_size);
-    const unsigned wave = thread() / wave_size;
-    if (thread() % wave_size == wave_size - 1 || thread() == threads - 1) shared_.wave_totals[wave] = scanned;
+    const unsigned wave = thread_ / wave_size;
+    if (thread_ % wave_size == wave_size - 1 || thread_ == threads - 1) shared_.wave_totals[wave] = scanned;
     __syncthreads();
     if constexpr (waves > 8 && threads % wave_size == 0) {
       // With many waves, it is faster for each wave to scan the totals than to loop over them.
-      const unsigned lane = thread() % wave_size;
+      const unsigned lane = thread_ % wave_size;
       const T scanned_totals =
           warp_scan<T, wave_size>::inclusive(shared_.wave_totals[detail::lesser(lane, waves - 1)], op);
       return {detail::shuffle_item<wave_size>(scanned_totals, detail::excess(wave, 1)),
@@ -120,13 +121,14 @@ class block_scan {
     const T scanned = warp_scan<T, wave_size>::inclusive(item, op);
     const T in_wave = detail::shuffle_item_up<wave_size>(scanned, 1);
     wave_prefix prefix = combine_waves(scanned, op);
-    if (thread() % wave_size != 0) {
-      prefix.before = thread() < wave_size ? in_wave : static_cast<T>(op(prefix.before, in_wave));
+    if (thread_ % wave_size != 0) {
+      prefix.before = thread_ < wave_size ? in_wave : static_cast<T>(op(prefix.before, in_wave));
     }
     return prefix;
   }
 
   storage& shared_;
+  unsigned thread_;
 };
 
 }  // namespace wavesort::inline WAVESORT_RELEASE

@@ -22,7 +22,8 @@ struct count_to_probe {
 
   WAVESORT_DEVICE void operator()(const group_span& all, u64 i) const {
     const auto last = static_cast<typename Order::code>(probe_codes[i] << order.begin_bit);
-    counts[i] = keys_before(keys, all, {0, all.length}, [&](const typename Order::bits& key) { return order(key) > last; });
+    counts[i] =
+        keys_before(keys, all, {0, all.length}, [&](const typename Order::bits& key) { return order(key) > last; });
   }
 };
 

@@ -51,7 +51,10 @@ struct batch_kernel {
         const u64 first = u64{at.chunks} * limit;
         const u64 length = open_buffer(self, at.buffer, first, job);
         if (length != 0) {
-          if (threadIdx.x == 0) shared.parked = {at.buffer, at.chunks, at.rounds, length > limit};
+          if (threadIdx.x == 0) {
+            shared.parked = {at.buffer, at.chunks, at.rounds, length > limit};
+            sort::prepare(shared.sorting);
+          }
           sort::run(job, {0, lesser(length - first, limit), side::input}, shared.sorting);
           __syncthreads();
           at = shared.parked;

@@ -97,10 +97,13 @@ struct phase_costs {
   float on_chip;         ///< for keys that are spread evenly over their bucket
   float on_chip_repeats;
   float on_chip_clusters;
+  float hidden_repeats;  ///< what a shortcut of several digits must gain, to be worth the risk of repeats that no
+                         ///< sample shows
 };
-/// `barrier` is the cost of one grid barrier.
+/// `barrier` is the cost of one grid barrier. For floats without values, two passes and an on-chip sort are at best 4%
+/// faster than an LSD sort, and up to 35% slower if keys repeat.
 WAVESORT_HOST_DEVICE constexpr phase_costs phase_costs_for(std::size_t code_bytes, std::size_t item_bytes,
-                                                           float barrier) {
+                                                           bool of_floats, float barrier) {
   // The time of a pass, expressed in bytes per item. Items of over 8 bytes have shorter tiles, and take a little
   // longer.
   const auto moved = static_cast<float>(item_bytes <= 8 ? 8 : item_bytes + 2);
@@ -111,7 +114,8 @@ WAVESORT_HOST_DEVICE constexpr phase_costs phase_costs_for(std::size_t code_byte
           .level_barriers = 10 * barrier,
           .on_chip = 1.5F,
           .on_chip_repeats = 2.5F + 6 * barrier,
-          .on_chip_clusters = 6 * static_cast<float>(code_bytes + 2) / moved + 6 * barrier};
+          .on_chip_clusters = 6 * static_cast<float>(code_bytes + 2) / moved + 6 * barrier,
+          .hidden_repeats = of_floats && item_bytes <= 4 ? 0.6F + 4 * barrier : 0};
 }
 
 /// The number of lanes that search together for the boundary of one bucket.

@@ -235,9 +235,15 @@ inline constexpr unsigned skew_span_divisor = 64;
 /// The block looks for a heavy (very common) key if more than one in this many of the pairs that it compares is equal.
 /// That happens if one key makes up over 2% of the range.
 inline constexpr unsigned keys_per_chance_repeat = 2048;
+/// Once the interpolation sort has failed on this many ranges in a row, a block tries it on only one range in
+/// `ranges_per_retry`, until it succeeds again.
+inline constexpr unsigned failures_before_skipping = 2;
+inline constexpr unsigned ranges_per_retry = 6;
 /// The on-chip LSD sort ignores low bits only if there are more than this many. Checking the ties that this leaves
 /// costs as much as sorting by that many more bits.
 inline constexpr unsigned bits_worth_ignoring = 8;
+/// The on-chip LSD sort packs this many separate fields of a code each time that it reads the code.
+inline constexpr unsigned gathered_fields = 4;
 /// Wide keys count as clustered, and go straight to the on-chip LSD sort, if the pairs that interpolation cannot
 /// distinguish outnumber the equal pairs by more than this.
 inline constexpr unsigned clustering_pairs = 3;

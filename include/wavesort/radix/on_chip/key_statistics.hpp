@@ -17,6 +17,7 @@ struct key_statistics {
   u32 repeats = 0;    ///< equal neighbours: in shuffled keys, about the number of copies of a typical key
   u32 closest = ~0U;  ///< the minimum, over unequal neighbours, of their highest differing bit
   u32 unsorted = 0;
+  u32 moves_heavy = 0;  ///< whether `clamped` changes the heavy key
 
   WAVESORT_DEVICE void include(Code code) {
     least = lesser(least, code);
@@ -86,9 +87,11 @@ WAVESORT_DEVICE void survey_keys(const Range& range, typename Range::code heavy,
     // Codes are zero below `begin_bit`, and the code that stands for the heavy key should be too.
     const unsigned apart = larger(excess(bit_length(survey.greatest - survey.least), 4), range.job.order.begin_bit);
     const code gap = code{1} << lesser(apart, bits_in<code> - 1);
-    if (heavy < survey.least) heavy = survey.least - lesser(survey.least - heavy, gap);
-    if (heavy > survey.greatest) heavy = survey.greatest + lesser(heavy - survey.greatest, gap);
-    survey.include(heavy);
+    code moved = heavy;
+    if (moved < survey.least) moved = survey.least - lesser(survey.least - moved, gap);
+    if (moved > survey.greatest) moved = survey.greatest + lesser(moved - survey.greatest, gap);
+    survey.include(moved);
+    survey.moves_heavy = moved != heavy ? 1 : 0;
     if (threadIdx.x == 0) of_wave[0] = survey;
   }
   __syncthreads();

@@ -44,6 +44,7 @@ struct on_chip_kernel {
             listed ? self.list.buckets[i].range() : item_range{i * self.row.capacity, self.row.count(), side::input};
       };
       read_ahead(blockIdx.x, 0);
+      if (threadIdx.x == 0) sort::prepare(shared.sorting);
       unsigned turn = 0;
       for (u64 i = blockIdx.x; i < count; i += gridDim.x) {
         __syncthreads();

@@ -29,6 +29,7 @@ class on_chip_sort {
     wave_summary summaries[MaxThreads / min_wave_size];
     uninitialized_array<key_statistics<code>, MaxThreads / min_wave_size> surveys;
     u32 fullest;
+    u32 failures;                      ///< how many ranges in a row the interpolation sort has not sorted
     typename staged::storage staging;  ///< last, since a block of fewer threads leaves its end unused
   };
 
@@ -36,9 +37,12 @@ class on_chip_sort {
     return (MaxThreads - threads) * std::size_t{staged::thread_bytes};
   }
 
+  /// One thread calls this before the block's first `run`.
+  static WAVESORT_DEVICE void prepare(storage& shared) { shared.failures = 0; }
+
   /// Sorts `items`, which is not empty, into the same positions of the output. Put a barrier between two calls.
   static WAVESORT_DEVICE void run(const Job& whole_job, const item_range& items, storage& shared) {
-    const staged range(whole_job, static_cast<unsigned>(items.length), shared.staging);
+    staged range(whole_job, static_cast<unsigned>(items.length), shared.staging);
     if (!try_interpolation_sort(range, items, shared)) digits::sort(range, shared.surveys[0]);
 
     const Job& job = whole_job.at_group(items.begin);
@@ -79,10 +83,19 @@ class on_chip_sort {
       extent = {others.least, others.greatest, lowest_bit(others.varying_bits()), extent.heavy, others.heavy_count};
       repeats = others.repeats;
     }
-    binning.spread(extent, codes, repeats);
-    if (binning.sort(repeats)) return true;
+    // A failure takes as long as a success, and the ranges of one call tend to be alike.
+    const u32 failures = wave_max(shared.failures);
+    if (failures < failures_before_skipping || failures % ranges_per_retry == 0) {
+      binning.spread(extent, codes, repeats);
+      if (binning.sort(repeats)) {
+        if (threadIdx.x == 0) shared.failures = 0;
+        return true;
+      }
+    }
     // The greatest key is the likeliest to be padding.
     if (!surveyed) survey_keys(range, wave_greatest(summary_for_lane(shared).greatest), shared.surveys);
+    __syncthreads();
+    if (threadIdx.x == 0) ++shared.failures;
     return false;
   }
 
@@ -124,7 +137,7 @@ class on_chip_sort {
   static WAVESORT_DEVICE bool suits_bins(const key_statistics<code>& keys) {
     const code bits = keys.varying_bits();
     return keys.unsorted != 0 && keys.repeats < bin_networks<staged>::max_bin_length * 5 / 8 &&
-           bit_length(bits) - lowest_bit(bits) > digits::digit_bits;
+           bit_length(bits) - lowest_bit(bits) > digits::digit_bits();
   }
 
   /// Returns the side to read the values from. An iterator may compute a later piece of a value from memory that an

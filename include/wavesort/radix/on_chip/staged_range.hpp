@@ -60,11 +60,18 @@ class staged_range {
   unsigned count;
   u32* words;
   layout tile{};
-  unsigned padded;  ///< the positions that `for_items` visits
+  unsigned padded = 0;  ///< the positions that `for_items` visits
 
   /// A barrier must come before `scan_words`.
   WAVESORT_DEVICE staged_range(const Job& its_job, unsigned length, storage& shared)
       : job(its_job), count(length), words(shared.buffer + margin), scanning_(shared.scanning) {
+    lay_out();
+    if (threadIdx.x < MaxThreads / wave_size) scanning_.wave_totals[threadIdx.x] = 0;  // of waves that the block lacks
+  }
+
+  /// Sets `tile` and `padded`. Calling it again after a phase that does not use them frees their registers meanwhile.
+  WAVESORT_DEVICE void lay_out() {
+    count = opaque(count);
     const unsigned wave_items = round_up_rows(ceil_div(count, threads())) * wave_size;
     const unsigned begin = wave_index() * wave_items;
     const unsigned mine = lesser(excess(count, begin), wave_items);
@@ -74,14 +81,13 @@ class staged_range {
     const unsigned rest =
         wave_items == Items * wave_size ? count % (Items * wave_size) : count % (row_batch * wave_size);
     padded = count - rest + round_up_rows(ceil_div(rest, wave_size)) * wave_size;
-    if (threadIdx.x < MaxThreads / wave_size) scanning_.wave_totals[threadIdx.x] = 0;  // of waves that the block lacks
   }
 
   static WAVESORT_DEVICE unsigned threads() { return MaxThreads == max_wave_size ? MaxThreads : blockDim.x; }
   /// The bits of an entry that hold a position. A constant is faster, but would waste bits in a block that has far
-  /// fewer threads than its kernel allows.
+  /// fewer threads than its kernel allows. There are at least seven.
   static WAVESORT_DEVICE unsigned position_bits() {
-    return bit_length((MaxThreads <= 2 * max_wave_size ? MaxThreads : opaque(threads())) * Items - 1);
+    return bit_length((MaxThreads <= 2 * max_wave_size ? MaxThreads : opaque(threads())) * larger(Items, 2) - 1);
   }
   static WAVESORT_DEVICE u32 position_mask() { return (1U << position_bits()) - 1; }
   /// Opaque, or a kernel that loops over ranges keeps everything derived from it in registers.
@@ -120,13 +126,19 @@ class staged_range {
   }
 
   /// Whether this thread's strip begins in the first `used` words.
-  static WAVESORT_DEVICE bool has_strip(unsigned used) { return threadIdx.x * strip < used; }
+  static WAVESORT_DEVICE bool has_strip(unsigned used) { return thread() * strip < used; }
 
   /// Reads this thread's strip, and as many words on each side as fit in `into`.
   template <unsigned Width>
   WAVESORT_DEVICE void read_strip(u32 (&into)[Width]) const {
-    for_rows<Width / 2>(Width / 2, [&](unsigned i) {
-      const word_pair pair = (my_pairs() - (Width - strip) / 4)[i];
+    read_words(words + thread() * strip - (Width - strip) / 2, into);
+  }
+
+  /// `from` is at an even index of the table.
+  template <unsigned Width>
+  static WAVESORT_DEVICE void read_words(const u32* from, u32 (&into)[Width]) {
+    unrolled<Width / 2>([&](unsigned i) {
+      const word_pair pair = reinterpret_cast<const word_pair*>(from)[i];
       into[2 * i] = pair.words[0];
       into[2 * i + 1] = pair.words[1];
     });
@@ -153,7 +165,7 @@ class staged_range {
       read_strip(mine);
       for_rows<strip>(strip, [&](unsigned i) { before += mine[i]; });
     }
-    const u32 total = scan(scanning_, fewer_waves{}).exclusive(before, 0);
+    const u32 total = scan(scanning_, fewer_waves{thread()}).exclusive(before, 0);
     if (!has_strip(used)) return;
     write_strip([&](unsigned i) {
       before += mine[i];

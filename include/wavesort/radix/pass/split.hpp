@@ -11,7 +11,8 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// A level has three phases. The first chooses each range's splitters from a sample. The second counts the items in
 /// each bucket. The third scans each range's counts and lists its buckets, while other blocks already partition its
-/// tiles. A range with only one digit left is partitioned by that digit, without splitters.
+/// tiles. A range is partitioned by a digit, without splitters, if it has one digit left, or has two and is too long
+/// for one level of splitters.
 template <class Job, unsigned Threads>
 class split_level {
   using code = typename Job::wide_code;
@@ -111,9 +112,11 @@ class split_level {
     return range.varying > job_.order.digit_below(range.top).shift && range.varying <= range.top;
   }
 
-  /// Buckets of equal keys are done if they land in the output.
+  /// Buckets of equal keys are done if they land in the output. A digit other than the last yields none of those, so it
+  /// leaves the output for the next level.
   [[nodiscard]] WAVESORT_DEVICE side target_of(const large_range& range) const {
-    return job_.target(range.items.where, side::output);
+    const bool may_finish = range.depth != 0 || range.top <= job_.order.begin_bit + radix_bits;
+    return job_.target(range.items.where, may_finish ? side::output : side::spare);
   }
 
   WAVESORT_DEVICE void prepare(u32 index) const {
@@ -126,7 +129,8 @@ class split_level {
 
     if constexpr (samples) {
       const unsigned last_digit_top = job_.order.begin_bit + radix_bits;
-      if (range.top <= last_digit_top || level_ >= sampled_levels) return;
+      const bool takes_two_levels = range.items.length > u64{radix} * space_.lists.usual_bucket();
+      if (range.top <= last_digit_top + (takes_two_levels ? radix_bits : 0) || level_ >= sampled_levels) return;
       const unsigned depth = lesser(depth_for(range.items.length, space_.lists.usual_bucket()),
                                     bit_length(lesser(tiles, radix) * splitters_per_tile) - 1);
       const sample keys(job_.at_group(range.items.begin), range.items, depth + oversampling_bits, shared_.sampling);

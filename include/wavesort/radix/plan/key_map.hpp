@@ -100,10 +100,17 @@ struct key_map {
     const auto key_at = [&](unsigned i) -> const key& { return keys[lesser(i, Items - 1)]; };
     code buckets[Count]{};
     if (kind == map_kind::bits) {
-      for_each_batch<Items, Count>(rows, [&, down = shift + below](unsigned first) {
-        unrolled<Count>([&](unsigned i) { buckets[i] = code{order.codec(key_at(first + i))} >> down; });
-        take(first, buckets);
-      });
+      const auto by_bits = [&, down = shift + below](const auto& codec) {
+        for_each_batch<Items, Count>(rows, [&](unsigned first) {
+          unrolled<Count>([&](unsigned i) { buckets[i] = code{codec(key_at(first + i))} >> down; });
+          take(first, buckets);
+        });
+      };
+      // In the default order of NaNs, a constant threshold lets the compiler drop half of a float's codec.
+      if constexpr (of_floats && std::same_as<Rows, whole_tile>) {
+        if (order.codec.nan_threshold == ~key{0}) return by_bits(float_codec<key>{order.codec.flip, ~key{0}, 0});
+      }
+      by_bits(order.codec);
       return;
     }
     for_each_batch<Items, Count>(rows, [&](unsigned first) {

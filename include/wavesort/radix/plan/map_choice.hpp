@@ -36,7 +36,7 @@ class map_chooser {
       : job_(job),
         n_(n),
         limits_(limits),
-        cost_(phase_costs_for(sizeof(code), Job::item_bytes, ratio(limits.items_per_grid_barrier, n))),
+        cost_(phase_costs_for(sizeof(code), Job::item_bytes, map::of_floats, ratio(limits.items_per_grid_barrier, n))),
         sample_(job, {0, n, side::input}, survey_sample_bits(bit_length(n - 1)), shared.sample),
         just_fits_(ratio(u64{limits.longest_bucket} * sample_.size(), n)),
         too_many_(too_many_samples(just_fits_, ratio(sample_.size(), radix))),
@@ -82,7 +82,8 @@ class map_chooser {
 
   [[nodiscard]] WAVESORT_DEVICE float cost_if_it_fits(const map& shortcut) const {
     const float pass = cost_.pass + (shortcut.kind == map_kind::values ? cost_.by_value : 0);
-    return static_cast<float>(shortcut.digits()) * pass + (shortcut.is_exact(job_.order) ? 0 : cost_on_chip());
+    const float finish = cost_on_chip() + (shortcut.digits() > 1 ? cost_.hidden_repeats : 0);
+    return static_cast<float>(shortcut.digits()) * pass + (shortcut.is_exact(job_.order) ? 0 : finish);
   }
 
   [[nodiscard]] WAVESORT_DEVICE float cost_of_splitters() const {
