@@ -37,13 +37,19 @@ void finish_small_rows(launcher& gpu, const regular_groups& groups, const Agent&
              small_rows_kernel<Agent>{agent, rows, groups.count, in_reach});
 }
 
+/// Gives each regular group a block or many blocks, however short it is.
+template <class Finish>
+void dispatch_long(launcher& gpu, const regular_groups& groups, Finish finish) {
+  if (!finish.in_blocks(gpu, groups)) finish.across_blocks(gpu, groups);
+}
+
 /// The host knows the one length, so it launches only what that needs.
 template <class Finish>
 void dispatch(launcher& gpu, const regular_groups& groups, Finish finish) {
   if (groups.longest() <= finish.settings().small_segment) {
     finish_small_rows(gpu, groups, finish.wave_agent(), finish.settings().reach);
-  } else if (!finish.in_blocks(gpu, groups)) {
-    finish.across_blocks(gpu, groups);
+  } else {
+    dispatch_long(gpu, groups, finish);
   }
 }
 

@@ -13,6 +13,22 @@ struct group_limits {
   u64 max_chunks;              ///< the chunk length grows so that n items make at most this many
 };
 
+/// The most groups that can have more than `length` items each, unless segments overlap.
+u64 max_groups_over(const auto& groups, u64 length) {
+  return groups.longest() > length ? lesser(groups.max_groups(), groups.items() / (length + 1)) : 0;
+}
+
+/// How long groups are cut. The `length` of a chunk is a multiple of `unit`, and is long enough that `n` items fill at
+/// most `max_full` chunks. Each of the `groups` may also end in a partial chunk.
+struct chunking {
+  u64 length;
+  u64 max_chunks;
+
+  chunking(u64 n, u64 unit, u64 max_full, u64 groups)
+      : length(larger(ceil_div(n, max_full * unit), 1) * unit),
+        max_chunks(groups != 0 ? lesser(n / unit, max_full) + groups : 0) {}
+};
+
 /// The constructor takes the lists from scratch.
 template <class Groups>
 class group_plan {
@@ -27,22 +43,19 @@ class group_plan {
   group_plan(scratch_layout& layout, const Groups& groups, const group_limits& limits, plan_settings settings)
       : groups_(groups), settings_(settings) {
     settings_.small_segment = lesser(settings.small_segment, limits.small_group);
-    const u64 n = groups.items();
-    const u64 count = groups.max_groups();
     const u64 min_chunk = limits.longest[chunked_class - 1];
-    lists.chunk_length = larger(ceil_div(n, limits.max_chunks * min_chunk), 1) * min_chunk;
+    max_groups[chunked_class] = lesser(max_groups_over(groups, min_chunk), limits.max_chunks);
+    const chunking chunks(groups.items(), min_chunk, limits.max_chunks, max_groups[chunked_class]);
+    lists.chunk_length = chunks.length;
+    max_chunks = chunk_capacity = chunks.max_chunks;
     u64 shorter = settings_.small_segment;
     for (unsigned size_class = 0; size_class < chunked_class; ++size_class) {
       if (limits.longest[size_class] <= shorter) continue;
       lists.longest[size_class] = limits.longest[size_class];
-      max_groups[size_class] = groups.longest() > shorter ? lesser(count, n / (shorter + 1)) : 0;
+      max_groups[size_class] = max_groups_over(groups, shorter);
       shorter = limits.longest[size_class];
     }
     lists.longest[chunked_class - 1] = lists.chunk_length;
-    if (groups.longest() > min_chunk) {
-      max_groups[chunked_class] = lesser(lesser(count, n / (min_chunk + 1)), limits.max_chunks);
-      max_chunks = chunk_capacity = lesser(n / min_chunk, limits.max_chunks) + max_groups[chunked_class];
-    }
     if (!is_regular || chunk_capacity != 0) lists.counts = layout.take<group_counts>(1);
     if constexpr (is_regular) {
       take_rows(groups);

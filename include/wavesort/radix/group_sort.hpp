@@ -3,7 +3,7 @@
 // (on_chip/on_chip_sort.hpp). A large one is first split into buckets that fit on chip (pass/split.hpp).
 #pragma once
 
-#include <wavesort/groups/dispatch.hpp>
+#include <wavesort/groups/group_plan.hpp>
 #include <wavesort/groups/transpose.hpp>
 #include <wavesort/radix/on_chip/short_array_sort.hpp>
 #include <wavesort/radix/on_chip/wave_sort.hpp>
@@ -22,8 +22,8 @@ struct segment_lists : work_lists {
   }
 };
 
-/// The `Finish` of groups/dispatch.hpp.
-template <class Job>
+/// The `Finish` of groups/dispatch.hpp. Regular groups are sorted on chip by the size class `FirstClass` or above.
+template <class Job, unsigned FirstClass = Job::tuning::first_class>
 class radix_finish {
  public:
   radix_finish(const Job& job, const list_workspace<Job>& work, plan_settings settings, u64 mean = 0)
@@ -33,7 +33,7 @@ class radix_finish {
   [[nodiscard]] wave_sort_agent<Job> wave_agent() const { return {job_}; }
 
   [[nodiscard]] bool in_blocks(launcher& gpu, const regular_groups& groups) const {
-    return sort_rows_on_chip<Job::tuning::first_class>(gpu, job_, groups.count, groups.length);
+    return sort_rows_on_chip<FirstClass>(gpu, job_, groups.count, groups.length);
   }
 
   void across_blocks(launcher& gpu, const regular_groups& groups) {
@@ -72,8 +72,9 @@ bool may_take_passes(const Groups& groups) {
   return groups.longest() > min_class_capacity<Job>(largest_class);
 }
 
-/// The plan for many groups. The constructor reserves scratch, and `run` launches the kernels.
-template <class Job, class Groups>
+/// The plan for many groups. The constructor reserves scratch, and `run` launches the kernels. With `Long`, regular
+/// groups are expected to have thousands of items, and the kernels that are faster on shorter ones are not compiled.
+template <class Job, class Groups, bool Long = false>
 class group_sort {
  public:
   group_sort(scratch_layout& layout, const Groups& groups, plan_settings settings)
@@ -90,7 +91,7 @@ class group_sort {
       work_ = {layout,
                layout.take<list_counts>(1),
                groups.n,
-               lesser(count, groups.n / (settings.small_segment + 1)),
+               max_groups_over(groups, settings.small_segment),
                count <= handful_of_segments ? Job::tuning::usual_class : Job::tuning::first_class,
                settings};
     } else if (may_take_passes<Job>(groups)) {
@@ -105,7 +106,11 @@ class group_sort {
         return;
       }
     }
-    dispatch(gpu, groups_, radix_finish<Job>(job, work_, settings_, mean_));
+    if constexpr (Long && std::derived_from<Groups, regular_groups>) {
+      dispatch_long(gpu, groups_, radix_finish<Job, Job::tuning::usual_class>(job, work_, settings_));
+    } else {
+      dispatch(gpu, groups_, radix_finish<Job>(job, work_, settings_, mean_));
+    }
   }
 
  private:

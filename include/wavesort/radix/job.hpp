@@ -21,6 +21,8 @@ struct sort_job {
   static constexpr bool has_values = value_pieces != 0;
   /// Whether any bit pattern may be encoded. A user's `encode` must see only the user's keys, unless segments overlap.
   static constexpr bool safe_on_any_bits = Order::safe_on_any_bits;
+  /// Whether the job may sort one whole array, and so needs the code of a sweep (radix/sort.hpp).
+  static constexpr bool may_sweep = true;
   static constexpr unsigned max_digits = sizeof(code);
   template <gpu_family Family>
   static constexpr sort_policy policy = Tuning::on(Family);
@@ -70,6 +72,8 @@ struct sort_job {
 /// has none. For each range, a kernel advances the input and the output by the padding of the earlier rows.
 template <class Job>
 struct row_job : Job {
+  static constexpr bool may_sweep = false;
+
   double rows_per_item;
   u64 in_padding;
   u64 out_padding;

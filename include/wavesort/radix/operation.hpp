@@ -24,7 +24,8 @@ auto make_job(const Keys& keys, const Values& values, const key_order<Codec>& or
       order, key_buffers, value_buffers, swapped ? aliasing::spare : alias_of(keys, values), !keys.output.is_omitted()};
 }
 
-template <class Config, class Decomposer = whole_key>
+/// `Long` is as in `group_sort`.
+template <class Config, class Decomposer = whole_key, bool Long = false>
 struct radix_sort {
   static constexpr bool is_multi_level = Config::algorithm == radix_algorithm::lsd_multi_level;
   static constexpr unsigned digit_bits = is_multi_level ? Config::digit_bits : radix_bits;
@@ -130,7 +131,7 @@ struct radix_sort {
   template <class Job, class Groups>
   [[nodiscard]] static auto plan_for(scratch_layout& layout, const Groups& groups) {
     if constexpr (!std::same_as<Groups, whole_array>) {
-      return group_sort<Job, Groups>(layout, groups, settings_of<Config>);
+      return group_sort<Job, Groups, Long>(layout, groups, settings_of<Config>);
     } else if constexpr (is_multi_level) {
       return multi_level_sort<Job, table_scan_tile<Config>>(layout, groups.length, digit_bits);
     } else {

@@ -5,6 +5,7 @@
 // No block waits for another. The order in which items are combined depends only on the shape and the wave size.
 #pragma once
 
+#include <wavesort/groups/group_plan.hpp>
 #include <wavesort/groups/group_spans.hpp>
 #include <wavesort/scan/lines.hpp>
 #include <wavesort/scan/strips.hpp>
@@ -301,12 +302,10 @@ class group_scan {
 
  public:
   group_scan(scratch_layout& layout, const Groups& groups) : groups_(groups) {
-    const u64 n = groups.items();
-    listed_.chunk_length = larger(ceil_div(n, scan_pieces * round_items), 1) * round_items;
-    if (groups.longest() > chunks_kept * round_items) {
-      max_chunked_groups_ = lesser(groups.max_groups(), n / (is_regular ? chunks_kept * round_items : always_kept + 1));
-      max_chunks_ = lesser(n / round_items, scan_pieces) + max_chunked_groups_;
-    }
+    if (groups.longest() > chunks_kept * round_items) max_chunked_groups_ = max_groups_over(groups, always_kept);
+    const chunking chunks(groups.items(), round_items, scan_pieces, max_chunked_groups_);
+    listed_.chunk_length = chunks.length;
+    max_chunks_ = chunks.max_chunks;
     sums_ = layout.take<bits_of<T>>(max_chunks_);
     if constexpr (is_regular) {
       listed_.take_rows(groups.count, groups.length, groups.in_stride, chunked_class);

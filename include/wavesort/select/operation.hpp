@@ -142,6 +142,9 @@ struct head_selection : selection<Config, head_request> {
   template <class Groups>
   static constexpr bool has_equal_heads = std::derived_from<Groups, regular_groups> && !PerGroup;
 
+  /// Only heads that are too long to sort on chip are radix sorted.
+  [[nodiscard]] radix_sort<Config, whole_key, true> long_sort() const { return {this->sort.order}; }
+
   [[nodiscard]] u64 width() const { return this->request.width(); }
 
   [[nodiscard]] bool is_sorted_on_chip(const auto& groups, const auto& keys, const auto& values) const {
@@ -256,9 +259,9 @@ struct head_selection : selection<Config, head_request> {
                                    [[maybe_unused]] const Values& values) const {
     const auto in_place = [](const auto& array) { return detail::keys_of(array.items, array.items); };
     if constexpr (std::same_as<Values, keys_only>) {
-      return this->sort.plan(layout, heads, in_place(keys.output), keys_only{});
+      return long_sort().plan(layout, heads, in_place(keys.output), keys_only{});
     } else {
-      return this->sort.plan(layout, heads, in_place(keys.output), in_place(values.output));
+      return long_sort().plan(layout, heads, in_place(keys.output), in_place(values.output));
     }
   }
 
@@ -272,7 +275,7 @@ struct head_selection : selection<Config, head_request> {
     auto& job = query.job;
     scratch_layout direct_layout = layout;
     const bool is_direct = length <= width();
-    auto sort_directly = this->sort.plan(
+    auto sort_directly = long_sort().plan(
         direct_layout, regrouped(groups, is_direct ? length : 0, groups.in_stride, width()), keys, values);
 
     const Groups dense = regrouped(groups, length, groups.in_stride, length);
@@ -286,7 +289,7 @@ struct head_selection : selection<Config, head_request> {
         return detail::positions_in(job.values.spare);
       }
     };
-    auto sort_to_scratch = this->sort.plan(layout, dense, pair_of(keys.input, sorted), positions());
+    auto sort_to_scratch = long_sort().plan(layout, dense, pair_of(keys.input, sorted), positions());
     const select_routing<Config, decltype(query), Groups> routing(layout, groups);
     layout.overlay(direct_layout);
     return [=](auto& gpu) mutable {

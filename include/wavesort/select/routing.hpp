@@ -2,7 +2,7 @@
 // defines "chunked".
 #pragma once
 
-#include <wavesort/groups/dispatch.hpp>
+#include <wavesort/groups/group_plan.hpp>
 #include <wavesort/select/launches.hpp>
 #include <wavesort/select/output_kernel.hpp>
 
@@ -61,9 +61,8 @@ class select_routing {
     if (are_regular || (!are_ragged && !is_classified())) return;
     lists_.counts = layout.take<select_lists::sizes>(1);
     if (are_ragged) return;  // ragged rows are classified only if all are small, so they need no lists
-    const u64 count = groups.max_groups();
-    const u64 capacities[]{lesser(count, groups.items() / (settings.small_segment + 1)),
-                           lesser(count, groups.items() / (longest_for_small_block + 1)), block::max_chunked};
+    const u64 capacities[]{max_groups_over(groups, settings.small_segment),
+                           max_groups_over(groups, longest_for_small_block), block::max_chunked};
     for (unsigned kind = 0; kind < select_lists::classes; ++kind) {
       lists_.lists[kind] = {layout.take<u64>(capacities[kind]),
                             lists_.counts != nullptr ? lists_.counts->of_class + kind : nullptr, capacities[kind]};

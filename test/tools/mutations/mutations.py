@@ -333,15 +333,29 @@ MUTATIONS = (
     Mutation(
         "leading-bits-trusted",
         "radix/on_chip/digit_sort.hpp",
-        "ignored == 0 || bin_networks",
+        "ignored() == 0 || bin_networks",
         "true || bin_networks",
         "OnChipSort.SortsAFewKeysAndATwinOfOne/msb_tiny_u64_u32",
     ),
     Mutation(
-        "digits-not-carried-again",
+        "gathered-fields-overlap",
+        "radix/on_chip/bit_gather.hpp",
+        "width += taken;",
+        "width += i == 2 && taken > 1 ? taken - 1 : taken;",
+        "OnChipSort.GathersVaryingBitsAcrossGaps/msb_tiny_u64_u32",
+    ),
+    Mutation(
+        "groups-rank-at-once",
         "radix/on_chip/digit_sort.hpp",
-        "bit_length(bits)) > carried_end",
-        "bit_length(bits)) > carried_end + (carried_end == 0 ? 0 : 1)",
+        "turn == group",
+        "turn == 0",
+        "OnChipSort.GathersVaryingBitsAcrossGaps/msb_tuned_u64_u32",
+    ),
+    Mutation(
+        "moved-heavy-key-not-clamped",
+        "radix/on_chip/key_statistics.hpp",
+        "moved != heavy",
+        "moved > heavy",
         "OnChipSort.*/msb_tiny_u64_u32",
     ),
     Mutation(
@@ -354,7 +368,7 @@ MUTATIONS = (
     Mutation(
         "heavy-key-among-the-others",
         "radix/on_chip/key_statistics.hpp",
-        "lesser(heavy - survey.greatest, gap)",
+        "lesser(moved - survey.greatest, gap)",
         "0",
         "OnChipSort.SortsByOnlyTheBitsThatVary/msb_tiny_u64_u32",
     ),

@@ -97,6 +97,23 @@ TEST(Buckets, OfEqualKeysAreNotTakenForSortedWithOneDescent) {
   }
 }
 
+TEST(Buckets, OfALongSegmentWithTwoDigitsTakeTwoLevels) {
+  const sorter& sort = sorter_named("segmented_tiny_u64_u32");
+  sort_case input = case_of_lengths({130 * sort.largest_block()});
+  input.order = {.begin_bit = 3, .end_bit = 19};
+  random_source random;
+  key_vector keys(input.n);
+  for (u128& key : keys) key = random() & ~u64{0x3d800};  // four values of the leading digit
+  input.given_keys = keys;
+  sort_trial trial(sort, input);
+  const std::string report = trial.debug_report();
+  EXPECT_TRUE(trial.is_sorted());
+  EXPECT_NE(report.find("level 1: 4 ranges"), std::string::npos) << report;
+  EXPECT_EQ(report.find("level 2"), std::string::npos) << report;
+  input.storage = storage_plan::in_place;
+  EXPECT_TRUE(sorts(sort, input));
+}
+
 // Each level samples only copies of the least key that is left, and so splits off nothing else. Of the other keys, most
 // are small and a few have one high bit each, so that the digits which take over need a level each.
 TEST(Buckets, AHeavyOneThatDefeatsEverySampleIsSplitByDigits) {

@@ -123,5 +123,33 @@ TEST_P(OnChipSort, SortsByOnlyTheBitsThatVary) {
   }
 }
 
+// Clusters defeat the interpolation, so the LSD sort must gather all these bits: in many fields, across the words of a
+// code, and up to its top.
+TEST_P(OnChipSort, GathersVaryingBitsAcrossGaps) {
+  for (const unsigned width : {1U, 4U, 5U, 13U}) {
+    for (const unsigned gap : {1U, 2U, 3U, 11U}) {
+      u128 varying = 0;
+      for (unsigned bit = 0; bit < GetParam().key.bits; ++bit)
+        varying = varying << 1 | (bit % (width + gap) < width ? 1 : 0);
+      const auto key_at = [&](std::size_t i) { return (any_key() >> i % 4 * (GetParam().key.bits / 4)) & varying; };
+      EXPECT_TRUE(sorts_keys(key_at)) << "fields of " << width << " bits, " << gap << " apart";
+    }
+  }
+}
+
+// A block stops trying to interpolate while that fails, so it meets easy ranges both ways.
+TEST(OnChipSorts, SortEasyAndHardRangesInAnyOrder) {
+  const sorter& sort = sorter_named("segmented_tiny_u64_u32");
+  random_source random;
+  sort_case input = case_of_lengths(std::vector<std::size_t>(150, sort.largest_block()));
+  key_vector keys(input.n);
+  for (std::size_t i = 0; i < input.n; ++i) {
+    const bool is_hard = i / sort.largest_block() % 50 < 35;
+    keys[i] = is_hard ? u128{random.below(3)} << 60 | u128{random.below(2)} << 40 | random.below(1 << 20) : random();
+  }
+  input.given_keys = keys;
+  EXPECT_TRUE(sorts(sort, input));
+}
+
 }  // namespace
 }  // namespace wavesort::test

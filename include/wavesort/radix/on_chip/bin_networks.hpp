@@ -114,7 +114,8 @@ class bin_networks {
 
   /// Orders tied entries by their whole codes. A wave divides its strips into chunks of one entry per lane, and sorts
   /// the chunks that have a key out of order. The chunks shift by half their width from one round to the next. Returns
-  /// false if some key has too far to move, and does so at once if several unsorted strips consist entirely of ties.
+  /// false if some key has too far to move, and does so at once if most strips are unsorted, or several unsorted ones
+  /// consist entirely of ties.
   static WAVESORT_DEVICE bool settle_ties(const Range& range, bool strip_has_ties) {
     const unsigned begin = Range::thread() * strip;
     const strip_mask ties = strip_has_ties && begin < range.count ? find_ties(range, begin) : 0;
@@ -132,9 +133,12 @@ class bin_networks {
         };
         Range::for_neighbours(code_for(first), first + 1, begin + bit_length(ties) + 1, code_for, note);
       }
-      if (Range::count_votes(last_wrong != 0) == 0) return true;
+      const unsigned wrong_strips = Range::count_votes(last_wrong != 0);
+      if (wrong_strips == 0) return true;
       const unsigned tied_strips = Range::count_votes(last_wrong != 0 && ties == low_bits<strip_mask>(strip));
-      if (round == settling_rounds || tied_strips * strip > ties_worth_settling) return false;
+      const unsigned unsettled =
+          larger(tied_strips * strip, excess(wrong_strips * strip, range.count / unsettled_divisor));
+      if (round == settling_rounds || unsettled > ties_worth_settling) return false;
       const unsigned end = wave_max(last_wrong);
       WAVESORT_NO_UNROLL
       for (unsigned chunk = wave_index() * wave_size * strip + round % 2 * (wave_size / 2); chunk < end;

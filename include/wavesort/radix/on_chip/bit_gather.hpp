@@ -17,14 +17,15 @@ class bit_gather {
   /// `max_width` is less than 30.
   WAVESORT_DEVICE bit_gather(Code mask, unsigned max_width) : rest(mask) {
     unrolled<gathered_fields>([&](unsigned i) {
-      const unsigned lowest = rest != 0 ? lowest_bit(rest) : width;
+      if (rest == 0 || width == max_width) return;
+      const unsigned lowest = lowest_bit(rest);
       const auto bits = static_cast<u32>(rest >> lowest);
       const unsigned taken = count_trailing_zeros(~(bits | bits >> 1 | bits >> 2) | 1U << (max_width - width));
       shifts_[i] = lowest - width;
-      masks_[i] = low_bits<u32>(taken) << width;
+      masks_[i] = ((1U << taken) - 1) << width;
       rest &= ~(Code{masks_[i]} << shifts_[i]);
       width += taken;
-      if (taken != 0) fields_ = i + 1;
+      fields_ = i + 1;
     });
   }
 

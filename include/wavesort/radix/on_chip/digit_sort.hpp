@@ -80,7 +80,7 @@ class digit_sort {
     __syncthreads();
     WAVESORT_NO_UNROLL
     while (bits != 0) {
-      const unsigned whole_digits = carried_bits() / digit_bits() * digit_bits();
+      const unsigned whole_digits = lesser(digit_bits() * (3 * digit_bits() <= carried_bits() ? 3 : 2), carried_bits());
       unsigned left = 0;
       unrolled<sizeof(code) / 4>([&](unsigned word) { left += count_ones(static_cast<u32>(bits >> 32 * word)); });
       const bit_gather<code> gather(bits, left <= carried_bits() ? carried_bits() : whole_digits);
@@ -100,15 +100,16 @@ class digit_sort {
     const code origin = keys.origin();
     const bool clamps = wave_max(keys.moves_heavy) != 0;
     const unsigned lane = Range::thread() % wave_size;
+    const unsigned position_bits = Range::position_bits();
     WAVESORT_NO_UNROLL
     for (unsigned first = wave_index() * wave_size * at_once; first < range.count;
          first += Range::threads() * at_once) {
       u32* const entries = range.words + first + lane;
-      const auto is_held = [&](unsigned i) { return i * wave_size < excess(range.count, first + lane); };
+      const auto is_held = [held = excess(range.count, first + lane)](unsigned i) { return i * wave_size < held; };
       u32 positions[at_once];
       code codes[at_once];
       unrolled<at_once>([&](unsigned i) {
-        positions[i] = is_held(i) ? entries[i * wave_size] & Range::position_mask() : 0;
+        positions[i] = (is_held(i) ? entries[i * wave_size] : 0) & ((1U << position_bits) - 1);
         codes[i] = range.code_at(positions[i]);
       });
       if (clamps) unrolled<at_once>([&](unsigned i) { codes[i] = keys.clamped(codes[i]); });
@@ -116,7 +117,7 @@ class digit_sort {
       u32 words[at_once]{};
       gather.pack(codes, words);
       unrolled<at_once>([&](unsigned i) {
-        if (is_held(i)) entries[i * wave_size] = words[i] << Range::position_bits() | positions[i];
+        if (is_held(i)) entries[i * wave_size] = words[i] << position_bits | positions[i];
       });
     }
     __syncthreads();

@@ -68,7 +68,7 @@ struct partition_kernel {
       const task_queue& queue;
       storage& shared;
 
-      [[nodiscard]] WAVESORT_DEVICE bool is_level() const { return Splits && shared.round >= shared.plan.round_count; }
+      [[nodiscard]] WAVESORT_DEVICE bool is_level() const { return on::is_level(shared.plan, shared.round); }
 
       [[nodiscard]] WAVESORT_DEVICE tile_task<Job> task(u32 index) const {
         if constexpr (Splits) {
@@ -127,7 +127,7 @@ struct partition_kernel {
 
       WAVESORT_NO_UNROLL
       for (unsigned round = 0; splits || round < plan.round_count; ++round) {
-        const bool is_level = Splits && round >= plan.round_count;
+        const bool is_level = on::is_level(plan, round);
         const u32 tiles = begin_round(self, round, is_level, queue, shared);
         if (tiles == 0) return;
 
@@ -150,8 +150,9 @@ struct partition_kernel {
           if (task.move == item_move::partition) {
             if constexpr (!is_pipelined)
               partition::run(job, task.tile, source.digit_of(task), task.offsets, shared.task.pass);
-          } else if (task.move != item_move::none) {
-            mover::run(job, task.move, task.tile, prefix_of(plan, task.move), shared.task.moving);
+          } else if constexpr (Job::may_sweep) {
+            if (task.move != item_move::none)
+              mover::run(job, task.move, task.tile, prefix_of(plan, task.move), shared.task.moving);
           }
           round = shared.round;
         }
@@ -159,9 +160,15 @@ struct partition_kernel {
       }
     }
 
+    static WAVESORT_DEVICE bool sweeps(const partition_kernel& self) {
+      return Job::may_sweep && self.array.sweep != nullptr;
+    }
+    static WAVESORT_DEVICE bool is_level(const sweep_plan<Job>& plan, unsigned round) {
+      return Splits && (!Job::may_sweep || round >= plan.round_count);
+    }
+
     static WAVESORT_DEVICE bool has_levels(const partition_kernel& self, const sweep_plan<Job>& plan) {
-      return Splits &&
-             (self.array.sweep == nullptr || plan.leaves_unlisted() || self.space.lists.counts->ranges[0] != 0);
+      return Splits && (!sweeps(self) || plan.leaves_unlisted() || self.space.lists.counts->ranges[0] != 0);
     }
 
     /// Does all that comes before a round's tiles move, and returns how many there are.
@@ -187,7 +194,7 @@ struct partition_kernel {
     /// Loads the plan, and returns whether there is anything to do. A sort of rows or segments gets a plan with no
     /// rounds.
     static WAVESORT_DEVICE bool load_plan(const partition_kernel& self, sweep_plan<Job>& plan) {
-      if (self.array.sweep != nullptr) {
+      if (sweeps(self)) {
         copy_plan<threads>(plan, self.array.sweep->plan);
         return true;
       }
@@ -219,7 +226,7 @@ struct partition_kernel {
     static WAVESORT_DEVICE void list_first_ranges(const partition_kernel& self, task_queue& queue, storage& shared) {
       const work_lists& lists = self.space.lists;
       const swept_buckets<Job> swept(self.job, shared.plan, lists);
-      const u64 seeds = self.array.sweep == nullptr ? self.rows : swept.seeds();
+      const u64 seeds = sweeps(self) ? swept.seeds() : self.rows;
       if (seeds == 0) return;
       // The scattered loads of many searches would queue in one multiprocessor, so the seeds are spread over all the
       // blocks.
@@ -228,7 +235,7 @@ struct partition_kernel {
       for (u64 task = queue.open(tasks); task < tasks; task = queue.next()) {
         const u64 first = task * at_once;
         const auto count = static_cast<unsigned>(lesser(seeds - first, at_once));
-        if (self.array.sweep != nullptr) {
+        if (sweeps(self)) {
           swept.list(first, count, shared.task.chunk_begins);
         } else if (threadIdx.x < count) {
           lists.push_large({(first + threadIdx.x) * self.row_length, self.row_length, side::input},

@@ -115,7 +115,8 @@ struct key_map {
     }
     for_each_batch<Items, Count>(rows, [&](unsigned first) {
       const auto code_at = [&](unsigned i) { return order(key_at(first + i)); };
-      if (!std::is_null_pointer_v<Tree> && kind == map_kind::splitters) {
+      // Only a sweep has the other two kinds of map.
+      if (!std::is_null_pointer_v<Tree> && (!Job::may_sweep || kind == map_kind::splitters)) {
         unrolled<Count>([&](unsigned i) { buckets[i] = code_at(i); });
         // A search takes three registers per key, which a pass cannot spare for eight keys at once.
         constexpr unsigned part = Count == 8 && !std::same_as<Rows, whole_tile> ? 4 : Count;
