@@ -6,6 +6,7 @@
 // *edges*.
 #pragma once
 
+#include <wavesort/block/static_memory.hpp>
 #include <wavesort/core/layout.hpp>
 #include <wavesort/radix/plan/splitters.hpp>
 
