@@ -199,7 +199,8 @@ WAVESORT_DEVICE void prefetch(const void* address) { asm volatile("prefetch.glob
 
 WAVESORT_DEVICE u32 pick_bytes(u32 low, u32 high, u32 picks) { return __byte_perm(low, high, picks); }
 
-// nvcc would compare, select and add, all on the integer pipe. The second addition here can take the multiplier's.
+// nvcc would compare, select and add, all on the integer pipe. The second addition here can run on the multiplier's
+// pipe.
 WAVESORT_DEVICE u32 shift_in_carry(u32 bits, u32 a, u32 b) {
   asm("{.reg .u32 sum; add.cc.u32 sum, %1, %2; addc.u32 %0, %0, %0;}" : "+r"(bits) : "r"(a), "r"(b));
   return bits;

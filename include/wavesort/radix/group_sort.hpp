@@ -83,15 +83,14 @@ class group_sort {
       const u64 count = groups.count.capacity;
       if (groups.n > count * (settings.small_segment / 2)) mean_ = groups.n / larger(count, 1);
       // If the small segments are listed too, and not sorted during classification, one block can list all the
-      // segments. That saves the launch that clears the lists. With a mean this long, the lists have the capacity for
-      // every segment.
+      // segments. That saves the launch that clears the lists.
       settings_.lists_small = count > handful_of_segments && count <= max_segments_per_block &&
                               mean_ > settings.small_segment &&
                               settings.small_segment <= min_class_capacity<Job>(Job::tuning::first_class);
       work_ = {layout,
                layout.take<list_counts>(1),
                groups.n,
-               max_groups_over(groups, settings.small_segment),
+               settings_.lists_small ? count : max_groups_over(groups, settings.small_segment),
                count <= handful_of_segments ? Job::tuning::usual_class : Job::tuning::first_class,
                settings};
     } else if (may_take_passes<Job>(groups)) {

@@ -62,6 +62,7 @@ WAVESORT_DEVICE head_bound<typename Block::code> bound_head(Block& block, const 
   WAVESORT_NO_UNROLL
   while (within.inside - within.wanted > slack) {
     if (within.low == within.high) {
+      if (view.by_position) break;
       view.by_position = true;
       view.tie = within.low;
       within = {0, positions - 1, within.wanted, within.inside};

@@ -36,8 +36,7 @@ struct code_filter {
 
  private:
   /// Lists the codes of the tile that pass, by their offsets in the tile, and returns the number that pass in the
-  /// whole block. A barrier precedes the writes, so the caller needs none
-  /// after reading the previous tile's list.
+  /// whole block. A barrier precedes the writes, so the caller needs none after reading the previous tile's list.
   template <class Totals, class Tile>
   WAVESORT_DEVICE u32 append(Totals& totals, const Tile& tile, u32* list) {
     const u32 below = low != bound ? tile.between(low, bound - 1) : 0;

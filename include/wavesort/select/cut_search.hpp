@@ -26,7 +26,7 @@ struct cut_search {
   /// A window is *settled* if it needs no more narrowing: its items all tie, or it has only one, or a head is being
   /// written and contains all of them.
   static WAVESORT_DEVICE bool is_settled(const Query& query, const window& within) {
-    return query.writes_head() ? within.bounds_head(0) : within.low == within.high || holds_at_most(within, 1);
+    return query.writes_head() ? within.determines_head() : within.low == within.high || holds_at_most(within, 1);
   }
 
   /// The rank of the cut among the items of a settled window, counted from one.

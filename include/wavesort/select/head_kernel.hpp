@@ -48,7 +48,7 @@ struct head_kernel {
   Query query;
   selected_groups<Spans> groups;
   maxima_store<code> store;
-  bool overlaps_previous;  ///< set if that is `maxima_kernel`, for which only the blocks of chunked groups wait
+  bool overlaps_previous;  ///< set after `maxima_kernel`, for which only the blocks of chunked groups wait
 
   template <gpu_family Family>
   struct on {

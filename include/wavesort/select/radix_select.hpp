@@ -21,9 +21,8 @@ struct code_window {
   Count wanted;
   Count inside;  ///< the units of all the items in the window, or an upper bound on them
 
-  /// Whether the window determines the head closely enough: either all its items tie, or at most `slack` of them lie
-  /// outside the head.
-  [[nodiscard]] WAVESORT_DEVICE bool bounds_head(Count slack) const { return low == high || inside - wanted <= slack; }
+  /// Whether the window determines the head: either all its items tie, or all are wanted.
+  [[nodiscard]] WAVESORT_DEVICE bool determines_head() const { return low == high || inside == wanted; }
 };
 
 /// The measure of `top_k` and `select_nth`, in which every item counts as one. select/weights.hpp has that of `top_p`.

@@ -149,8 +149,7 @@ struct rounds_kernel {
         body(chunk, self.memory.pieces[chunk + slot]);
     }
 
-    /// Initialises a group's state. A group with nothing to select gets a window that is already
-    /// settled.
+    /// Initialises a group's state. A group with nothing to select gets a window that is already settled.
     static WAVESORT_DEVICE void prepare(const rounds_kernel& self, const joined_groups& joined, unsigned slot,
                                         u64 chunk_length) {
       const group_span span = self.groups.at(slot);

@@ -75,7 +75,9 @@ struct selected_groups {
         const u64 end = slot_count();
         WAVESORT_NO_UNROLL
         while (slot < end && !find(slot, true, span)) slot += gridDim.x;
-        current = {span, slot, slot < end, slot + gridDim.x<end, span.length> longest_unchunked && end <= max_chunked};
+        const bool may_have_next = slot + gridDim.x < end;
+        const bool is_long = span.length > longest_unchunked;
+        current = {span, slot, slot < end, may_have_next, is_long && end <= max_chunked};
       }
       prepare();
       __syncthreads();

@@ -86,9 +86,9 @@ struct column_data {
     return (valid.bits != nullptr ? 1 : 0) + code_bits;
   }
 
-  /// The null flag and the leading bits of a number. A row whose result is greater comes later.
+  /// Up to 64 leading bits of a number, or an extreme value for a null. A row whose result is greater comes later.
   [[nodiscard]] WAVESORT_DEVICE u64 leading_bits(u64 row) const {
-    const u64 number = code_bits != 0 ? numbers.code(row, false) >> (code_bits >= 64 ? 1 : 0) : 0;
+    const u64 number = code_bits != 0 ? numbers.code(row, false) : 0;
     if (!valid.has(row)) return nulls_first ? 0 : ~u64{0};
     return number;
   }

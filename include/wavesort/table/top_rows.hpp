@@ -65,6 +65,7 @@ struct filter_rows {
     const u64 first = visit / max_wave_size * max_wave_size * Rows + visit % max_wave_size;
     if (first >= group.length) return;
     if (Rows > 1 && first_column.code_bits != 0) {
+      // The 64 neighbouring threads read `64 * Rows` consecutive rows, and each prefetches a different part of those.
       const u64 spread = lesser(first + visit % max_wave_size * (Rows - 1), group.length - 1);
       prefetch(static_cast<const u8*>(first_column.numbers.items) +
                (group.in + spread) * first_column.numbers.item_bytes);

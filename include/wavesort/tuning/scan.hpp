@@ -64,7 +64,7 @@ constexpr tile_shape line_scan_shape(std::size_t item_bytes) {
 /// A group of up to this many items would leave most of a strip empty, so one thread takes the whole group.
 inline constexpr unsigned longest_walked_group = 4;
 /// If a slice (the lines with the same outer index) has up to this many lines, one 4-byte item of each fills at most
-/// one memory sector, so several lanes share each line.
+/// one memory sector, so in a scan several lanes share each line.
 inline constexpr unsigned widest_shared_slice = 8;
 /// Lines are divided into chunks, to make about as many threads as an H100 holds. A scan must then read them twice, so
 /// lines stay whole unless each would get at least `min_line_chunks` chunks. Each lane takes at least

@@ -29,7 +29,7 @@ class on_chip_sort {
     wave_summary summaries[MaxThreads / min_wave_size];
     uninitialized_array<key_statistics<code>, MaxThreads / min_wave_size> surveys;
     u32 fullest;
-    u32 failures;                      ///< how many ranges in a row the interpolation sort has not sorted
+    u32 failures;  ///< ranges on which the interpolation sort has failed or been skipped since its last success
     typename staged::storage staging;  ///< last, since a block of fewer threads leaves its end unused
   };
 
@@ -37,7 +37,7 @@ class on_chip_sort {
     return (MaxThreads - threads) * std::size_t{staged::thread_bytes};
   }
 
-  /// One thread calls this before the block's first `run`.
+  /// One thread calls this before the first `run`, and again whenever the storage has had another use.
   static WAVESORT_DEVICE void prepare(storage& shared) { shared.failures = 0; }
 
   /// Sorts `items`, which is not empty, into the same positions of the output. Put a barrier between two calls.

@@ -113,7 +113,7 @@ class split_level {
   }
 
   /// Buckets of equal keys are done if they land in the output. A digit other than the last yields none of those, so it
-  /// leaves the output for the next level.
+  /// writes to the spare array, and the next level then ends in the output.
   [[nodiscard]] WAVESORT_DEVICE side target_of(const large_range& range) const {
     const bool may_finish = range.depth != 0 || range.top <= job_.order.begin_bit + radix_bits;
     return job_.target(range.items.where, may_finish ? side::output : side::spare);
