@@ -150,9 +150,8 @@ struct partition_kernel {
           if (task.move == item_move::partition) {
             if constexpr (!is_pipelined)
               partition::run(job, task.tile, source.digit_of(task), task.offsets, shared.task.pass);
-          } else if constexpr (Job::may_sweep) {
-            if (task.move != item_move::none)
-              mover::run(job, task.move, task.tile, prefix_of(plan, task.move), shared.task.moving);
+          } else {
+            move_without_partition(job, task, shared);
           }
           round = shared.round;
         }
@@ -205,6 +204,14 @@ struct partition_kernel {
 
     static WAVESORT_DEVICE item_range prefix_of(const sweep_plan<Job>& plan, item_move move) {
       return move == item_move::merge ? plan.part(array_part::prefix, plan.prefix_side) : item_range{};
+    }
+
+    /// Copies, reverses or merges a tile. Only the plan of a whole array asks for those moves.
+    static WAVESORT_DEVICE void move_without_partition(const Job& job, const tile_task<Job>& task, storage& shared) {
+      if constexpr (Job::may_sweep) {
+        if (task.move != item_move::none)
+          mover::run(job, task.move, task.tile, prefix_of(shared.plan, task.move), shared.task.moving);
+      }
     }
 
     static WAVESORT_DEVICE tile_task<Job> planned_task(const partition_kernel& self, const sweep_plan<Job>& plan,
