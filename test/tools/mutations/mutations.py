@@ -350,6 +350,7 @@ MUTATIONS = (
         "turn == group",
         "turn == 0",
         "OnChipSort.GathersVaryingBitsAcrossGaps/msb_tuned_u64_u32",
+        "support/instances/radix_tuned_64.cpp",
     ),
     Mutation(
         "moved-heavy-key-not-clamped",
