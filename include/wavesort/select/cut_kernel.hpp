@@ -98,7 +98,7 @@ struct cut_kernel {
         if constexpr (counts_head) below += count_ones(tile.below(within.low));
         return tile.between(within.low, within.high);
       };
-      // Such a group has had no histogram, so its window is still the first.
+      // A group that fits the list has had no histogram, so its window is still the first.
       const bool lists_all = !counts_head && span.length <= selector::list_capacity();
       const listed_codes<code> listed{
           block.list(), lists_all ? list_all(block, keys) : list_candidates(block, keys, in_window, shared.candidates)};

@@ -48,7 +48,7 @@ struct head_kernel {
   Query query;
   selected_groups<Spans> groups;
   maxima_store<code> store;
-  bool overlaps_previous;  ///< set after `maxima_kernel`, for which only the blocks of chunked groups wait
+  bool overlaps_previous;  ///< with `maxima_kernel`. Only the blocks of chunked groups wait for that kernel
 
   template <gpu_family Family>
   struct on {
@@ -191,8 +191,9 @@ struct head_kernel {
                        [](code /*maximum*/, u32 stretch) { return stretch; });
     }
 
-    /// This thread's share of a span that contains the best `k` maxima. The maxima are taken in fours, or in pairs if
-    /// there are fewer than `k` fours, and the span ends at the worst of the best of each such set.
+    /// This thread's share of a span that contains the best `k` maxima. The maxima are divided into sets of four, or of
+    /// two if that would give fewer than `k` sets. Each set's best lies in the span, so the span holds at least `k`
+    /// maxima.
     static WAVESORT_DEVICE code_span<code> own_bounds(const maxima_source<code>& maxima, unsigned k) {
       constexpr unsigned pairs = maxima_source<code>::width / 2;
       const bool in_fours = maxima.count / 4 >= k;

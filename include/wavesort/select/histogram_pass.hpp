@@ -10,8 +10,8 @@ namespace wavesort::inline WAVESORT_RELEASE::detail {
 /// around each atomic would cost more.
 inline constexpr unsigned spare_bins = max_wave_size;
 
-/// If the window ends before the last bin, some codes outside it may be added to its last bin or to later ones. That
-/// only makes the count of its last bin an upper bound.
+/// If the window covers fewer bins than the histogram has, codes outside the window may be added to the window's last
+/// bin or to later ones. That only makes the count of the window's last bin an upper bound.
 template <class Code>
 class histogram_pass {
  public:

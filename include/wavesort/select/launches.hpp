@@ -74,7 +74,7 @@ class head_launches {
   using code = typename Query::code;
   template <class Spans>
   using kernel = head_kernel<Query, typename block::setting, Spans>;
-  static constexpr u64 longest_head = block::tile / 2;  ///< on any GPU
+  static constexpr u64 longest_head = block::tile / 2;  ///< the most that any GPU supports
 
  public:
   static constexpr u64 chunking_threshold = tiles_before_maxima * block::tile;
@@ -123,7 +123,8 @@ class head_launches {
       const u64 blocks = lesser(ceil_div(items_, capacity_of(gpu.shape_of<reader>())), gpu.resident_blocks<reader>());
       gpu.launch("find maxima", groups.spans.have_one_length() ? larger(blocks / slot_count, 1) * slot_count : blocks,
                  reader{query, groups, store_});
-      // Its reading is done, so a short list gains nothing from the largest block, which waits longer at each barrier.
+      // `maxima_kernel` has done the reading, so a short list gains nothing from the largest block, which waits longer
+      // at each barrier.
       threads = 2 * for_list < block::shape.threads ? block::shape.threads : larger(threads, block::shape.threads);
     }
     if (for_list > block::shape.threads) threads = block::template max_threads<kernel<Spans>>(gpu);

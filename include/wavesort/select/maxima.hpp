@@ -37,8 +37,9 @@ WAVESORT_DEVICE void write_maxima(const Source& keys, stretches layout, u32 firs
   constexpr unsigned share = wave_size * tile::size;
   const u32 stretch = 1U << layout.bits;
   const u32 task_length = larger(stretch, share);
-  // Where a stretch can give two lanes or more all their vectors, it does, so most of its reduction needs no shuffle.
-  // Shorter stretches lie along the rows, because a lane that reads consecutive vectors wastes half of each access.
+  // If a stretch is longer than one lane's share of a tile, each lane loads all its vectors from one stretch, so most
+  // of the reduction needs no shuffle. Otherwise the lanes load consecutive vectors, because a lane that reads
+  // consecutive vectors itself wastes half of each access.
   const bool spans_rows = stretch > tile::size;
   const unsigned lanes = spans_rows ? lesser(stretch, share) / tile::size : stretch / tile::width;
   const unsigned row_lanes = spans_rows ? lanes : wave_size;

@@ -74,7 +74,8 @@ struct whole_key_order<key_order<float_codec<Code>>> {
   static order of(const key_order<float_codec<Code>>& given) {
     const Code infinity = given.codec.nan_threshold & ~top_bit<Code>;
     const Code step = given.codec.flip | 1;
-    // If no key counts as a NaN, the merged NaNs still get a code, but none has it.
+    // With `nan_order::by_bits`, `infinity` is the greatest magnitude, so no key is merged and `nan_code` is never
+    // produced.
     return {infinity, step, given.codec.nan_code - (2 * infinity + 1) * step};
   }
 };

@@ -46,7 +46,8 @@ struct find_needle {
     search(group, index, [&](code /*last*/) { return key_range{0, group.length}; });
   }
 
-  /// `range_for(last)` returns a range that no code up to `last` follows, and no greater code precedes.
+  /// `range_for(last)` returns the keys to search: all keys before them have codes up to `last`, and all keys after
+  /// them have greater codes.
   WAVESORT_DEVICE void search(const auto& group, u64 index, auto range_for) const {
     const std::ptrdiff_t at = dense_position(group, width, index);
     const code needle = code_of(static_cast<key>(needles[at]));

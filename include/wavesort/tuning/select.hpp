@@ -43,8 +43,8 @@ constexpr unsigned tiles_before_rounds(bool writes_head) {
   return Tile::given ? 4 : writes_head ? 8 : 32;
 }
 
-/// The first histogram of a group that is not chunked may be divided into this many parts, if it is longer than this
-/// many tiles. A launch has at most `max_partial_histograms` parts in all.
+/// If a group is not chunked and is longer than `tiles_before_parts` tiles, up to `max_histogram_parts` blocks may
+/// share its first histogram. A launch has at most `max_partial_histograms` parts in all.
 inline constexpr unsigned max_histogram_parts = 8;
 inline constexpr unsigned tiles_before_parts = 3;
 inline constexpr unsigned max_partial_histograms = 128;
@@ -72,7 +72,8 @@ WAVESORT_HOST_DEVICE constexpr unsigned extra_stretches(unsigned k) { return k /
 /// `list_sort` ranks a list of up to this length by comparing all pairs.
 WAVESORT_HOST_DEVICE constexpr unsigned longest_list_without_bins(unsigned threads) { return larger(threads / 4, 32); }
 
-/// If one of its even bins has more candidates than this, ranking within the bin costs more than interpolating.
+/// If one of `list_sort`'s bins of equal width has more candidates than this, ranking within the bin costs more than
+/// interpolating.
 inline constexpr unsigned crowded_even_bin = 24;
 
 /// An interpolated bin is crowded if its size exceeds the number of splitters by more than this. Ranking within the bin
@@ -85,8 +86,8 @@ inline constexpr unsigned longest_wave_head = 16;
 inline constexpr unsigned longest_packed_row = 64;
 constexpr unsigned longest_wave_row(std::size_t code_bytes) { return code_bytes <= 4 ? 512 : 256; }
 
-/// Along an axis, a thread takes each line of up to this length, if the head fits in its registers. It has `items`
-/// loads in flight.
+/// Along an axis, a thread takes each line of up to this length, if the head fits in its registers. The thread has
+/// `insertion_shape.items` loads in flight.
 inline constexpr unsigned longest_inserted_line = 64;
 constexpr unsigned longest_inserted_head(std::size_t code_bytes) {
   return code_bytes <= 4 ? 16 : code_bytes <= 8 ? 8 : 4;

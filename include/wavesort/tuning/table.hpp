@@ -37,16 +37,16 @@ inline constexpr unsigned columns_per_launch = 16;
 inline constexpr tile_shape filter_rows_shape{256, 1, 4};
 inline constexpr tile_shape find_depths_shape{256, 1, 4};
 inline constexpr tile_shape merge_ties_shape{256, 1, 3};
-/// A single lane compares a pair of strings for at most this many bytes, which is what its whole wave reads in one
-/// step.
+/// A single lane compares a pair of strings for at most this many bytes, and then its whole wave takes over.
 inline constexpr unsigned longest_lane_prefix = 256;
 /// When a whole wave compares a pair of strings, each lane loads this many words per step, and the wave prefetches this
 /// many steps ahead.
 inline constexpr unsigned wave_compare_words = 4;
 inline constexpr unsigned wave_compare_prefetch_steps = 4;
 
-/// The block of `indexed_search_kernel`, whose index has up to 2^`search_index_bits` entries. A group needs a block's
-/// worth of needles to get one, and an index has at most one entry for every `needles_per_index_entry` of its block.
+/// The block of `indexed_search_kernel`, whose index has up to 2^`search_index_bits` entries. The kernel is used if a
+/// group has at least one needle per thread. The index has at most one entry for every `needles_per_index_entry`
+/// needles that the block searches for.
 constexpr tile_shape indexed_search_shape(std::size_t code_bytes) { return {1024, 1, code_bytes <= 4 ? 2U : 1U}; }
 constexpr unsigned search_index_bits(std::size_t code_bytes) {
   return code_bytes <= 4 ? 12 : code_bytes <= 8 ? 11 : 10;

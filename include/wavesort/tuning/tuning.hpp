@@ -168,9 +168,11 @@ constexpr tile_shape permute_shape(std::size_t word_bytes) { return {256, word_b
 /// resident blocks, and strides over the rest.
 inline constexpr tile_shape visit_shape{256, 1, 5};
 inline constexpr unsigned rounds_of_visiting = 16;
-/// If only the device knows the width, most of the blocks may have nothing to do.
+/// The same limit if only the device knows the number of items per group, since most of the blocks may then have
+/// nothing to do.
 inline constexpr unsigned rounds_of_visiting_any_width = 3;
-/// Those kernels divide long segments into chunks of at least this length, with a limit on the number of chunks.
+/// The kernels that use one thread per item divide long segments into chunks of at least this length, with a limit on
+/// the number of chunks.
 inline constexpr unsigned visited_chunk = 2048;
 inline constexpr unsigned max_visited_chunks = 8192;
 

@@ -8,10 +8,10 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// An entry carries two or three digits of its code above its position. The entries are ranked as in
-/// pass/column_rank.hpp: they are cut into 64 *columns* of consecutive entries, each with its own 16-bit counter for
-/// every digit, and each group of 64 threads holds one piece of every column. All groups count at once, and then take
-/// turns to rank. While the entries are in registers, the counters reuse the table's memory:
+/// An entry carries some digits of its code above its position: all that remain if they fit, or else two or three. The
+/// entries are ranked as in pass/column_rank.hpp: they are cut into 64 *columns* of consecutive entries, each with its
+/// own 16-bit counter for every digit, and each group of 64 threads holds one piece of every column. All groups count
+/// at once, and then take turns to rank. While the entries are in registers, the counters reuse the table's memory:
 ///
 ///     word `digit * 32 + i`:  | count in column `2 * i + 1` | count in column `2 * i` |
 template <class Range>

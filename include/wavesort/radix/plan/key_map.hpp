@@ -107,7 +107,7 @@ struct key_map {
           take(first, buckets);
         });
       };
-      // In the default order of NaNs, a constant threshold lets the compiler drop half of a float's codec. On AMD the
+      // With `nan_order::by_bits`, a constant threshold lets the compiler drop half of a float's codec. On AMD the
       // second copy of the loop would spill.
       if constexpr (of_floats && std::same_as<Rows, whole_tile> && !built_for_amd) {
         if (order.codec.nan_threshold == ~key{0}) return by_bits(float_codec<key>{order.codec.flip, ~key{0}, 0});
