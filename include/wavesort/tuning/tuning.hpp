@@ -254,7 +254,8 @@ inline constexpr unsigned clustering_pairs = 3;
 /// not order.
 inline constexpr unsigned settling_rounds = 4;
 inline constexpr unsigned ties_worth_settling = 48;
-/// It also gives up if over 1/this of the threads hold keys out of order, because the LSD sort is then faster.
+/// It also gives up if the strips with keys out of order hold more than `count / unsettled_divisor +
+/// ties_worth_settling` of a range's `count` keys, because the LSD sort is then faster.
 inline constexpr unsigned unsettled_divisor = 2;
 
 /// Finishing the buckets on chip costs more than one partition pass and less than two. An MSB sort is therefore
