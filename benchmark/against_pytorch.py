@@ -17,6 +17,8 @@ import wavesort.torch
 
 DEVICE = "cpu" if wavesort.platform == "emulator" else "cuda"
 DTYPES = (torch.float32, torch.bfloat16, torch.int64)
+TURNS = 5
+WARM_UPS = 3
 SMALL_ITEMS = 10_000  # up to here, the host's time is also summarised
 # Each shape, with the axis to sort.
 SHAPES: tuple[tuple[tuple[int, ...], int], ...] = (
@@ -46,17 +48,22 @@ def wait() -> None:
         torch.cuda.synchronize()
 
 
-def timing_of(call: Callable[[], object], repeats: int) -> Timing:
-    totals, hosts = [], []
-    for _ in range(repeats + 3):
-        wait()
-        start = time.perf_counter()
-        call()
-        returned = time.perf_counter()
-        wait()
-        totals.append(time.perf_counter() - start)
-        hosts.append(returned - start)
-    return Timing(statistics.median(totals[3:]) * 1e6, statistics.median(hosts[3:]) * 1e6)
+def time_once(call: Callable[[], object]) -> Timing:
+    wait()
+    start = time.perf_counter()
+    call()
+    returned = time.perf_counter()
+    wait()
+    return Timing((time.perf_counter() - start) * 1e6, (returned - start) * 1e6)
+
+
+def timings_of(calls: tuple[Callable[[], object], ...], repeats: int) -> list[Timing]:
+    """The calls take turns, so that a change in the host's speed affects them alike. Each turn begins with a warm-up."""
+    samples: list[list[Timing]] = [[] for _ in calls]
+    for _ in range(TURNS):
+        for call, own in zip(calls, samples, strict=True):
+            own += [time_once(call) for _ in range(WARM_UPS + repeats)][WARM_UPS:]
+    return [Timing(statistics.median(t.total for t in own), statistics.median(t.host for t in own)) for own in samples]
 
 
 def contests(x: torch.Tensor, axis: int) -> Iterator[tuple[str, Callable[[], Any], Callable[[], Any]]]:
@@ -75,7 +82,7 @@ def measure(shape: tuple[int, ...], axis: int, dtype: torch.dtype, repeats: int)
         values, indices = ours()
         if not torch.equal(values, peer()[0]) or not torch.equal(x.gather(axis, indices), values):
             sys.exit(f"{name} of {dtype} {shape} along {axis} gave a wrong result")
-        row = Row(name.split()[0], x.numel(), timing_of(peer, repeats), timing_of(ours, repeats))
+        row = Row(name.split()[0], x.numel(), *timings_of((peer, ours), repeats))
         print(
             f"{name:11} {dtype!s:15} {shape!s:18} {axis:4} {row.peer.total:10.1f} {row.ours.total:10.1f}"
             f" {row.peer.total / row.ours.total:6.2f} {row.peer.host:9.1f} {row.ours.host:9.1f}",
@@ -87,7 +94,7 @@ def measure(shape: tuple[int, ...], axis: int, dtype: torch.dtype, repeats: int)
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--max-items", type=int, default=1 << 26, help="leave out larger arrays")
-    parser.add_argument("--repeats", type=int, default=15)
+    parser.add_argument("--repeats", type=int, default=5, help="timed calls in each turn")
     options = parser.parse_args()
     torch.manual_seed(1)
     hardware = torch.cuda.get_device_name() if DEVICE == "cuda" else "the emulator, whose times say nothing of a GPU's"

@@ -32,9 +32,12 @@ inline std::string name_of(dtype type) { return std::string(dtype_names[static_c
 
 inline dimensions dense_strides(const dimensions& shape) {
   dimensions strides(shape.size(), 1);
-  for (std::size_t i = shape.size(); i > 1; --i) strides[i - 2] = strides[i - 1] * shape[i - 1];
+  for (std::size_t i = shape.size(); i > 1; --i)
+    strides[i - 2] = strides[i - 1] * std::max<std::int64_t>(shape[i - 1], 1);
   return strides;
 }
+
+inline nb::tuple tuple_of(const dimensions& numbers) { return nb::tuple(nb::cast(numbers)); }
 
 struct array {
   nb::object object;
@@ -68,12 +71,18 @@ struct allocation {
   void* data = nullptr;
 };
 
-/// The names of the adapter's members that every call uses. A C string would be decoded and hashed each time.
+/// The names of the dtypes, and of the adapter's members that every call uses. A C string would be decoded and hashed
+/// each time.
 struct adapter_names {
   nb::handle array_type = PyUnicode_InternFromString("array_type");
   nb::handle exporter = PyUnicode_InternFromString("export");
   nb::handle empty = PyUnicode_InternFromString("empty");
   nb::handle stream = PyUnicode_InternFromString("stream");
+  std::array<nb::handle, dtype_names.size()> dtypes;
+
+  adapter_names() {
+    for (std::size_t i = 0; i < dtypes.size(); ++i) dtypes[i] = PyUnicode_InternFromString(dtype_names[i].data());
+  }
 };
 
 inline const adapter_names& names() {
@@ -104,8 +113,9 @@ class framework {
 
   /// A new dense array on the device of `like`.
   [[nodiscard]] allocation empty(const array& like, const dimensions& shape, dtype type) const {
-    const nb::object name = type == like.type ? nb::none() : nb::cast(dtype_names[static_cast<std::size_t>(type)]);
-    const nb::object result = adapter_.attr(names().empty)(like.object, shape, name);
+    const nb::handle name = type == like.type ? nb::handle(Py_None) : names().dtypes[static_cast<std::size_t>(type)];
+    const nb::object result =
+        adapter_.attr(names().empty)(like.object, tuple_of(shape), tuple_of(dense_strides(shape)), name);
     return {result[0], reinterpret_cast<void*>(nb::cast<std::uintptr_t>(result[1]))};
   }
 

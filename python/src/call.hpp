@@ -6,7 +6,7 @@
 
 namespace wavesort::python {
 
-inline std::string text_of(const dimensions& shape) { return nb::repr(nb::tuple(nb::cast(shape))).c_str(); }
+inline std::string text_of(const dimensions& shape) { return nb::repr(tuple_of(shape)).c_str(); }
 
 /// The arguments that every function has. An optional array that is absent is None.
 struct common_arguments {
@@ -72,9 +72,9 @@ class python_call {
   [[nodiscard]] dtype value_type() const { return y_ ? y_->type : x_.type; }
 
   /// Returns the outputs. With placeholders it allocates the same arrays, and launches nothing.
-  nb::list finish() {
+  nb::tuple finish() {
     const std::size_t bytes = scratch_size(library_call);
-    if (!has_items_to_write_) return outputs_;
+    if (!has_items_to_write_) return nb::tuple(outputs_);
     const allocation scratch =
         bytes == 0 ? allocation{} : framework_.empty(x_, {static_cast<std::int64_t>(bytes)}, dtype::uint8);
     if (x_.memory.is_valid()) {
@@ -83,7 +83,7 @@ class python_call {
       const nb::gil_scoped_release released;
       run(library_call, device, stream, scratch.data, bytes);
     }
-    return outputs_;
+    return nb::tuple(outputs_);
   }
 
  private:

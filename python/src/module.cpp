@@ -10,13 +10,14 @@ dtype index_type(int bits) { return bits == 64 ? dtype::int64 : dtype::int32; }
 
 /// Refuses a `number` outside [0, `limit`].
 std::uint64_t checked_count(const char* name, const nb::int_& number, std::int64_t limit, std::int64_t length) {
-  if (number >= nb::int_(0) && number <= nb::int_(limit)) return nb::cast<std::uint64_t>(number);
+  std::int64_t count = 0;
+  if (nb::try_cast(number, count) && count >= 0 && count <= limit) return static_cast<std::uint64_t>(count);
   raise_value_error(std::string(name) + " is " + nb::str(number).c_str() + ", which is out of range for an axis of " +
                     std::to_string(length) + " items");
 }
 
 /// `index_bits` is zero if no indices are wanted.
-nb::list sort(const common_arguments& given, nb::handle y, bool descending, bool wants_keys, int index_bits) {
+nb::tuple sort(const common_arguments& given, nb::handle y, bool descending, bool wants_keys, int index_bits) {
   const function what = !y.is_none()      ? function::sort_pairs
                         : index_bits == 0 ? function::sort
                         : wants_keys      ? function::sort_with_indices
@@ -29,8 +30,8 @@ nb::list sort(const common_arguments& given, nb::handle y, bool descending, bool
   return call.finish();
 }
 
-nb::list top_k(const common_arguments& given, nb::handle ks, const std::optional<nb::int_>& k, bool largest,
-               bool sorted, int index_bits) {
+nb::tuple top_k(const common_arguments& given, nb::handle ks, const std::optional<nb::int_>& k, bool largest,
+                bool sorted, int index_bits) {
   python_call call(function::top_k, given, nb::none(), !ks.is_none());
   request& asked = call.library_call;
   asked.k =
@@ -43,8 +44,8 @@ nb::list top_k(const common_arguments& given, nb::handle ks, const std::optional
   return call.finish();
 }
 
-nb::list select_nth(const common_arguments& given, nb::handle /*unused*/, const nb::int_& rank, bool descending,
-                    int index_bits) {
+nb::tuple select_nth(const common_arguments& given, nb::handle /*unused*/, const nb::int_& rank, bool descending,
+                     int index_bits) {
   python_call call(function::select_nth, given);
   call.library_call.k = checked_count("rank", rank, call.length() - 1, call.length());
   call.library_call.descending = descending;
@@ -53,7 +54,7 @@ nb::list select_nth(const common_arguments& given, nb::handle /*unused*/, const 
   return call.finish();
 }
 
-nb::list top_p(const common_arguments& given, nb::handle ps, double p, int index_bits) {
+nb::tuple top_p(const common_arguments& given, nb::handle ps, double p, int index_bits) {
   python_call call(function::top_p, given, nb::none(), !ps.is_none());
   request& asked = call.library_call;
   if (!is_float(asked.key_type)) raise_type_error("top_p needs floats, but x has the dtype " + name_of(asked.key_type));
@@ -73,7 +74,7 @@ nb::list top_p(const common_arguments& given, nb::handle ps, double p, int index
 /// In Python, every function takes an adapter, the arrays (x, one more, lengths, offsets), the axis, and then its own
 /// arguments.
 template <class... Own>
-void define(nb::module_& module, const char* name, nb::list (*body)(const common_arguments&, nb::handle, Own...)) {
+void define(nb::module_& module, const char* name, nb::tuple (*body)(const common_arguments&, nb::handle, Own...)) {
   module.def(name, [body](nb::handle adapter, const nb::tuple& arrays, std::int64_t axis, Own... own) {
     return body({adapter, arrays[0], arrays[2], arrays[3], axis}, arrays[1], own...);
   });

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import cupy  # type: ignore[import-not-found]
 
 from wavesort import _core
-from wavesort._frameworks import AnyArray, CoreFunction, Framework
+from wavesort._frameworks import AnyArray, Arrays, CoreFunction, Framework, Shape
 
 
 class CuPy(Framework):
     array_type = cupy.ndarray
 
-    def call(self, function: CoreFunction, arrays: Sequence[AnyArray], *arguments: object) -> list[AnyArray]:
+    def call(self, function: CoreFunction, arrays: Sequence[AnyArray], *arguments: object) -> Arrays:
         device = arrays[0].device
         with device:
             stream = self.stream(device.id)
@@ -24,7 +24,7 @@ class CuPy(Framework):
         # The kernels run on CuPy's own stream, so no order between streams is needed. -1 says so on CUDA and on ROCm.
         return array.__dlpack__(stream=-1)
 
-    def empty(self, like: AnyArray, shape: list[int], dtype: str | None) -> tuple[AnyArray, int]:
+    def empty(self, like: AnyArray, shape: Shape, strides: Shape, dtype: str | None) -> tuple[AnyArray, int]:
         array = cupy.empty(shape, dtype or like.dtype)
         return array, array.data.ptr
 
@@ -38,7 +38,7 @@ class Capturing(CuPy):
     def __init__(self) -> None:
         self.made: list[AnyArray] = []
 
-    def call(self, function: CoreFunction, arrays: Sequence[AnyArray], *arguments: object) -> list[AnyArray]:
+    def call(self, function: CoreFunction, arrays: Sequence[AnyArray], *arguments: object) -> Arrays:
         outputs = function(self, arrays, *arguments)
         owners = [output if output.base is None else output.base for output in outputs]
         # A MemoryPointer keeps the memory without keeping its array, so the outputs can still be collected.
@@ -47,8 +47,8 @@ class Capturing(CuPy):
             weakref.finalize(owner, len, memory)
         return outputs
 
-    def empty(self, like: AnyArray, shape: list[int], dtype: str | None) -> tuple[AnyArray, int]:
-        array, address = super().empty(like, shape, dtype)
+    def empty(self, like: AnyArray, shape: Shape, strides: Shape, dtype: str | None) -> tuple[AnyArray, int]:
+        array, address = super().empty(like, shape, strides, dtype)
         self.made.append(array)
         return array, address
 

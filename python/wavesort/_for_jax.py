@@ -13,7 +13,7 @@ import jax.numpy as jnp
 from jax.experimental.buffer_callback import Buffer, ExecutionContext, buffer_callback
 
 from wavesort import _core
-from wavesort._frameworks import Adapter, AnyArray, CoreFunction, Framework
+from wavesort._frameworks import Adapter, AnyArray, Arrays, CoreFunction, Framework, Shape
 
 
 class Tracing(Adapter):
@@ -25,7 +25,7 @@ class Tracing(Adapter):
     def export(self, array: AnyArray) -> object:
         return array.shape, str(array.dtype)
 
-    def empty(self, like: AnyArray, shape: list[int], dtype: str | None) -> tuple[AnyArray, int]:
+    def empty(self, like: AnyArray, shape: Shape, strides: Shape, dtype: str | None) -> tuple[AnyArray, int]:
         self.allocations.append(jax.ShapeDtypeStruct(shape, dtype or like.dtype))  # type: ignore[no-untyped-call]
         return self.allocations[-1], 0
 
@@ -40,7 +40,7 @@ class InCallback(Adapter):
     def export(self, array: AnyArray) -> object:
         return array.__dlpack__()
 
-    def empty(self, like: AnyArray, shape: list[int], dtype: str | None) -> tuple[AnyArray, int]:
+    def empty(self, like: AnyArray, shape: Shape, strides: Shape, dtype: str | None) -> tuple[AnyArray, int]:
         buffer = next(self.allocations)
         return buffer, _core.address_of(self.export(buffer))
 
@@ -49,24 +49,24 @@ class InCallback(Adapter):
 
 
 @functools.partial(jax.jit, static_argnums=(0, 1), keep_unused=True)  # an unused x still chooses the device
-def compiled(function: CoreFunction, arguments: tuple[object, ...], arrays: Sequence[AnyArray]) -> list[AnyArray]:
+def compiled(function: CoreFunction, arguments: tuple[object, ...], arrays: Sequence[AnyArray]) -> Arrays:
     tracing = Tracing()
     outputs = function(tracing, arrays, *arguments)
     if outputs[0].size == 0:
-        return [jnp.empty(output.shape, output.dtype) for output in outputs]
+        return tuple(jnp.empty(output.shape, output.dtype) for output in outputs)
 
     def callback(context: ExecutionContext, allocations: list[Buffer], buffers: tuple[Buffer | None, ...]) -> None:
         function(InCallback(context, allocations), buffers, *arguments)
 
     # The last allocation may be the scratch.
     results = buffer_callback(callback, tracing.allocations, vmap_method="sequential")(arrays)
-    return list(results[: len(outputs)])
+    return tuple(results[: len(outputs)])
 
 
 class Jax(Framework):
     array_type = jax.Array
 
-    def call(self, function: CoreFunction, arrays: Sequence[AnyArray], *arguments: object) -> list[AnyArray]:
+    def call(self, function: CoreFunction, arrays: Sequence[AnyArray], *arguments: object) -> Arrays:
         x = arrays[0]
         if not isinstance(x, jax.core.Tracer):
             on_cpu = all(device.platform == "cpu" for device in x.devices())
@@ -74,7 +74,7 @@ class Jax(Framework):
                 raise TypeError(f"x is on {x.device}, but this wavesort was built for the platform {_core.platform}")
         if not all(array is None or isinstance(array, jax.Array) for array in arrays):
             raise TypeError("every array must be the same kind of array as x")
-        outputs: list[AnyArray] = compiled(function, arguments, arrays)
+        outputs: Arrays = compiled(function, arguments, arrays)
         return outputs
 
     def without_gradient(self, array: AnyArray) -> AnyArray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wavesort._frameworks import AnyArray, Framework
+from wavesort._frameworks import AnyArray, Framework, Shape
 
 
 class NumPy(Framework):
@@ -13,7 +13,7 @@ class NumPy(Framework):
             raise TypeError("a masked array would lose its mask")
         return array.__dlpack__(max_version=(1, 0))  # earlier versions cannot describe a read-only array
 
-    def empty(self, like: AnyArray, shape: list[int], dtype: str | None) -> tuple[AnyArray, int]:
+    def empty(self, like: AnyArray, shape: Shape, strides: Shape, dtype: str | None) -> tuple[AnyArray, int]:
         array = np.empty(shape, dtype or like.dtype)
         return array, array.ctypes.data
 

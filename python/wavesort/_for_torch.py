@@ -5,10 +5,12 @@ import operator
 from collections.abc import Sequence
 
 import torch
+from torch._C._dynamo import guards
 from torch.autograd import forward_ad
 from torch.utils.dlpack import to_dlpack  # type: ignore[attr-defined]
 
-from wavesort._frameworks import AnyArray, CoreFunction, Framework
+from wavesort import _core
+from wavesort._frameworks import AnyArray, Arrays, CoreFunction, Framework, Shape
 
 # The dispatch keys of a dense tensor in eager mode. Any other key means that something, such as a tracer, a transform
 # or a subclass, needs to see each operator.
@@ -22,10 +24,10 @@ _EAGER_KEYS = functools.reduce(
 ).raw_repr()
 
 # Outputs, indices and scratch are allocated by the names of their dtypes.
-_DTYPES: dict[str | None, torch.dtype | None] = {
-    None: None,
-    **{name: value for name, value in vars(torch).items() if isinstance(value, torch.dtype)},
-}
+_DTYPES = {name: value for name, value in vars(torch).items() if isinstance(value, torch.dtype)}
+
+# The allocator of PyTorch's own compiled code, for the current device. It takes half as long as torch.empty.
+_allocate = getattr(guards, "_empty_strided_cpu" if _core.platform == "emulator" else "_empty_strided_cuda")
 
 
 def is_eager(x: torch.Tensor) -> bool:
@@ -40,7 +42,7 @@ def has_tangent(array: AnyArray) -> bool:
 class PyTorch(Framework):
     array_type = torch.Tensor
 
-    def call(self, function: CoreFunction, arrays: Sequence[AnyArray], *arguments: object) -> list[AnyArray]:
+    def call(self, function: CoreFunction, arrays: Sequence[AnyArray], *arguments: object) -> Arrays:
         if torch.compiler.is_compiling():
             uncompiled: CoreFunction = torch.compiler.disable(self.call)  # type: ignore[no-untyped-call]
             return uncompiled(function, arrays, *arguments)
@@ -51,7 +53,7 @@ class PyTorch(Framework):
             raise TypeError("a tensor's tangent would be lost. Use wavesort.torch, or detach it")
         return self.run(function, arrays, *arguments)
 
-    def run(self, function: CoreFunction, arrays: Sequence[AnyArray], *arguments: object) -> list[AnyArray]:
+    def run(self, function: CoreFunction, arrays: Sequence[AnyArray], *arguments: object) -> Arrays:
         """As `call`, for an operator's kernel, which tracers have already seen."""
         x = arrays[0]
         # torch.cuda.current_device would first check that CUDA has been initialised.
@@ -67,9 +69,8 @@ class PyTorch(Framework):
             raise TypeError("its memory holds the negated values. Call resolve_neg on it")
         return to_dlpack(array)
 
-    def empty(self, like: torch.Tensor, shape: list[int], dtype: str | None) -> tuple[torch.Tensor, int]:
-        # PyTorch parses a named size sooner than a positional one.
-        array = like.new_empty(size=shape, dtype=_DTYPES[dtype])
+    def empty(self, like: torch.Tensor, shape: Shape, strides: Shape, dtype: str | None) -> tuple[torch.Tensor, int]:
+        array = _allocate(shape, strides, like.dtype if dtype is None else _DTYPES[dtype])
         return array, array.data_ptr()
 
     def stream(self, device: int) -> int:

@@ -7,7 +7,9 @@ from typing import Any
 
 # The arrays of a framework that need not be installed have no type that could be named here.
 AnyArray = Any
-CoreFunction = Callable[..., list[AnyArray]]
+Arrays = tuple[AnyArray, ...]
+CoreFunction = Callable[..., Arrays]
+Shape = tuple[int, ...]
 
 
 class Adapter:
@@ -19,8 +21,11 @@ class Adapter:
         """Returns a DLPack capsule, without any wait. For an array that has no memory yet, returns (shape, dtype)."""
         raise NotImplementedError
 
-    def empty(self, like: AnyArray, shape: list[int], dtype: str | None) -> tuple[AnyArray, int]:
-        """Returns a new row-major array on the device of `like`, and its address. The default dtype is `like`'s."""
+    def empty(self, like: AnyArray, shape: Shape, strides: Shape, dtype: str | None) -> tuple[AnyArray, int]:
+        """Returns a new array on the device of `like`, and its address. The default dtype is `like`'s.
+
+        `strides` are those of a row-major array, in items.
+        """
         raise NotImplementedError
 
     def stream(self, device: int) -> int:
@@ -38,7 +43,7 @@ class Adapter:
 class Framework(Adapter):
     """An adapter, with what the public functions need."""
 
-    def call(self, function: CoreFunction, arrays: Sequence[AnyArray], *arguments: object) -> list[AnyArray]:
+    def call(self, function: CoreFunction, arrays: Sequence[AnyArray], *arguments: object) -> Arrays:
         """Runs a function of the extension module, with the device of `arrays[0]` as the current one."""
         return function(self, arrays, *arguments)
 

@@ -11,10 +11,12 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.autograd import forward_ad
+from torch.compiler import is_compiling
+from torch.overrides import has_torch_function_unary
+from torch.utils.dlpack import to_dlpack  # type: ignore[attr-defined]
 
 from wavesort import _core
-from wavesort._for_torch import FRAMEWORK, is_eager
-from wavesort._frameworks import CoreFunction
+from wavesort._for_torch import PyTorch, is_eager
 
 __all__ = ["argsort", "kthvalue", "sort", "topk"]
 
@@ -23,13 +25,17 @@ Pair = tuple[Tensor, Tensor]
 _library = torch.library.Library("wavesort", "DEF")  # type: ignore[no-untyped-call]
 
 
-def _needs_dispatcher(x: Tensor) -> bool:
-    return (
-        torch.compiler.is_compiling()
-        or x.requires_grad
-        or torch.overrides.has_torch_function_unary(x)
-        or not is_eager(x)
-    )
+class _Kernels(PyTorch):
+    """The adapter for the operators' kernels. Gradients are not their concern, and their outputs are contiguous."""
+
+    def export(self, array: Tensor) -> object:
+        return to_dlpack(array)
+
+    def permute(self, array: Tensor, order: list[int]) -> Tensor:
+        return array.permute(order).contiguous()
+
+
+_run = _Kernels().run
 
 
 def _save_indices(ctx: Any, inputs: tuple[Any, ...], output: Pair) -> None:  # noqa: ANN401
@@ -67,9 +73,12 @@ def _define(schema: str, width: Callable[..., int], kernel: Callable[..., Any]) 
     registered = getattr(torch.ops.wavesort, name).default
 
     def call(x: Tensor, dim: int, *others: object) -> Any:  # noqa: ANN401
-        x = x.unsqueeze(0) if x.ndim == 0 else x  # PyTorch sorts a scalar as one item
+        if x.ndim == 0:  # PyTorch sorts a scalar as one item
+            results = call(x.unsqueeze(0), dim, *others)
+            return (results[0].squeeze(0), results[1].squeeze(0)) if has_values else results.squeeze(0)
         x.size(dim)  # raises PyTorch's own error for a bad dimension
-        function = registered if _needs_dispatcher(x) else kernel
+        is_observed = is_compiling() or x.requires_grad or has_torch_function_unary(x) or not is_eager(x)
+        function = registered if is_observed else kernel
         if not has_values or (forward_ad._current_level < 0 and not torch._C._are_functorch_transforms_active()):
             return function(x, dim, *others)
         # A custom operator's gradient works neither in forward mode nor under torch.func.
@@ -79,40 +88,33 @@ def _define(schema: str, width: Callable[..., int], kernel: Callable[..., Any]) 
     return call
 
 
-def _run(function: CoreFunction, x: Tensor, dim: int, *others: object) -> tuple[Tensor, ...]:
-    outputs = FRAMEWORK.run(function, (FRAMEWORK.without_gradient(x), None, None, None), dim, *others, 64)
-    return tuple(map(Tensor.contiguous, outputs))
-
-
 def _run_kthvalue(x: Tensor, dim: int, k: int) -> Pair:
     if not 1 <= k <= x.size(dim):
         raise ValueError(f"k is {k}, but counts from 1 in a dimension of {x.size(dim)} items")
-    values, indices = _run(_core.select_nth, x, dim, operator.index(k) - 1, False)
+    values, indices = _run(_core.select_nth, (x, None, None, None), dim, operator.index(k) - 1, False, 64)
     return values.unsqueeze_(dim), indices.unsqueeze_(dim)
 
 
 _sort = _define(
     "sort(Tensor input, int dim, bool descending) -> (Tensor, Tensor)",
     lambda x, dim, _: x.size(dim),
-    lambda x, dim, descending: _run(_core.sort, x, dim, bool(descending), True),
+    lambda x, dim, descending: _run(_core.sort, (x, None, None, None), dim, bool(descending), True, 64),
 )
 _argsort = _define(
     "argsort(Tensor input, int dim, bool descending) -> Tensor",
     lambda x, dim, _: x.size(dim),
-    lambda x, dim, descending: _run(_core.sort, x, dim, bool(descending), False)[0],
+    lambda x, dim, descending: _run(_core.sort, (x, None, None, None), dim, bool(descending), False, 64)[0],
 )
 _topk = _define(
     "topk(Tensor input, int dim, SymInt k, bool largest, bool sorted) -> (Tensor, Tensor)",
     lambda x, dim, k, *_: k,
-    lambda x, dim, k, largest, is_sorted: _run(_core.top_k, x, dim, operator.index(k), bool(largest), bool(is_sorted)),
+    lambda x, dim, k, largest, is_sorted: _run(_core.top_k, (x, None, None, None), dim, operator.index(k), bool(largest), bool(is_sorted), 64),
 )
 _kthvalue = _define("kthvalue(Tensor input, int dim, SymInt k) -> (Tensor, Tensor)", lambda *_: 1, _run_kthvalue)
 
 
-def _finish(results: Pair, drops: int | None, out: Pair | None) -> Pair:
-    values, indices = results if drops is None else (results[0].squeeze(drops), results[1].squeeze(drops))
-    if out is None:
-        return values, indices
+def _copy_to(out: Pair, results: Pair) -> Pair:
+    values, indices = results
     if (out[0].dtype, out[1].dtype) != (values.dtype, indices.dtype):
         raise TypeError(f"out must have the dtypes {values.dtype} and {indices.dtype}")
     return out[0].resize_(values.shape).copy_(values), out[1].resize_(indices.shape).copy_(indices)
@@ -123,13 +125,13 @@ def sort(
 ) -> torch.return_types.sort:
     """As `torch.sort`."""
     results = _sort(input, dim, descending)
-    return torch.return_types.sort(_finish(results, 0 if input.ndim == 0 else None, out))
+    return torch.return_types.sort(results if out is None else _copy_to(out, results))
 
 
 def argsort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Tensor:
     """As `torch.argsort`."""
     indices: Tensor = _argsort(input, dim, descending)
-    return indices.squeeze(0) if input.ndim == 0 else indices
+    return indices
 
 
 def topk(
@@ -137,7 +139,7 @@ def topk(
 ) -> torch.return_types.topk:
     """As `torch.topk`. Among equal values, the earlier is taken."""
     results = _topk(input, dim, k, largest, sorted)
-    return torch.return_types.topk(_finish(results, 0 if input.ndim == 0 else None, out))
+    return torch.return_types.topk(results if out is None else _copy_to(out, results))
 
 
 def kthvalue(
@@ -145,4 +147,6 @@ def kthvalue(
 ) -> torch.return_types.kthvalue:
     """As `torch.kthvalue`, so `k` counts from 1. The index is the one that a stable sort gives."""
     results = _kthvalue(input, dim, k)
-    return torch.return_types.kthvalue(_finish(results, None if keepdim and input.ndim != 0 else dim, out))
+    if not keepdim:
+        results = results[0].squeeze(dim), results[1].squeeze(dim)
+    return torch.return_types.kthvalue(results if out is None else _copy_to(out, results))

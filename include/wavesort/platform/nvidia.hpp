@@ -16,6 +16,7 @@
 
 #include <array>
 #include <wavesort/platform/event_marker.hpp>
+#include <wavesort/platform/nvidia_barrier.hpp>
 
 #define WAVESORT_DEVICE __device__ __forceinline__
 #define WAVESORT_HOST_DEVICE __host__ __device__ __forceinline__
@@ -109,16 +110,6 @@ WAVESORT_DEVICE void wave_barrier() {
 }
 
 WAVESORT_DEVICE unsigned barrier_count(bool vote) { return static_cast<unsigned>(__syncthreads_count(vote)); }
-
-struct partial_barrier {
-  static WAVESORT_DEVICE void reset() {}
-  static WAVESORT_DEVICE void arrive(unsigned id, unsigned threads) {
-    asm volatile("barrier.arrive %0, %1;" ::"r"(id), "r"(threads) : "memory");
-  }
-  static WAVESORT_DEVICE void wait(unsigned id, unsigned threads) {
-    asm volatile("barrier.sync %0, %1;" ::"r"(id), "r"(threads) : "memory");
-  }
-};
 
 WAVESORT_DEVICE u32 wave_inclusive_sum(u32 value) {
   WAVESORT_UNROLL

@@ -17,8 +17,9 @@
 //   wave_barrier<Width>()                         orders the group's accesses to shared memory
 //   barrier_count(bool)                           a block barrier that counts the votes
 //   partial_barrier                               for some of a block's waves; it belongs in shared memory. After
-//                                                 `reset()` and a block barrier, `threads` threads either `wait(id,
-//                                                 threads)` or only `arrive`. Each such barrier has an id from 1 to 15
+//                                                 `open(threads)` and a block barrier, `threads` threads either
+//                                                 `wait(id, threads)` or only `arrive`, with an id from 1 to 15.
+//                                                 `close()` frees its memory for other uses
 //   wave_inclusive_sum(u32)                       over the lanes that the wave has
 //   quick_inclusive_sum(u32)                      the same, in fewer instructions that the compiler cannot reorder. The
 //                                                 on-chip sort would spill with it

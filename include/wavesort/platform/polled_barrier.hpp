@@ -9,11 +9,12 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// Counts the arrivals of waves since `reset`. A waiting wave spins until the count reaches the next multiple of the
+/// Counts the arrivals of waves since `open`. A waiting wave spins until the count reaches the next multiple of the
 /// number of waves that take part.
 class partial_barrier {
  public:
-  WAVESORT_DEVICE void reset() { arrived_ = 0; }
+  WAVESORT_DEVICE void open(unsigned /*threads*/) { arrived_ = 0; }
+  static WAVESORT_DEVICE void close() {}
 
   WAVESORT_DEVICE void arrive(unsigned /*id*/, unsigned /*threads*/) { record_arrival(); }
 

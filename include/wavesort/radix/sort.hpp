@@ -92,7 +92,9 @@ class array_sort {
     const u64 resident = gpu.resident_blocks<kernel>();
     const u64 checks = lesser(lesser(larger(excess(resident, maps), ceil_div(resident, 2)), tiles), max_order_checks);
     const unsigned items_per_grid_barrier = capacity_of(tile) * gpu.multiprocessors() / grid_barriers_per_tile;
-    const survey_view<Job> view{surveyed_, maps, static_cast<unsigned>(checks), items_per_grid_barrier};
+    const u64 probes = allows_msb ? lesser(repeat_probe<Job>::probes_for(extent_.capacity), checks) : 0;
+    const survey_view<Job> view{surveyed_, maps, static_cast<unsigned>(checks), static_cast<unsigned>(probes),
+                                items_per_grid_barrier};
     // Where MSB is forced, an LSD sort is still allowed if at most two digits vary.
     const plan_limits limits{work_.lists.longest_bucket, work_.lists.usual_bucket(),
                              Algorithm == radix_algorithm::msb ? 2 : Job::max_digits, items_per_grid_barrier};

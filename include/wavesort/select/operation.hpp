@@ -209,11 +209,16 @@ struct head_selection : selection<Config, head_request> {
     }
   }
 
-  /// Launches `insert_head` if the lines and `k` suit it, and returns whether it did.
+  /// Launches a visitor of select/short_lines.hpp if the lines and `k` suit one, and returns whether it did.
   template <class Query>
   static bool select_by_threads(launcher& gpu, const axis_lines& lines, const Query& query) {
-    if (lines.inner == 1 || lines.longest() > longest_inserted_line || !query.is_filled_by(lines.longest()))
-      return false;
+    if (lines.inner == 1 || !query.is_filled_by(lines.longest())) return false;
+    if (lines.longest() <= longest_counted_line &&
+        lines.items() * lines.longest() <= max_counted_pairs<tile_setting<Config>> * gpu.multiprocessors()) {
+      detail::for_each_position(gpu, "select by counting", lines, lines.length, count_rank<Query>{query});
+      return true;
+    }
+    if (lines.longest() > longest_inserted_line) return false;
     constexpr unsigned longest = longest_inserted_head(sizeof(typename Query::code));
     const auto launch = [&](const auto& visitor) {
       detail::for_each_position(gpu, "select by threads", lines, {1, {}}, visitor);

@@ -67,6 +67,12 @@ inline constexpr unsigned samples_per_outlier = 256;
 
 /// The keys count as repeating if more than this many distinct keys occur at least twice in the sample.
 inline constexpr unsigned few_repeated_keys = 2;
+/// They also count as repeating if the probes (radix/plan/repeat_probe.hpp) find that a typical key has more than
+/// `few_copies` further copies. A probe draws up to `max_probed_keys` keys. There are enough probes that each copy
+/// gives them `probes_per_unit_length` pairs of equal keys.
+inline constexpr unsigned few_copies = 4;
+inline constexpr unsigned max_probed_keys = 4096;
+inline constexpr unsigned probes_per_unit_length = 4;
 /// The keys count as clustered if more than `few_close_keys` pairs of adjacent samples are closer than
 /// 2^-`cluster_bits` of the span of the `neighbouring_samples` on either side. The bins of the on-chip sort could not
 /// distinguish such keys.
@@ -90,32 +96,34 @@ WAVESORT_HOST_DEVICE constexpr float acceptable_fullness(unsigned digits) { retu
 /// The cost of each phase of a sort. The unit is the time that a partition pass spends on moving the array.
 struct phase_costs {
   float pass;
-  float by_value;        ///< what a map of float values adds to each pass
+  float copy;
+  float window;          ///< what clamping the keys to a window, of codes or of values, adds to each pass
+  float bucket_search;   ///< finding the buckets' boundaries in the swept keys
   float search;          ///< what splitters add to the first pass and to the histogram
   float level;           ///< one level: a count and a pass, both by splitters
   float level_barriers;  ///< the grid barriers of a level, which it needs even for one short range
   float on_chip;         ///< for keys that are spread evenly over their bucket
   float on_chip_repeats;
   float on_chip_clusters;
-  float hidden_repeats;  ///< what a shortcut of several digits must gain, to be worth the risk of repeats that no
-                         ///< sample shows
 };
-/// `barrier` is the cost of one grid barrier. For floats without values, two passes and an on-chip sort are at best 4%
-/// faster than an LSD sort, and up to 35% slower if keys repeat.
+/// `barrier` is the cost of one grid barrier.
 WAVESORT_HOST_DEVICE constexpr phase_costs phase_costs_for(std::size_t code_bytes, std::size_t item_bytes,
                                                            bool of_floats, float barrier) {
   // The time of a pass, expressed in bytes per item. Items of over 8 bytes have shorter tiles, and take a little
   // longer.
   const auto moved = static_cast<float>(item_bytes <= 8 ? 8 : item_bytes + 2);
   return {.pass = 1 + 2 * barrier,
-          .by_value = 0.25F,
+          .copy = 0.75F + barrier,
+          .window = !of_floats        ? 0.05F
+                    : item_bytes <= 4 ? 0.3F
+                                      : 0.2F,
+          .bucket_search = 3 * barrier,
           .search = 8 / moved,
           .level = 1 + 12 / moved,
           .level_barriers = 10 * barrier,
-          .on_chip = 1.5F,
+          .on_chip = of_floats && item_bytes <= 4 ? 2.25F : 1.5F,
           .on_chip_repeats = 2.5F + 6 * barrier,
-          .on_chip_clusters = 6 * static_cast<float>(code_bytes + 2) / moved + 6 * barrier,
-          .hidden_repeats = of_floats && item_bytes <= 4 ? 0.6F + 4 * barrier : 0};
+          .on_chip_clusters = 6 * static_cast<float>(code_bytes + 2) / moved + 10 * barrier};
 }
 
 /// The number of lanes that search together for the boundary of one bucket.

@@ -86,7 +86,14 @@ inline constexpr unsigned longest_wave_head = 16;
 inline constexpr unsigned longest_packed_row = 64;
 constexpr unsigned longest_wave_row(std::size_t code_bytes) { return code_bytes <= 4 ? 512 : 256; }
 
-/// Along an axis, a thread takes each line of up to this length, if the head fits in its registers. The thread has
+/// Along an axis, ranks are counted in lines of up to `longest_counted_line` keys, if each multiprocessor has at most
+/// `max_counted_pairs` pairs of keys to compare. That takes less time than the three launches that it saves.
+inline constexpr unsigned longest_counted_line = 256;
+template <class Tile>
+inline constexpr u64 max_counted_pairs = Tile::given ? 1024 : 65536;
+constexpr tile_shape counting_shape(std::size_t code_bytes) { return {256, code_bytes <= 8 ? 16U : 4U, 2}; }
+
+/// Otherwise a thread takes each line of up to this length, if the head fits in its registers. The thread has
 /// `insertion_shape.items` loads in flight.
 inline constexpr unsigned longest_inserted_line = 64;
 constexpr unsigned longest_inserted_head(std::size_t code_bytes) {

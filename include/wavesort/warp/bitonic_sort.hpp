@@ -30,8 +30,13 @@ struct bitonic_network {
     for (unsigned half = sorted; half < threads; half *= 2) {
       step(std::true_type{}, 2 * half - 1);
       for (unsigned mask = half / 2; mask >= 1; mask /= 2) step(std::false_type{}, mask);
-      thread_network<Items, network_kind::bitonic_merge>::apply(keys, values, thread * Items, valid, less);
+      merge_thread();
     }
+  }
+
+  /// The last steps of a merge, which stay within each thread.
+  WAVESORT_DEVICE void merge_thread() {
+    thread_network<Items, network_kind::bitonic_merge>::apply(keys, values, thread * Items, valid, less);
   }
 
   WAVESORT_DEVICE void sort_thread(unsigned run = ~0U) {
@@ -59,7 +64,7 @@ struct bitonic_network {
     const unsigned partner = thread ^ mask;
     [[maybe_unused]] const auto keep = [&](unsigned mine, [[maybe_unused]] unsigned theirs, const Key& key,
                                            const Value& value) {
-      if constexpr (ties_interchangeable && std::integral<Key> && std::same_as<Valid, whole_tile>) {
+      if constexpr (ties_interchangeable && std::integral<Key> && sizeof(Key) <= 4 && std::same_as<Valid, whole_tile>) {
         // Two selections that compile to a minimum and a maximum.
         const Key first = choose(less(key, keys[mine]), key, keys[mine]);
         const Key second = choose(less(keys[mine], key), key, keys[mine]);

@@ -241,6 +241,7 @@ TEST(Selection, AlongAnAxis) {
   }
 }
 
+// The smallest of these arrays are ranked by counting, and the others by insertion or as rows.
 TEST(Selection, AlongAShortAxis) {
   random_source random;
   for (u64 trial = 0; trial < trials(40); ++trial) {

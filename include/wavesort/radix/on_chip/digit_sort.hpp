@@ -109,7 +109,7 @@ class digit_sort {
       u32 positions[at_once];
       code codes[at_once];
       unrolled<at_once>([&](unsigned i) {
-        positions[i] = (is_held(i) ? entries[i * wave_size] : 0) & ((1U << position_bits) - 1);
+        positions[i] = (is_held(i) ? entries[i * wave_size] : 0) & Range::position_mask();
         codes[i] = range.code_at(positions[i]);
       });
       if (clamps) unrolled<at_once>([&](unsigned i) { codes[i] = keys.clamped(codes[i]); });

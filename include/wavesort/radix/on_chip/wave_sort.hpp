@@ -23,8 +23,7 @@ struct wave_load {
 
 /// A *slot* is one input of the sorting network. Each segment has the same number of consecutive slots, and each lane
 /// holds `Items` consecutive slots. Coalesced access needs consecutive items in consecutive lanes with no padding, so
-/// the network is filled and emptied through shared memory. It sorts 32-bit *words*, each of which is the leading bits
-/// of a code above the item's offset in its segment. That costs a third as much as sorting whole codes.
+/// the network is filled and emptied through shared memory. It sorts 32-bit *words*, each of which is the leading bits of a code's distance from the least code, above the item's offset in its segment. That costs a third as much as sorting whole codes.
 template <class Job, class SegmentAt, unsigned Items>
 class wave_sort {
   using code = typename Job::code;
@@ -103,9 +102,12 @@ class wave_sort {
 
     wide_code codes[Items];
     for_items([&](unsigned i) { codes[i] = job_.order(keys[i]); });
-    const wide_code first = shuffle_item<wave_size>(codes[0], 0);
+    // Keys on both sides of zero differ in all their bits, unless the least is subtracted first.
+    wide_code least = codes[0];
+    for_items([&](unsigned i) { least = lesser(least, codes[i]); });
+    least = ~wave_greatest<wide_code>(~least);
     wide_code differences = 0;
-    for_items([&](unsigned i) { differences |= codes[i] ^ first; });
+    for_items([&](unsigned i) { differences |= codes[i] -= least; });
     const unsigned dropped = excess(wave_max(bit_length(differences)), 32 - load_.length_bits);
     const u32 above_offset = opaque(offset_mask_ + 1);
     for_items(

@@ -16,15 +16,13 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// The block's first `Threads` threads call together. `Barriers` has `among_rankers()`, `among_owners(threads)`, and
+/// The block's first `Threads` threads call together. `Barriers` has `among_rankers()`, `among_owners()`, and
 /// `await_turn(group)` and `pass_turn(group)`, which must also order shared memory.
 template <unsigned Threads, unsigned Items>
 class column_rank {
   static constexpr unsigned columns = 64;
   static constexpr unsigned row_words = columns / 2;
   static constexpr unsigned row_quads = row_words / 4;
-  static constexpr unsigned owners = lesser(std::bit_floor(Threads), radix);
-  static constexpr unsigned owned = radix / owners;
   static_assert(Items % 4 == 0 && Threads * Items < 65536);
 
   struct alignas(16) quad {
@@ -38,6 +36,7 @@ class column_rank {
   };
 
  public:
+  static constexpr unsigned owners = lesser(std::bit_floor(Threads), radix);
   static constexpr unsigned max_groups = Threads / columns;
   static constexpr unsigned items_per_group = columns * Items;
 
@@ -87,7 +86,7 @@ class column_rank {
       });
       const u32 through = wave_inclusive_sum(mine);
       if (thread % wave_size == wave_size - 1) shared_.wave_totals[thread / wave_size] = through;
-      barriers.among_owners(owners);
+      barriers.among_owners();
       u32 before = through - mine;
       unrolled<owners / wave_size - 1>(
           [&](unsigned wave) { before += wave < thread / wave_size ? shared_.wave_totals[wave] : 0; });
@@ -118,6 +117,8 @@ class column_rank {
   }
 
  private:
+  static constexpr unsigned owned = radix / owners;
+
   /// Each thread starts at another quad of its row and wraps round, which keeps a wave's lanes in different banks.
   struct row_sum {
     u32 all;

@@ -95,8 +95,10 @@ struct histogram_kernel {
         splitter_tree<Job>{self.survey.results->splitters, plan.map.bucket_bits}.template copy_to<threads>(
             shared.splitters);
       counter counts(self.job, plan.map, plan.map.least, shared.counts);
-      counts.add({0, plan.n, side::input}, plan.prefix + u64{blockIdx.x} * counter::batch, plan.n,
-                 u64{blocks} * counter::batch, +shared.splitters);
+      // It reads backward, so that the keys with which the first pass begins are the ones left in the cache.
+      const item_range tail = plan.part(array_part::tail, side::input);
+      const u64 first = ((tail.length - 1) / counter::batch - blockIdx.x) * counter::batch;
+      counts.add(tail, first, tail.length, 0 - u64{blocks} * counter::batch, +shared.splitters);
       counts.for_counts([&](unsigned index, unsigned digit, u32 count) {
         if (count != 0) fetch_add(&self.state->starts[index][digit], count);
       });

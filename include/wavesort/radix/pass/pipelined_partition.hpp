@@ -62,21 +62,21 @@ class pipelined_partition {
   template <class Source>
   WAVESORT_DEVICE void run(const Source& source, u64 first_ticket) const {
     __syncthreads();
-    if (threadIdx.x < barrier_count) shared_.barriers[threadIdx.x].reset();
+    if (threadIdx.x < barrier_count) shared_.barriers[threadIdx.x].open(threads_at(threadIdx.x));
     if (pairs && threadIdx.x == Rankers) shared_.paired[0] = source.paired();
     if (threadIdx.x == 0) source.describe(first_ticket, shared_.tasks[0]);
     __syncthreads();
-    if (shared_.tasks[0].move != item_move::none) {
-      unsigned slot = 0;
-      if (wave_index() < Rankers / wave_size) {
-        for (tile_input input = input_of(slot); rank_tile(source, slot, input); slot = next(slot)) continue;
-      } else {
-        for (; look_back_for(slot); slot = next(slot))
-          store<words_stored_together>(slot, threadIdx.x - Rankers, storing_threads);
-      }
-      // With nothing left to rank, every wave helps to store.
-      store<1>(slot, threadIdx.x, threads);
+    const bool has_tiles = shared_.tasks[0].move != item_move::none;
+    unsigned slot = 0;
+    if (has_tiles && wave_index() < Rankers / wave_size) {
+      for (tile_input input = input_of(slot); rank_tile(source, slot, input); slot = next(slot)) continue;
+    } else if (has_tiles) {
+      for (; look_back_for(slot); slot = next(slot))
+        store<words_stored_together>(slot, threadIdx.x - Rankers, storing_threads);
     }
+    __syncthreads();
+    if (threadIdx.x < barrier_count) shared_.barriers[threadIdx.x].close();
+    if (has_tiles) store<1>(slot, threadIdx.x, threads);  // with nothing left to rank, every wave helps to store
     __syncthreads();
   }
 
@@ -107,20 +107,21 @@ class pipelined_partition {
   struct ranker_barriers {
     const pipelined_partition& pass;
 
-    WAVESORT_DEVICE void among_rankers() const { pass.wait(of_rankers, Rankers); }
-    WAVESORT_DEVICE void among_owners(unsigned owners) const { pass.wait(of_owners, owners); }
-    WAVESORT_DEVICE void await_turn(unsigned group) const { pass.wait(first_turn + group - 1, 2 * max_wave_size); }
-    WAVESORT_DEVICE void pass_turn(unsigned group) const { pass.arrive(first_turn + group - 1, 2 * max_wave_size); }
+    WAVESORT_DEVICE void among_rankers() const { pass.wait(of_rankers); }
+    WAVESORT_DEVICE void among_owners() const { pass.wait(of_owners); }
+    WAVESORT_DEVICE void await_turn(unsigned group) const { pass.wait(first_turn + group - 1); }
+    WAVESORT_DEVICE void pass_turn(unsigned group) const { pass.arrive(first_turn + group - 1); }
   };
 
   static WAVESORT_DEVICE unsigned next(unsigned slot) { return (slot + 1) % task_slots; }
 
-  WAVESORT_DEVICE void wait(unsigned which, unsigned count = threads) const {
-    shared_.barriers[which].wait(which + 1, count);
+  /// How many threads take part in a barrier. A turn passes between two groups.
+  static WAVESORT_DEVICE unsigned threads_at(unsigned which) {
+    if (which >= first_turn) return 2 * max_wave_size;
+    return which == of_rankers ? Rankers : which == of_owners ? ranker::owners : threads;
   }
-  WAVESORT_DEVICE void arrive(unsigned which, unsigned count = threads) const {
-    shared_.barriers[which].arrive(which + 1, count);
-  }
+  WAVESORT_DEVICE void wait(unsigned which) const { shared_.barriers[which].wait(which + 1, threads_at(which)); }
+  WAVESORT_DEVICE void arrive(unsigned which) const { shared_.barriers[which].arrive(which + 1, threads_at(which)); }
 
   // The buffer holds the stage, then one byte per staged item for its run, and then two bytes per item for the ranking.
   template <class Item>
@@ -191,11 +192,7 @@ class pipelined_partition {
     input = input_of(next(slot));
     wait(stage_empty);  // which also lets the next tile overwrite the ranks and the table
     if (ranking.has_items()) stage(tile, keys, values, run_words, ranks);
-    if (input.count != 0) {
-      arrive(stage_full);
-    } else {
-      wait(stage_full);
-    }
+    arrive(stage_full);
     return input.count != 0;
   }
 

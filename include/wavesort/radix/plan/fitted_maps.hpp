@@ -22,10 +22,12 @@ class fitted_maps {
     return kind == 0 ? by_prefix(digits) : kind == 1 ? by_codes(digits) : by_values(digits);
   }
 
-  /// For an LSD sort.
+  /// For an LSD sort. Floats near zero often lack the sample's prefix, and a window for them costs as much as one more
+  /// pass. So a prefix of one digit is left to the histogram, which skips that digit if it is constant.
   [[nodiscard]] WAVESORT_DEVICE map by_all_varying_bits() const {
     const unsigned bits = larger(excess(bit_length(keys_.least ^ keys_.greatest), order_.begin_bit), 1);
-    return by_prefix(ceil_div(bits, radix_bits));
+    const unsigned digits = ceil_div(bits, radix_bits);
+    return by_prefix(map::of_floats && digits + 1 == order_.digits() ? digits + 1 : digits);
   }
 
  private:

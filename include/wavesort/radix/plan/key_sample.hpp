@@ -7,10 +7,11 @@
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
 /// The position of sample `index` of 2^`bits` among `n` keys. Sampling is stratified: each sample is at a pseudo-random
-/// position in its own equal part of the keys.
-WAVESORT_HOST_DEVICE u64 sampled_position(unsigned index, unsigned bits, u64 n) {
+/// position in its own equal part of the keys. Each `seed` gives other positions.
+WAVESORT_HOST_DEVICE u64 sampled_position(unsigned index, unsigned bits, u64 n, unsigned seed = 0) {
   constexpr unsigned fraction_bits = 25;  // so that its product with a count fits in 64 bits
-  return (index * n >> bits) + ((scrambled(index) >> (64 - fraction_bits)) * (n >> bits) >> fraction_bits);
+  const u64 fraction = scrambled(seed << bits | index) >> (64 - fraction_bits);
+  return (index * n >> bits) + (fraction * (n >> bits) >> fraction_bits);
 }
 
 /// All the block's threads call each member together, and get the same answers.
@@ -71,21 +72,31 @@ class key_sample {
 
  private:
   /// The network of the block bitonic sort, over only the threads that have samples. Their number is a power of two, so
-  /// no step has to test whether an item is valid.
+  /// no step has to test whether an item is valid. The whole sort waits for this one block, so the steps within a wave
+  /// are unrolled: a loop's branches would take longer than its shuffles.
   WAVESORT_DEVICE void sort(code (&mine)[rows], storage& shared) const {
     const unsigned thread = opaque(threadIdx.x);
-    const unsigned busy = size() / rows;
+    const unsigned busy = wave_max(size() / rows);
+    const bool is_wave_busy = wave_index() * wave_size < busy;
     no_value values[rows];
     bitonic_network<code, no_value, rows, whole_tile, distinct_less> network{mine, values, thread, {}, {}};
     network.sort_thread();
-    network.merge_threads(busy, [&](auto mirrored, unsigned mask) {
-      constexpr bool mirror = decltype(mirrored)::value;
-      if (mask >= wave_size) {
-        shared.sorting.template exchange<mirror>(network, thread ^ mask, thread < busy);
-      } else if (thread - thread % wave_size < busy) {
-        network.template exchange_by_shuffle<mirror, wave_size>(mask);
+    WAVESORT_NO_UNROLL
+    for (unsigned half = 1; half < busy; half *= 2) {
+      if (half >= wave_size) {
+        shared.sorting.template exchange<true>(network, thread ^ (2 * half - 1), thread < busy);
+        WAVESORT_NO_UNROLL
+        for (unsigned mask = half / 2; mask >= wave_size; mask /= 2)
+          shared.sorting.template exchange<false>(network, thread ^ mask, thread < busy);
       }
-    });
+      if (!is_wave_busy) continue;
+      if (half < wave_size) network.template exchange_by_shuffle<true, wave_size>(2 * half - 1);
+      WAVESORT_UNROLL
+      for (unsigned mask = wave_size / 2; mask >= 1; mask /= 2) {
+        if (mask < half) network.template exchange_by_shuffle<false, wave_size>(mask);
+      }
+      network.merge_thread();
+    }
   }
 
   unsigned bits_;

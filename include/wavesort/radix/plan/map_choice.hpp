@@ -18,6 +18,13 @@ struct plan_limits {
   unsigned items_per_grid_barrier;  ///< a grid-wide barrier takes as long as a pass over this many items
 };
 
+template <class Job>
+struct chosen_map {
+  key_map<Job> map;
+  u32 loses_if_keys_repeat;  ///< it is a shortcut, and an LSD sort is cheaper if keys have more copies than the sample
+                             ///< shows
+};
+
 /// All the block's threads call together, and get the same answers.
 template <class Job, unsigned Threads>
 class map_chooser {
@@ -44,15 +51,16 @@ class map_chooser {
         keys_(scanner_.summarise(job.order.begin_bit, too_many_)) {}
 
   /// If it returns a map of splitters, it has written their tree to `splitters`.
-  WAVESORT_DEVICE map choose(code* splitters) {
+  WAVESORT_DEVICE chosen_map<Job> choose(code* splitters) {
     const fitted_maps<Job> maps(job_.order, keys_);
     map best = maps.by_all_varying_bits();
-    if (keys_.varying_digits <= 1) return best;
-    if (keys_.distinct < radix / 2) return by_distinct_keys(splitters);
+    if (keys_.varying_digits <= 1) return {best, 0};
+    if (keys_.distinct < radix / 2) return {by_distinct_keys(splitters), 0};
 
-    float best_cost = cost_of_passes(keys_.varying_digits);
-    bool takes_splitters = keys_.varying_digits > limits_.max_passes || cost_of_splitters() < best_cost;
-    if (takes_splitters) best_cost = cost_of_splitters();
+    const bool allows_lsd = keys_.varying_digits <= limits_.max_passes;
+    const float lsd_cost = cost_of_passes(keys_.varying_digits) + cost_of_copy(keys_.varying_digits);
+    bool takes_splitters = !allows_lsd || cost_of_splitters() < lsd_cost;
+    float best_cost = takes_splitters ? cost_of_splitters() : lsd_cost;
 
     WAVESORT_NO_UNROLL
     for (unsigned digits = 1; digits < Job::max_digits && cost_of_passes(digits) < best_cost; ++digits) {
@@ -66,7 +74,9 @@ class map_chooser {
         takes_splitters = false;
       }
     }
-    return takes_splitters ? by_splitters(splitters) : best;
+    if (takes_splitters) return {by_splitters(splitters), 0};
+    const float cost_if_keys_repeat = best_cost - cost_on_chip() + cost_.on_chip_repeats;
+    return {best, allows_lsd && !best.is_exact(job_.order) && cost_if_keys_repeat > lsd_cost ? 1U : 0U};
   }
 
  private:
@@ -76,14 +86,22 @@ class map_chooser {
     return static_cast<float>(passes) * cost_.pass;
   }
 
+  /// Where the input is also the output or the spare array, an LSD sort's passes may end in the wrong array.
+  [[nodiscard]] WAVESORT_DEVICE float cost_of_copy(unsigned passes) const {
+    const side wanted = passes % 2 != 0 ? side::output : side::spare;
+    return job_.target(side::input, wanted) == wanted ? 0 : cost_.copy;
+  }
+
   [[nodiscard]] WAVESORT_DEVICE float cost_on_chip() const {
     return keys_.clusters ? cost_.on_chip_clusters : keys_.repeats ? cost_.on_chip_repeats : cost_.on_chip;
   }
 
   [[nodiscard]] WAVESORT_DEVICE float cost_if_it_fits(const map& shortcut) const {
-    const float pass = cost_.pass + (shortcut.kind == map_kind::values ? cost_.by_value : 0);
-    const float finish = cost_on_chip() + (shortcut.digits() > 1 ? cost_.hidden_repeats : 0);
-    return static_cast<float>(shortcut.digits()) * pass + (shortcut.is_exact(job_.order) ? 0 : finish);
+    const unsigned digits = shortcut.digits();
+    const bool has_window = shortcut.kind == map_kind::values || shortcut.has_edges;
+    const float passes = static_cast<float>(digits) * (cost_.pass + (has_window ? cost_.window : 0));
+    if (shortcut.is_exact(job_.order)) return passes + cost_of_copy(digits) + (has_window ? cost_.bucket_search : 0);
+    return passes + cost_on_chip() + (digits > 1 ? cost_.bucket_search : 0);
   }
 
   [[nodiscard]] WAVESORT_DEVICE float cost_of_splitters() const {
@@ -96,6 +114,17 @@ class map_chooser {
   /// such buckets to `cost`. In a long array, even a bucket that is too long gets few samples. So the samples must also
   /// occupy about as many buckets as they would if every bucket had an acceptable length.
   WAVESORT_DEVICE bool clearly_fits(const map& shortcut, float& cost) {
+    const unsigned samples = sample_.size();
+    const unsigned tolerated = samples / samples_per_overflow;
+    const float acceptable = just_fits_ * acceptable_fullness(shortcut.digits());
+    const float buckets_per_sample = (1 - expf(-acceptable)) / acceptable;
+    const auto are_enough = [&](unsigned buckets, unsigned overflow) {
+      return static_cast<float>(buckets + 2) >= static_cast<float>(excess(samples, overflow)) * buckets_per_sample;
+    };
+    // For most long arrays, one digit cannot make enough buckets, and there is no need to count them.
+    if (shortcut.digits() == 1 && !shortcut.is_exact(job_.order) && !are_enough(radix, keys_.heavy + tolerated))
+      return false;
+
     const auto bucket_of = [&](unsigned i) { return shortcut.bucket_of_code(job_.order, sample_[i]); };
     const auto shares_bucket = [&](unsigned i, unsigned distance) {
       const bool needs_sorting = shortcut.top_of(job_.order, bucket_of(i)) != 0;
@@ -103,13 +132,9 @@ class map_chooser {
     };
     const auto [buckets, overflow] = scanner_.count([&](unsigned i) { return !shares_bucket(i, 1); },
                                                     [&](unsigned i) { return shares_bucket(i, too_many_); });
-    const unsigned samples = sample_.size();
     const unsigned heavy = lesser(keys_.heavy, overflow);
     if (overflow != 0) cost += cost_.level_barriers + ratio(heavy, samples) * (cost_.level - cost_.on_chip);
-
-    const float acceptable = just_fits_ * acceptable_fullness(shortcut.digits());
-    const float enough = static_cast<float>(samples - overflow) * (1 - expf(-acceptable)) / acceptable;
-    return overflow - heavy <= samples / samples_per_overflow && static_cast<float>(buckets + 2) >= enough;
+    return overflow - heavy <= tolerated && are_enough(buckets, overflow);
   }
 
   /// For a sample with few distinct keys. Each of them is a candidate splitter twice, and so gets a bucket to itself.

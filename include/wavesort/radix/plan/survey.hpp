@@ -1,14 +1,16 @@
 // The survey, which is the first kernel in the sort of one array. It checks whether the array is already sorted or
-// reversed, chooses a map for its keys (map_choice.hpp), and clears the counters of the later kernels.
+// reversed, chooses a map for its keys (map_choice.hpp), probes for repeats (repeat_probe.hpp), and clears the counters
+// of the later kernels.
 #pragma once
 
 #include <wavesort/launch/kernel.hpp>
+#include <wavesort/radix/plan/repeat_probe.hpp>
 #include <wavesort/radix/plan/sweep_plan.hpp>
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// If there is a map to choose, the first block chooses it. The other blocks share the check for existing order. No
-/// block waits for another.
+/// If there is a map to choose, the first block chooses it. The other blocks share the check for existing order, and
+/// some of them then probe for repeats. No block waits for another.
 template <class Job, bool Chooses>
 struct survey_kernel {
   Job job;
@@ -23,7 +25,10 @@ struct survey_kernel {
     static constexpr unsigned threads = shape.threads;
     static constexpr unsigned items = shape.items;
     using chooser = map_chooser<Job, threads>;
-    using storage = std::conditional_t<Chooses, typename chooser::storage, no_value>;
+    union storage {
+      std::conditional_t<Chooses, typename chooser::storage, no_value> choosing;
+      std::conditional_t<Chooses, typename repeat_probe<Job>::storage, no_value> probing;
+    };
 
     static WAVESORT_DEVICE void run(const survey_kernel& self, [[maybe_unused]] storage& shared) {
       const u64 n = self.extent.count();
@@ -32,26 +37,30 @@ struct survey_kernel {
         for (u64 i = check * threads + threadIdx.x; i < self.counters.count; i += self.survey.findings * threads) {
           self.counters.words[i] = 0;
         }
-        const order_finding finding =
-            n < 2 ? order_finding{n, 0} : check_order(self.job, n, check, self.survey.findings);
+        survey_finding finding =
+            n < 2 ? survey_finding{n, 0, 0} : check_order(self.job, n, check, self.survey.findings);
+        if constexpr (Chooses) {
+          if (check < self.survey.probes && finding.rises_until == 0 && !finding.falls)
+            finding.copies = repeat_probe<Job>::copies(self.job, n, check, shared.probing);
+        }
         if (threadIdx.x == 0) self.survey.results->findings[check] = finding;
       } else if constexpr (Chooses) {
         if (n <= self.limits.longest_bucket) return;
-        const key_map<Job> map = chooser(self.job, n, self.limits, shared).choose(self.survey.results->splitters);
-        if (threadIdx.x == 0) self.survey.results->map = map;
+        const auto chosen = chooser(self.job, n, self.limits, shared.choosing).choose(self.survey.results->splitters);
+        if (threadIdx.x == 0) self.survey.results->chosen = chosen;
       }
     }
 
     /// Reads every `checks`th tile until it has seen keys both increase and decrease. For most inputs, a few widely
     /// spaced probes show both, and no tile is read.
-    static WAVESORT_DEVICE order_finding check_order(const Job& job, u64 n, unsigned check, unsigned checks) {
+    static WAVESORT_DEVICE survey_finding check_order(const Job& job, u64 n, unsigned check, unsigned checks) {
       const auto keys = job.keys.at(side::input, 0);
       const auto code_at = [&](u64 i) { return job.order(keys.get(lesser(i, n - 1))); };
       const u64 gap = (n - n / tail_length_divisor) / (order_probes + 1);
       const u64 probe = threadIdx.x < order_probes ? threadIdx.x * gap : 0;
       const auto probed = code_at(probe);
       const auto next_probed = code_at(probe + gap);
-      order_finding seen{barrier_any(next_probed < probed) ? 0 : n, barrier_any(next_probed > probed) ? 0U : 1U};
+      survey_finding seen{barrier_any(next_probed < probed) ? 0 : n, barrier_any(next_probed > probed) ? 0U : 1U, 0};
 
       constexpr u64 tile = threads * items;
       WAVESORT_NO_UNROLL

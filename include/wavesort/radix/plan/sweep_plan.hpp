@@ -8,16 +8,17 @@
 
 namespace wavesort::inline WAVESORT_RELEASE::detail {
 
-/// What one block of the survey saw of the input's order.
-struct order_finding {
+/// What one block of the survey saw of the input.
+struct survey_finding {
   u64 rises_until;  ///< no key before this position is less than the one before it
-  u64 falls;        ///< nonzero if the block saw nothing that rules out reversing the array
+  u32 falls;        ///< nonzero if the block saw nothing that rules out reversing the array
+  u32 copies;       ///< the estimate of its probe for repeats (repeat_probe.hpp), or zero
 };
 
 template <class Job>
 struct survey_results {
-  key_map<Job> map;
-  order_finding findings[max_order_checks];
+  chosen_map<Job> chosen;
+  survey_finding findings[max_order_checks];
   typename Job::wide_code splitters[radix];  ///< if the map has any
 };
 
@@ -27,6 +28,7 @@ struct survey_view {
   survey_results<Job>* results;
   unsigned maps;                    ///< blocks that choose a map: one, or zero for a plain LSD sort
   unsigned findings;                ///< blocks that check for existing order
+  unsigned probes;                  ///< how many of those also probe for repeats
   unsigned items_per_grid_barrier;  ///< a grid-wide barrier takes as long as a pass over this many items
 };
 
@@ -70,16 +72,20 @@ struct sweep_plan {
   /// The first half of planning, which decides what the histogram counts. One wave calls together.
   WAVESORT_DEVICE void choose(const Job& job, u64 count, const survey_view<Job>& survey) {
     const digit_field whole{job.order.begin_bit, job.order.end_bit - job.order.begin_bit};
-    const key_map<Job> chosen = survey.maps != 0 ? survey.results->map : key_map<Job>::of_bits(whole);
+    const chosen_map<Job> chosen = survey.maps != 0 ? survey.results->chosen : chosen_map<Job>{};
     u64 descent = 0;  // complemented, so that a maximum finds the earliest descent
     bool rises = false;
+    u32 copies = 0;
     for_rows<ceil_div(max_order_checks, wave_size)>(ceil_div(survey.findings, wave_size), [&](unsigned row) {
-      const order_finding finding = survey.results->findings[lesser(row * wave_size + lane_id(), survey.findings - 1)];
+      const unsigned check = row * wave_size + lane_id();
+      const survey_finding finding = survey.results->findings[lesser(check, survey.findings - 1)];
+      copies += check < survey.probes ? finding.copies : 0;
       descent = larger(descent, ~finding.rises_until);
       rises = rises || finding.falls == 0;
     });
     const u64 in_order = ~wave_greatest(descent);
     const bool reverses = ballot(rises) == 0 && in_order < count;
+    const bool repeats = wave_sum(copies) > survey.probes * few_copies;
     if (lane_id() != 0) return;
 
     const bool merges = count - in_order <= count / tail_length_divisor &&
@@ -87,7 +93,8 @@ struct sweep_plan {
     n = count;
     reverses_input = reverses ? 1 : 0;
     prefix = reverses ? count : in_order == count || merges ? in_order : 0;
-    map = prefix == 0 ? chosen : key_map<Job>::of_bits(whole);
+    map = chosen.map;
+    if (survey.maps == 0 || prefix != 0 || (repeats && chosen.loses_if_keys_repeat)) map = key_map<Job>::of_bits(whole);
   }
 
   /// The second half of planning. `varying` has a bit for each digit in which the bucket indices differ. `strays` says
