@@ -123,7 +123,7 @@ WAVESORT_HOST_DEVICE constexpr phase_costs phase_costs_for(std::size_t code_byte
           .level_barriers = 10 * barrier,
           .on_chip = of_floats && item_bytes <= 4 ? 2.25F : 1.5F,
           .on_chip_repeats = 2.5F + 6 * barrier,
-          .on_chip_clusters = 6 * static_cast<float>(code_bytes + 2) / moved + 10 * barrier};
+          .on_chip_clusters = 6 * static_cast<float>(code_bytes + 2) / moved + 6 * barrier};
 }
 
 /// The number of lanes that search together for the boundary of one bucket.

@@ -474,6 +474,27 @@ MUTATIONS = (
         "support/instances/radix_wide_keys.cpp",
     ),
     Mutation(
+        "probes-ignored",
+        "radix/plan/sweep_plan.hpp",
+        "(repeats && chosen.loses_if_keys_repeat)",
+        "(repeats && false)",
+        "Plan.SortsAsLsdWhereTheProbesFindRepeats",
+    ),
+    Mutation(
+        "padding-taken-for-repeats",
+        "radix/plan/repeat_probe.hpp",
+        "u32{earlier == 1} - u32{earlier == 2}",
+        "u32{earlier != 0}",
+        "Plan.SortsAsLsdWhereTheProbesFindRepeats",
+    ),
+    Mutation(
+        "copy-in-place-not-priced",
+        "radix/plan/map_choice.hpp",
+        "== wanted ? 0 : cost_.copy;",
+        "== wanted ? 0 : 0.0F;",
+        "Plan.CountsTheCopyAfterAnOddNumberOfPassesInPlace",
+    ),
+    Mutation(
         "staged-over-the-last-tile",
         "radix/pass/pipelined_partition.hpp",
         "wait(stage_empty);",
@@ -745,6 +766,14 @@ MUTATIONS = (
         "atomicAdd(carries_ + open_bin, 0U);",
         "TopP.*",
         "unit/select/top_p_test.cpp",
+    ),
+    Mutation(
+        "equal-keys-of-a-line-share-a-rank",
+        "select/short_lines.hpp",
+        "at < position ? code <= mine",
+        "at < position ? code < mine",
+        "Selection.AlongAShortAxis",
+        "unit/select/select_test.cpp",
     ),
     Mutation(
         "carry-of-a-vector-lost",

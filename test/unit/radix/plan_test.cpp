@@ -104,11 +104,11 @@ TEST(Plan, SortsTightClustersAsLsd) {
   }
 }
 
-/// 24-bit keys that each have about 60 copies, or else that are distinct but for 1% of padding.
+/// 24-bit keys that each have about 60 copies, or else that are distinct but for 10% of padding.
 key_vector keys_of_three_digits(bool repeated) {
   return keys_by(20'000, [&](std::size_t position, random_source& random) {
     if (repeated) return detail::scrambled(random.below(330)) >> 40;
-    return position % 100 == 7 ? u64{0} : random.below(1 << 24);
+    return position % 10 == 7 ? u64{0} : random.below(1 << 24);
   });
 }
 

@@ -37,7 +37,8 @@ class digit_counter {
     __syncthreads();
   }
 
-  /// Counts the batches that begin at `first`, `first + stride` and so on in `range`, as long as they begin before `end`. A stride that wraps around reads backward.
+  /// Counts the batches that begin at `first`, `first + stride` and so on in `range`, as long as they begin before
+  /// `end`. A stride that wraps around reads backward.
   template <class Tree = std::nullptr_t>
   WAVESORT_DEVICE void add(item_range range, u64 first, u64 end, u64 stride = batch, Tree tree = nullptr) {
     WAVESORT_NO_UNROLL

@@ -30,7 +30,8 @@ class repeat_probe {
   /// How many probes an array of `n` keys needs.
   static constexpr u64 probes_for(u64 n) { return n * probes_per_unit_length / unit_length; }
 
-  /// Returns this probe's estimate, which is rough but unbiased. All the block's threads call together.
+  /// Returns this probe's estimate, which is too rough to use without those of the other probes. All the block's
+  /// threads call together.
   static WAVESORT_DEVICE u32 copies(const Job& job, u64 n, unsigned probe, storage& shared) {
     const auto keys = job.keys.at(side::input, 0);
     u64 hashes[rows];
