@@ -214,7 +214,7 @@ struct head_selection : selection<Config, head_request> {
   static bool select_by_threads(launcher& gpu, const axis_lines& lines, const Query& query) {
     if (lines.inner == 1 || !query.is_filled_by(lines.longest())) return false;
     if (lines.longest() <= longest_counted_line &&
-        lines.items() * lines.longest() <= max_counted_pairs<tile_setting<Config>> * gpu.multiprocessors()) {
+        lines.items() * lines.longest() <= max_counted_pairs<tile_setting<Config>>) {
       detail::for_each_position(gpu, "select by counting", lines, lines.length, count_rank<Query>{query});
       return true;
     }

@@ -86,11 +86,11 @@ inline constexpr unsigned longest_wave_head = 16;
 inline constexpr unsigned longest_packed_row = 64;
 constexpr unsigned longest_wave_row(std::size_t code_bytes) { return code_bytes <= 4 ? 512 : 256; }
 
-/// Along an axis, ranks are counted in lines of up to `longest_counted_line` keys, if each multiprocessor has at most
+/// Along an axis, ranks are counted in lines of up to `longest_counted_line` keys, if there are at most
 /// `max_counted_pairs` pairs of keys to compare. That takes less time than the three launches that it saves.
 inline constexpr unsigned longest_counted_line = 256;
 template <class Tile>
-inline constexpr u64 max_counted_pairs = Tile::given ? 1024 : 65536;
+inline constexpr u64 max_counted_pairs = Tile::given ? 1 << 13 : 1 << 23;
 constexpr tile_shape counting_shape(std::size_t code_bytes) { return {256, code_bytes <= 8 ? 16U : 4U, 2}; }
 
 /// Otherwise a thread takes each line of up to this length, if the head fits in its registers. The thread has
