@@ -58,7 +58,7 @@ def time_once(call: Callable[[], object]) -> Timing:
 
 
 def timings_of(calls: tuple[Callable[[], object], ...], repeats: int) -> list[Timing]:
-    """The calls take turns, so that a change in the host's speed affects them alike. Each turn begins with a warm-up."""
+    """The calls take turns, so that a change in the host's speed affects them alike."""
     samples: list[list[Timing]] = [[] for _ in calls]
     for _ in range(TURNS):
         for call, own in zip(calls, samples, strict=True):

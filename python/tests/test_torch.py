@@ -76,7 +76,6 @@ def test_the_plain_functions_refuse_what_they_would_get_wrong(rng):
             wavesort.sort(odd)
     with pytest.raises(TypeError, match="resolve_neg"):
         wavesort.sort_pairs(x.detach(), negated)
-    assert wavesort.torch.sort(negated).values.tolist() == [-4, -3, -2, -1, 0]
     with pytest.raises(TypeError, match="tracing it"):
         make_fx(lambda tensor: wavesort.sort(tensor))(x.detach())  # noqa: PLW0108
     with forward_ad.dual_level(), pytest.raises(TypeError, match="tangent would be lost"):

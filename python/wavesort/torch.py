@@ -17,6 +17,7 @@ from torch.utils.dlpack import to_dlpack  # type: ignore[attr-defined]
 
 from wavesort import _core
 from wavesort._for_torch import PyTorch, is_eager
+from wavesort._frameworks import CoreFunction
 
 __all__ = ["argsort", "kthvalue", "sort", "topk"]
 
@@ -26,16 +27,22 @@ _library = torch.library.Library("wavesort", "DEF")  # type: ignore[no-untyped-c
 
 
 class _Kernels(PyTorch):
-    """The adapter for the operators' kernels. Gradients are not their concern, and their outputs are contiguous."""
+    """The adapter for the operators' kernels. The dispatcher has already dealt with gradients and negated views."""
 
     def export(self, array: Tensor) -> object:
         return to_dlpack(array)
 
-    def permute(self, array: Tensor, order: list[int]) -> Tensor:
-        return array.permute(order).contiguous()
+
+_KERNELS = _Kernels()
 
 
-_run = _Kernels().run
+def _run(function: CoreFunction, x: Tensor, dim: int, *others: object) -> tuple[Tensor, ...]:
+    outputs = _KERNELS.run(function, (x, None, None, None), dim, *others, 64)
+    return outputs if x.is_contiguous() else tuple(map(Tensor.contiguous, outputs))
+
+
+def _needs_dispatcher(x: Tensor) -> bool:
+    return is_compiling() or x.requires_grad or has_torch_function_unary(x) or not is_eager(x)
 
 
 def _save_indices(ctx: Any, inputs: tuple[Any, ...], output: Pair) -> None:  # noqa: ANN401
@@ -77,8 +84,7 @@ def _define(schema: str, width: Callable[..., int], kernel: Callable[..., Any]) 
             results = call(x.unsqueeze(0), dim, *others)
             return (results[0].squeeze(0), results[1].squeeze(0)) if has_values else results.squeeze(0)
         x.size(dim)  # raises PyTorch's own error for a bad dimension
-        is_observed = is_compiling() or x.requires_grad or has_torch_function_unary(x) or not is_eager(x)
-        function = registered if is_observed else kernel
+        function = registered if _needs_dispatcher(x) else kernel
         if not has_values or (forward_ad._current_level < 0 and not torch._C._are_functorch_transforms_active()):
             return function(x, dim, *others)
         # A custom operator's gradient works neither in forward mode nor under torch.func.
@@ -91,24 +97,24 @@ def _define(schema: str, width: Callable[..., int], kernel: Callable[..., Any]) 
 def _run_kthvalue(x: Tensor, dim: int, k: int) -> Pair:
     if not 1 <= k <= x.size(dim):
         raise ValueError(f"k is {k}, but counts from 1 in a dimension of {x.size(dim)} items")
-    values, indices = _run(_core.select_nth, (x, None, None, None), dim, operator.index(k) - 1, False, 64)
+    values, indices = _run(_core.select_nth, x, dim, operator.index(k) - 1, False)
     return values.unsqueeze_(dim), indices.unsqueeze_(dim)
 
 
 _sort = _define(
     "sort(Tensor input, int dim, bool descending) -> (Tensor, Tensor)",
     lambda x, dim, _: x.size(dim),
-    lambda x, dim, descending: _run(_core.sort, (x, None, None, None), dim, bool(descending), True, 64),
+    lambda x, dim, descending: _run(_core.sort, x, dim, bool(descending), True),
 )
 _argsort = _define(
     "argsort(Tensor input, int dim, bool descending) -> Tensor",
     lambda x, dim, _: x.size(dim),
-    lambda x, dim, descending: _run(_core.sort, (x, None, None, None), dim, bool(descending), False, 64)[0],
+    lambda x, dim, descending: _run(_core.sort, x, dim, bool(descending), False)[0],
 )
 _topk = _define(
     "topk(Tensor input, int dim, SymInt k, bool largest, bool sorted) -> (Tensor, Tensor)",
     lambda x, dim, k, *_: k,
-    lambda x, dim, k, largest, is_sorted: _run(_core.top_k, (x, None, None, None), dim, operator.index(k), bool(largest), bool(is_sorted), 64),
+    lambda x, dim, k, largest, is_sorted: _run(_core.top_k, x, dim, operator.index(k), bool(largest), bool(is_sorted)),
 )
 _kthvalue = _define("kthvalue(Tensor input, int dim, SymInt k) -> (Tensor, Tensor)", lambda *_: 1, _run_kthvalue)
 

@@ -22,12 +22,12 @@ struct digit_pass {
 };
 
 /// Calls `body(tile, digit, index, tiles)` for this block's share of the tiles, with a barrier after each.
-template <unsigned Threads, unsigned Items, class Order, class Body>
+template <unsigned Threads, unsigned Items, unsigned Blocks, class Order, class Body>
 WAVESORT_DEVICE void for_own_tiles(const Order& order, const digit_pass& pass, Body body) {
   const unsigned shift = order.begin_bit + pass.index * pass.digit_bits;
   const digit_field digit{shift, lesser(order.end_bit - shift, pass.digit_bits)};
   const u64 n = pass.extent.count();
-  const unsigned length = pass.cut.tile_length(n, {Threads, Items});
+  const unsigned length = pass.cut.tile_length(n, {Threads, Items, Blocks});
   const u64 tiles = ceil_div(n, length);
   if (blockIdx.x == 0 && threadIdx.x == 0) *pass.table_size = tiles << digit.width;
   for (u64 index = blockIdx.x; index < tiles; index += gridDim.x) {
@@ -51,15 +51,15 @@ struct count_tiles_kernel {
     using storage = typename counter::storage;
 
     static WAVESORT_DEVICE void run(const count_tiles_kernel& self, storage& shared) {
-      for_own_tiles<threads, items>(self.job.order, self.pass,
-                                    [&](const range_tile& tile, digit_field field, u64 index, u64 tiles) {
-                                      const auto map = key_map<Job>::of_bits(field);
-                                      counter counts(self.job, map, 0, shared);
-                                      counts.add(tile.range, tile.offset, tile.offset + tile.count);
-                                      counts.for_counts([&](unsigned /*index*/, unsigned digit, u32 count) {
-                                        if (digit <= map.last_bucket) self.pass.table[digit * tiles + index] = count;
-                                      });
-                                    });
+      for_own_tiles<threads, items, shape.blocks>(
+          self.job.order, self.pass, [&](const range_tile& tile, digit_field field, u64 index, u64 tiles) {
+            const auto map = key_map<Job>::of_bits(field);
+            counter counts(self.job, map, 0, shared);
+            counts.add(tile.range, tile.offset, tile.offset + tile.count);
+            counts.for_counts([&](unsigned /*index*/, unsigned digit, u32 count) {
+              if (digit <= map.last_bucket) self.pass.table[digit * tiles + index] = count;
+            });
+          });
     }
   };
 };
@@ -90,7 +90,7 @@ struct scatter_tiles_kernel {
     using storage = typename partition::storage;
 
     static WAVESORT_DEVICE void run(const scatter_tiles_kernel& self, storage& shared) {
-      for_own_tiles<threads, items>(
+      for_own_tiles<threads, items, shape.blocks>(
           self.job.order, self.pass, [&](const range_tile& tile, digit_field field, u64 index, u64 tiles) {
             // Only the first pass may rank unstably. Later ones must keep the order of the lower bits, which this map
             // omits.

@@ -67,12 +67,12 @@ inline constexpr unsigned samples_per_outlier = 256;
 
 /// The keys count as repeating if more than this many distinct keys occur at least twice in the sample.
 inline constexpr unsigned few_repeated_keys = 2;
-/// They also count as repeating if the probes (radix/plan/repeat_probe.hpp) find that a typical key has more than
-/// `few_copies` further copies. A probe draws up to `max_probed_keys` keys. There are enough probes that each copy
-/// gives them `probes_per_unit_length` pairs of equal keys.
+/// A shortcut is also priced for repeats if the probes (radix/plan/repeat_probe.hpp) find that a typical key has more
+/// than `few_copies` further copies. A probe draws up to `max_probed_keys` keys. There are enough probes to find about
+/// `pairs_per_copy` pairs of equal keys for each further copy that a typical key has.
 inline constexpr unsigned few_copies = 4;
 inline constexpr unsigned max_probed_keys = 4096;
-inline constexpr unsigned probes_per_unit_length = 4;
+inline constexpr unsigned pairs_per_copy = 4;
 /// The keys count as clustered if more than `few_close_keys` pairs of adjacent samples are closer than
 /// 2^-`cluster_bits` of the span of the `neighbouring_samples` on either side. The bins of the on-chip sort could not
 /// distinguish such keys.
@@ -131,8 +131,8 @@ inline constexpr unsigned lanes_per_search = 8;
 
 /// The maximum number of blocks that check whether the input is already in order.
 inline constexpr unsigned max_order_checks = 256;
-/// The number of keys that are probed before the whole array is read to check its order.
-inline constexpr unsigned order_probes = 32;
+/// The number of keys that are compared before the whole array is read to check its order.
+inline constexpr unsigned spot_checks = 32;
 
 /// If an array is sorted except for a tail of at most 1/this of its length, only that tail is sorted, and it is then
 /// merged with the sorted prefix.

@@ -15,8 +15,8 @@ class even_split {
 
   constexpr explicit even_split(unsigned multiprocessors) : multiprocessors_(multiprocessors) {}
 
-  /// The length of a piece of `n` items: a multiple of `granularity`, clamped to [`min_length`, `max_length`]. A
-  /// multiprocessor works on `resident` pieces at once.
+  /// The length of a piece of `n` items: a multiple of `granularity`, clamped to [`min_length`, `max_length`]. A round
+  /// has one piece per multiprocessor if `resident`, the number that it works on at once, is one.
   [[nodiscard]] WAVESORT_HOST_DEVICE constexpr unsigned length(u64 n, unsigned granularity, unsigned min_length,
                                                                unsigned max_length, unsigned resident = 2) const {
     const u64 granules = ceil_div(n, in_rounds(n, max_length, resident) * granularity);

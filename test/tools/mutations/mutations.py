@@ -476,8 +476,8 @@ MUTATIONS = (
     Mutation(
         "probes-ignored",
         "radix/plan/sweep_plan.hpp",
-        "(repeats && chosen.loses_if_keys_repeat)",
-        "(repeats && false)",
+        "map = chosen.if_keys_repeat;",
+        "map = chosen.map;",
         "Plan.SortsAsLsdWhereTheProbesFindRepeats",
     ),
     Mutation(

@@ -118,6 +118,7 @@ TEST(Plan, SortsAsLsdWhereTheProbesFindRepeats) {
   for (const bool repeated : {false, true}) {
     key_vector keys = keys_of_three_digits(repeated);
     for (const std::size_t place : sampled_places(keys.size())) keys[place] = random.below(1 << 24);
+    keys[sampled_places(keys.size())[9] + 1] = greatest_key;  // which must not cost the LSD sort five more passes
     EXPECT_TRUE(sorts_as(repeated ? "3 of 8 digits swept" : "1 of 8 digits swept", tiny_pairs,
                          {.n = keys.size(), .given_keys = keys}));
   }
@@ -291,7 +292,7 @@ INSTANTIATE_TEST_SUITE_P(, OneStepOutOfOrder,
                                          std::pair("BetweenTiles", 7 * 256), std::pair("AtTheEnd", 2999)),
                          [](const auto& test) { return std::string(test.param.first); });
 
-// Two neighbours are exchanged, which no probe sees.
+// Two neighbours are exchanged, which no spot check sees.
 TEST_P(OneStepOutOfOrder, IsNotTakenForOrder) {
   for (const bool descending : {false, true}) {
     const std::size_t late = GetParam().second;

@@ -24,8 +24,8 @@ struct wave_load {
 /// A *slot* is one input of the sorting network. Each segment has the same number of consecutive slots, and each lane
 /// holds `Items` consecutive slots. Coalesced access needs consecutive items in consecutive lanes with no padding, so
 /// the network is filled and emptied through shared memory. It sorts 32-bit *words*, each of which is the leading bits
-/// of a code's distance from the least code, above the item's offset in its segment. That costs a third as much as
-/// sorting whole codes.
+/// of a code's distance from the least code in the load, above the item's offset in its segment. That costs a third as
+/// much as sorting whole codes.
 template <class Job, class SegmentAt, unsigned Items>
 class wave_sort {
   using code = typename Job::code;

@@ -21,8 +21,7 @@ struct plan_limits {
 template <class Job>
 struct chosen_map {
   key_map<Job> map;
-  u32 loses_if_keys_repeat;  ///< it is a shortcut, and an LSD sort is cheaper if keys have more copies than the sample
-                             ///< shows
+  key_map<Job> if_keys_repeat;  ///< the cheaper map if keys have more copies than the sample shows
 };
 
 /// All the block's threads call together, and get the same answers.
@@ -53,9 +52,10 @@ class map_chooser {
   /// If it returns a map of splitters, it has written their tree to `splitters`.
   WAVESORT_DEVICE chosen_map<Job> choose(code* splitters) {
     const fitted_maps<Job> maps(job_.order, keys_);
+    const auto always = [](const map& only) { return chosen_map<Job>{only, only}; };
     map best = maps.by_all_varying_bits();
-    if (keys_.varying_digits <= 1) return {best, 0};
-    if (keys_.distinct < radix / 2) return {by_distinct_keys(splitters), 0};
+    if (keys_.varying_digits <= 1) return always(best);
+    if (keys_.distinct < radix / 2) return always(by_distinct_keys(splitters));
 
     const bool allows_lsd = keys_.varying_digits <= limits_.max_passes;
     const float lsd_cost = cost_of_passes(keys_.varying_digits) + cost_of_copy(keys_.varying_digits);
@@ -74,9 +74,10 @@ class map_chooser {
         takes_splitters = false;
       }
     }
-    if (takes_splitters) return {by_splitters(splitters), 0};
+    if (takes_splitters) return always(by_splitters(splitters));
     const float cost_if_keys_repeat = best_cost - cost_on_chip() + cost_.on_chip_repeats;
-    return {best, allows_lsd && !best.is_exact(job_.order) && cost_if_keys_repeat > lsd_cost ? 1U : 0U};
+    if (!allows_lsd || best.is_exact(job_.order) || cost_if_keys_repeat <= lsd_cost) return always(best);
+    return {best, maps.by_all_varying_bits()};
   }
 
  private:

@@ -15,11 +15,12 @@ template <class Job>
 class repeat_probe {
   static constexpr unsigned threads = Job::tuning::survey.threads;
   static constexpr unsigned rows = lesser(Job::tuning::survey.items, max_probed_keys / threads);
-  static constexpr unsigned bits = std::bit_width(threads * rows - 1);
+  static constexpr unsigned draws = threads * rows;
+  static constexpr unsigned bits = std::bit_width(draws - 1);
   static constexpr u32 count_mask = (2U << bits) - 1;
   /// In an array of this many keys, a probe expects to count one key for each further copy that a typical key has. Of
   /// the pairs that it draws, a third are lost to collisions.
-  static constexpr u64 unit_length = u64{threads * rows} * threads * rows / 3;
+  static constexpr u64 unit_length = u64{draws} * draws / 3;
 
  public:
   struct storage {
@@ -28,7 +29,7 @@ class repeat_probe {
   };
 
   /// How many probes an array of `n` keys needs.
-  static constexpr u64 probes_for(u64 n) { return n * probes_per_unit_length / unit_length; }
+  static constexpr u64 probes_for(u64 n) { return n * pairs_per_copy / unit_length; }
 
   /// Returns this probe's estimate, which is too rough to use without those of the other probes. All the block's
   /// threads call together.
@@ -36,7 +37,8 @@ class repeat_probe {
     const auto keys = job.keys.at(side::input, 0);
     u64 hashes[rows];
     unrolled<rows>([&](unsigned i) {
-      hashes[i] = scrambled(job.order(keys.get(sampled_position(i * threads + threadIdx.x, bits, n, probe + 1))));
+      const unsigned stratum = ((i * threads + threadIdx.x) << bits) / draws;
+      hashes[i] = scrambled(job.order(keys.get(sampled_position(stratum, bits, n, probe + 1))));
     });
     WAVESORT_NO_UNROLL
     for (unsigned i = threadIdx.x; i < 1U << bits; i += threads) shared.words[i] = 0;
@@ -57,7 +59,8 @@ class repeat_probe {
     });
     if (twice != 0) atomicAdd(&shared.drawn_twice, twice);
     __syncthreads();
-    return static_cast<u32>(lesser(shared.drawn_twice * n / unit_length, ~u32{0} / max_order_checks));
+    return static_cast<u32>(
+        lesser((shared.drawn_twice * n + unit_length / 2) / unit_length, ~u32{0} / max_order_checks));
   }
 };
 

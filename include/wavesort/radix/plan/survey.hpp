@@ -40,7 +40,8 @@ struct survey_kernel {
         survey_finding finding =
             n < 2 ? survey_finding{n, 0, 0} : check_order(self.job, n, check, self.survey.findings);
         if constexpr (Chooses) {
-          if (check < self.survey.probes && finding.rises_until == 0 && !finding.falls)
+          const bool needs_map = n > self.limits.longest_bucket && finding.rises_until == 0 && !finding.falls;
+          if (check < self.survey.probes && needs_map)
             finding.copies = repeat_probe<Job>::copies(self.job, n, check, shared.probing);
         }
         if (threadIdx.x == 0) self.survey.results->findings[check] = finding;
@@ -52,15 +53,16 @@ struct survey_kernel {
     }
 
     /// Reads every `checks`th tile until it has seen keys both increase and decrease. For most inputs, a few widely
-    /// spaced probes show both, and no tile is read.
+    /// spaced keys show both, and no tile is read.
     static WAVESORT_DEVICE survey_finding check_order(const Job& job, u64 n, unsigned check, unsigned checks) {
       const auto keys = job.keys.at(side::input, 0);
       const auto code_at = [&](u64 i) { return job.order(keys.get(lesser(i, n - 1))); };
-      const u64 gap = (n - n / tail_length_divisor) / (order_probes + 1);
-      const u64 probe = threadIdx.x < order_probes ? threadIdx.x * gap : 0;
-      const auto probed = code_at(probe);
-      const auto next_probed = code_at(probe + gap);
-      survey_finding seen{barrier_any(next_probed < probed) ? 0 : n, barrier_any(next_probed > probed) ? 0U : 1U, 0};
+      const u64 gap = (n - n / tail_length_divisor) / (spot_checks + 1);
+      const u64 spot = threadIdx.x < spot_checks ? threadIdx.x * gap : 0;
+      const auto at_spot = code_at(spot);
+      const auto at_next_spot = code_at(spot + gap);
+      survey_finding seen{barrier_any(at_next_spot < at_spot) ? 0 : n, barrier_any(at_next_spot > at_spot) ? 0U : 1U,
+                          0};
 
       constexpr u64 tile = threads * items;
       WAVESORT_NO_UNROLL

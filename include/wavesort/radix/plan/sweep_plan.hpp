@@ -94,7 +94,8 @@ struct sweep_plan {
     reverses_input = reverses ? 1 : 0;
     prefix = reverses ? count : in_order == count || merges ? in_order : 0;
     map = chosen.map;
-    if (survey.maps == 0 || prefix != 0 || (repeats && chosen.loses_if_keys_repeat)) map = key_map<Job>::of_bits(whole);
+    if (repeats) map = chosen.if_keys_repeat;
+    if (survey.maps == 0 || prefix != 0) map = key_map<Job>::of_bits(whole);
   }
 
   /// The second half of planning. `varying` has a bit for each digit in which the bucket indices differ. `strays` says
