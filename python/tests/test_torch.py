@@ -36,6 +36,15 @@ def test_sorts_as_pytorch(rng, dtype, shape):
         assert_equal(ours.argsort(x, dim=dim, descending=descending, stable=True), expected.indices)
 
 
+def test_a_transposed_tensor_gives_contiguous_outputs(rng):
+    x = distinct(rng, 5, 33).T
+    for dim in (0, 1):
+        for name, *arguments in (("sort", dim), ("topk", 3, dim), ("kthvalue", 3, dim)):
+            results = getattr(ours, name)(x, *arguments)
+            assert_equal(results, getattr(torch, name)(x.cpu(), *arguments))
+            assert all(result.is_contiguous() for result in results)
+
+
 @pytest.mark.parametrize("shape", [(), (300,), (4, 1, 33)])
 def test_selects_as_pytorch(rng, shape):
     x = distinct(rng, *shape)
