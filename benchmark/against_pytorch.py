@@ -62,7 +62,7 @@ def timings_of(calls: tuple[Callable[[], object], ...], repeats: int) -> list[Ti
     samples: list[list[Timing]] = [[] for _ in calls]
     for _ in range(TURNS):
         for call, own in zip(calls, samples, strict=True):
-            own += [time_once(call) for _ in range(WARM_UPS + repeats)][WARM_UPS:]
+            own.extend([time_once(call) for _ in range(WARM_UPS + repeats)][WARM_UPS:])
     return [Timing(statistics.median(t.total for t in own), statistics.median(t.host for t in own)) for own in samples]
 
 

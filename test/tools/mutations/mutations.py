@@ -476,8 +476,8 @@ MUTATIONS = (
     Mutation(
         "probes-ignored",
         "radix/plan/sweep_plan.hpp",
-        "map = chosen.if_keys_repeat;",
-        "map = chosen.map;",
+        "chosen.if_keys_repeat;",
+        "chosen.map;",
         "Plan.SortsAsLsdWhereTheProbesFindRepeats",
     ),
     Mutation(

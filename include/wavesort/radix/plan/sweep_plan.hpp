@@ -72,7 +72,7 @@ struct sweep_plan {
   /// The first half of planning, which decides what the histogram counts. One wave calls together.
   WAVESORT_DEVICE void choose(const Job& job, u64 count, const survey_view<Job>& survey) {
     const digit_field whole{job.order.begin_bit, job.order.end_bit - job.order.begin_bit};
-    const chosen_map<Job> chosen = survey.maps != 0 ? survey.results->chosen : chosen_map<Job>{};
+    const key_map<Job> chosen = survey.maps != 0 ? survey.results->chosen.map : key_map<Job>::of_bits(whole);
     u64 descent = 0;  // complemented, so that a maximum finds the earliest descent
     bool rises = false;
     u32 copies = 0;
@@ -93,9 +93,8 @@ struct sweep_plan {
     n = count;
     reverses_input = reverses ? 1 : 0;
     prefix = reverses ? count : in_order == count || merges ? in_order : 0;
-    map = chosen.map;
-    if (repeats) map = chosen.if_keys_repeat;
-    if (survey.maps == 0 || prefix != 0) map = key_map<Job>::of_bits(whole);
+    map = prefix == 0 ? chosen : key_map<Job>::of_bits(whole);
+    if (repeats && prefix == 0) map = survey.results->chosen.if_keys_repeat;
   }
 
   /// The second half of planning. `varying` has a bit for each digit in which the bucket indices differ. `strays` says
