@@ -81,7 +81,8 @@ struct adapter_names {
   std::array<nb::handle, dtype_names.size()> dtypes;
 
   adapter_names() {
-    for (std::size_t i = 0; i < dtypes.size(); ++i) dtypes[i] = PyUnicode_InternFromString(dtype_names[i].data());
+    for (std::size_t i = 0; i < dtypes.size(); ++i)
+      dtypes[i] = PyUnicode_InternFromString(name_of(static_cast<dtype>(i)).c_str());
   }
 };
 

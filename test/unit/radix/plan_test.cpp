@@ -104,33 +104,28 @@ TEST(Plan, SortsTightClustersAsLsd) {
   }
 }
 
-/// 24-bit keys that each have about 60 copies, or else that are distinct but for 10% of padding.
-key_vector keys_of_three_digits(bool repeated) {
-  return keys_by(20'000, [&](std::size_t position, random_source& random) {
-    if (repeated) return detail::scrambled(random.below(330)) >> 40;
-    return position % 10 == 7 ? u64{0} : random.below(1 << 24);
-  });
-}
-
-// The sample that chooses the map sees only distinct keys, so only the probes can find the repeats.
+// The keys each have about 60 copies, or else are distinct but for 10% of padding. The sample that chooses the map sees
+// only distinct keys, so only the probes can find the repeats.
 TEST(Plan, SortsAsLsdWhereTheProbesFindRepeats) {
-  random_source random;
+  constexpr std::size_t n = 20'000;
   for (const bool repeated : {false, true}) {
-    key_vector keys = keys_of_three_digits(repeated);
-    for (const std::size_t place : sampled_places(keys.size())) keys[place] = random.below(1 << 24);
-    keys[sampled_places(keys.size())[9] + 1] = greatest_key;  // which must not cost the LSD sort five more passes
-    EXPECT_TRUE(sorts_as(repeated ? "3 of 8 digits swept" : "1 of 8 digits swept", tiny_pairs,
-                         {.n = keys.size(), .given_keys = keys}));
+    key_vector keys = keys_by(n, [&](std::size_t position, random_source& random) {
+      if (repeated) return detail::scrambled(random.below(330)) >> 40;
+      return position % 10 == 7 ? u64{0} : random.below(1 << 24);
+    });
+    random_source random;
+    for (const std::size_t place : sampled_places(n)) keys[place] = random.below(1 << 24);
+    keys[sampled_places(n)[9] + 1] = greatest_key;  // which must not cost the LSD sort five more passes
+    EXPECT_TRUE(
+        sorts_as(repeated ? "3 of 8 digits swept" : "1 of 8 digits swept", tiny_pairs, {.n = n, .given_keys = keys}));
   }
 }
 
-// In place, three passes end in the spare array, and the copy back makes them cost more than the shortcut.
+// In place, three passes end in the spare array, and the copy back makes them cost more than two and an on-chip sort.
 TEST(Plan, CountsTheCopyAfterAnOddNumberOfPassesInPlace) {
-  const key_vector keys = keys_of_three_digits(true);
-  for (const storage_plan storage : {storage_plan::apart, storage_plan::in_place}) {
-    EXPECT_TRUE(sorts_as(storage == storage_plan::apart ? "as LSD" : "as MSB", tiny_pairs,
-                         {.n = keys.size(), .given_keys = keys, .storage = storage}));
-  }
+  const auto make = [](std::size_t /*position*/, random_source& random) { return random.below(1 << 24); };
+  EXPECT_TRUE(sorts_as("as LSD", tiny_pairs, case_by(100'000, make)));
+  EXPECT_TRUE(sorts_as("as MSB", tiny_pairs, case_by(100'000, make, storage_plan::in_place)));
 }
 
 // Sampled floats that are not moderate give no map of values, and the sort must go another way.

@@ -40,7 +40,7 @@ struct survey_kernel {
         survey_finding finding =
             n < 2 ? survey_finding{n, 0, 0} : check_order(self.job, n, check, self.survey.findings);
         if constexpr (Chooses) {
-          const bool needs_map = n > self.limits.longest_bucket && finding.rises_until == 0 && !finding.falls;
+          const bool needs_map = n > self.limits.longest_bucket && finding.rises_until == 0 && finding.falls == 0;
           if (check < self.survey.probes && needs_map)
             finding.copies = repeat_probe<Job>::copies(self.job, n, check, shared.probing);
         }
