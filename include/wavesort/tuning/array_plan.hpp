@@ -96,7 +96,7 @@ WAVESORT_HOST_DEVICE constexpr float acceptable_fullness(unsigned digits) { retu
 /// The cost of each phase of a sort. The unit is the time that a partition pass spends on moving the array.
 struct phase_costs {
   float pass;
-  float copy;
+  float copy;            ///< of the whole array, if the passes end outside the output
   float window;          ///< what clamping the keys to a window, of codes or of values, adds to each pass
   float bucket_search;   ///< finding the buckets' boundaries in the swept keys
   float search;          ///< what splitters add to the first pass and to the histogram
@@ -106,7 +106,8 @@ struct phase_costs {
   float on_chip_repeats;
   float on_chip_clusters;
 };
-/// `barrier` is the cost of one grid barrier.
+/// `barrier` is the cost of one grid barrier. A window and the on-chip sort both convert each float to its code, which
+/// costs most where floats have no values and a pass is therefore fast.
 WAVESORT_HOST_DEVICE constexpr phase_costs phase_costs_for(std::size_t code_bytes, std::size_t item_bytes,
                                                            bool of_floats, float barrier) {
   // The time of a pass, expressed in bytes per item. Items of over 8 bytes have shorter tiles, and take a little

@@ -87,7 +87,7 @@ inline constexpr unsigned longest_packed_row = 64;
 constexpr unsigned longest_wave_row(std::size_t code_bytes) { return code_bytes <= 4 ? 512 : 256; }
 
 /// Along an axis, ranks are counted in lines of up to `longest_counted_line` keys, if there are at most
-/// `max_counted_pairs` pairs of keys to compare. That takes less time than the three launches that it saves.
+/// `max_counted_pairs` pairs of keys to compare. That is one launch, where transposing the lines takes four.
 inline constexpr unsigned longest_counted_line = 256;
 template <class Tile>
 inline constexpr u64 max_counted_pairs = Tile::given ? 1 << 13 : 1 << 23;
